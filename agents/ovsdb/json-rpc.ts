@@ -1,0 +1,123 @@
+import { connect, type Socket } from 'node:net';
+import * as z from 'zod/mini';
+import { formatJson, parseJson } from '../../schemas/json';
+import { type Deadline, TimeoutError } from '../deadline';
+import { codeOf, messageOf } from '../errors';
+import { JsonStream } from './json-stream';
+
+export type Endpoint = { path: string } | { host: string; port: number };
+
+/** No connection could be made, or it was lost. A server that is only slow gives a TimeoutError instead. */
+export class ConnectionError extends Error {}
+
+/** The server answered, and said no. */
+export class RefusedError extends Error {}
+
+const Message = z.object({
+  id: z.optional(z.unknown()),
+  method: z.optional(z.string()),
+  params: z.optional(z.unknown()),
+  result: z.optional(z.unknown()),
+  error: z.optional(z.unknown()),
+});
+
+interface Call {
+  resolve: (result: unknown) => void;
+  reject: (error: Error) => void;
+}
+
+/** One JSON-RPC 1.0 session, to a database socket or a control socket. */
+export class JsonRpc {
+  private readonly calls = new Map<unknown, Call>();
+  private nextId = 0;
+  private failure: Error | undefined;
+
+  private constructor(
+    private readonly socket: Socket,
+    readonly name: string,
+  ) {
+    const stream = new JsonStream();
+    socket.on('data', (chunk) => {
+      try {
+        for (const text of stream.push(chunk)) this.receive(z.parse(Message, parseJson(text)));
+      } catch (error) {
+        this.fail(new Error(`${name}: ${messageOf(error)}`));
+      }
+    });
+    socket.on('error', (error) =>
+      this.fail(new ConnectionError(`${name}: ${codeOf(error) ?? error.message}`)),
+    );
+    socket.on('close', () => this.fail(new ConnectionError(`${name}: the connection was closed`)));
+  }
+
+  static open(endpoint: Endpoint, deadline: Deadline): Promise<JsonRpc> {
+    const name = 'path' in endpoint ? endpoint.path : `${endpoint.host} port ${endpoint.port}`;
+    return new Promise((resolve, reject) => {
+      const socket = connect({ ...endpoint, noDelay: true });
+      const giveUp = (why: string): void => {
+        clearTimeout(timer);
+        socket.destroy();
+        reject(new ConnectionError(`cannot connect to ${name}: ${why}`));
+      };
+      const timer = setTimeout(() => giveUp('no answer'), deadline.left);
+      socket.once('error', (error) => giveUp(codeOf(error) ?? error.message));
+      socket.once('connect', () => {
+        clearTimeout(timer);
+        socket.removeAllListeners('error');
+        resolve(new JsonRpc(socket, name));
+      });
+    });
+  }
+
+  call(method: string, params: unknown[], deadline: Deadline): Promise<unknown> {
+    if (this.failure) return Promise.reject(this.failure);
+    const id = this.nextId++;
+    let timer: NodeJS.Timeout;
+    return new Promise((resolve, reject) => {
+      timer = setTimeout(
+        () => reject(new TimeoutError(`${this.name} did not answer ${method} in time`)),
+        deadline.left,
+      );
+      this.calls.set(id, { resolve, reject });
+      this.socket.write(formatJson({ id, method, params }));
+    }).finally(() => {
+      clearTimeout(timer);
+      this.calls.delete(id);
+    });
+  }
+
+  close(): void {
+    this.socket.destroy();
+  }
+
+  private receive({ id, method, params, result, error }: z.infer<typeof Message>): void {
+    if (method === 'echo') this.socket.write(formatJson({ id, result: params, error: null }));
+    if (method !== undefined) return;
+    const call = this.calls.get(id);
+    if (error === null || error === undefined) call?.resolve(result);
+    else
+      call?.reject(
+        new RefusedError(`${this.name}: ${typeof error === 'string' ? error.trim() : formatJson(error)}`),
+      );
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    for (const call of this.calls.values()) call.reject(this.failure);
+    this.socket.destroy();
+  }
+}
+
+/** Runs `use` on a session of its own, which is closed afterwards. */
+export async function withSession<T>(
+  endpoint: Endpoint,
+  connectBy: Deadline,
+  use: (session: JsonRpc) => Promise<T>,
+): Promise<T> {
+  const session = await JsonRpc.open(endpoint, connectBy);
+  try {
+    return await use(session);
+  } finally {
+    session.close();
+  }
+}

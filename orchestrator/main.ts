@@ -1,0 +1,25 @@
+import { Command, CommanderError } from 'commander';
+import { codeOf, messageOf } from '../agents/errors';
+import { BATON_VERSION } from '../agents/version';
+import { CommandError, Exit } from './exit';
+
+const program = new Command('baton')
+  .description("Keeps OVN's databases highly available under Pacemaker, and updates them without loss.")
+  .version(BATON_VERSION)
+  .exitOverride();
+
+// Each command file exports one `add…(program)`.
+
+// A reader that has seen enough, such as head, must not end an update in mid-step.
+process.stdout.on('error', (error) => {
+  if (codeOf(error) !== 'EPIPE') throw error;
+});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? Exit.done : Exit.usage;
+    return;
+  }
+  process.stderr.write(`baton: ${messageOf(error)}\n`);
+  process.exitCode = error instanceof CommandError ? error.exit : Exit.failed;
+});

@@ -1,0 +1,14 @@
+import * as z from 'zod/mini';
+import { Position } from './position';
+
+/** The lowest positions that may be promoted. A cluster property, named by `floorProperty`. */
+export const Floor = z.object({
+  format: z.literal(1),
+  /** The highest term that any promotion has taken, whether or not it reached the data. */
+  term: z.int(),
+  /** By database key. Empty until the first promotion has written its positions. */
+  positions: z.record(z.string(), Position),
+  /** The nodes known to hold all of `positions`. */
+  holders: z.array(z.string()),
+});
+export type Floor = z.infer<typeof Floor>;

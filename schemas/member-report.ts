@@ -1,0 +1,62 @@
+import * as z from 'zod/mini';
+import { Position } from './position';
+
+/** Names a schema: `hash` is of its content, since versions mislead. */
+export const SchemaId = z.object({ version: z.string(), hash: z.string() });
+export type SchemaId = z.infer<typeof SchemaId>;
+
+/** A stable code for scripts and a sentence for people. */
+export const Problem = z.object({ code: z.string(), why: z.string() });
+export type Problem = z.infer<typeof Problem>;
+
+/** A part is absent where it is unknown, not installed or not running. */
+export const Versions = z.object({
+  ovs: z.optional(z.string()),
+  northd: z.optional(z.string()),
+  baton: z.optional(z.string()),
+});
+export type Versions = z.infer<typeof Versions>;
+
+export const DatabaseReport = z.object({
+  /** Absent while the server is not running. */
+  live: z.optional(SchemaId),
+  /** Absent if the package's schema file is missing or damaged. */
+  installed: z.optional(SchemaId),
+  /** The best whole copy on this node's disk. Absent if there is none, or it has no position. */
+  position: z.optional(Position),
+  /** Set where a copy holds rows but no position: a file from before Baton. */
+  unplaced: z.optional(z.boolean()),
+  /** The port of the read-only peer listener, on the report's `address`. */
+  peerPort: z.int(),
+});
+export type DatabaseReport = z.infer<typeof DatabaseReport>;
+
+/**
+ * - in-sync: streams from the master, and holds its schema and position
+ * - syncing: is copying from the master, or about to
+ * - detached: there is a master, but this member cannot follow it
+ * - parked: there is no master to follow
+ */
+export const Sync = z.enum(['in-sync', 'syncing', 'detached', 'parked']);
+export type Sync = z.infer<typeof Sync>;
+
+/** What a member last saw of itself. Published only when it changes, so it holds no clock. */
+export const MemberReport = z.object({
+  format: z.literal(1),
+  role: z.enum(['master', 'backup', 'active', 'stopped']),
+  /** Backups only. */
+  sync: z.optional(Sync),
+  /** The node that this member's servers point at, if any. */
+  source: z.optional(z.string()),
+  /** The address of the peer listeners; an IPv6 one has no brackets. */
+  address: z.optional(z.string()),
+  /** By database key (`nb`, `sb`). */
+  databases: z.record(z.string(), DatabaseReport),
+  installed: Versions,
+  running: Versions,
+  /** Why this member may not be promoted now. Absent if it may. */
+  unfit: z.optional(Problem),
+  /** What else is wrong. The codes are listed in docs/status.md. */
+  problems: z.array(Problem),
+});
+export type MemberReport = z.infer<typeof MemberReport>;

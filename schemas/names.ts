@@ -1,0 +1,11 @@
+// Names in the CIB. `resource` is always the primitive's id, never the clone's.
+
+/** The transient node attribute that holds a `MemberReport` as JSON. */
+export const reportAttribute = (resource: string): string => `baton-report-${resource}`;
+
+/** Pacemaker's own name for a promotion score. */
+export const scoreAttribute = (resource: string): string => `master-${resource}`;
+
+/** The cluster property that holds a `Floor` as JSON, and the property set of Baton's that it stands in. */
+export const floorProperty = (resource: string): string => `baton-floor-${resource}`;
+export const propertySet = (resource: string): string => `baton-records-${resource}`;

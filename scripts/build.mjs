@@ -1,0 +1,29 @@
+// Bundles each program on its own, so that an agent never loads the command line's libraries.
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { build } from 'esbuild';
+
+const { outputFiles } = await build({
+  absWorkingDir: join(import.meta.dirname, '..'),
+  entryPoints: [
+    { out: 'baton', in: 'orchestrator/main.ts' },
+    { out: 'agents/ovndb-servers', in: 'agents/bin/ovndb-servers.ts' },
+  ].filter((entry) => existsSync(entry.in)),
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  banner: { js: '#!/usr/bin/env node' },
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  write: false,
+});
+
+// Renamed into place: a lab that is starting never copies half a bundle.
+for (const { path, contents } of outputFiles) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
+  renameSync(`${path}.${process.pid}`, path);
+}
