@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { codeOf, messageOf } from '../agents/errors';
 import { BATON_VERSION } from '../agents/version';
+import { addLab } from './commands/lab';
 import { CommandError, Exit } from './exit';
 
 const program = new Command('baton')
@@ -9,6 +10,7 @@ const program = new Command('baton')
   .exitOverride();
 
 // Each command file exports one `add…(program)`.
+addLab(program);
 
 // A reader that has seen enough, such as head, must not end an update in mid-step.
 process.stdout.on('error', (error) => {

@@ -1,0 +1,29 @@
+// The hub, which keeper.sh starts in new namespaces. It prints its id on the host when it is ready.
+import { dirname } from 'node:path';
+import { messageOf } from '../../../agents/errors';
+import { buildLab } from '../hub/build';
+import { servePower } from '../hub/serve-power';
+import { nameNodes } from '../layout';
+import { identifyProcess } from '../process-id';
+
+async function runHub(): Promise<void> {
+  // /proc is still the host's here.
+  const id = identifyProcess('self');
+  if (process.ppid !== 1 || id?.pid === process.pid) throw new Error('only `baton lab up` starts the hub');
+
+  let stay = false;
+  process.stdin.on('data', () => (stay = true));
+  process.stdin.on('close', () => {
+    if (!stay) process.exit();
+  });
+
+  const nodes = nameNodes(Number(process.argv[2]));
+  await buildLab(nodes, dirname(__dirname));
+  await servePower(nodes);
+  console.log(JSON.stringify(id));
+}
+
+runHub().catch((error: unknown) => {
+  console.error(messageOf(error));
+  process.exit(1);
+});

@@ -1,0 +1,51 @@
+import { chownSync, cpSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
+/** A machine's files as the hub sees them. Paths are the machine's own, such as /etc/hosts. */
+export class Disk {
+  constructor(readonly root: string) {}
+
+  remove(path: string): void {
+    this.clear(path);
+  }
+
+  write(path: string, text: string, mode = 0o644, owner?: Owner): void {
+    const file = this.clear(path);
+    writeFileSync(file, text, { mode });
+    if (owner) chownSync(file, owner.uid, owner.gid);
+  }
+
+  /** Hides whatever the host has there. */
+  makeEmptyFolder(path: string, mode = 0o755, owner?: Owner): void {
+    const folder = this.clear(path);
+    mkdirSync(folder, { mode });
+    if (owner) chownSync(folder, owner.uid, owner.gid);
+  }
+
+  link(path: string, target: string): void {
+    symlinkSync(target, this.clear(path));
+  }
+
+  copy(path: string, source: string): void {
+    cpSync(source, this.clear(path), { recursive: true, dereference: true });
+  }
+
+  /** A symbolic link on the way could lead out to the host's own files, so it is replaced, not followed. */
+  private clear(path: string): string {
+    let folder = this.root;
+    for (const part of dirname(path).split('/').filter(Boolean)) {
+      folder = join(folder, part);
+      if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+      rmSync(folder, { force: true });
+      mkdirSync(folder);
+    }
+    const place = join(folder, basename(path));
+    rmSync(place, { recursive: true, force: true });
+    return place;
+  }
+}

@@ -1,0 +1,170 @@
+import { randomBytes } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CommandError, Exit } from '../exit';
+import { type ExecOptions, type ExecResult, findMachine, runInside } from './enter';
+import { launchHub } from './launch';
+import * as layout from './layout';
+import { awaitMembers } from './membership';
+import { askPower } from './power';
+import { findDist, requirePackages, requireRoot } from './prerequisites';
+import { isRunning, type ProcessId } from './process-id';
+import { checkName, endLab, findRecord, type LabRecord, sweepLabs } from './registry';
+import { readRelease, type Release } from './release';
+
+export interface LabOptions {
+  /** Random unless given. */
+  name?: string;
+  nodes?: number;
+  /** A folder whose ovn-nb.ovsschema and ovn-sb.ovsschema every node has installed from the start. */
+  schemas?: string;
+  /** Keeps the lab up after this process has ended. */
+  lasting?: boolean;
+  log?: (line: string) => void;
+}
+
+/** A real Corosync and Pacemaker cluster on one machine; see docs/lab.md. */
+export class Lab {
+  readonly name: string;
+  readonly nodes: string[];
+  readonly vip = layout.VIP;
+  readonly prefixLength = layout.PREFIX_LENGTH;
+
+  private constructor(private readonly record: LabRecord & { hub: ProcessId }) {
+    this.name = record.name;
+    this.nodes = layout.nameNodes(record.nodes);
+  }
+
+  /** Resolves once the cluster has quorum, a DC and fencing. It has no OVN resource yet. */
+  static async up(options: LabOptions = {}): Promise<Lab> {
+    const { name = `run-${randomBytes(4).toString('hex')}`, nodes = 3, lasting = false, log } = options;
+    checkName(name);
+    if (!Number.isInteger(nodes) || nodes < 1 || nodes > layout.MAX_NODES) {
+      throw new CommandError(Exit.usage, `a lab has 1 to ${layout.MAX_NODES} nodes`);
+    }
+    const first = options.schemas === undefined ? undefined : readRelease(options.schemas);
+    requireRoot();
+    requirePackages();
+    for (const swept of await sweepLabs()) log?.(`Swept up lab ${swept}, which a killed run had left`);
+
+    const { record, release } = await launchHub({ name, nodes, lasting }, findDist());
+    const lab = new Lab(record);
+    try {
+      log?.(`Booting ${lab.nodes.join(', ')}`);
+      await Promise.all(lab.nodes.map((node) => lab.powerOn(node, { cluster: false })));
+      log?.('Starting Corosync and Pacemaker');
+      // A node that is not in Corosync's ring by the first election would be fenced.
+      await lab.execOnAll(['systemctl', 'start', 'corosync']);
+      await lab.execOnAll(['systemctl', 'start', 'pacemaker']);
+      if (first) await lab.execOnAll(['sh', '-c', lab.stageRelease('first', first)]);
+      await lab.execOnAll(['sh', '-c', 'baton install-agents || true']);
+      await awaitMembers(lab, lab.nodes);
+      if (lasting) await release();
+      return lab;
+    } catch (error) {
+      await lab.down();
+      throw error;
+    }
+  }
+
+  static attach(name: string): Lab {
+    checkName(name);
+    requireRoot();
+    const record = findRecord(name);
+    if (record && isRunning(record.hub)) return new Lab({ ...record, hub: record.hub });
+    throw new CommandError(
+      Exit.refused,
+      `no lab named ${name} is up; start it with: baton lab up --name ${name}`,
+    );
+  }
+
+  address(machine: string): string {
+    return layout.addressOf(this.check(machine, layout.HUB));
+  }
+
+  isOn(machine: string): boolean {
+    return findMachine(this.record.hub, this.check(machine, layout.HUB)) !== undefined;
+  }
+
+  /** The /proc folder of a machine's first process. Its root/ is the machine's file system. */
+  locate(machine: string): string {
+    const proc = findMachine(this.record.hub, this.check(machine, layout.HUB));
+    if (proc !== undefined) return proc;
+    const why = isRunning(this.record.hub) ? `${machine} is powered off` : `lab ${this.name} is down`;
+    throw new CommandError(Exit.refused, why);
+  }
+
+  /** Where the host reaches a file under a node's /etc, /var or /usr, even while the node is off. */
+  diskPath(node: string, path: string): string {
+    return this.hubPath(join(layout.diskOf(this.check(node)), path));
+  }
+
+  /** Runs a command as root in a node or in 'hub'. Always rejects if that machine is off. */
+  async exec(machine: string, argv: string[], options?: ExecOptions): Promise<ExecResult> {
+    return runInside(this.locate(machine), argv, options);
+  }
+
+  /** Gives a shell command that, run as root on any node, installs the release's schemas there. */
+  stageRelease(name: string, source: string | Release): string {
+    if (!/^\w[\w.-]*$/.test(name)) {
+      throw new CommandError(Exit.usage, `${JSON.stringify(name)} cannot name a release`);
+    }
+    const { nb, sb } = typeof source === 'string' ? readRelease(source) : source;
+    const folder = `${layout.RELEASES}/${name}`;
+    mkdirSync(this.hubPath(folder), { recursive: true });
+    for (const { file, text } of [nb, sb]) writeFileSync(this.hubPath(`${folder}/${file}`), text);
+    return `install -m 644 ${folder}/*.ovsschema ${layout.SCHEMA_FOLDER}`;
+  }
+
+  /** Stops Pacemaker, and so the node's resources, and then Corosync. */
+  async stopCluster(node: string): Promise<void> {
+    await this.exec(this.check(node), ['systemctl', 'stop', 'pacemaker', 'corosync']);
+  }
+
+  /** Resolves once the node is online in the cluster. Its resources may still be starting. */
+  async startCluster(node: string): Promise<void> {
+    await this.exec(this.check(node), ['systemctl', 'start', 'corosync', 'pacemaker']);
+    await awaitMembers(this, [node]);
+  }
+
+  /** Cuts the node's link and kills all its processes. Its disk stays. */
+  async powerOff(node: string): Promise<void> {
+    await askPower(this.hubPath(layout.POWER_SOCKET), { action: 'off', node: this.check(node) });
+  }
+
+  /** Boots the node and, unless `cluster` is false, goes on as `startCluster`. */
+  async powerOn(node: string, { cluster = true } = {}): Promise<void> {
+    await askPower(this.hubPath(layout.POWER_SOCKET), { action: 'on', node: this.check(node) });
+    if (cluster) await this.startCluster(node);
+  }
+
+  /** Copies each node's logs to `folder`/NODE, whether the node is on or off. */
+  saveLogs(folder: string): Promise<void> {
+    for (const node of this.nodes) {
+      for (const program of ['pacemaker', 'corosync', 'ovn', 'baton']) {
+        const logs = this.diskPath(node, `/var/log/${program}`);
+        if (existsSync(logs)) cpSync(logs, join(folder, node, program), { recursive: true });
+      }
+    }
+    return Promise.resolve();
+  }
+
+  async down(): Promise<void> {
+    await endLab(this.record);
+    await sweepLabs();
+  }
+
+  private async execOnAll(argv: string[]): Promise<void> {
+    await Promise.all(this.nodes.map((node) => this.exec(node, argv)));
+  }
+
+  private hubPath(path: string): string {
+    return `${this.locate(layout.HUB)}/root${path}`;
+  }
+
+  private check(machine: string, ...others: string[]): string {
+    const known = [...this.nodes, ...others];
+    if (known.includes(machine)) return machine;
+    throw new CommandError(Exit.usage, `lab ${this.name} has ${known.join(', ')}, but no ${machine}`);
+  }
+}

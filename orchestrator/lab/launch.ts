@@ -1,0 +1,54 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import * as z from 'zod/mini';
+import { ENVIRONMENT } from './layout';
+import { identifyProcess, ProcessId } from './process-id';
+import { claimName, endLab, type LabRecord, recordFile, updateRecord } from './registry';
+
+export interface Launched {
+  record: LabRecord & { hub: ProcessId };
+  /** Lets the lab outlive this process. */
+  release: () => Promise<void>;
+}
+
+/**
+ * Starts the hub, and resolves once it has made the nodes' disks. The hub ends when its standard input
+ * does, so the lab goes with this process however that ends.
+ */
+export async function launchHub(
+  wanted: Pick<LabRecord, 'name' | 'nodes' | 'lasting'>,
+  dist: string,
+): Promise<Launched> {
+  const record: LabRecord = { ...wanted, creator: z.parse(ProcessId, identifyProcess('self')) };
+  claimName(record);
+  const hub = [process.execPath, join(dist, 'lab/hub.cjs'), String(record.nodes)];
+  // Not execa, which would hold this process open for as long as the lab is up.
+  const keeper = spawn('/bin/sh', [join(dist, 'lab/keeper.sh'), recordFile(record.name), ...hub], {
+    cwd: '/',
+    env: ENVIRONMENT,
+    detached: true,
+  });
+  const closed = once(keeper, 'close');
+  let complaint = '';
+  keeper.stderr.on('data', (chunk: Buffer) => (complaint += chunk.toString()));
+  keeper.stdin.on('error', (error) => (complaint += error.message));
+  record.keeper = keeper.pid === undefined ? undefined : identifyProcess(keeper.pid);
+  updateRecord(record);
+
+  for await (const line of createInterface(keeper.stdout)) {
+    const ready = { ...record, hub: z.parse(ProcessId, JSON.parse(line)) };
+    updateRecord(ready);
+    keeper.unref();
+    for (const pipe of [keeper.stdin, keeper.stdout, keeper.stderr]) (pipe as Socket).unref();
+    return { record: ready, release: () => new Promise((resolve) => keeper.stdin.end('stay\n', resolve)) };
+  }
+  await closed;
+  await endLab(record);
+  const hint = /not permitted|permission denied/i.test(complaint)
+    ? '\nThe lab needs the right to make namespaces and mounts; a container has it only when privileged.'
+    : '';
+  throw new Error(`the lab did not start: ${complaint.trim() || 'its hub was killed'}${hint}`);
+}

@@ -1,0 +1,29 @@
+import { Deadline } from '../../agents/deadline';
+import { readXml, select } from '../../agents/pacemaker/xml';
+import type { Lab } from './lab';
+
+function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: boolean): boolean {
+  const root = readXml(monitorXml, "crm_mon's output");
+  const dc = select(root, 'summary', 'current_dc')[0]?.attributes;
+  const online = select(root, 'nodes', 'node')
+    .filter(({ attributes }) => attributes.online === 'true' && attributes.pending === 'false')
+    .map(({ attributes }) => attributes.name);
+  return (
+    dc?.present === 'true' &&
+    (dc.with_quorum === 'true' || !needsQuorum) &&
+    nodes.every((node) => online.includes(node))
+  );
+}
+
+/** Waits until the first of `nodes` sees a DC and all of them online. Only the whole lab is sure of quorum. */
+export async function awaitMembers(lab: Lab, nodes: readonly string[]): Promise<void> {
+  const [witness = ''] = nodes;
+  const joined = await Deadline.after(90_000).until(async () => {
+    const { failed, stdout } = await lab.exec(witness, ['crm_mon', '--output-as=xml'], { reject: false });
+    return !failed && hasJoined(stdout, nodes, nodes.length === lab.nodes.length);
+  }, 200);
+  if (joined) return;
+  const logs = ['/var/log/corosync/corosync.log', '/var/log/pacemaker/pacemaker.log'];
+  const { stdout } = await lab.exec(witness, ['tail', '-n', '10', ...logs], { reject: false });
+  throw new Error(`${nodes.join(', ')} did not join the cluster in time\n${stdout}`);
+}

@@ -1,0 +1,22 @@
+#!/bin/sh
+# boot.sh NAME DISK SHARED: a node's PID 1. Prints its pid in the hub once the node's mounts are in place.
+set -eu
+name=$1 disk=$2 shared=$3
+read -r pid _ </proc/self/stat
+
+mount -n -t proc proc /proc
+# Pacemaker panics through this file, which would reset the host.
+if [ -e /proc/sysrq-trigger ]; then mount -n --bind /dev/null /proc/sysrq-trigger; fi
+mount -n -t sysfs -o ro sysfs /sys
+for part in etc var usr root home; do mount -n --bind "$disk/$part" "/$part"; done
+for part in tmp dev/shm; do mount -n -t tmpfs tmpfs "/$part"; done
+mount -n -t tmpfs -o mode=755 tmpfs "$disk/run"
+mount -n --rbind --mkdir "$shared" "$disk$shared"
+mount -n --rbind "$disk/run" /run
+mkdir /run/lock /run/sshd /run/resource-agents
+echo "$name" >/proc/sys/kernel/hostname
+
+echo "$pid"
+exec >/dev/null 2>&1
+# A shell reaps every orphan while it waits.
+while :; do sleep infinity || :; done
