@@ -1,7 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { codeOf, messageOf } from '../agents/errors';
 import { BATON_VERSION } from '../agents/version';
+import { addDemo } from './commands/demo';
+import { addInstallAgents } from './commands/install-agents';
 import { addLab } from './commands/lab';
+import { addSetup } from './commands/setup';
+import { addStatus } from './commands/status';
+import { addUpdate } from './commands/update';
 import { CommandError, Exit } from './exit';
 
 const program = new Command('baton')
@@ -10,7 +15,12 @@ const program = new Command('baton')
   .exitOverride();
 
 // Each command file exports one `add…(program)`.
+addInstallAgents(program);
+addSetup(program);
+addStatus(program);
+addUpdate(program);
 addLab(program);
+addDemo(program);
 
 // A reader that has seen enough, such as head, must not end an update in mid-step.
 process.stdout.on('error', (error) => {

@@ -1,0 +1,126 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readXml, select, type XmlElement } from '../../agents/pacemaker/xml';
+import type { FailedAction, Member } from '../../schemas/observed';
+import { type Cib, descendants, isPromoted } from './cib';
+import { idOf, type Resource } from './resource';
+import { runTool } from './tools';
+
+const PENDING: Record<string, Member['pending']> = {
+  Starting: 'start',
+  Stopping: 'stop',
+  Promoting: 'promote',
+  Demoting: 'demote',
+};
+/** OCF's "degraded" results are listed among the failures, but Pacemaker takes them for successes. */
+const DEGRADED = ['190', '191'];
+
+/** crm_mon is given the CIB that was read, since a read of its own could see a later one. */
+export async function runCrmMon(cib: Cib): Promise<XmlElement> {
+  const folder = await mkdtemp(join(tmpdir(), 'baton-'));
+  try {
+    const file = join(folder, 'cib.xml');
+    await writeFile(file, cib.text);
+    return parseCrmMon(
+      await runTool('crm_mon', ['--output-as=xml', '--inactive'], { env: { CIB_file: file } }),
+    );
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** crm_mon can exit 0 with nothing but an error in its output. */
+export function parseCrmMon(text: string): XmlElement {
+  const root = readXml(text, "crm_mon's output");
+  const failed = select(root, 'status').some(({ attributes }) => attributes.code !== '0');
+  if (!failed && select(root, 'summary').length > 0) return root;
+  const errors = descendants(root).filter(({ name }) => name === 'error');
+  throw new Error(
+    `crm_mon failed: ${errors.map((error) => error.text.trim()).join('; ') || 'it gave no status'}`,
+  );
+}
+
+export interface Instance {
+  /** Absent for an instance that runs nowhere. */
+  host?: string;
+  /** Pacemaker's name for the node: in a bundle, not the host's. */
+  node?: string;
+  role: 'master' | 'backup' | 'stopped' | 'failed';
+  pending?: Member['pending'];
+  managed: boolean;
+  disabled: boolean;
+}
+
+const nodeOf = (resource: XmlElement | undefined): string | undefined =>
+  resource && select(resource, 'node')[0]?.attributes.name;
+
+/** Instances of a unique clone have a number after the id. */
+const isInstanceOf = (id: string, primitive: string): boolean => id.replace(/:\d+$/, '') === primitive;
+
+function readRole({ attributes: { role, failed, active } }: XmlElement): Instance['role'] {
+  if (failed === 'true') return 'failed';
+  if (isPromoted(role)) return 'master';
+  return role === 'Stopped' || role === 'Starting' || active === 'false' ? 'stopped' : 'backup';
+}
+
+function readInstance(resource: XmlElement, host: string | undefined): Instance {
+  const { role = '', pending = '', managed, target_role } = resource.attributes;
+  return {
+    host,
+    node: nodeOf(resource),
+    role: readRole(resource),
+    pending: PENDING[role] ?? PENDING[pending],
+    managed: managed !== 'false',
+    disabled: target_role?.toLowerCase() === 'stopped',
+  };
+}
+
+export function readInstances(mon: XmlElement, { id, parent }: Pick<Resource, 'id' | 'parent'>): Instance[] {
+  const group = select(mon, 'resources', parent.kind).find((each) => idOf(each) === parent.id);
+  if (!group) throw new Error(`crm_mon does not show ${parent.id}`);
+  if (parent.kind === 'clone') {
+    return select(group, 'resource').map((resource) => readInstance(resource, nodeOf(resource)));
+  }
+  return select(group, 'replica').flatMap((replica) => {
+    const parts = select(replica, 'resource');
+    const container = parts.find(({ attributes }) =>
+      /:(docker|podman|rkt)$/.test(attributes.resource_agent ?? ''),
+    );
+    return parts
+      .filter((part) => isInstanceOf(idOf(part), id))
+      .map((part) => readInstance(part, nodeOf(container)));
+  });
+}
+
+/** The node on which a plain resource is started and well. */
+export function findStarted(mon: XmlElement, id: string): string | undefined {
+  const resource = select(mon, 'resources')
+    .flatMap(descendants)
+    .find((each) => each.name === 'resource' && idOf(each) === id);
+  return resource?.attributes.role === 'Started' && resource.attributes.failed !== 'true'
+    ? nodeOf(resource)
+    : undefined;
+}
+
+export function readFailures(mon: XmlElement, primitive: string, instances: Instance[]): FailedAction[] {
+  return select(mon, 'failures', 'failure').flatMap(({ attributes }) => {
+    const {
+      op_key = '',
+      node = '',
+      call = '',
+      exitcode = '',
+      exitreason,
+      exitstatus = '',
+      status,
+    } = attributes;
+    const [, id = '', action = ''] = /^(.*)_([a-z-]+)_\d+$/.exec(op_key) ?? [];
+    if (!isInstanceOf(id, primitive) || DEGRADED.includes(exitcode)) return [];
+    return {
+      key: `${node} ${op_key} ${call}`,
+      node: instances.find((instance) => instance.node === node)?.host ?? node,
+      action,
+      reason: exitreason || (status && status !== 'complete' ? status : exitstatus),
+    };
+  });
+}

@@ -1,0 +1,74 @@
+import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
+import type { Observed } from '../../schemas/observed';
+import { CommandError, Exit } from '../exit';
+import { type Cib, descendants } from './cib';
+
+export const AGENT = { class: 'ocf', provider: 'baton', type: 'ovndb-servers' } as const;
+
+export interface Resource {
+  id: string;
+  parent: Observed['parent'];
+  agent: Observed['agent'];
+  parameters: Record<string, string>;
+}
+
+export const idOf = (element: XmlElement): string => element.attributes.id ?? '';
+
+export function listPrimitives({ root }: Cib): XmlElement[] {
+  return select(root, 'configuration', 'resources')
+    .flatMap(descendants)
+    .filter(({ name }) => name === 'primitive');
+}
+
+export function readParameters(primitive: XmlElement): Record<string, string> {
+  return Object.fromEntries(readPairs(primitive, 'instance_attributes'));
+}
+
+/** Every cloned or bundled resource that runs Baton's agent or the stock one. */
+export function listResources({ root }: Cib): Resource[] {
+  return ['clone', 'master', 'bundle']
+    .flatMap((name) => select(root, 'configuration', 'resources', name))
+    .flatMap((parent) =>
+      select(parent, 'primitive')
+        .filter(({ attributes }) => attributes.type === AGENT.type)
+        .map((primitive) => ({
+          id: idOf(primitive),
+          parent: { kind: parent.name === 'bundle' ? 'bundle' : 'clone', id: idOf(parent) },
+          agent: primitive.attributes.provider === AGENT.provider ? 'baton' : 'stock',
+          parameters: readParameters(primitive),
+        })),
+    );
+}
+
+/** `name` is the id of the primitive, or of its clone or bundle. */
+export function findResource(cib: Cib, name: string | undefined): Resource {
+  const all = listResources(cib);
+  const [found, ...others] = all.filter(({ id, parent }) => [undefined, id, parent.id].includes(name));
+  if (found && others.length === 0) return found;
+  const candidates = all.map(({ id, parent }) => `${id} (in ${parent.id})`).join(', ');
+  if (found) throw new CommandError(Exit.usage, `choose a resource with --resource: ${candidates}`);
+  const missing = `this cluster has no promotable ${AGENT.type} resource${name === undefined ? '' : ` named ${JSON.stringify(name)}`}`;
+  throw new CommandError(
+    Exit.usage,
+    `${missing}; ${candidates ? `it has ${candidates}` : 'baton setup creates one'}`,
+  );
+}
+
+export const bareAddress = (text: string): string =>
+  text
+    .trim()
+    .replace(/^\[|\]$/g, '')
+    .toLowerCase();
+
+/** The resource that holds `address`. */
+export function findVip(cib: Cib, address: string): XmlElement | undefined {
+  return listPrimitives(cib).find((primitive) => {
+    const { ip, ipv6addr } = readParameters(primitive);
+    const held = ip ?? ipv6addr;
+    return (
+      /^IP(v6)?addr2?$/.test(primitive.attributes.type ?? '') &&
+      held &&
+      bareAddress(held) === bareAddress(address)
+    );
+  });
+}

@@ -1,0 +1,83 @@
+import { readPairs, select } from '../../agents/pacemaker/xml';
+import { OvndbParameters } from '../../schemas/ovndb-parameters';
+import { parseParameters, readBoolean } from '../../schemas/parameter';
+import { type Cib, descendants, isPromoted } from '../cluster/cib';
+import { AGENT, findVip, idOf, listPrimitives, listResources, readParameters } from '../cluster/resource';
+import { CommandError, Exit } from '../exit';
+import { buildParts, type Part } from './configuration';
+import type { Settings } from './settings';
+
+const conflict = (why: string): CommandError => new CommandError(Exit.refused, `nothing was changed: ${why}`);
+
+function refuseDifferences(
+  id: string,
+  present: Record<string, unknown>,
+  wanted: Record<string, unknown>,
+): void {
+  const show = (value: unknown): string => (value === undefined ? 'unset' : JSON.stringify(value));
+  const differences = Object.keys({ ...present, ...wanted })
+    .filter((name) => present[name] !== wanted[name])
+    .map((name) => `${name} is ${show(present[name])}, not ${show(wanted[name])}`);
+  if (differences.length > 0) {
+    throw conflict(
+      `${id} exists with other settings (${differences.join('; ')}); pcs resource update changes them`,
+    );
+  }
+}
+
+/** With the defaults filled in, so that two spellings of one setting compare equal. */
+function interpret(typed: Record<string, string>): Record<string, unknown> {
+  const parsed = parseParameters(OvndbParameters, typed);
+  return parsed.ok ? parsed.value : typed;
+}
+
+function hasClone(cib: Cib, { id, cloneId, parameters }: Settings): boolean {
+  const rival = listPrimitives(cib).find((each) => each.attributes.type === AGENT.type && idOf(each) !== id);
+  if (rival)
+    throw conflict(`${idOf(rival)} already runs OVN's databases, and two resources would share their files`);
+  const resource = listResources(cib).find((each) => each.id === id);
+  if (!resource) return false;
+  if (resource.agent === 'stock') throw conflict(`${id} exists, and runs the stock agent`);
+  const clone = select(cib.root, 'configuration', 'resources', 'clone').find(
+    (each) => idOf(each) === resource.parent.id,
+  );
+  const meta = clone && readPairs(clone, 'meta_attributes');
+  if (
+    resource.parent.id !== cloneId ||
+    !['promotable', 'notify'].every((name) => readBoolean(meta?.get(name) ?? ''))
+  ) {
+    throw conflict(`${id} exists, but not in a clone ${cloneId} with promotable=true and notify=true`);
+  }
+  refuseDifferences(id, interpret(resource.parameters), interpret(parameters));
+  return true;
+}
+
+function hasVip(cib: Cib, { id, parameters }: NonNullable<Settings['vip']>): boolean {
+  const holder = findVip(cib, parameters.ip);
+  if (!holder) return false;
+  if (idOf(holder) !== id)
+    throw conflict(`${idOf(holder)} already holds ${parameters.ip}; --no-vip leaves the VIP to you`);
+  refuseDifferences(id, { ...readParameters(holder), ip: parameters.ip }, parameters);
+  return true;
+}
+
+function isPresent(cib: Cib, settings: Settings, { kind }: Part): boolean {
+  const { cloneId, vip } = settings;
+  if (kind === 'clone' || !vip) return hasClone(cib, settings);
+  if (kind === 'vip') return hasVip(cib, vip);
+  return select(cib.root, 'configuration', 'constraints', `rsc_${kind}`).some(({ attributes: is }) =>
+    kind === 'order'
+      ? is.first === cloneId && is['first-action'] === 'promote' && is.then === vip.id
+      : is.rsc === vip.id && is['with-rsc'] === cloneId && isPromoted(is['with-rsc-role']),
+  );
+}
+
+/** The parts that the CIB lacks. Refuses if it holds anything that contradicts `settings`. */
+export function findMissingParts(cib: Cib, settings: Settings): Part[] {
+  const missing = buildParts(cib, settings).filter((part) => !isPresent(cib, settings, part));
+  const taken = new Set(select(cib.root, 'configuration').flatMap(descendants).map(idOf));
+  const clash = missing.flatMap(({ ids }) => ids).find((id) => taken.has(id));
+  if (clash !== undefined)
+    throw conflict(`the id ${clash} is taken by something else; choose another --resource`);
+  return missing;
+}

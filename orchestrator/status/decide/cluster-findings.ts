@@ -1,0 +1,90 @@
+import { findMaster, INFINITY, type Observed, type OwnConstraint } from '../../../schemas/observed';
+import type { Finding } from '../../../schemas/status';
+import { cleanUp, UPDATE } from './member-findings';
+
+const about = (code: string, why: string, mend: string | null = null): Finding => ({
+  code,
+  node: null,
+  why,
+  mend,
+});
+
+function explainNoMaster({ members, floor, resource }: Observed): Finding {
+  const masters = members.filter(({ role }) => role === 'master').map(({ node }) => node);
+  if (masters.length > 1) {
+    return about(
+      'several-masters',
+      `Pacemaker shows ${masters.join(' and ')} as promoted`,
+      'pcs status --full',
+    );
+  }
+  const away = members.filter(({ role }) => role === 'offline' || role === 'stopped').map(({ node }) => node);
+  const awaited =
+    floor?.holders.length && floor.holders.every((node) => away.includes(node)) ? floor.holders : [];
+  const hint =
+    awaited.length > 0 ? `; the newest copy is on ${awaited.join(' and ')}, which must come back` : '';
+  return about('no-master', `no member of ${resource} is the master${hint}`);
+}
+
+function explainLeftover({ id, kind, node }: OwnConstraint): Finding {
+  const remove = `pcs constraint delete ${id}`;
+  if (kind !== 'keep-out') {
+    return {
+      code: 'hand-over',
+      node,
+      why: `an update is moving the master, or was killed and left ${id}`,
+      mend: remove,
+    };
+  }
+  const why = `an update is at work here, or stopped here. If the node's software is whole, "${remove}" lets it back as it is`;
+  return { code: 'kept-out', node, why, mend: UPDATE };
+}
+
+export function findClusterProblems(cluster: Observed): Finding[] {
+  const { parent, vip } = cluster;
+  const master = findMaster(cluster);
+  const problems = master ? [] : [explainNoMaster(cluster)];
+  if (!cluster.quorum)
+    problems.push(about('no-quorum', 'this partition has no quorum', 'pcs cluster start --all'));
+  if (cluster.disabled)
+    problems.push(about('disabled', `${parent.id} is disabled`, `pcs resource enable ${parent.id}`));
+  if (!cluster.managed && !cluster.members.some(({ maintenance }) => maintenance)) {
+    const mend = `crm_resource --why --resource ${parent.id}`;
+    problems.push(about('unmanaged', `Pacemaker does not manage ${parent.id}, so nothing fails over`, mend));
+  }
+  if (master && vip && vip.node !== master.node) {
+    const why = `the VIP ${vip.address} is ${vip.node ? `on ${vip.node}` : 'not started'}, and the master is on ${master.node}`;
+    const mend = vip.node
+      ? `pcs constraint colocation add ${vip.id} with Promoted ${parent.id}`
+      : `crm_resource --why --resource ${vip.id}`;
+    problems.push(about('vip-astray', why, mend));
+  }
+  const failures = cluster.failures.map(({ node, action, reason }) => ({
+    code: 'failed-action',
+    node,
+    why: `${action} failed: ${reason}`,
+    mend: cleanUp(cluster, node),
+  }));
+  return [...problems, ...cluster.constraints.map(explainLeftover), ...failures];
+}
+
+export function findClusterNotes({ agent, vip, placements, members }: Observed): Finding[] {
+  const notes = placements
+    .filter(
+      ({ on, score, node }) =>
+        on === 'master' && score === -INFINITY && members.some((each) => each.node === node),
+    )
+    .map(({ id, node }): Finding => ({
+      code: 'master-banned',
+      node,
+      why: `${id} keeps the master off this node`,
+      mend: `pcs constraint delete ${id}`,
+    }));
+  if (!vip) notes.push(about('no-vip', 'no resource of this cluster holds master_ip'));
+  if (agent === 'stock') {
+    notes.push(
+      about('stock-agent', 'the stock agent reports neither sync nor schemas, so convergence is unknown'),
+    );
+  }
+  return notes;
+}

@@ -1,0 +1,65 @@
+import type { Versions } from '../../../schemas/member-report';
+import { findMaster, type Member, type Observed } from '../../../schemas/observed';
+import type { MemberStatus, Status } from '../../../schemas/status';
+import { findClusterNotes, findClusterProblems } from './cluster-findings';
+import { findMemberNotes, findMemberProblems, isRunning } from './member-findings';
+
+function spellOut({ ovs, northd, baton }: Versions = {}): MemberStatus['installed'] {
+  return { ovs: ovs ?? null, northd: northd ?? null, baton: baton ?? null };
+}
+
+function describeMember(member: Member): MemberStatus {
+  const { node, role, sync, report } = member;
+  const current = isRunning(member) ? report : undefined;
+  const databases = Object.entries(report?.databases ?? {}).map(
+    ([key, { live, installed, position }]) =>
+      [
+        key,
+        { live: (current && live) ?? null, installed: installed ?? null, position: position ?? null },
+      ] as const,
+  );
+  return {
+    node,
+    role,
+    sync: sync ?? null,
+    source: current?.source ?? null,
+    databases: Object.fromEntries(databases),
+    installed: spellOut(report?.installed),
+    running: spellOut(current?.running),
+    unfit: current?.unfit ?? null,
+  };
+}
+
+function isConverged(cluster: Observed): boolean {
+  const master = findMaster(cluster);
+  return (
+    master?.report?.role === 'master' &&
+    cluster.quorum &&
+    (!cluster.vip || cluster.vip.node === master.node) &&
+    cluster.members.every((member) => member === master || member.sync === 'in-sync') &&
+    cluster.failures.length === 0 &&
+    cluster.constraints.length === 0
+  );
+}
+
+export function diagnose(cluster: Observed): Status {
+  const { resource, agent, quorum, vip, members } = cluster;
+  const master = findMaster(cluster);
+  const problems = [
+    ...findClusterProblems(cluster),
+    ...members.flatMap((member) => findMemberProblems(cluster, member)),
+  ];
+  const served = problems.length > 0 ? 'degraded' : 'healthy';
+  return {
+    resource,
+    agent,
+    health: master ? served : 'no-master',
+    converged: isConverged(cluster),
+    quorum,
+    master: master?.node ?? null,
+    vip: vip ? { id: vip.id, address: vip.address, node: vip.node ?? null } : null,
+    members: members.map(describeMember),
+    problems,
+    notes: [...findClusterNotes(cluster), ...members.flatMap(findMemberNotes)],
+  };
+}

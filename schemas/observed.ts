@@ -1,0 +1,84 @@
+import * as z from 'zod/mini';
+import type { Floor } from './floor';
+import type { MemberReport, Sync } from './member-report';
+
+// One resource as a single version of the CIB shows it: what status and the planner decide on.
+
+/** Pacemaker's INFINITY, as a score. */
+export const INFINITY = 1_000_000;
+
+export const Role = z.enum(['master', 'backup', 'active', 'stopped', 'failed', 'offline']);
+export type Role = z.infer<typeof Role>;
+
+export interface Member {
+  /** The host, also where the member runs in a bundle. */
+  node: string;
+  /** Pacemaker's view. Only `active` comes from the report. */
+  role: Role;
+  /** The action that Pacemaker is running on this member. */
+  pending?: 'start' | 'stop' | 'promote' | 'demote';
+  /** Backups only. `in-sync` has been checked against the master's report. */
+  sync?: Sync | 'unknown';
+  /** It may trail `role`. Absent if there is none, or it cannot be read. */
+  report?: MemberReport;
+  score?: number;
+  standby: boolean;
+  maintenance: boolean;
+}
+
+export interface FailedAction {
+  /** Tells one failure from a later one of the same action. */
+  key: string;
+  node: string;
+  action: string;
+  reason: string;
+}
+
+/** A location constraint that is not Baton's, as it bears on one node. */
+export interface Placement {
+  id: string;
+  node: string;
+  score: number;
+  /** `master` if it bears only on the promoted role, or on the VIP. */
+  on: 'member' | 'master';
+}
+
+/**
+ * A constraint of Baton's.
+ * - keep-out: stops the member on `node`
+ * - hand-over-from, hand-over-to: move the master off `node`, and onto `node`
+ */
+export interface OwnConstraint {
+  id: string;
+  kind: 'keep-out' | 'hand-over-from' | 'hand-over-to';
+  node: string;
+}
+
+export interface Observed {
+  /** The primitive's id. */
+  resource: string;
+  /** The clone or bundle around it. */
+  parent: { kind: 'clone' | 'bundle'; id: string };
+  agent: 'baton' | 'stock';
+  quorum: boolean;
+  managed: boolean;
+  disabled: boolean;
+  /** Those that run and those that are expected to, by node name. */
+  members: Member[];
+  /** The resource that holds master_ip, with the node that it is started on. */
+  vip?: { id: string; address: string; node?: string };
+  floor?: Floor;
+  failures: FailedAction[];
+  placements: Placement[];
+  constraints: OwnConstraint[];
+}
+
+/** Undefined unless Pacemaker shows exactly one. */
+export function findMaster({ members }: Pick<Observed, 'members'>): Member | undefined {
+  const masters = members.filter(({ role }) => role === 'master');
+  return masters.length === 1 ? masters[0] : undefined;
+}
+
+export function isKeptOut({ constraints }: Observed, node: string): boolean {
+  return constraints.some((constraint) => constraint.kind === 'keep-out' && constraint.node === node);
+}

@@ -1,0 +1,51 @@
+import * as z from 'zod/mini';
+import { Problem, SchemaId, Sync } from './member-report';
+import { Role } from './observed';
+import { Position } from './position';
+
+// `baton status --json`. Every field is always there; null means unknown or none.
+
+const Text = z.nullable(z.string());
+const Versions = z.object({ ovs: Text, northd: Text, baton: Text });
+
+export const MemberStatus = z.object({
+  node: z.string(),
+  role: Role,
+  /** Null unless the member is a backup. */
+  sync: z.nullable(z.union([Sync, z.literal('unknown')])),
+  source: Text,
+  /** By database key. Empty without a report. */
+  databases: z.record(
+    z.string(),
+    z.object({ live: z.nullable(SchemaId), installed: z.nullable(SchemaId), position: z.nullable(Position) }),
+  ),
+  installed: Versions,
+  running: Versions,
+  unfit: z.nullable(Problem),
+});
+export type MemberStatus = z.infer<typeof MemberStatus>;
+
+export const Finding = z.object({
+  code: z.string(),
+  node: Text,
+  why: z.string(),
+  /** A shell command. Words in capitals are the operator's to fill in. */
+  mend: Text,
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Status = z.object({
+  resource: z.string(),
+  agent: z.enum(['baton', 'stock']),
+  health: z.enum(['healthy', 'degraded', 'no-master']),
+  converged: z.boolean(),
+  quorum: z.boolean(),
+  master: Text,
+  vip: z.nullable(z.object({ id: z.string(), address: z.string(), node: Text })),
+  members: z.array(MemberStatus),
+  /** Each one makes the cluster degraded. */
+  problems: z.array(Finding),
+  /** Worth knowing, but nothing is wrong. */
+  notes: z.array(Finding),
+});
+export type Status = z.infer<typeof Status>;
