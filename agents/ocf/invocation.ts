@@ -1,0 +1,40 @@
+const PREFIX = 'OCF_RESKEY_';
+const DEFAULT_TIMEOUT = 20_000;
+
+/** What the caller of an agent says through the environment. */
+export interface Invocation {
+  /** The primitive's id, without a clone instance's number. */
+  resource: string;
+  parameters: Record<string, string | undefined>;
+  /** The node that attributes belong to. Absent when the agent is run by hand. */
+  node: string | undefined;
+  timeoutMilliseconds: number;
+  isProbe: boolean;
+  /** 0 forbids validate-all to look at the host. */
+  checkLevel: number | undefined;
+  cloneMax: number | undefined;
+  promotedMax: number | undefined;
+}
+
+const readNumber = (text: string | undefined): number | undefined =>
+  text !== undefined && /^\d+$/.test(text) ? Number(text) : undefined;
+
+export function readInvocation(environment: NodeJS.ProcessEnv): Invocation {
+  const parameters = Object.fromEntries(
+    Object.entries(environment)
+      .filter(([name]) => name.startsWith(PREFIX))
+      .map(([name, value]) => [name.slice(PREFIX.length), value]),
+  );
+  const meta = (name: string): string | undefined => parameters[`CRM_meta_${name}`] || undefined;
+  const host = meta('container_attribute_target') === 'host' ? meta('physical_host') : undefined;
+  return {
+    resource: (environment.OCF_RESOURCE_INSTANCE || 'default').replace(/:\d+$/, ''),
+    parameters,
+    node: host ?? meta('on_node'),
+    timeoutMilliseconds: readNumber(meta('timeout')) || DEFAULT_TIMEOUT,
+    isProbe: !readNumber(meta('interval')),
+    checkLevel: readNumber(environment.OCF_CHECK_LEVEL ?? parameters.OCF_CHECK_LEVEL),
+    cloneMax: readNumber(meta('clone_max')),
+    promotedMax: readNumber(meta('promoted_max') ?? meta('master_max')),
+  };
+}

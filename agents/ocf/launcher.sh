@@ -1,0 +1,69 @@
+#!/bin/sh
+# Written by `baton install-agents`. Starts the agent under Node.js, and answers by itself where
+# that is needless or impossible: a stop that fails gets the node fenced.
+
+node=@NODE@
+program=@PROGRAM@
+notifications=@NOTIFICATIONS@
+meta_data=@META_DATA@
+
+resource=${OCF_RESOURCE_INSTANCE:-default}
+resource=${resource%:*}
+
+fail() {
+  echo "${OCF_EXIT_REASON_PREFIX:-ocf-exit-reason:}$2" >&2
+  exit "$1"
+}
+
+# The pids of what the agent started for this resource: see agents/process/daemons.ts.
+daemons() {
+  grep -lszxF "BATON_RESOURCE=$resource" /proc/[0-9]*/environ | while IFS=/ read -r _ _ pid _; do
+    [ "$(readlink "/proc/$pid/ns/pid")" = "$(readlink /proc/self/ns/pid)" ] && echo "$pid"
+  done
+}
+
+stop_daemons() {
+  for signal in TERM TERM TERM TERM KILL KILL KILL KILL; do
+    pids=$(daemons)
+    [ -z "$pids" ] && exit 0
+    for pid in $pids; do kill -s "$signal" "$pid" 2>/dev/null; done
+    sleep 1
+  done
+  fail 1 "processes of $resource outlived SIGKILL"
+}
+
+case $1 in
+meta-data)
+  printf '%s' "$meta_data"
+  exit 0
+  ;;
+notify)
+  case " $notifications " in
+  *" ${OCF_RESKEY_CRM_meta_notify_type:-}-${OCF_RESKEY_CRM_meta_notify_operation:-} "*) ;;
+  *) exit 0 ;;
+  esac
+  ;;
+start | stop | monitor | promote | demote | validate-all) ;;
+*) fail 3 "no such action: $1" ;;
+esac
+
+unset NODE_OPTIONS NODE_EXTRA_CA_CERTS
+[ -x "$node" ] || node=$(command -v node)
+missing=
+[ -n "$node" ] || missing='Node.js is not installed'
+[ -r "$program" ] || missing="$program is missing: run baton install-agents"
+
+if [ "$1" = stop ]; then
+  [ -z "$missing" ] && "$node" "$program" stop && exit 0
+  stop_daemons
+fi
+[ -z "$missing" ] && exec "$node" "$program" "$1"
+
+case $1 in
+monitor)
+  [ -z "$(daemons)" ] && exit 7
+  fail 1 "$missing"
+  ;;
+notify) exit 0 ;;
+*) fail 5 "$missing" ;;
+esac

@@ -1,0 +1,16 @@
+import type { AgentDescription } from './agent';
+import template from './launcher.sh?raw';
+import { formatMetaData } from './meta-data';
+
+const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** The script that Pacemaker runs. `node` is tried before PATH; `program` is the agent's bundle. */
+export function formatLauncher(agent: AgentDescription, paths: { node: string; program: string }): string {
+  const values: Record<string, string> = {
+    NODE: paths.node,
+    PROGRAM: paths.program,
+    NOTIFICATIONS: agent.notifications.join(' '),
+    META_DATA: formatMetaData(agent),
+  };
+  return template.replace(/@([A-Z_]+)@/g, (_, name: string) => quote(values[name] ?? ''));
+}

@@ -1,0 +1,54 @@
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, writeSync } from 'node:fs';
+import { isatty } from 'node:tty';
+
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', (message: string) => void>;
+
+const STDERR = 2;
+const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
+
+export const oneLine = (text: string): string => text.replace(/\s*[\r\n]+\s*/g, ' ').trim();
+
+function timestamp(now: Date): string {
+  const day = String(now.getDate()).padStart(2, '0');
+  const milliseconds = String(now.getMilliseconds()).padStart(3, '0');
+  return `${MONTHS[now.getMonth()] ?? ''} ${day} ${now.toTimeString().slice(0, 8)}.${milliseconds}`;
+}
+
+/** A full disk or a closed pipe must not fail the action that wanted to log. */
+function attempt(write: () => unknown): void {
+  try {
+    write();
+  } catch {
+    // There is nowhere left to say so.
+  }
+}
+
+export function writeToStderr(line: string): void {
+  attempt(() => writeSync(STDERR, `${line}\n`));
+}
+
+/** Logs where resource-agents' shell library does: syslog and HA_LOGFILE, else stderr. */
+export function openLog(tag: string, environment: NodeJS.ProcessEnv): Log {
+  const facility = environment.HA_LOGFACILITY === 'none' ? undefined : environment.HA_LOGFACILITY;
+  const write = (level: string, priority: string, file: string | undefined) => (message: string) => {
+    const text = `${level}: ${oneLine(message)}`;
+    const line = `${timestamp(new Date())} ${tag}: ${text}`;
+    if (isatty(STDERR) || (!facility && !file)) {
+      writeToStderr(line);
+      return;
+    }
+    if (file) attempt(() => appendFileSync(file, `${line}\n`));
+    if (facility) {
+      const options = { input: text, timeout: 1000, killSignal: 'SIGKILL' } as const;
+      attempt(() => spawnSync('logger', ['-t', tag, '-p', `${facility}.${priority}`], options));
+    }
+  };
+  const debugging = (environment.HA_debug || '0') !== '0';
+  return {
+    debug: debugging ? write('DEBUG', 'debug', environment.HA_DEBUGLOG) : () => undefined,
+    info: write('INFO', 'info', environment.HA_LOGFILE),
+    warn: write('WARNING', 'warning', environment.HA_LOGFILE),
+    error: write('ERROR', 'err', environment.HA_LOGFILE),
+  };
+}

@@ -1,0 +1,57 @@
+import { spawn } from 'node:child_process';
+import { type Deadline, TimeoutError } from '../deadline';
+import { codeOf } from '../errors';
+
+// Agents start on every monitor, and execa alone would add half to their start-up time.
+
+const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+export class ToolError extends Error {}
+
+export interface ToolOptions {
+  environment?: Record<string, string>;
+  /** An open file that the tool gets as descriptor 3. */
+  descriptor?: number;
+}
+
+/** Pacemaker's tools change their defaults when they see an agent's variables, so those are left out. */
+function toolEnvironment(): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(([name]) => /^(OVN_|OVS_|CIB_|PCMK_ipc_|TZ$)/.test(name));
+  const path = process.env.PATH ? `${process.env.PATH}:${SYSTEM_PATH}` : SYSTEM_PATH;
+  return { ...Object.fromEntries(kept), PATH: path, LC_ALL: 'C' };
+}
+
+/** Runs a short program and gives its output. It stays in the action's process group, and dies with it. */
+export function runTool(
+  tool: string,
+  words: string[],
+  deadline: Deadline,
+  options: ToolOptions = {},
+): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(tool, words, {
+      env: { ...toolEnvironment(), ...options.environment },
+      stdio: ['ignore', 'pipe', 'pipe', options.descriptor ?? 'ignore'],
+    });
+    const output: Buffer[] = [];
+    const errors: Buffer[] = [];
+    child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => errors.push(chunk));
+    const timer = setTimeout(() => {
+      child.kill('SIGKILL');
+      reject(new TimeoutError(`${tool} did not finish in time`));
+    }, deadline.left);
+    child.on('error', (error) => {
+      clearTimeout(timer);
+      reject(
+        new ToolError(codeOf(error) === 'ENOENT' ? `${tool} is not installed` : `${tool}: ${error.message}`),
+      );
+    });
+    child.on('close', (exit, signal) => {
+      clearTimeout(timer);
+      const said = Buffer.concat(errors).toString().trim().split('\n').at(-1);
+      if (exit === 0) resolve(Buffer.concat(output).toString());
+      else reject(new ToolError(said || `${tool} ended with ${signal ?? `exit code ${String(exit)}`}`));
+    });
+  });
+}
