@@ -4,6 +4,7 @@ import { BATON_VERSION } from '../agents/version';
 import { addDemo } from './commands/demo';
 import { addInstallAgents } from './commands/install-agents';
 import { addLab } from './commands/lab';
+import { addSchema } from './commands/schema';
 import { addSetup } from './commands/setup';
 import { addStatus } from './commands/status';
 import { addUpdate } from './commands/update';
@@ -19,6 +20,7 @@ addInstallAgents(program);
 addSetup(program);
 addStatus(program);
 addUpdate(program);
+addSchema(program);
 addLab(program);
 addDemo(program);
 

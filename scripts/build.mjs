@@ -1,7 +1,17 @@
 // Bundles each program on its own, so that an agent never loads the command line's libraries.
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+
+/** Imports `FILE?raw` as text, as Vite does under the tests. */
+const rawText = {
+  name: 'raw-text',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.sh$/ }, ({ path, suffix }) =>
+      suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
+    );
+  },
+};
 
 const { outputFiles } = await build({
   absWorkingDir: join(import.meta.dirname, '..'),
@@ -10,6 +20,7 @@ const { outputFiles } = await build({
     { out: 'agents/ovndb-servers', in: 'agents/bin/ovndb-servers.ts' },
     { out: 'lab/hub', in: 'orchestrator/lab/bin/hub.ts' },
     { out: 'lab/fence', in: 'orchestrator/lab/bin/fence.ts' },
+    { out: 'lab/ledger', in: 'orchestrator/lab/bin/ledger.ts' },
     { out: 'lab/keeper', in: 'orchestrator/lab/keeper.sh' },
     { out: 'lab/boot', in: 'orchestrator/lab/node/boot.sh' },
     { out: 'lab/systemctl', in: 'orchestrator/lab/node/systemctl.sh' },
@@ -18,6 +29,7 @@ const { outputFiles } = await build({
   outExtension: { '.js': '.cjs' },
   banner: { js: '#!/usr/bin/env node' },
   loader: { '.sh': 'copy' },
+  plugins: [rawText],
   bundle: true,
   platform: 'node',
   target: 'node20',

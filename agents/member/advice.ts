@@ -12,3 +12,6 @@ export const MEMBER_ACTIONS: ActionAdvice[] = [
   { name: 'validate-all', timeout: 20 },
   { name: 'meta-data', timeout: 5 },
 ];
+
+/** The events after which a member may have a new source, or a master a backup more or less. */
+export const MEMBER_NOTIFICATIONS = ['post-start', 'post-stop', 'post-promote'];

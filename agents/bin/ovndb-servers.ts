@@ -1,0 +1,4 @@
+import { runAgent } from '../ocf/run-agent';
+import { ovndbServers } from '../ovndb-servers';
+
+runAgent(ovndbServers);

@@ -1,0 +1,52 @@
+import { type Deadline, TimeoutError } from '../../deadline';
+import { messageOf } from '../../errors';
+import { readHelper } from '../../ovsdb/helper-database';
+import { type JsonRpc, withSession } from '../../ovsdb/json-rpc';
+import type { Answer, Peer } from '../decide/observed';
+import type { DatabaseSpec } from '../spec';
+import { readDatabase } from './global-row';
+import { forDatabases, type Member } from './member';
+
+/** The kernel accepts a connection however busy the server is, so this long a silence is the network's. */
+const CONNECT_MILLISECONDS = 2500;
+
+export function peerEndpoint({ node, report }: Peer, { key }: DatabaseSpec): { host: string; port: number } {
+  const [host, port] = [report?.address, report?.databases[key]?.peerPort];
+  if (host === undefined || port === undefined) throw new Error(`${node} has not reported its peer listener`);
+  return { host, port };
+}
+
+export function withPeer<T>(
+  peer: Peer,
+  database: DatabaseSpec,
+  deadline: Deadline,
+  use: (session: JsonRpc) => Promise<T>,
+): Promise<T> {
+  return withSession(peerEndpoint(peer, database), deadline.within(CONNECT_MILLISECONDS), use);
+}
+
+/** Adds what the peer's own servers say now to what the CIB says of it. */
+export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: number): Promise<Peer> {
+  const deadline = member.deadline.within(patienceMilliseconds);
+  let answer: Answer;
+  try {
+    const servers = await forDatabases(member, 'all', (database) =>
+      withPeer(peer, database, deadline, async (session) => {
+        const { node, resource, note } = await readHelper(session, deadline);
+        if (node !== peer.node || resource !== member.invocation.resource) {
+          throw new Error(`${session.name} belongs to ${resource} on ${node}`);
+        }
+        return { key: database.key, note, remote: await readDatabase(session, database, deadline) };
+      }),
+    );
+    answer = {
+      kind: 'answered',
+      isMaster: servers.every(({ note }) => note),
+      databases: Object.fromEntries(servers.map(({ key, remote }) => [key, remote])),
+    };
+  } catch (error) {
+    answer =
+      error instanceof TimeoutError ? { kind: 'busy' } : { kind: 'unreachable', why: messageOf(error) };
+  }
+  return { ...peer, answer };
+}

@@ -1,0 +1,69 @@
+import { chmodSync, rmSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../errors';
+import { runTool } from '../../process/run-tool';
+import type { Database } from '../decide/observed';
+import type { DatabaseSpec } from '../spec';
+import { dropPrevious, freshFile, keepAsPrevious, readPrevious, shelve } from './database-files';
+import { readDatabase } from './global-row';
+import { forDatabases, type Member } from './member';
+import { restartOnFile, restartOnPrevious } from './replace-file';
+import { control, withDatabase } from './server';
+
+/** The rest of promote's time is kept for going back to the old files and serving those. */
+const SHARE_OF_TIME = 0.6;
+
+async function convertOne(member: Member, spec: DatabaseSpec, { copy }: Database): Promise<void> {
+  keepAsPrevious(spec, copy);
+  const converted = freshFile(spec);
+  try {
+    await runTool('ovsdb-tool', ['convert', spec.file, spec.schemaFile, converted], member.deadline);
+  } catch (error) {
+    rmSync(converted, { force: true });
+    throw error;
+  }
+  chmodSync(converted, 0o640);
+  await restartOnFile(member, spec, converted);
+
+  // Where rows break an index or a row limit, ovsdb-tool writes an empty database and exits with 0.
+  const after = await withDatabase(member, spec, (session) => readDatabase(session, spec, member.deadline));
+  if (!isDeepStrictEqual(after.copy, copy))
+    throw new Error('its rows break an index, a reference or a row limit of the new schema');
+}
+
+/**
+ * Rule 2: converts the parked databases `keys` to the installed schemas, all or none, and keeps the old
+ * files. Gives the reason if it left them as they were.
+ */
+export async function convert(
+  member: Member,
+  databases: Database[],
+  keys: string[],
+): Promise<string | undefined> {
+  const hurried = { ...member, deadline: member.deadline.within(member.deadline.left * SHARE_OF_TIME) };
+  const specs = member.spec.databases.filter(({ key }) => keys.includes(key));
+  const snapshots: string[] = [];
+  try {
+    // ovsdb-tool replays the whole log on the new schema, where a row that is long gone could still fail.
+    await forDatabases(member, keys, (spec) => control(hurried, spec, (server) => server.compact(spec.name)));
+    for (const spec of member.spec.databases) {
+      snapshots.push(shelve(spec, 'before-conversion', spec.file, specs.includes(spec) ? 'link' : 'copy'));
+    }
+    await forDatabases(member, keys, async (spec) => {
+      const database = databases.find(({ key }) => key === spec.key);
+      if (!database) throw new Error(`${spec.name} is not running`);
+      await convertOne(hurried, spec, database).catch((error: unknown) => {
+        const why = messageOf(error).replace(/^ovsdb-tool: /, '');
+        throw new Error(`${spec.name} cannot be converted to ${database.installed?.version ?? ''}: ${why}`);
+      });
+    });
+  } catch (error) {
+    const touched = specs.filter(readPrevious).map(({ key }) => key);
+    await forDatabases(member, touched, (spec) => restartOnPrevious(member, spec));
+    for (const snapshot of snapshots) rmSync(snapshot);
+    return messageOf(error);
+  }
+  for (const spec of specs) dropPrevious(spec, false);
+  member.log.info(`converted ${keys.join(' and ')}; the old files are kept as ${snapshots.join(' and ')}`);
+  return undefined;
+}

@@ -1,0 +1,76 @@
+import { copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type Copy, PreviousLabel } from '../../../schemas/copy';
+import { readRecord, valueOf } from '../../../schemas/record';
+import { flush, moveDurably, readIfThere, writeDurably } from '../../files';
+import type { DatabaseSpec } from '../spec';
+
+// Rule 7 on disk. Every file here is on the database's own file system, so keeping one is a link and
+// replacing one is a rename: a power cut leaves the old file or the whole new one.
+
+const KEPT_PER_DATABASE = 5;
+
+type Shelf = 'set-aside' | 'before-conversion';
+
+function folder({ file }: DatabaseSpec, ...names: string[]): string {
+  const path = join(dirname(file), 'baton', ...names);
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+const previousFile = ({ file }: DatabaseSpec): string =>
+  join(dirname(file), 'baton', `${basename(file)}.previous`);
+const labelFile = (database: DatabaseSpec): string => `${previousFile(database)}.json`;
+
+/** Where the next file is put together. */
+export function freshFile(database: DatabaseSpec): string {
+  const file = join(folder(database), `${basename(database.file)}.next`);
+  rmSync(file, { force: true });
+  return file;
+}
+
+/** Keeps `from` under a dated name, and deletes all but the newest few. A file that is in use must be copied. */
+export function shelve(database: DatabaseSpec, shelf: Shelf, from: string, how: 'link' | 'copy'): string {
+  const [place, suffix] = [folder(database, shelf), `-${basename(database.file)}`];
+  const older = readdirSync(place).filter((name) => name.endsWith(suffix));
+  const file = join(place, `${new Date().toISOString().replace(/[-:]/g, '')}${suffix}`);
+  (how === 'link' ? linkSync : copyFileSync)(from, file);
+  flush(file);
+  flush(place);
+  for (const name of older.sort().slice(0, 1 - KEPT_PER_DATABASE)) rmSync(join(place, name));
+  return file;
+}
+
+/** A file whose label is lost may hold anything. */
+export function readPrevious(database: DatabaseSpec): Copy | undefined {
+  if (!existsSync(previousFile(database))) return undefined;
+  const label = valueOf(readRecord(PreviousLabel, readIfThere(labelFile(database))));
+  return label?.copy ?? { kind: 'unplaced', hasContent: true };
+}
+
+/** Makes the current file, which holds `copy` and has stopped changing, the previous one as well. */
+export function keepAsPrevious(database: DatabaseSpec, copy: Copy): void {
+  const link = freshFile(database);
+  writeDurably(labelFile(database), JSON.stringify({ format: 1, copy }));
+  linkSync(database.file, link);
+  moveDurably(link, previousFile(database));
+  // Renaming a link onto another link to the same file leaves both.
+  rmSync(link, { force: true });
+}
+
+/** Gives the name under which the previous file was set aside, if it was. */
+export function dropPrevious(database: DatabaseSpec, setAside: boolean): string | undefined {
+  const previous = previousFile(database);
+  flush(database.file);
+  const wasReplaced = statSync(previous).ino !== statSync(database.file).ino;
+  const kept = setAside && wasReplaced ? shelve(database, 'set-aside', previous, 'link') : undefined;
+  rmSync(previous);
+  rmSync(labelFile(database), { force: true });
+  return kept;
+}
+
+/** The server must be stopped. */
+export function restorePrevious(database: DatabaseSpec): void {
+  moveDurably(previousFile(database), database.file);
+  for (const file of [previousFile(database), labelFile(database)]) rmSync(file, { force: true });
+}

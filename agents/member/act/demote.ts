@@ -1,0 +1,91 @@
+import { formatPosition, type Position } from '../../../schemas/position';
+import { messageOf } from '../../errors';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { writeNote } from '../../ovsdb/helper-database';
+import { judgeHealth } from '../decide/health';
+import { raiseFloor } from '../decide/master-step';
+import type { Database } from '../decide/observed';
+import { followersOf } from '../decide/peers';
+import { advanceStep } from '../decide/promotion';
+import { reportBackup } from '../decide/report';
+import { UNFIT_SCORE } from '../decide/score';
+import { judgeSeal } from '../decide/seal';
+import { askPeer } from './ask-peer';
+import { stopCompanion } from './companion';
+import { forDatabases, type Member } from './member';
+import { readSurroundings } from './observe';
+import { observeLocal } from './observe-local';
+import { publish } from './publish';
+import { control, park, remoteFor, withDatabase } from './server';
+import { writeNotes } from './write-notes';
+
+const SEAL_MILLISECONDS = 20_000;
+const PATIENCE_MILLISECONDS = 1000;
+
+/** Rule 5: shuts out every writer, and then writes the last position of this term. */
+async function writeSeal(member: Member, serving: Database[]): Promise<Record<string, Position>> {
+  const keys = serving.map(({ key }) => key);
+  await forDatabases(member, keys, (database) =>
+    control(member, database, (server) =>
+      server.setRemotes([remoteFor('clients', database), remoteFor('local', database)], false),
+    ),
+  );
+  const seal: Record<string, Position> = {};
+  await writeNotes(member, serving, ({ key, note }) => {
+    if (!note) return undefined;
+    const record = advanceStep(note.record, true);
+    seal[key] = record.at;
+    return { ...note, record };
+  });
+  return seal;
+}
+
+/**
+ * Rule 6: a node in standby is stopped before its successor is promoted, so the seal must travel now.
+ * The floor rises whether or not it arrives: if it did not, the cluster waits for this copy.
+ */
+async function handOverSeal(member: Member, seal: Record<string, Position>): Promise<void> {
+  const { store, deadline, log } = member;
+  const began = performance.now();
+  let holders: string[] = [];
+  let floor;
+  await deadline.within(Math.min(SEAL_MILLISECONDS, deadline.left / 2)).until(async () => {
+    const surroundings = await readSurroundings(member);
+    const asked = followersOf(surroundings.peers).map((peer) => askPeer(member, peer, PATIENCE_MILLISECONDS));
+    const verdict = judgeSeal(seal, await Promise.all(asked), performance.now() - began);
+    [floor, holders] = [surroundings.floor, verdict.holders];
+    return verdict.done;
+  }, 20);
+  await store.writeFloor(raiseFloor(floor, seal, [store.node, ...holders]), deadline);
+  const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
+  if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);
+  else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
+}
+
+/** Also runs on a member that is half dead or half promoted, and seals what it can. */
+export async function demote(member: Member): Promise<void> {
+  const { store, deadline, log } = member;
+  const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
+  await stopCompanion(member);
+  const { databases } = await observeLocal(member);
+  if (databases.length === 0) throw new OcfError(Ocf.notRunning, 'cannot demote: no ovsdb-server is running');
+
+  const serving = databases.filter(({ note, writable }) => note && writable);
+  if (serving.length > 0)
+    await handOverSeal(member, await writeSeal(member, serving)).catch(warn('cannot raise the floor'));
+  const keys = serving.map(({ key }) => key);
+  await forDatabases(member, keys, async (database) => {
+    await withDatabase(member, database, (session) => writeNote(session, undefined, deadline));
+    await park(member, database);
+    await control(member, database, (server) => server.setRemotes([remoteFor('local', database)], true));
+  });
+
+  const local = await observeLocal(member);
+  if (judgeHealth(local).state !== 'backup') {
+    await store.writeScore(UNFIT_SCORE, deadline).catch(warn('cannot tell the cluster'));
+    return;
+  }
+  await readSurroundings(member)
+    .then((surroundings) => publish(member, reportBackup({ ...surroundings, ...local })))
+    .catch(warn('cannot tell the cluster'));
+}

@@ -1,0 +1,89 @@
+import type { Copy } from '../../../schemas/copy';
+import type { SchemaId } from '../../../schemas/member-report';
+import { identifySchema, type OvsdbSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
+import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
+import { readRecord } from '../../../schemas/record';
+import type { Deadline } from '../../deadline';
+import type { JsonRpc } from '../../ovsdb/json-rpc';
+import { type Operation, readMap, type Row, transact, TransactionError } from '../../ovsdb/transact';
+import type { DatabaseSpec } from '../spec';
+
+async function readGlobalRow(
+  session: JsonRpc,
+  database: DatabaseSpec,
+  deadline: Deadline,
+): Promise<Row | undefined> {
+  const select = { op: 'select', table: database.globalTable, where: [], columns: ['external_ids'] };
+  const [result] = await transact(session, database.name, [select], deadline);
+  if (!result?.rows) throw new Error(`${session.name} gave an unknown answer about ${database.globalTable}`);
+  return result.rows[0];
+}
+
+/** Asserts that each table is empty, so the answer is small however many rows there are. */
+async function hasContent(
+  session: JsonRpc,
+  database: DatabaseSpec,
+  schema: OvsdbSchema,
+  deadline: Deadline,
+): Promise<boolean> {
+  const assertions = Object.keys(schema.tables)
+    .filter((table) => table !== database.globalTable && !database.boilerplateTables.includes(table))
+    .map((table) => ({
+      op: 'wait',
+      table,
+      where: [],
+      columns: ['_uuid'],
+      until: '==',
+      rows: [],
+      timeout: 0,
+    }));
+  try {
+    await transact(session, database.name, assertions, deadline);
+    return false;
+  } catch (error) {
+    if (error instanceof TransactionError && error.reason === 'timed out') return true;
+    throw error;
+  }
+}
+
+/** The live schema and the position of one database, on this member or on a peer. */
+export async function readDatabase(
+  session: JsonRpc,
+  database: DatabaseSpec,
+  deadline: Deadline,
+): Promise<{ live: SchemaId; copy: Copy }> {
+  const schema = reduceSchema(await session.call('get_schema', [database.name], deadline));
+  const live = identifySchema(schema);
+  const row = await readGlobalRow(session, database, deadline);
+  const stored = readRecord(PositionRecord, row && readMap(row.external_ids).get(POSITION_KEY));
+  if (stored.kind === 'read') return { live, copy: { kind: 'placed', record: stored.value } };
+  const content = stored.kind === 'unreadable' || (await hasContent(session, database, schema, deadline));
+  if (row) return { live, copy: { kind: 'unplaced', hasContent: content } };
+  if (!content) return { live, copy: { kind: 'empty' } };
+  // A copy may have arrived between the two questions.
+  if (await readGlobalRow(session, database, deadline)) return readDatabase(session, database, deadline);
+  return { live, copy: { kind: 'unplaced', hasContent: true } };
+}
+
+/** Commits to disk, and leaves every other key of external_ids as it is. */
+export async function writePosition(
+  session: JsonRpc,
+  database: DatabaseSpec,
+  record: PositionRecord,
+  deadline: Deadline,
+): Promise<void> {
+  const table = database.globalTable;
+  const create: Operation[] = (await readGlobalRow(session, database, deadline))
+    ? []
+    : [{ op: 'insert', table, row: {} }];
+  const mutations = [
+    ['external_ids', 'delete', ['set', [POSITION_KEY]]],
+    ['external_ids', 'insert', ['map', [[POSITION_KEY, JSON.stringify(record)]]]],
+  ];
+  const operations = [
+    ...create,
+    { op: 'mutate', table, where: [], mutations },
+    { op: 'commit', durable: true },
+  ];
+  await transact(session, database.name, operations, deadline);
+}

@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { parseJson } from '../../../schemas/json';
+import type { SchemaId, Versions } from '../../../schemas/member-report';
+import { identifySchema, parseSchema } from '../../../schemas/ovsdb-schema';
+import type { Deadline } from '../../deadline';
+import { codeOf, messageOf } from '../../errors';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { runTool } from '../../process/run-tool';
+import { BATON_VERSION } from '../../version';
+import type { DatabaseSpec, MemberSpec } from '../spec';
+
+/** The version on the first line of an OVS program's --version. */
+export function parseVersion(text: string): string | undefined {
+  return /^.* (\d\S*)/.exec(text)?.[1];
+}
+
+export function readInstalledSchema({ schemaFile, name }: DatabaseSpec): { id: SchemaId; json: unknown } {
+  try {
+    const text = readFileSync(schemaFile, 'utf8');
+    const schema = parseSchema(text);
+    if (schema.name !== name) throw new Error(`it is for ${schema.name}, not ${name}`);
+    return { id: identifySchema(schema), json: parseJson(text) };
+  } catch (error) {
+    const why = codeOf(error) === 'ENOENT' ? 'it is not installed' : messageOf(error);
+    throw new OcfError(Ocf.notInstalled, `cannot use ${schemaFile}: ${why}`);
+  }
+}
+
+/** A package may be replaced under a running member, so what is missing is reported, not fatal. */
+export function identifyInstalledSchema(database: DatabaseSpec): SchemaId | undefined {
+  try {
+    return readInstalledSchema(database).id;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function readInstalledVersions(spec: MemberSpec, deadline: Deadline): Promise<Versions> {
+  const [ovs, northd] = await Promise.all(
+    ['ovsdb-server', spec.northdProgram].map(async (program) =>
+      program === undefined
+        ? undefined
+        : runTool(program, ['--version'], deadline).then(parseVersion, () => undefined),
+    ),
+  );
+  return { ovs, northd, baton: BATON_VERSION };
+}
+
+export async function checkInstalled(spec: MemberSpec, deadline: Deadline): Promise<void> {
+  spec.databases.forEach(readInstalledSchema);
+  const programs = [
+    'ovsdb-server',
+    'ovsdb-tool',
+    'flock',
+    ...(spec.companion ? [spec.companion.program] : []),
+  ];
+  try {
+    await Promise.all(programs.map((program) => runTool(program, ['--version'], deadline)));
+  } catch (error) {
+    throw new OcfError(Ocf.notInstalled, messageOf(error));
+  }
+}

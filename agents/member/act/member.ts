@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import type { ActionContext } from '../../ocf/agent';
+import { openStore, type Store } from '../../pacemaker/store';
+import type { DatabaseSpec, MemberSpec } from '../spec';
+
+/** What every action on one member works with. */
+export interface Member extends Readonly<ActionContext> {
+  readonly spec: MemberSpec;
+  readonly store: Store;
+}
+
+export async function openMember(context: ActionContext, spec: MemberSpec): Promise<Member> {
+  return { ...context, spec, store: await openStore(context.invocation, context.deadline) };
+}
+
+/** A file that lasts until the node reboots. Its place depends on no parameter, so stop always finds it. */
+export function runFile({ invocation }: ActionContext, name: string): string {
+  return join(process.env.BATON_RUNDIR ?? '/run/baton', invocation.resource, name);
+}
+
+/** Held by whatever observes the member in order to change it. */
+export const lockFile = (context: ActionContext): string => runFile(context, 'lock');
+
+/** Acts on several databases at once. It fails only when all have ended, so nothing outlives the lock. */
+export async function forDatabases<T>(
+  { spec }: Member,
+  keys: string[] | 'all',
+  act: (database: DatabaseSpec) => Promise<T>,
+): Promise<T[]> {
+  const chosen = spec.databases.filter(({ key }) => keys === 'all' || keys.includes(key));
+  const acts = chosen.map(act);
+  await Promise.allSettled(acts);
+  return Promise.all(acts);
+}

@@ -1,0 +1,66 @@
+import type { Versions } from '../../../schemas/member-report';
+import { readHelper } from '../../ovsdb/helper-database';
+import type { Database, Local } from '../decide/observed';
+import type { DatabaseSpec } from '../spec';
+import { planConnection } from './client-connection';
+import { isCompanionRunning } from './companion';
+import { readPrevious } from './database-files';
+import { readDatabase } from './global-row';
+import { identifyInstalledSchema, parseVersion, readInstalledVersions } from './installed';
+import { forDatabases, type Member } from './member';
+import { control, isServerRunning, nameSource, remoteFor, withDatabase } from './server';
+
+interface Server {
+  database: Database;
+  address: string;
+  running: Versions;
+}
+
+async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server | undefined> {
+  if (!(await isServerRunning(member, spec))) return undefined;
+  const { deadline } = member;
+  const [status, remotes, version] = await control(member, spec, (server) =>
+    Promise.all([server.syncStatus(spec.name), server.remotes(), server.version()]),
+  );
+  return withDatabase(member, spec, async (session) => {
+    const { note, address, baton } = await readHelper(session, deadline);
+    const database: Database = {
+      key: spec.key,
+      ...(await readDatabase(session, spec, deadline)),
+      installed: identifyInstalledSchema(spec),
+      previous: readPrevious(spec),
+      writable: status.writable,
+      source: status.writable ? undefined : nameSource(member, spec, status.target),
+      open: {
+        local: remotes.includes(remoteFor('local', spec)),
+        peer: remotes.includes(remoteFor('peer', spec)),
+        clients: remotes.includes(remoteFor('clients', spec)),
+      },
+      connectionCurrent: note && (await planConnection(member, session, spec)).length === 0,
+      peerPort: spec.peerPort,
+      note,
+    };
+    return { database, address, running: { ovs: parseVersion(version), northd: note?.companion, baton } };
+  });
+}
+
+/** Throws where a server is there but gives no answer, or an unknown one. */
+export async function observeLocal(member: Member): Promise<Local> {
+  const { spec, deadline } = member;
+  const [answers, installed] = await Promise.all([
+    forDatabases(member, 'all', (database) => observeServer(member, database)),
+    readInstalledVersions(spec, deadline),
+  ]);
+  const servers = answers.filter((server) => server !== undefined);
+  return {
+    databases: servers.map(({ database }) => database),
+    down: spec.databases.filter((_, index) => !answers[index]).map(({ key }) => key),
+    companion: spec.companion && {
+      name: spec.companion.program,
+      running: isCompanionRunning(member, spec.companion),
+    },
+    address: servers[0]?.address,
+    installed,
+    running: servers[0]?.running ?? {},
+  };
+}

@@ -1,0 +1,40 @@
+import { lookup } from 'node:dns/promises';
+import { BlockList, isIPv6 } from 'node:net';
+import { type NetworkInterfaceInfo, networkInterfaces } from 'node:os';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import type { Member } from './member';
+
+const ownAddresses = (): NetworkInterfaceInfo[] =>
+  Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+
+/** Whether `address` is in the network of `own`, or with `exactly`, is `own` itself in any spelling. */
+function covers(own: NetworkInterfaceInfo, address: string, exactly: boolean): boolean {
+  const family = isIPv6(address) ? 'ipv6' : 'ipv4';
+  if (own.family.toLowerCase() !== family || !own.cidr) return false;
+  const list = new BlockList();
+  if (exactly) list.addAddress(own.address, family);
+  else list.addSubnet(own.address, Number(own.cidr.split('/')[1]), family);
+  return list.check(address, family);
+}
+
+export const isOwnAddress = (address: string): boolean =>
+  ownAddresses().some((own) => covers(own, address, true));
+
+/** Rule 4: the address of the peer listeners is the node's own, never the VIP. */
+export async function findPeerAddress({ spec, store, invocation }: Member): Promise<string> {
+  if (spec.peerAddress !== undefined) return spec.peerAddress;
+  const candidates = ownAddresses().filter((own) => !covers(own, spec.vip, true));
+  const beside = candidates.find((own) => covers(own, spec.vip, false));
+  if (beside) return beside.address;
+
+  const resolved = await lookup(store.node, { all: true }).catch(() => []);
+  const named = candidates.find(
+    (own) => !own.internal && resolved.some(({ address }) => covers(own, address, true)),
+  );
+  if (named) return named.address;
+  if (invocation.node === undefined) return '127.0.0.1';
+  throw new OcfError(
+    Ocf.badArguments,
+    `set peer_address: ${store.node} has no address on master_ip's network or by its name`,
+  );
+}

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startBackground } from '../../ocf/background';
+import { nextPeerListenerStep } from '../decide/copying';
+import { judgeHealth } from '../decide/health';
+import { raiseFloor } from '../decide/master-step';
+import type { Observed } from '../decide/observed';
+import { followersOf, namesOf } from '../decide/peers';
+import { LONE_HISTORY, nextPromoteStep, openTerm } from '../decide/promotion';
+import { reportBackup, reportMaster } from '../decide/report';
+import { decideSchemaMove, hashSchemaSet } from '../decide/schema-move';
+import { MASTER_SCORE, UNFIT_SCORE } from '../decide/score';
+import { writeConnection } from './client-connection';
+import { startCompanion } from './companion';
+import { convert } from './convert';
+import { forDatabases, type Member } from './member';
+import { observeAsBackup } from './observe';
+import { observeLocal } from './observe-local';
+import { publish } from './publish';
+import { control, setListeners, withDatabase } from './server';
+import { takeStep } from './take-step';
+import { writeNotes } from './write-notes';
+
+/** Returns once this member is parked on the best copy that there is. */
+async function catchUp(member: Member): Promise<{ observed: Observed; term: number }> {
+  for (;;) {
+    const observed = await observeAsBackup(member);
+    const health = judgeHealth(observed);
+    if (health.state !== 'backup')
+      throw new Error(`not promoted: ${'why' in health ? health.why : `it is ${health.state}`}`);
+    const step = nextPromoteStep(observed);
+    if (step.kind === 'take-over') return { observed, term: step.term };
+    if (step.kind === 'refuse') throw new Error(`not promoted: ${step.why}`);
+    if (member.deadline.left < 1000) throw new Error(`not promoted in time: ${step.why}`);
+    if (step.kind === 'copy')
+      await member.store.writeReport(reportBackup(observed, step).report, member.deadline);
+    await takeStep(member, observed, step);
+    if (step.kind === 'wait') await sleep(50);
+  }
+}
+
+async function takeOver(member: Member, observed: Observed, term: number): Promise<void> {
+  const { store, deadline, log } = member;
+  const { databases, floor, peers } = observed;
+  await Promise.all([
+    // Before anyone can count this member as promoted, so that no rising backup takes the role away.
+    store.writeScore(MASTER_SCORE, deadline),
+    store.writeFloor({ ...raiseFloor(floor, {}, floor?.holders ?? []), term }, deadline),
+  ]);
+
+  const move = decideSchemaMove(observed);
+  const conversionFailure = move.kind === 'convert' ? await convert(member, databases, move.keys) : undefined;
+  if (conversionFailure !== undefined) log.error(`serving the old schemas: ${conversionFailure}`);
+  const converted = move.kind === 'convert' && conversionFailure === undefined;
+  const schemaSets = (converted ? (['installed', 'live'] as const) : (['live'] as const)).map((which) =>
+    hashSchemaSet(databases, which),
+  );
+
+  // No one may write before the new term is in the data, and OVS 3.1.0 would make open peer sessions writable.
+  await setListeners(member, ['local', 'peer'], false);
+  await forDatabases(member, 'all', (database) =>
+    control(member, database, (server) => server.makeWritable()),
+  );
+  const newTerm = {
+    term,
+    tag: randomBytes(4).toString('hex'),
+    newHistory: `${store.alone ? LONE_HISTORY : ''}${randomBytes(8).toString('hex')}`,
+    schemaSets,
+  };
+  await writeNotes(member, databases, (database) => ({
+    format: 1,
+    record: openTerm(database, databases, newTerm),
+    followers: namesOf(followersOf(peers)),
+    companion: member.spec.companion && observed.installed.northd,
+    conversionFailure,
+  }));
+  await forDatabases(member, 'all', (database) =>
+    withDatabase(member, database, (session) => writeConnection(member, session, database)),
+  );
+  await setListeners(member, ['local', 'clients'], true);
+  await startCompanion(member);
+
+  const serving = { ...observed, ...(await observeLocal(member)) };
+  const listener = nextPeerListenerStep(serving);
+  if (listener) await takeStep(member, serving, listener);
+  await publish(member, reportMaster(serving));
+  log.info(`promoted in term ${term}${converted ? ', on the installed schemas' : ''}`);
+}
+
+export async function promote(member: Member): Promise<void> {
+  if (judgeHealth(await observeLocal(member)).state === 'master') return;
+  try {
+    const { observed, term } = await catchUp(member);
+    await takeOver(member, observed, term);
+  } catch (error) {
+    // Pacemaker never lowers a score, and an unchanged one would bring the role straight back.
+    await member.store.writeScore(UNFIT_SCORE, member.deadline).catch(() => undefined);
+    throw error;
+  }
+  startBackground(member);
+}

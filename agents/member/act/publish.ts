@@ -1,0 +1,29 @@
+import { isDeepStrictEqual } from 'node:util';
+import { flush } from '../../files';
+import type { Observed } from '../decide/observed';
+import type { Standing } from '../decide/report';
+import type { Member } from './member';
+
+/**
+ * Writes what differs from `published`, or everything if that is left out, and says whether it wrote.
+ * Every write interrupts Pacemaker's transition, so an unchanged member writes nothing.
+ */
+export async function publish(
+  member: Member,
+  { report, score }: Standing,
+  published?: Observed['published'],
+): Promise<boolean> {
+  const { spec, store, deadline } = member;
+  const newReport = !isDeepStrictEqual(
+    JSON.parse(JSON.stringify(report)),
+    JSON.parse(JSON.stringify(published?.report ?? null)),
+  );
+  const newScore = score !== published?.score;
+  // Replication never flushes, and the master raises the floor on the word of this report.
+  if (newReport) for (const { file } of spec.databases) flush(file);
+  await Promise.all([
+    newReport && store.writeReport(report, deadline),
+    newScore && store.writeScore(score, deadline),
+  ]);
+  return newReport || newScore;
+}

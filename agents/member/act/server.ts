@@ -1,0 +1,120 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { readIfThere } from '../../files';
+import { type Control, NOWHERE, withControl } from '../../ovsdb/control';
+import { formatHelperFile, HELPER_TABLES, PEER_REMOTE } from '../../ovsdb/helper-database';
+import { ConnectionError, type JsonRpc, withSession } from '../../ovsdb/json-rpc';
+import { listenTarget } from '../../ovsdb/targets';
+import { type DaemonId, endProcesses, findDaemons, isRunning, markerOf } from '../../process/daemons';
+import { runTool } from '../../process/run-tool';
+import { BATON_VERSION } from '../../version';
+import type { Listener } from '../decide/observed';
+import type { DatabaseSpec } from '../spec';
+import { forDatabases, type Member, runFile } from './member';
+import { findPeerAddress } from './peer-address';
+
+const daemonOf = ({ invocation }: Member, { key }: DatabaseSpec): DaemonId => ({
+  resource: invocation.resource,
+  name: key,
+});
+
+/** The agent's own way in. The usual socket is closed whenever local writers must be kept out. */
+const agentSocket = ({ socket }: DatabaseSpec): string => `${socket}.baton`;
+
+export function remoteFor(listener: Listener, { socket, name, globalTable }: DatabaseSpec): string {
+  return { local: `punix:${socket}`, peer: PEER_REMOTE, clients: `db:${name},${globalTable},connections` }[
+    listener
+  ];
+}
+
+export function withDatabase<T>(
+  member: Member,
+  database: DatabaseSpec,
+  use: (session: JsonRpc) => Promise<T>,
+): Promise<T> {
+  return withSession({ path: agentSocket(database) }, member.deadline, use);
+}
+
+export function control<T>(
+  member: Member,
+  database: DatabaseSpec,
+  use: (control: Control) => Promise<T>,
+): Promise<T> {
+  return withControl(database.controlSocket, member.deadline, use);
+}
+
+/** Throws if a server that this resource did not start is in its place. */
+export async function isServerRunning(member: Member, database: DatabaseSpec): Promise<boolean> {
+  if (isRunning(daemonOf(member, database), database.pidfile)) return true;
+  try {
+    await control(member, database, () => Promise.resolve());
+  } catch (error) {
+    if (error instanceof ConnectionError) return false;
+    throw error;
+  }
+  throw new Error(
+    `an ovsdb-server that Baton did not start serves ${database.name}: stop and mask OVN's own services`,
+  );
+}
+
+/** Starts parked, listening on local sockets only. */
+export async function startServer(member: Member, database: DatabaseSpec): Promise<void> {
+  const { spec, store, invocation, deadline } = member;
+  const helperFile = runFile(member, `${database.key}-helper.db`);
+  const address = await findPeerAddress(member);
+  const identity = { node: store.node, resource: invocation.resource, address, baton: BATON_VERSION };
+  const listener = {
+    target: listenTarget(address, database.peerPort),
+    probeMilliseconds: spec.peerProbeMilliseconds,
+  };
+  writeFileSync(helperFile, formatHelperFile(identity, listener));
+  for (const file of [database.socket, database.logFile]) mkdirSync(dirname(file), { recursive: true });
+
+  // No --monitor: a server that restarted by itself would come back as master, on whatever its file held.
+  const options = [
+    ...['--detach', '-vconsole:err', '-vsyslog:err', '-vfile:info', `--log-file=${database.logFile}`],
+    ...[`--pidfile=${database.pidfile}`, `--unixctl=${database.controlSocket}`],
+    ...[`--remote=${remoteFor('local', database)}`, `--remote=punix:${agentSocket(database)}`],
+    ...[`--sync-from=${NOWHERE}`, `--sync-exclude-tables=${HELPER_TABLES.join(',')}`],
+    ...database.serverOptions,
+  ];
+  await runTool('ovsdb-server', [...options, helperFile, database.file], deadline, {
+    environment: markerOf(daemonOf(member, database)),
+  });
+}
+
+export function stopServer(member: Member, database: DatabaseSpec): Promise<void> {
+  return endProcesses(findDaemons(member.invocation.resource, database.key), member.deadline);
+}
+
+export async function setListeners(member: Member, listeners: Listener[], open: boolean): Promise<void> {
+  await forDatabases(member, 'all', (database) => {
+    const remotes = listeners.map((listener) => remoteFor(listener, database));
+    return control(member, database, (server) => server.setRemotes(remotes, open));
+  });
+}
+
+export function park(member: Member, database: DatabaseSpec): Promise<void> {
+  return control(member, database, (server) => server.follow(NOWHERE, 0));
+}
+
+// A server knows its source by address alone, and the report that ties an address to a node goes with the node.
+const sourceFile = (member: Member, { key }: DatabaseSpec): string => runFile(member, `${key}-source`);
+
+export function follow(
+  member: Member,
+  database: DatabaseSpec,
+  source: { node: string; target: string },
+): Promise<void> {
+  writeFileSync(sourceFile(member, database), `${source.target}\n${source.node}`);
+  return control(member, database, (server) =>
+    server.follow(source.target, member.spec.peerProbeMilliseconds),
+  );
+}
+
+/** The node behind a server's replication target, as `Database.source` has it. */
+export function nameSource(member: Member, database: DatabaseSpec, target: string): string | undefined {
+  if (target === NOWHERE) return undefined;
+  const [followed, node = ''] = (readIfThere(sourceFile(member, database)) ?? '').split('\n');
+  return followed === target ? node : '';
+}

@@ -1,0 +1,74 @@
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Deadline } from '../../deadline';
+import { messageOf } from '../../errors';
+import { readIfThere } from '../../files';
+import { withLock } from '../../process/lock';
+import { reportFailedStep } from '../decide/report';
+import { lockFile, type Member, runFile } from './member';
+import { observeLocal } from './observe-local';
+import { isOwnAddress } from './peer-address';
+import { publish } from './publish';
+import { review } from './review';
+import { control } from './server';
+import { takeStep } from './take-step';
+
+/** Other members' reports arrive a moment after the event that woke this one, so it looks again for a while. */
+const LINGER_MILLISECONDS = 2500;
+/** After this, the next monitor starts the work again if any is left. */
+const LONGEST_MILLISECONDS = 120_000;
+const PAUSE_MILLISECONDS = { shortest: 50, longest: 1000 };
+
+type Outcome = 'acted' | 'waiting' | 'resting' | 'ended';
+
+/** Observes, tells the cluster, and takes one step. The caller holds the lock. */
+async function settleOnce(member: Member): Promise<Outcome> {
+  const reviewed = await review(member, await observeLocal(member));
+  if (!reviewed) return 'ended';
+  const { observed, step, standing } = reviewed;
+  await publish(member, standing, observed.published);
+  try {
+    await takeStep(member, observed, step);
+  } catch (error) {
+    await publish(member, reportFailedStep(standing, `${step.kind} failed: ${messageOf(error)}`));
+    throw error;
+  }
+  if (step.kind === 'wait') return 'waiting';
+  return step.kind === 'rest' ? 'resting' : 'acted';
+}
+
+/** ovsdb-server retries a failed bind only when something wakes it, which left alone is every 2.5 s. */
+async function wakeWhenVipArrives(member: Member): Promise<void> {
+  const { vip, databases } = member.spec;
+  if (isOwnAddress(vip) || !(await member.deadline.until(() => isOwnAddress(vip), 20))) return;
+  await Promise.allSettled(
+    databases.map((database) => control(member, database, (server) => server.version())),
+  );
+}
+
+/**
+ * Brings the member to rest, in the background: neither a full copy nor a slow peer holds up a transition
+ * (rule 8), and no file is replaced inside a monitor, which Pacemaker may kill at any moment.
+ */
+export async function settle(member: Member): Promise<void> {
+  const turnFile = runFile(member, 'settling');
+  const myTurn = (): boolean => readIfThere(turnFile) === String(process.pid);
+  // Only the newest of these processes goes on: an older one may be about to end on what it saw earlier.
+  writeFileSync(turnFile, String(process.pid));
+  void wakeWhenVipArrives(member);
+
+  const end = Deadline.after(LONGEST_MILLISECONDS);
+  let linger = Deadline.after(LINGER_MILLISECONDS);
+  let pause = PAUSE_MILLISECONDS.shortest;
+  while (!end.passed) {
+    const outcome = await withLock(lockFile(member), member.deadline, async () =>
+      myTurn() ? settleOnce(member) : 'ended',
+    );
+    if (outcome === 'ended' || (outcome === 'resting' && linger.passed)) return;
+    if (outcome !== 'resting') linger = Deadline.after(LINGER_MILLISECONDS);
+    pause =
+      outcome === 'acted' ? PAUSE_MILLISECONDS.shortest : Math.min(pause * 2, PAUSE_MILLISECONDS.longest);
+    // Also lets an action that is waiting for the lock have it.
+    await sleep(outcome === 'acted' ? 10 : pause);
+  }
+}

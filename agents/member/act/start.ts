@@ -1,0 +1,60 @@
+import { moveDurably } from '../../files';
+import { startBackground } from '../../ocf/background';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { inspectDatabaseFile } from '../../ovsdb/database-file';
+import type { DatabaseSpec } from '../spec';
+import { readPrevious, restorePrevious, shelve } from './database-files';
+import { readInstalledSchema } from './installed';
+import { forDatabases, type Member } from './member';
+import { observeLocal } from './observe-local';
+import { publish } from './publish';
+import { writeEmptyFile } from './replace-file';
+import { review } from './review';
+import { isServerRunning, startServer } from './server';
+import { takeStep } from './take-step';
+
+/** Never converts: a usable file is served on the schema that it has. */
+function prepareFile({ log }: Member, database: DatabaseSpec): void {
+  const state = inspectDatabaseFile(database.file, database.name);
+  if (state === 'usable') return;
+  if (state === 'clustered') {
+    throw new OcfError(
+      Ocf.badArguments,
+      `${database.file} belongs to a Raft cluster: convert it or move it away`,
+    );
+  }
+  if (state !== 'missing') {
+    log.warn(
+      `${database.file} is ${state}; it is kept as ${shelve(database, 'set-aside', database.file, 'link')}`,
+    );
+  }
+  if (readPrevious(database)) restorePrevious(database);
+  else moveDurably(writeEmptyFile(database, readInstalledSchema(database).json), database.file);
+}
+
+/** A promote that comes in the same transition must find this copy offered, and its report published. */
+async function offerCopy(member: Member): Promise<void> {
+  for (;;) {
+    const reviewed = await review(member, await observeLocal(member));
+    if (!reviewed) throw new Error('a server ended just after it was started: see its log');
+    const { observed, step, standing } = reviewed;
+    if (['restore-previous', 'drop-previous', 'listen'].includes(step.kind) && !member.deadline.passed) {
+      await takeStep(member, observed, step);
+    } else {
+      await publish(member, standing);
+      return;
+    }
+  }
+}
+
+/** Lands as a backup with its data untouched. Following the master is left to the background. */
+export async function start(member: Member): Promise<void> {
+  const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
+  const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
+  await forDatabases(member, down, async (database) => {
+    prepareFile(member, database);
+    await startServer(member, database);
+  });
+  await offerCopy(member);
+  startBackground(member);
+}

@@ -1,0 +1,41 @@
+import { messageOf } from '../../errors';
+import { flush } from '../../files';
+import type { ActionContext } from '../../ocf/agent';
+import { BACKGROUND_ACTION } from '../../ocf/background';
+import { openStore } from '../../pacemaker/store';
+import { endProcesses, findDaemons } from '../../process/daemons';
+import { takeLock } from '../../process/lock';
+import { reportStopped } from '../decide/report';
+import type { MemberSpec } from '../spec';
+import { lockFile } from './member';
+
+const COURTESY_MILLISECONDS = 3000;
+
+async function withdraw({ invocation, deadline }: ActionContext): Promise<void> {
+  const soon = deadline.within(COURTESY_MILLISECONDS);
+  const store = await openStore(invocation, soon);
+  const [{ nodes }] = await Promise.all([store.read(soon), store.writeScore(undefined, soon)]);
+  await store.writeReport(reportStopped(nodes.find(({ name }) => name === store.node)?.report), soon);
+}
+
+/** A failed stop gets the node fenced, so only a process that will not end fails it. */
+export async function stop(context: ActionContext, spec: MemberSpec | undefined): Promise<void> {
+  const { invocation, deadline, log } = context;
+  const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
+  const wasRunning = findDaemons(invocation.resource).length > 0;
+  if (wasRunning) {
+    // Released when this process exits.
+    await takeLock(lockFile(context), deadline.within(COURTESY_MILLISECONDS)).catch(
+      warn('stopping without the lock'),
+    );
+    // First whatever could start a server again.
+    await endProcesses(findDaemons(invocation.resource, BACKGROUND_ACTION), deadline);
+    await endProcesses(findDaemons(invocation.resource), deadline);
+    try {
+      for (const { file } of spec?.databases ?? []) flush(file);
+    } catch (error) {
+      warn('cannot flush the databases')(error);
+    }
+  }
+  await withdraw(context).catch(warn('cannot tell the cluster'));
+}

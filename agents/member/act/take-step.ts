@@ -1,0 +1,90 @@
+import { connectTarget } from '../../ovsdb/targets';
+import type { Observed } from '../decide/observed';
+import { advanceStep } from '../decide/promotion';
+import type { Step } from '../decide/step';
+import { peerEndpoint, withPeer } from './ask-peer';
+import { writeConnection } from './client-connection';
+import { dropPrevious, keepAsPrevious, shelve } from './database-files';
+import { forDatabases, type Member } from './member';
+import { restartOnFile, restartOnPrevious, writeEmptyFile } from './replace-file';
+import { follow, park, setListeners, withDatabase } from './server';
+import { writeNotes } from './write-notes';
+
+async function startCopy(member: Member, observed: Observed, keys: string[], node: string): Promise<void> {
+  const source = observed.peers.find((peer) => peer.node === node);
+  if (!source) throw new Error(`${node} is not a member`);
+  const { deadline } = member;
+  // All schemas first: a source that has begun to give one large copy answers nothing else.
+  const schemas = new Map(
+    await forDatabases(member, keys, (database) =>
+      withPeer(source, database, deadline, async (session) => {
+        return [
+          database.key,
+          await session.call('get_schema', [database.name], deadline.within(20_000)),
+        ] as const;
+      }),
+    ),
+  );
+  await setListeners(member, ['peer'], false);
+  await forDatabases(member, keys, async (database) => {
+    const copy = observed.databases.find(({ key }) => key === database.key)?.copy;
+    if (copy && copy.kind !== 'empty') keepAsPrevious(database, copy);
+    await restartOnFile(member, database, writeEmptyFile(database, schemas.get(database.key)));
+    const { host, port } = peerEndpoint(source, database);
+    await follow(member, database, { node, target: connectTarget(host, port) });
+  });
+}
+
+/** Carries out one step. Each may be cut short anywhere: the next observation shows what is left to do. */
+export async function takeStep(member: Member, observed: Observed, step: Step): Promise<void> {
+  if (step.kind === 'rest' || step.kind === 'wait') return;
+  const { log } = member;
+  const what =
+    step.kind === 'listen' ? `${step.open ? 'open' : 'close'} the ${step.listener} listener` : step.kind;
+  log.info(`${what}: ${step.why}`);
+
+  switch (step.kind) {
+    case 'listen':
+      await setListeners(member, [step.listener], step.open);
+      return;
+    case 'park':
+      await forDatabases(member, step.keys, (database) => park(member, database));
+      return;
+    case 'reclaim':
+      await setListeners(member, ['clients', 'peer'], false);
+      await forDatabases(member, step.keys, async (database) => {
+        await park(member, database);
+        log.warn(
+          `${database.name} was active; its file is kept as ${shelve(database, 'set-aside', database.file, 'copy')}`,
+        );
+      });
+      return;
+    case 'copy':
+      await startCopy(member, observed, step.keys, step.source);
+      return;
+    case 'drop-previous':
+      for (const database of member.spec.databases.filter(({ key }) => key === step.key)) {
+        const kept = dropPrevious(database, step.setAside);
+        if (kept !== undefined) log.warn(`the old ${database.name} is kept as ${kept}`);
+      }
+      return;
+    case 'restore-previous':
+      await forDatabases(member, [step.key], (database) => restartOnPrevious(member, database));
+      return;
+    case 'advance-step':
+    case 'note-followers':
+      await writeNotes(member, observed.databases, ({ note }) => {
+        if (!note) return undefined;
+        const record = step.kind === 'advance-step' ? advanceStep(note.record, false) : note.record;
+        return { ...note, record, followers: step.followers };
+      });
+      return;
+    case 'write-connection':
+      await forDatabases(member, 'all', (database) =>
+        withDatabase(member, database, (session) => writeConnection(member, session, database)),
+      );
+      return;
+    case 'write-floor':
+      await member.store.writeFloor(step.floor, member.deadline);
+  }
+}

@@ -1,0 +1,122 @@
+import type { Database, Observed, Peer } from './observed';
+import { findMaster, namesOf, remoteOf } from './peers';
+import { holdsAllOf, isAhead, positionOf, sameTerm } from './positions';
+import type { Step } from './step';
+
+// Rules 1 and 7: a member copies on its source's live schema, and no copy is destroyed by a worse one.
+
+const keysOf = (databases: Database[]): string[] => databases.map(({ key }) => key);
+
+/** Decides what becomes of the previous file once the new copy is whole. */
+function settlePrevious(observed: Observed): Step | undefined {
+  for (const { key, copy, previous, source } of observed.databases) {
+    if (!previous || copy.kind === 'empty') continue;
+    const fromMaster = sameTerm(positionOf(copy), positionOf(remoteOf(findMaster(observed), key)?.copy));
+    const worse =
+      previous.kind === 'placed' && (copy.kind !== 'placed' || isAhead(previous.record.at, copy.record.at));
+    if (worse && !fromMaster) {
+      const reason = { code: 'worse-copy', why: `the new copy of ${key} is behind the one that it replaced` };
+      return source === undefined
+        ? { kind: 'restore-previous', key, ...reason }
+        : { kind: 'park', keys: [key], ...reason };
+    }
+    const setAside = !holdsAllOf(copy, previous, fromMaster);
+    const why = `the copy of ${key} is whole${setAside ? ', and the old file may hold writes that it lacks' : ''}`;
+    return { kind: 'drop-previous', key, setAside, code: 'copied', why };
+  }
+  return undefined;
+}
+
+function follows({ key, source, live, copy }: Database, peer: Peer): boolean {
+  const remote = remoteOf(peer, key);
+  const [own, theirs] = [positionOf(copy), positionOf(remote?.copy)];
+  return (
+    source === peer.node && live.hash === remote?.live.hash && (!own || !theirs || sameTerm(own, theirs))
+  );
+}
+
+/**
+ * The next step towards a whole copy of each database from `sourceOf` it, or a parked one where that is
+ * no one. Parking is a step of its own, so that a file is only ever replaced after it has stopped changing.
+ */
+export function nextCopyStep(
+  observed: Observed,
+  sourceOf: (key: string) => Peer | undefined,
+): Step | undefined {
+  const { databases } = observed;
+  const active = keysOf(databases.filter(({ writable }) => writable));
+  if (active.length > 0) {
+    return {
+      kind: 'reclaim',
+      keys: active,
+      code: 'was-active',
+      why: `${active.join(' and ')} turned writable`,
+    };
+  }
+  const settle = settlePrevious(observed);
+  if (settle) return settle;
+
+  const astray = databases.filter((database) => {
+    const peer = sourceOf(database.key);
+    return !peer || !follows(database, peer);
+  });
+  const attached = keysOf(astray.filter(({ source }) => source !== undefined));
+  if (attached.length > 0) {
+    return {
+      kind: 'park',
+      keys: attached,
+      code: 'source-changed',
+      why: 'the source is no longer the one to follow',
+    };
+  }
+  const source = astray.map(({ key }) => sourceOf(key)).find(Boolean);
+  if (source) {
+    const keys = keysOf(astray.filter(({ key }) => sourceOf(key) === source));
+    return {
+      kind: 'copy',
+      keys,
+      source: source.node,
+      code: 'new-source',
+      why: `${source.node} is the one to follow`,
+    };
+  }
+  const abandoned = astray.find(({ copy, previous }) => copy.kind === 'empty' && previous);
+  if (abandoned) {
+    const why = `the copy of ${abandoned.key} never arrived`;
+    return { kind: 'restore-previous', key: abandoned.key, code: 'copy-abandoned', why };
+  }
+  if (databases.some(({ key, copy }) => copy.kind === 'empty' && sourceOf(key))) {
+    return { kind: 'wait', code: 'copying', why: 'a copy is on its way' };
+  }
+  return undefined;
+}
+
+/** A source that is giving a large copy answers no one, and leaving it would only ask for another. */
+export function waitForBusySource({ databases, peers }: Observed): Step | undefined {
+  if (databases.some(({ writable }) => writable)) return undefined;
+  const busy = peers.find(
+    ({ node, answer }) => answer?.kind === 'busy' && databases.some(({ source }) => source === node),
+  );
+  return busy && { kind: 'wait', code: 'source-busy', why: `${busy.node} is slow to answer` };
+}
+
+/** Whoever still points here would reconnect and wipe itself, with no agent there to keep its file. */
+export function nextPeerListenerStep({ node, databases, peers }: Observed): Step | undefined {
+  if (databases.every(({ open }) => open.peer) || databases.some(({ copy }) => copy.kind === 'empty'))
+    return undefined;
+  const pointing = namesOf(peers.filter(({ report }) => report?.source === node));
+  if (pointing.length > 0) {
+    return {
+      kind: 'wait',
+      code: 'listener-closed',
+      why: `the peer listener waits for ${pointing.join(', ')} to park`,
+    };
+  }
+  return {
+    kind: 'listen',
+    listener: 'peer',
+    open: true,
+    code: 'whole-copy',
+    why: 'every copy here is whole',
+  };
+}

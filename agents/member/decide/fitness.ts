@@ -1,0 +1,110 @@
+import { formatPosition, type Position } from '../../../schemas/position';
+import type { Observed, Peer } from './observed';
+import { bestPeer, isRunning, namesOf, remoteOf } from './peers';
+import { heldCopy, isAhead, positionOf, reaches, reportedPosition } from './positions';
+import type { Reason } from './step';
+
+// Rule 6: no one is promoted behind a better copy, and a good copy is never refused.
+
+/** `catchUp` gives, by database, the node to copy from before this member takes over. */
+export type Fitness = { fit: true; catchUp: Record<string, string> } | ({ fit: false } & Reason);
+
+interface Bar {
+  positions: Record<string, Position | undefined>;
+  holders: string[];
+}
+
+const unfit = (code: string, why: string): Fitness => ({ fit: false, code, why });
+
+/** With no floor in the CIB, only the word of every member shows that no better copy exists. */
+function findBarWithoutFloor(observed: Observed): Bar | Fitness {
+  const { node, databases, peers, cloneMax = Infinity } = observed;
+  const running = peers.filter(isRunning);
+  const silent = peers.filter((peer) => peer.eligible && !isRunning(peer));
+  if (silent.length > 0 && running.length + 1 < cloneMax) {
+    return unfit(
+      'awaiting-members',
+      `waiting for ${namesOf(silent).join(', ')} to start and say what data is there`,
+    );
+  }
+
+  const copies = databases.flatMap((database) => {
+    const { key } = database;
+    const own = heldCopy(database);
+    return [
+      { node, key, position: positionOf(own), unplaced: own.kind === 'unplaced' && own.hasContent },
+      ...running.map((peer) => ({ node: peer.node, key, ...peer.report?.databases[key] })),
+    ];
+  });
+  const nodesOf = (some: typeof copies): string[] => [...new Set(some.map((copy) => copy.node))].sort();
+  const placed = copies.filter(({ position }) => position);
+  const histories = new Set(placed.map(({ position }) => position?.history));
+  const owners = nodesOf(copies.filter(({ position, unplaced }) => position ?? unplaced));
+
+  if (histories.size === 1 && owners.length === nodesOf(placed).length) {
+    const best = placed.filter(
+      (a) => !placed.some((b) => a.key === b.key && isAhead(b.position, a.position)),
+    );
+    return {
+      positions: Object.fromEntries(best.map(({ key, position }) => [key, position])),
+      holders: nodesOf(best),
+    };
+  }
+  if (owners.length > 1) {
+    return unfit(
+      'rival-copies',
+      `${owners.join(', ')} hold unrelated data: move the files away on all but one`,
+    );
+  }
+  if (owners.every((owner) => owner === node)) return { fit: true, catchUp: {} };
+  return unfit('no-data', `the only data is on ${owners.join(', ')}`);
+}
+
+/** A running backup that cannot be copied from, and is behind in no database and ahead in one. */
+function findBetterUnreachable({ databases, peers }: Observed): Peer | undefined {
+  return peers.find(({ report, answer }) => {
+    if (report?.role !== 'backup' || !answer || answer.kind === 'answered') return false;
+    const pairs = databases.map(
+      (own) => [reportedPosition(report, own.key), positionOf(heldCopy(own))] as const,
+    );
+    return pairs.every((pair) => reaches(...pair)) && pairs.some((pair) => isAhead(...pair));
+  });
+}
+
+export function judgeFitness(observed: Observed): Fitness {
+  const { databases, peers, floor } = observed;
+  const bar = floor && Object.keys(floor.positions).length > 0 ? floor : findBarWithoutFloor(observed);
+  if ('fit' in bar) return bar;
+  const heldBy = `held by ${bar.holders.join(', ')}`;
+
+  const catchUp: Record<string, string> = {};
+  for (const database of databases) {
+    const { key } = database;
+    const own = positionOf(heldCopy(database));
+    const mark = bar.positions[key];
+    // A first promotion that was cut short may have placed only some of the databases.
+    if (!mark) continue;
+    if (!own) return unfit('no-data', `it has no copy of ${key} yet; one is ${heldBy}`);
+    if (own.history !== mark.history) {
+      return unfit('foreign-history', `its ${key} is from another history than the one ${heldBy}`);
+    }
+    const offered = (peer: Peer | undefined): Position | undefined => positionOf(remoteOf(peer, key)?.copy);
+    const backups = peers.filter(({ answer }) => answer?.kind === 'answered' && !answer.isMaster);
+    const source = bestPeer(
+      backups.filter((peer) => isAhead(offered(peer), own)),
+      key,
+    );
+    if (!reaches(offered(source) ?? own, mark)) {
+      return unfit(
+        'below-floor',
+        `its ${key} is at ${formatPosition(own)}, behind ${formatPosition(mark)} ${heldBy}`,
+      );
+    }
+    if (source) catchUp[key] = source.node;
+  }
+
+  const better = Object.keys(catchUp).length === 0 ? findBetterUnreachable(observed) : undefined;
+  return better
+    ? unfit('better-copy', `${better.node} holds a better copy and cannot be reached`)
+    : { fit: true, catchUp };
+}

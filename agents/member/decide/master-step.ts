@@ -1,0 +1,113 @@
+import type { Floor } from '../../../schemas/floor';
+import type { Position } from '../../../schemas/position';
+import { nextPeerListenerStep } from './copying';
+import type { Observed, Peer } from './observed';
+import { followersOf, namesOf } from './peers';
+import { positionOf, reaches, reportedPosition, samePosition } from './positions';
+import type { Step } from './step';
+
+type Positions = Record<string, Position>;
+
+/** A backup flushes its files before it reports a position, so what it reports it holds durably. */
+export function reportsHolding({ report }: Peer, positions: Positions): boolean {
+  const marks = Object.entries(positions);
+  return marks.length > 0 && marks.every(([key, mark]) => reaches(reportedPosition(report, key), mark));
+}
+
+/** `floor` with `positions` written over it. Its term never goes down. */
+export function raiseFloor(floor: Floor | undefined, positions: Positions, holders: string[]): Floor {
+  return {
+    format: 1,
+    term: Math.max(floor?.term ?? 0, ...Object.values(positions).map(({ term }) => term)),
+    positions: { ...floor?.positions, ...positions },
+    holders: [...new Set(holders)].sort(),
+  };
+}
+
+/** Rule 5: whoever has stopped following must be left behind the master's step. */
+function nextPositionStep({ databases, peers }: Observed, positions: Positions): Step | undefined {
+  const followers = namesOf(followersOf(peers));
+  const erased = databases.find(({ key, copy }) => !samePosition(positionOf(copy), positions[key]));
+  if (erased) {
+    return {
+      kind: 'advance-step',
+      followers,
+      code: 'position-erased',
+      why: `a client changed ${erased.key}'s position`,
+    };
+  }
+  const noted = databases.flatMap(({ note }) => note?.followers ?? []);
+  const atThisStep = peers.filter(({ report }) =>
+    databases.some(({ key }) => samePosition(reportedPosition(report, key), positions[key])),
+  );
+  const mayHoldStep = new Set([...noted, ...namesOf(atThisStep)]);
+  const dropped = [...mayHoldStep].filter((node) => !followers.includes(node));
+  if (dropped.length > 0) {
+    return {
+      kind: 'advance-step',
+      followers,
+      code: 'backup-dropped',
+      why: `${dropped.join(', ')} stopped following`,
+    };
+  }
+  const joined = followers.filter((node) => !noted.includes(node));
+  if (joined.length === 0) return undefined;
+  return { kind: 'note-followers', followers, code: 'backup-joined', why: `${joined.join(', ')} joined` };
+}
+
+/** Rule 6: the floor follows the data, but is not raised past the last backup that could take over. */
+function nextFloorStep({ node, floor, peers }: Observed, positions: Positions): Step | undefined {
+  const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
+  const holders = [node, ...namesOf(holding)];
+  const current = Object.entries(positions).every(([key, position]) =>
+    samePosition(floor?.positions[key], position),
+  );
+  if (floor && current) {
+    if (holders.every((holder) => floor.holders.includes(holder))) return undefined;
+    const raised = raiseFloor(floor, positions, [...floor.holders, ...holders]);
+    return {
+      kind: 'write-floor',
+      floor: raised,
+      code: 'new-holder',
+      why: `${raised.holders.join(', ')} hold the floor`,
+    };
+  }
+  if (
+    holding.length === 0 &&
+    followersOf(peers).some((peer) => reportsHolding(peer, floor?.positions ?? {}))
+  ) {
+    return { kind: 'wait', code: 'position-unconfirmed', why: 'no backup has confirmed the latest position' };
+  }
+  const why =
+    holding.length > 0 ? `${holders.join(', ')} hold the latest position` : 'no backup could take over';
+  return { kind: 'write-floor', floor: raiseFloor(floor, positions, holders), code: 'floor-behind', why };
+}
+
+export function nextMasterStep(observed: Observed): Step {
+  const { databases } = observed;
+  const positions = Object.fromEntries(
+    databases.flatMap(({ key, note }) => (note ? [[key, note.record.at]] : [])),
+  );
+  const position = nextPositionStep(observed, positions);
+  if (position) return position;
+
+  if (databases.some(({ connectionCurrent }) => connectionCurrent === false)) {
+    return {
+      kind: 'write-connection',
+      code: 'connection-changed',
+      why: "the clients' Connection row was changed",
+    };
+  }
+  const closed = (['local', 'clients'] as const).find((listener) =>
+    databases.some(({ open }) => !open[listener]),
+  );
+  if (closed)
+    return { kind: 'listen', listener: closed, open: true, code: 'master', why: 'this is the master' };
+
+  const steps = [nextPeerListenerStep(observed), nextFloorStep(observed, positions)].filter(
+    (step) => step !== undefined,
+  );
+  return (
+    steps.find(({ kind }) => kind !== 'wait') ?? steps[0] ?? { kind: 'rest', code: 'serving', why: 'serving' }
+  );
+}

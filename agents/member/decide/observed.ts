@@ -1,0 +1,71 @@
+import type { Copy } from '../../../schemas/copy';
+import type { Floor } from '../../../schemas/floor';
+import type { MasterNote } from '../../../schemas/master-note';
+import type { MemberReport, SchemaId, Versions } from '../../../schemas/member-report';
+
+export type Listener = 'local' | 'peer' | 'clients';
+
+/** One database of this member, whose server is running. */
+export interface Database {
+  key: string;
+  live: SchemaId;
+  installed?: SchemaId;
+  copy: Copy;
+  /** The file that was replaced, until the new copy is whole. */
+  previous?: Copy;
+  writable: boolean;
+  /** The node that the server points at; empty if Baton did not point it there. Absent when parked. */
+  source?: string;
+  open: Record<Listener, boolean>;
+  /** Whether the Connection row for clients is as the parameters ask. Only a master looks. */
+  connectionCurrent?: boolean;
+  peerPort: number;
+  note?: MasterNote;
+}
+
+/** What a member sees of itself, without the cluster. */
+export interface Local {
+  /** Those whose server is running. */
+  databases: Database[];
+  /** The keys of the others. */
+  down: string[];
+  /** Absent if no companion process, such as ovn-northd, is managed. */
+  companion?: { name: string; running: boolean };
+  address?: string;
+  installed: Versions;
+  running: Versions;
+}
+
+export interface RemoteDatabase {
+  live: SchemaId;
+  copy: Copy;
+}
+
+/** `busy` took the connection but did not answer in time, as a server does while it gives a large copy. */
+export type Answer =
+  | { kind: 'answered'; isMaster: boolean; databases: Record<string, RemoteDatabase> }
+  | { kind: 'busy' }
+  | { kind: 'unreachable'; why: string };
+
+export interface Peer {
+  node: string;
+  /** Whether the resource may run there at all. */
+  eligible: boolean;
+  /** Absent while the node is offline. It may lag behind the answer. */
+  report?: MemberReport;
+  /** Absent if it was not asked. */
+  answer?: Answer;
+}
+
+export interface Observed extends Local {
+  node: string;
+  /** Run by hand, outside any cluster. */
+  alone: boolean;
+  upgrade: 'on-promote' | 'manual';
+  /** How many members there can be, if fewer than the eligible nodes. */
+  cloneMax?: number;
+  floor?: Floor;
+  peers: Peer[];
+  /** This member's own attributes, as the CIB has them. */
+  published: { report?: MemberReport; score?: string };
+}

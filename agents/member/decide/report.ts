@@ -1,0 +1,125 @@
+import type { DatabaseReport, MemberReport, Problem, Sync } from '../../../schemas/member-report';
+import { isInSync } from './backup-step';
+import { nextPeerListenerStep } from './copying';
+import { judgeFitness } from './fitness';
+import type { Database, Observed } from './observed';
+import { findMaster } from './peers';
+import { heldCopy, positionOf } from './positions';
+import { decideSchemaMove } from './schema-move';
+import { MASTER_SCORE, scoreBackup } from './score';
+import type { Step } from './step';
+
+/** What a member tells the cluster. */
+export interface Standing {
+  report: MemberReport;
+  score: string;
+}
+
+function reportDatabase(database: Database): DatabaseReport {
+  const { live, installed, peerPort } = database;
+  const held = heldCopy(database);
+  const unplaced = (held.kind === 'unplaced' && held.hasContent) || undefined;
+  return { live, installed, position: positionOf(held), unplaced, peerPort };
+}
+
+function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberReport, 'role'> {
+  const { address, databases, installed, running } = observed;
+  const missing = databases
+    .filter((database) => !database.installed)
+    .map(({ key }) => ({
+      code: 'no-installed-schema',
+      why: `the installed ${key} schema is missing or damaged`,
+    }));
+  return {
+    format: 1,
+    address,
+    databases: Object.fromEntries(databases.map((database) => [database.key, reportDatabase(database)])),
+    installed,
+    running,
+    problems: [...problems, ...missing],
+  };
+}
+
+export function reportMaster(observed: Observed): Standing {
+  const problems: Problem[] = [];
+  const move = decideSchemaMove(observed);
+  const failure = observed.databases.map(({ note }) => note?.conversionFailure).find(Boolean);
+  if (move.kind === 'convert') {
+    problems.push(
+      failure
+        ? { code: 'conversion-failed', why: failure }
+        : {
+            code: 'schema-skew',
+            why: 'newer schemas are installed, and a serving master is never converted',
+          },
+    );
+  } else if (move.kind === 'stay' && move.code !== 'no-installed-schema') {
+    problems.push({ code: 'schema-skew', why: move.why });
+  }
+  const listener = nextPeerListenerStep(observed);
+  if (listener?.kind === 'wait') problems.push({ code: listener.code, why: listener.why });
+  return { report: { ...reportCommon(observed, problems), role: 'master' }, score: MASTER_SCORE };
+}
+
+function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {
+  const master = findMaster(observed);
+  if (master) {
+    // Until its own listener is open, neither demote nor a successor could make use of this member.
+    const whole = observed.databases.every(({ open, previous }) => open.peer && !previous);
+    return { sync: whole && isInSync(observed, master) ? 'in-sync' : 'syncing' };
+  }
+  for (const { node, report, answer } of observed.peers) {
+    if (report?.role !== 'master') continue;
+    if (answer?.kind === 'unreachable') {
+      return {
+        sync: 'detached',
+        problem: { code: 'source-unreachable', why: `the master, ${node}: ${answer.why}` },
+      };
+    }
+    if (answer?.kind === 'busy') {
+      const before = observed.published.report;
+      return { sync: before?.source === node && before.sync === 'in-sync' ? 'in-sync' : 'syncing' };
+    }
+  }
+  return { sync: 'parked' };
+}
+
+/** Published before `next` is taken, so a source is named before the servers point at it. */
+export function reportBackup(observed: Observed, next?: Step): Standing {
+  const active = observed.databases.filter(({ writable }) => writable).map(({ key }) => key);
+  const { sync, problem } =
+    active.length > 0
+      ? { sync: undefined, problem: { code: 'was-active', why: `${active.join(' and ')} turned writable` } }
+      : judgeSync(observed);
+  const fitness = judgeFitness(observed);
+  const report: MemberReport = {
+    ...reportCommon(observed, problem ? [problem] : []),
+    role: active.length > 0 ? 'active' : 'backup',
+    sync,
+    source:
+      next?.kind === 'copy' ? next.source : observed.databases.map(({ source }) => source).find(Boolean),
+    unfit: fitness.fit ? undefined : { code: fitness.code, why: fitness.why },
+  };
+  return { report, score: scoreBackup(fitness, decideSchemaMove(observed), sync) };
+}
+
+/** A backup whose step failed is not on its way to being in sync, whatever it was about to do. */
+export function reportFailedStep({ report, score }: Standing, why: string): Standing {
+  const sync = report.sync === 'syncing' ? 'detached' : report.sync;
+  return { report: { ...report, sync, problems: [...report.problems, { code: 'mend-failed', why }] }, score };
+}
+
+/** What was last seen of the files stays; what describes running processes goes. */
+export function reportStopped(last: MemberReport | undefined): MemberReport {
+  const databases = Object.entries(last?.databases ?? {}).map(
+    ([key, each]) => [key, { ...each, live: undefined }] as const,
+  );
+  return {
+    format: 1,
+    role: 'stopped',
+    databases: Object.fromEntries(databases),
+    installed: last?.installed ?? {},
+    running: {},
+    problems: [],
+  };
+}

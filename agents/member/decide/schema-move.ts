@@ -1,0 +1,53 @@
+import type { SchemaId } from '../../../schemas/member-report';
+import { shortHash } from '../../../schemas/ovsdb-schema';
+import type { Database, Observed } from './observed';
+
+// Rule 2: the schema moves in promote, and only forwards.
+
+export type SchemaMove =
+  | { kind: 'same' }
+  | { kind: 'convert'; keys: string[] }
+  | { kind: 'stay'; code: 'no-installed-schema' | 'left-before' | 'older' | 'manual'; why: string };
+
+/** Names a set of schemas. It is stored in the data, so its form must never change. */
+export function hashSchemaSet(databases: Database[], which: 'live' | 'installed'): string {
+  const parts = databases.map((database) => `${database.key}=${database[which]?.hash ?? ''}`);
+  return shortHash(parts.sort().join(' '));
+}
+
+function goesDown(from: SchemaId, to: SchemaId | undefined): boolean {
+  const [before, after] = [from, to].map((schema) => (schema?.version ?? '').split('.').map(Number));
+  const differences = [0, 1, 2].map((part) => (after?.[part] ?? 0) - (before?.[part] ?? 0));
+  return (differences.find((difference) => difference !== 0) ?? 0) < 0;
+}
+
+/** What a promotion of this member would do to the live schemas. */
+export function decideSchemaMove({
+  databases,
+  upgrade,
+}: Pick<Observed, 'databases' | 'upgrade'>): SchemaMove {
+  if (databases.some(({ installed }) => !installed)) {
+    return { kind: 'stay', code: 'no-installed-schema', why: 'an installed schema is missing or damaged' };
+  }
+  const differing = databases.filter(({ live, installed }) => live.hash !== installed?.hash);
+  if (differing.length === 0) return { kind: 'same' };
+  const convert: SchemaMove = { kind: 'convert', keys: differing.map(({ key }) => key) };
+  if (databases.every(({ copy, previous }) => copy.kind === 'empty' && !previous)) return convert;
+
+  const set = hashSchemaSet(databases, 'installed');
+  if (databases.some(({ copy }) => copy.kind === 'placed' && copy.record.schemas.includes(set))) {
+    return { kind: 'stay', code: 'left-before', why: 'the data has left the installed schemas behind' };
+  }
+  const renumbered = differing.filter(({ live, installed }) => live.version !== installed?.version);
+  if (renumbered.length > 0 && renumbered.every(({ live, installed }) => goesDown(live, installed))) {
+    return { kind: 'stay', code: 'older', why: 'the installed schemas are older than the live ones' };
+  }
+  if (upgrade === 'manual') {
+    return {
+      kind: 'stay',
+      code: 'manual',
+      why: 'the installed schemas are newer, and schema_upgrade is manual',
+    };
+  }
+  return convert;
+}

@@ -1,0 +1,29 @@
+import type { Floor } from '../../../schemas/floor';
+import type { Listener } from './observed';
+
+/** What a member does next. `keys` name the databases that it applies to. */
+export type Action =
+  /** Nothing, until the next monitor or notification. */
+  | { kind: 'rest' }
+  /** Nothing yet: something that is under way will change the picture soon. */
+  | { kind: 'wait' }
+  | { kind: 'listen'; listener: Listener; open: boolean }
+  | { kind: 'park'; keys: string[] }
+  /** Park a server that turned writable, and set aside what it holds. */
+  | { kind: 'reclaim'; keys: string[] }
+  /** Keep the file as the previous one, start an empty one on the source's live schema, and follow. */
+  | { kind: 'copy'; keys: string[]; source: string }
+  | { kind: 'drop-previous'; key: string; setAside: boolean }
+  | { kind: 'restore-previous'; key: string }
+  | { kind: 'advance-step'; followers: string[] }
+  | { kind: 'note-followers'; followers: string[] }
+  | { kind: 'write-connection' }
+  | { kind: 'write-floor'; floor: Floor };
+
+/** A stable code for tests and scripts, and a sentence for people. */
+export interface Reason {
+  code: string;
+  why: string;
+}
+
+export type Step = Action & Reason;

@@ -1,0 +1,51 @@
+import type { ActionContext, Agent, AgentDescription } from '../ocf/agent';
+import { startBackground } from '../ocf/background';
+import { Ocf, OcfError } from '../ocf/exit-codes';
+import { withLock } from '../process/lock';
+import { demote } from './act/demote';
+import { checkInstalled } from './act/installed';
+import { lockFile, type Member, openMember } from './act/member';
+import { monitor } from './act/monitor';
+import { promote } from './act/promote';
+import { settle } from './act/settle';
+import { start } from './act/start';
+import { stop } from './act/stop';
+import type { MemberSpec } from './spec';
+
+function checkClone({ invocation: { node, promotedMax } }: ActionContext): void {
+  if (node !== undefined && promotedMax !== 1) {
+    throw new OcfError(Ocf.notConfigured, 'the resource must be a promotable clone with promoted-max=1');
+  }
+}
+
+/** An agent that keeps the databases which `specify` names by the eight rules. */
+export function memberAgent<Parameters>(
+  description: AgentDescription<Parameters>,
+  specify: (parameters: Parameters) => MemberSpec,
+): Agent<Parameters> {
+  const onMember =
+    <Result>(act: (member: Member) => Promise<Result>) =>
+    async (context: ActionContext, parameters: Parameters): Promise<Result> =>
+      act(await openMember(context, specify(parameters)));
+  const locked = (act: (member: Member) => Promise<void>) => (member: Member) =>
+    withLock(lockFile(member), member.deadline, () => act(member));
+
+  return {
+    ...description,
+    checkHost: (context, parameters) => checkInstalled(specify(parameters), context.deadline),
+    start: (context, parameters) => {
+      checkClone(context);
+      return onMember(locked(start))(context, parameters);
+    },
+    stop: (context, parameters) => stop(context, parameters === undefined ? undefined : specify(parameters)),
+    monitor: onMember(monitor),
+    promote: onMember(locked(promote)),
+    demote: onMember(locked(demote)),
+    // A notification's lists are fixed before the transition runs, so it is only a cue to look.
+    notify: (context) => {
+      startBackground(context);
+      return Promise.resolve();
+    },
+    background: onMember(settle),
+  };
+}

@@ -1,0 +1,42 @@
+/** One database of a set, with the ovsdb-server that holds it. */
+export interface DatabaseSpec {
+  /** Short and stable: it names the database in reports and in the floor. */
+  key: string;
+  name: string;
+  /** Its one row holds the position in `external_ids`, and the clients' listeners in `connections`. */
+  globalTable: string;
+  /** Tables that are filled before anyone has stored anything. */
+  boilerplateTables: string[];
+  schemaFile: string;
+  file: string;
+  socket: string;
+  controlSocket: string;
+  pidfile: string;
+  logFile: string;
+  clientPort: number;
+  peerPort: number;
+  serverOptions: string[];
+}
+
+/** A daemon that runs on the master only and writes to its databases. It takes OVS's daemon options. */
+export interface CompanionSpec {
+  program: string;
+  options: string[];
+  pidfile: string;
+  logFile: string;
+}
+
+/** All that tells one agent from another. */
+export interface MemberSpec {
+  databases: DatabaseSpec[];
+  companion?: CompanionSpec;
+  /** The program whose version is reported as northd's, managed or not. */
+  northdProgram?: string;
+  vip: string;
+  /** The VIP, or the address that stands for all. */
+  clientAddress: string;
+  clientProbeMilliseconds: number;
+  peerAddress?: string;
+  peerProbeMilliseconds: number;
+  upgrade: 'on-promote' | 'manual';
+}

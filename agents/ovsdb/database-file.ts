@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { formatJson } from '../../schemas/json';
+import { parseSchema } from '../../schemas/ovsdb-schema';
+import { codeOf } from '../errors';
+
+// The standalone format of ovsdb(5): a schema record, then one record for each transaction.
+
+const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
+const LARGEST_SCHEMA = 4 << 20;
+
+const sha1 = (bytes: Buffer): string => createHash('sha1').update(bytes).digest('hex');
+
+export function formatDatabaseFile(schema: unknown, ...transactions: unknown[]): Buffer {
+  return Buffer.concat(
+    [schema, ...transactions].flatMap((record) => {
+      const body = Buffer.from(`${formatJson(record)}\n`);
+      return [Buffer.from(`OVSDB JSON ${body.length} ${sha1(body)}\n`), body];
+    }),
+  );
+}
+
+function readHead(file: string): Buffer | undefined {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, 'r');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+  try {
+    const head = Buffer.allocUnsafe(LARGEST_SCHEMA);
+    return head.subarray(0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export type FileState = 'usable' | 'missing' | 'damaged' | 'foreign' | 'clustered';
+
+/** Whether ovsdb-server could open `file` as `database`. A cut-off tail does not stop it. */
+export function inspectDatabaseFile(file: string, database: string): FileState {
+  const head = readHead(file);
+  if (!head) return 'missing';
+  const start = head.toString('latin1', 0, 80);
+  if (start.startsWith('OVSDB CLUSTER ')) return 'clustered';
+  const [header, length, checksum] = HEADER.exec(start) ?? [];
+  if (header === undefined) return 'damaged';
+  const body = head.subarray(header.length, header.length + Number(length));
+  if (sha1(body) !== checksum) return 'damaged';
+  try {
+    return parseSchema(body.toString()).name === database ? 'usable' : 'foreign';
+  } catch {
+    return 'damaged';
+  }
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod/mini';
+import { MasterNote } from '../../schemas/master-note';
+import { readRecord, valueOf } from '../../schemas/record';
+import type { Deadline } from '../deadline';
+import { formatDatabaseFile } from './database-file';
+import type { JsonRpc } from './json-rpc';
+import { transact } from './transact';
+
+// A second database in each server. It holds the options of the peer listener, which only a row can
+// give, and tells a peer whom it has reached. It is never replicated, and is written anew at each start.
+
+const NAME = 'Baton_Peer';
+
+/** Frozen: members of every Baton version must find the same schema on each other. */
+const SCHEMA = {
+  name: NAME,
+  version: '1.0.0',
+  tables: {
+    Member: {
+      isRoot: true,
+      maxRows: 1,
+      columns: {
+        node: { type: 'string' },
+        resource: { type: 'string' },
+        address: { type: 'string' },
+        baton: { type: 'string' },
+        note: { type: 'string' },
+        listener: { type: { key: { type: 'uuid', refTable: 'Listener' } } },
+      },
+    },
+    Listener: {
+      columns: {
+        target: { type: 'string' },
+        inactivity_probe: { type: 'integer' },
+        read_only: { type: 'boolean' },
+        role: { type: 'string' },
+        is_connected: { type: 'boolean', ephemeral: true },
+        status: { type: { key: 'string', value: 'string', min: 0, max: 'unlimited' }, ephemeral: true },
+      },
+    },
+  },
+};
+
+export const PEER_REMOTE = `db:${NAME},Member,listener`;
+
+export const HELPER_TABLES = Object.keys(SCHEMA.tables).map((table) => `${NAME}:${table}`);
+
+const Identity = z.object({ node: z.string(), resource: z.string(), address: z.string(), baton: z.string() });
+export type Identity = z.infer<typeof Identity>;
+
+export function formatHelperFile(
+  identity: Identity,
+  listener: { target: string; probeMilliseconds: number },
+): Buffer {
+  const id = randomUUID();
+  return formatDatabaseFile(SCHEMA, {
+    Member: { [randomUUID()]: { ...identity, listener: ['uuid', id] } },
+    Listener: {
+      // OVS 3.1.0 lets a read-only session convert a database, unless the session has a role.
+      [id]: {
+        target: listener.target,
+        inactivity_probe: listener.probeMilliseconds,
+        read_only: true,
+        role: 'baton-peer',
+      },
+    },
+  });
+}
+
+export async function readHelper(
+  session: JsonRpc,
+  deadline: Deadline,
+): Promise<Identity & { note?: MasterNote }> {
+  const [result] = await transact(session, NAME, [{ op: 'select', table: 'Member', where: [] }], deadline);
+  const row = z.safeParse(z.extend(Identity, { note: z.string() }), result?.rows?.[0]);
+  if (!row.success) throw new Error(`${session.name} gave an unknown answer about ${NAME}`);
+  return { ...row.data, note: valueOf(readRecord(MasterNote, row.data.note)) };
+}
+
+/** Only a writable server takes this. */
+export async function writeNote(
+  session: JsonRpc,
+  note: MasterNote | undefined,
+  deadline: Deadline,
+): Promise<void> {
+  const row = { note: note ? JSON.stringify(note) : '' };
+  await transact(session, NAME, [{ op: 'update', table: 'Member', where: [], row }], deadline);
+}

@@ -1,0 +1,72 @@
+import { Floor } from '../../schemas/floor';
+import { MemberReport } from '../../schemas/member-report';
+import { floorProperty, reportAttribute, scoreAttribute } from '../../schemas/names';
+import { readRecord, valueOf } from '../../schemas/record';
+import { readPairs, readXml, select, type XmlElement } from './xml';
+
+export interface NodeView {
+  name: string;
+  /** False where a constraint keeps the resource off this node altogether. */
+  eligible: boolean;
+  /** Both are absent while the node is offline. */
+  report?: MemberReport;
+  score?: string;
+}
+
+/** What an agent needs from the CIB. */
+export interface CibView {
+  /** Whether the cluster has this resource at all. */
+  configured: boolean;
+  floor?: Floor;
+  nodes: NodeView[];
+}
+
+/** Up to 2.1.6 these attributes are words; later they are the time at which the node joined, or 0. */
+function isOnline({ attributes }: XmlElement): boolean {
+  return [attributes.in_ccm, attributes.crmd].every((value) => /^(true|online|[1-9]\d*)$/.test(value ?? ''));
+}
+
+/** The clones and bundles that hold the resource. */
+function findWrappers(configuration: XmlElement, resource: string): XmlElement[] {
+  return ['clone', 'master', 'bundle']
+    .flatMap((kind) => select(configuration, 'resources', kind))
+    .filter((wrapper) => select(wrapper, 'primitive').some(({ attributes }) => attributes.id === resource));
+}
+
+function bannedNodes(configuration: XmlElement, ids: (string | undefined)[]): Set<string | undefined> {
+  const bans = select(configuration, 'constraints', 'rsc_location')
+    .map(({ attributes }) => attributes)
+    .filter(
+      ({ rsc, score, role }) =>
+        ids.includes(rsc) && score === '-INFINITY' && (role ?? 'Started') === 'Started',
+    );
+  return new Set(bans.map(({ node }) => node));
+}
+
+export function readCibView(text: string, resource: string): CibView {
+  const cib = readXml(text, 'the CIB');
+  const [configuration] = select(cib, 'configuration');
+  if (!configuration) throw new Error('cannot read the CIB: it has no configuration');
+  const wrappers = findWrappers(configuration, resource).map(({ attributes }) => attributes.id);
+  const banned = bannedNodes(configuration, [resource, ...wrappers]);
+  const online = select(cib, 'status', 'node_state').filter(isOnline);
+  const properties = readPairs(configuration, 'crm_config', 'cluster_property_set');
+
+  const nodes = select(configuration, 'nodes', 'node')
+    .filter(({ attributes }) => attributes.type !== 'remote')
+    .map(({ attributes: { id, uname = '' } }): NodeView => {
+      const state = online.find(({ attributes }) => attributes.id === id);
+      const pairs = state && readPairs(state, 'transient_attributes', 'instance_attributes');
+      return {
+        name: uname,
+        eligible: !banned.has(uname),
+        report: valueOf(readRecord(MemberReport, pairs?.get(reportAttribute(resource)))),
+        score: pairs?.get(scoreAttribute(resource)),
+      };
+    });
+  return {
+    configured: wrappers.length > 0,
+    floor: valueOf(readRecord(Floor, properties.get(floorProperty(resource)))),
+    nodes,
+  };
+}
