@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { execa, type Result } from 'execa';
 import { codeOf } from '../../agents/errors';
 import { readRecord, valueOf } from '../../schemas/record';
@@ -8,7 +9,7 @@ import { isRunning, ProcessId, sendKill } from './process-id';
 export interface ExecOptions {
   /** Whether a failure rejects; it does unless this is false. */
   reject?: boolean;
-  input?: string;
+  input?: string | Readable;
   /** In milliseconds; five minutes unless given. */
   timeout?: number;
   env?: Record<string, string>;

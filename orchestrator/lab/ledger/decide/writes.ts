@@ -1,0 +1,47 @@
+import * as z from 'zod/mini';
+
+/**
+ * One transaction. It changes one entry (a row and the row that it refers to) and stamps both with its
+ * number. It also inserts a receipt, which nothing ever changes, so no later write can hide its loss.
+ */
+export const Write = z.object({
+  number: z.int(),
+  kind: z.enum(['insert', 'update', 'delete']),
+  /** The number of the write that inserted the entry. */
+  entry: z.int(),
+});
+export type Write = z.infer<typeof Write>;
+
+export const SentWrite = z.extend(Write, {
+  outcome: z.enum(['acknowledged', 'refused', 'in-doubt']),
+  /** When the outcome was known, in milliseconds on the client's clock. */
+  at: z.number(),
+});
+export type SentWrite = z.infer<typeof SentWrite>;
+
+/** `entries` are those that may be written again, oldest first. */
+export interface Book {
+  next: number;
+  entries: readonly number[];
+}
+
+export const NEW_BOOK: Book = { next: 1, entries: [] };
+const ENTRIES_KEPT = 20;
+
+export function chooseWrite({ next: number, entries }: Book): Write {
+  const [oldest] = entries;
+  if (oldest !== undefined && entries.length > ENTRIES_KEPT) return { number, kind: 'delete', entry: oldest };
+  const entry = entries[(number * 7) % entries.length];
+  if (entry !== undefined && number % 3 !== 0) return { number, kind: 'update', entry };
+  return { number, kind: 'insert', entry: number };
+}
+
+/** A write in doubt may still arrive, so its entry is never written again: each entry's order stays known. */
+export function noteOutcome(book: Book, write: Write, outcome: SentWrite['outcome']): Book {
+  const next = write.number + 1;
+  if (outcome === 'in-doubt' || (outcome === 'acknowledged' && write.kind === 'delete')) {
+    return { next, entries: book.entries.filter((entry) => entry !== write.entry) };
+  }
+  const inserted = outcome === 'acknowledged' && write.kind === 'insert';
+  return { next, entries: inserted ? [...book.entries, write.entry] : book.entries };
+}

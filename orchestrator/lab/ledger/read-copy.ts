@@ -1,0 +1,33 @@
+import { Deadline } from '../../../agents/deadline';
+import { type Endpoint, withSession } from '../../../agents/ovsdb/json-rpc';
+import { transact } from '../../../agents/ovsdb/transact';
+import { identifySchema, reduceSchema } from '../../../schemas/ovsdb-schema';
+import type { Copy } from './decide/compare';
+import { readUuid } from './rows';
+
+/** Reads all of a database in one transaction. */
+export function readCopy(
+  endpoint: Endpoint,
+  database: string,
+  deadline = Deadline.after(20_000),
+): Promise<Copy> {
+  return withSession(endpoint, deadline, async (session) => {
+    const schema = reduceSchema(await session.call('get_schema', [database], deadline));
+    const selects = Object.entries(schema.tables).map(([table, { columns }]) => ({
+      op: 'select',
+      table,
+      where: [],
+      columns: ['_uuid', ...Object.keys(columns).filter((name) => !columns[name]?.ephemeral)],
+    }));
+    const results = await transact(session, database, selects, deadline);
+    const tables: Copy['tables'] = new Map();
+    for (const [at, { table, columns }] of selects.entries()) {
+      // A server gives a row's columns in no fixed order.
+      const rows = (results[at]?.rows ?? []).map(
+        (row) => [readUuid(row._uuid), Object.fromEntries(columns.map((name) => [name, row[name]]))] as const,
+      );
+      tables.set(table, new Map(rows));
+    }
+    return { schema: identifySchema(schema), tables };
+  });
+}

@@ -1,0 +1,82 @@
+import { OVN_DATABASES } from '../../../agents/ovndb-layout';
+import { type Audit, auditWrites, findLongestPause, NOTHING_FOUND } from './decide/audit';
+import type { SentWrite } from './decide/writes';
+import { compareMembers, type Comparison, type Member } from './members';
+import { findLedger, SHAPES } from './rows';
+
+/** What a ledger's client sent, and when it stopped. */
+export interface Journal {
+  id: string;
+  writes: Record<'nb' | 'sb', SentWrite[]>;
+  end: number | undefined;
+}
+
+export interface DatabaseReport extends Audit {
+  database: string;
+  longestPauseMs: number;
+  /** Whose copy was audited: the master's, or without one the best that runs. With none, all counts as lost. */
+  auditedOn: string | undefined;
+}
+
+export interface LedgerReport {
+  acknowledged: number;
+  inDoubt: number;
+  lost: number;
+  longestPauseMs: number;
+  /** The node that holds the VIP. */
+  master: string | undefined;
+  databases: DatabaseReport[];
+  members: Comparison;
+}
+
+export function makeReport(journal: Journal, members: Member[], nodes: readonly string[]): LedgerReport {
+  const master = members.find(({ holdsVip }) => holdsVip)?.node;
+  const databases = OVN_DATABASES.map(({ key, title }) => {
+    const writes = journal.writes[key];
+    const audits = members.flatMap(({ node, copies: { [key]: copy } }) =>
+      typeof copy === 'string'
+        ? []
+        : [{ ...auditWrites(writes, findLedger(SHAPES[key], journal.id, copy)), auditedOn: node }],
+    );
+    const audit = audits.find(({ auditedOn }) => auditedOn === master) ??
+      audits.toSorted((a, b) => a.lost - b.lost)[0] ?? {
+        ...auditWrites(writes, NOTHING_FOUND),
+        auditedOn: undefined,
+      };
+    return {
+      database: title,
+      ...audit,
+      longestPauseMs: Math.round(findLongestPause(writes, journal.end ?? 0)),
+    };
+  });
+  const sum = (figure: 'acknowledged' | 'inDoubt' | 'lost'): number =>
+    databases.reduce((total, database) => total + database[figure], 0);
+  return {
+    acknowledged: sum('acknowledged'),
+    inDoubt: sum('inDoubt'),
+    lost: sum('lost'),
+    longestPauseMs: Math.max(...databases.map(({ longestPauseMs }) => longestPauseMs)),
+    master,
+    databases,
+    members: compareMembers(members, nodes),
+  };
+}
+
+export function formatReport(report: LedgerReport): string {
+  const losses = report.databases
+    .filter(({ lost }) => lost > 0)
+    .map(({ database, auditedOn, losses: { insert, update, delete: deleted, damaged } }) =>
+      auditedOn === undefined
+        ? `  ${database}: no copy could be read`
+        : `  ${database} on ${auditedOn}: ${insert} inserts, ${update} updates, ${deleted} deletes, ${damaged} damaged rows`,
+    );
+  return [
+    `Acknowledged writes  ${report.acknowledged} (and ${report.inDoubt} never answered)`,
+    `Lost writes          ${report.lost}`,
+    ...losses,
+    `Longest pause        ${(report.longestPauseMs / 1000).toFixed(1)} s`,
+    `VIP                  ${report.master === undefined ? 'on no node' : `on ${report.master}`}`,
+    `Members' contents    ${report.members.equal ? 'all equal' : 'NOT equal'}`,
+    ...report.members.differences.map(({ node, database, how }) => `  ${node} ${database}: ${how}`),
+  ].join('\n');
+}
