@@ -1,0 +1,30 @@
+import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
+import type { Lab } from '../lab/lab';
+import { HUB } from '../lab/layout';
+import { SHAPES } from '../lab/ledger/rows';
+import type { Release } from '../lab/release';
+import type { Stage } from './course';
+
+const SWITCH = 'after-the-update';
+
+const remote = (lab: Lab, key: 'nb' | 'sb'): string => `tcp:${lab.vip}:${SHAPES[key].port}`;
+
+/** Whether clients of the VIP get the schemas of `release`. */
+export async function isServed(lab: Lab, release: Release): Promise<boolean> {
+  for (const { key, name } of OVN_DATABASES) {
+    const argv = ['ovsdb-client', '--timeout=10', 'get-schema', remote(lab, key), name];
+    const { failed, stdout } = await lab.exec(HUB, argv, { reject: false });
+    if (failed || identifySchema(parseSchema(stdout)).hash !== identifySchema(release[key].schema).hash)
+      return false;
+  }
+  return true;
+}
+
+/** Whether a new switch gets from the Northbound to the Southbound. */
+export async function showNorthdWorking({ lab, show }: Stage): Promise<boolean> {
+  const add = ['ovn-nbctl', `--db=${remote(lab, 'nb')}`, '--timeout=20', '--wait=sb', 'ls-add', SWITCH];
+  if (!(await show(HUB, add))) return false;
+  const sbctl = ['ovn-sbctl', `--db=${remote(lab, 'sb')}`, '--timeout=10'];
+  return show(HUB, [...sbctl, 'get', 'Datapath_Binding', SWITCH, 'external_ids']);
+}

@@ -1,0 +1,19 @@
+import type { Lab } from '../lab/lab';
+
+export interface Stage {
+  lab: Lab;
+  say: (line: string) => void;
+  /** Prints a command and its output as it comes, and says whether it succeeded. */
+  show: (machine: string, argv: string[]) => Promise<boolean>;
+}
+
+/** The parts of the demo that depend on the agent. */
+export interface Course {
+  agent: string;
+  /** Resolves once there is a master and every member runs. */
+  setUp: (stage: Stage) => Promise<void>;
+  /** Runs `install` on every node, and says whether it got to the end. */
+  update: (stage: Stage, install: string) => Promise<boolean>;
+  /** Says whether the cluster has converged. */
+  showStatus: (stage: Stage) => Promise<boolean>;
+}

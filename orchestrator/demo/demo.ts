@@ -1,0 +1,104 @@
+import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { Lab } from '../lab/lab';
+import { startLedger } from '../lab/ledger/ledger';
+import { formatReport } from '../lab/ledger/report';
+import { requirePackages, requireRoot } from '../lab/prerequisites';
+import { BATON_COURSE } from './baton';
+import { isServed, showNorthdWorking } from './checks';
+import type { Course, Stage } from './course';
+import { chooseReleases, type Releases } from './releases';
+import { STOCK_COURSE } from './stock';
+
+export interface DemoOptions {
+  from?: string;
+  to?: string;
+  stock?: boolean;
+  /** A folder to save the nodes' logs in. */
+  logs?: string;
+}
+
+type Print = (line: string) => void;
+
+const quote = (word: string): string => (/^[\w=:./-]+$/.test(word) ? word : `'${word}'`);
+
+function makeStage(lab: Lab, print: Print): Stage {
+  const say = (line: string): void => print(`  ${line}`.trimEnd());
+  const show: Stage['show'] = async (machine, argv) => {
+    say(`${machine}# ${argv.map(quote).join(' ')}`);
+    return !(await lab.exec(machine, argv, { reject: false, onLine: say, timeout: 600_000 })).failed;
+  };
+  return { lab, say, show };
+}
+
+/** Gives what went wrong, a sentence each. */
+async function play(stage: Stage, course: Course, { from, to }: Releases, heading: Print): Promise<string[]> {
+  const { lab, say } = stage;
+  heading(`Deploying ${course.agent}`);
+  await course.setUp(stage);
+
+  heading('Updating every node, while a client writes to both databases through the VIP');
+  for (const { key, title } of OVN_DATABASES) {
+    const [before, after] = [from[key].schema.version, to[key].schema.version];
+    say(`${title} schema ${from[key].text === to[key].text ? `stays ${before}` : `${before} → ${after}`}`);
+  }
+  const ledger = await startLedger(lab);
+  await ledger.progress(40);
+  const updated = await course.update(stage, lab.stageRelease('next', to));
+  const writable = await ledger.progress(40, 20_000).then(
+    () => true,
+    () => false,
+  );
+
+  heading('Adding a switch, which northd must carry to the Southbound');
+  const northdWorks = await showNorthdWorking(stage);
+  const served = await isServed(lab, to);
+  const report = await ledger.finish({ drainMs: 10_000 });
+  heading('Status');
+  const converged = await course.showStatus(stage);
+  heading('Ledger');
+  for (const line of formatReport(report).split('\n')) say(line);
+
+  const findings: [boolean, string][] = [
+    [updated, 'The update did not finish.'],
+    [converged, 'The cluster has not converged.'],
+    [writable, 'The VIP takes no writes.'],
+    [served, 'The VIP does not serve the new schemas.'],
+    [northdWorks, 'The new switch did not reach the Southbound.'],
+    [report.lost === 0, `${report.lost} of ${report.acknowledged} acknowledged writes are lost.`],
+    [report.members.equal, 'Not every member holds the data.'],
+  ];
+  return findings.filter(([isFine]) => !isFine).map(([, problem]) => problem);
+}
+
+/** Runs the update in a lab of its own, and says whether it converged with nothing lost. */
+export async function runDemo(options: DemoOptions, print: Print): Promise<boolean> {
+  requireRoot();
+  requirePackages();
+  const releases = chooseReleases(options);
+  const heading: Print = (title) =>
+    print(`\n[${(performance.now() / 1000).toFixed(0).padStart(3)} s] ${title}`);
+
+  heading('Starting a lab of three nodes, with real Corosync, Pacemaker and fencing');
+  const lab = await Lab.up({ schemas: options.from, log: (line) => print(`  ${line}`) });
+  try {
+    const problems = await play(
+      makeStage(lab, print),
+      options.stock ? STOCK_COURSE : BATON_COURSE,
+      releases,
+      heading,
+    );
+    heading(
+      problems.length > 0
+        ? 'FAILED'
+        : 'PASSED: converged on the new schemas, with no acknowledged write lost',
+    );
+    for (const problem of problems) print(`  ${problem}`);
+    return problems.length === 0;
+  } finally {
+    try {
+      if (options.logs !== undefined) await lab.saveLogs(options.logs);
+    } finally {
+      await lab.down();
+    }
+  }
+}

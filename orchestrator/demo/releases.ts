@@ -1,0 +1,20 @@
+import { parseSchema } from '../../schemas/ovsdb-schema';
+import { SCHEMA_FOLDER } from '../lab/layout';
+import { readRelease, type Release } from '../lab/release';
+import { deriveSouthbound } from './decide/derive-release';
+
+export interface Releases {
+  from: Release;
+  to: Release;
+}
+
+export function deriveRelease(from: Release): Release {
+  const text = deriveSouthbound(from.sb.text);
+  return { nb: from.nb, sb: { ...from.sb, text, schema: parseSchema(text) } };
+}
+
+/** By default, from the installed schemas to a release that is derived from them. */
+export function chooseReleases(folders: { from?: string; to?: string }): Releases {
+  const from = readRelease(folders.from ?? SCHEMA_FOLDER);
+  return { from, to: folders.to === undefined ? deriveRelease(from) : readRelease(folders.to) };
+}
