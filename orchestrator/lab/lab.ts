@@ -57,7 +57,7 @@ export class Lab {
       await lab.execOnAll(['systemctl', 'start', 'corosync']);
       await lab.execOnAll(['systemctl', 'start', 'pacemaker']);
       if (first) await lab.execOnAll(['sh', '-c', lab.stageRelease('first', first)]);
-      await lab.execOnAll(['sh', '-c', 'baton install-agents || true']);
+      await lab.execOnAll(['baton', 'install-agents']);
       await awaitMembers(lab, lab.nodes);
       if (lasting) await release();
       return lab;
