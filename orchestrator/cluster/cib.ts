@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf } from '../../agents/errors';
 import { element, type Markup, readXml, select, type XmlElement } from '../../agents/pacemaker/xml';
 import { runTool, ToolError } from './tools';
 
@@ -9,15 +11,27 @@ export interface Cib {
   root: XmlElement;
 }
 
-export async function readCib(): Promise<Cib> {
+async function queryCib(): Promise<Cib> {
+  const text = await runTool('cibadmin', ['--query']);
+  return { text, root: readXml(text, 'the CIB') };
+}
+
+async function readCibFile(file: string): Promise<Cib> {
   try {
-    const text = await runTool('cibadmin', ['--query']);
-    return { text, root: readXml(text, 'the CIB') };
+    // cibadmin would mend a file that is cut off, and show a smaller cluster.
+    if (!file.endsWith('.bz2')) readXml(await readFile(file, 'utf8'), 'it as XML');
+    return await queryCib();
   } catch (error) {
-    if (!(error instanceof ToolError) || error.exitCode === undefined) throw error;
-    const file = process.env.CIB_file;
-    if (file) throw new Error(`cannot read CIB_file ${file}: ${error.message}`, { cause: error });
-    if (error.exitCode !== NOT_CONNECTED) throw error;
+    throw new Error(`cannot read CIB_file ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+export async function readCib(): Promise<Cib> {
+  if (process.env.CIB_file) return readCibFile(process.env.CIB_file);
+  try {
+    return await queryCib();
+  } catch (error) {
+    if (!(error instanceof ToolError) || error.exitCode !== NOT_CONNECTED) throw error;
     throw new Error('cannot reach Pacemaker: it must run on this node, and you must be root or in haclient', {
       cause: error,
     });

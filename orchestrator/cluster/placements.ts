@@ -49,6 +49,7 @@ export function readPlacements(cib: Cib, mon: XmlElement, resource: Resource, vi
   const ids = [resource.id, resource.parent.id, vip];
   const bans = select(mon, 'bans', 'ban')
     .filter(({ attributes }) => attributes.resource !== undefined && ids.includes(attributes.resource))
+    .filter(({ attributes }) => readScore(attributes.weight ?? '') === -INFINITY)
     .map(({ attributes: { id = '', node = '', resource: target, ...flags } }): Placement => {
       const masterOnly = target === vip || (flags['promoted-only'] ?? flags.master_only) === 'true';
       return { id, node, score: -INFINITY, on: masterOnly ? 'master' : 'member' };

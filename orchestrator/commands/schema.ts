@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { compareSchemas, type SchemaPair } from '../../schemas/compare-schemas';
+import { CommandError, Exit } from '../exit';
+import { readPairs } from '../schema/files';
+import { formatDiff } from '../schema/format';
+import { readLivePairs } from '../schema/live';
+import { print, printJson } from '../terminal/print';
+
+interface DiffOptions {
+  resource?: string;
+  json?: boolean;
+}
+
+function show(pairs: SchemaPair[], { json }: DiffOptions, ...heading: string[]): void {
+  const diff = compareSchemas(pairs);
+  if (json) printJson(diff);
+  else print(...heading, ...formatDiff(diff));
+}
+
+async function diff(
+  older: string | undefined,
+  newer: string | undefined,
+  options: DiffOptions,
+): Promise<void> {
+  if (older === undefined) {
+    const { master, pairs } = await readLivePairs(options.resource);
+    show(pairs, options, `OLD is live on the master, ${master}. NEW is installed on this node.`, '');
+    return;
+  }
+  if (newer === undefined) throw new CommandError(Exit.usage, 'give both OLD and NEW, or neither');
+  show(await readPairs(older, newer), options);
+}
+
+export function addSchema(program: Command): void {
+  program
+    .command('schema')
+    .description('work with OVSDB schemas')
+    .command('diff')
+    .description('show what changed, and whether each side can replicate from the other')
+    .argument('[old]', "a schema file, or a folder with OVN's two (default: the master's live schemas)")
+    .argument('[new]', "likewise (default: this node's installed schemas)")
+    .option('--resource <id>', 'the resource, if the cluster has several')
+    .option('--json', 'print JSON')
+    .addHelpText('after', '\nExits 0 whenever the comparison was made, whatever it found.')
+    .action(diff);
+}

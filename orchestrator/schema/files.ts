@@ -1,0 +1,72 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { codeOf, messageOf } from '../../agents/errors';
+import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import type { SchemaPair } from '../../schemas/compare-schemas';
+import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
+import { CommandError, Exit } from '../exit';
+
+/** OVN's largest schema has about 50 kB. */
+const MOST_MEGABYTES = 4;
+const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
+
+/** PowerShell's `>` writes UTF-16. */
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return new TextDecoder(encoding).decode(bytes);
+}
+
+/** `file` may be a pipe, so the limit is on what is read. */
+export async function readSchemaFile(file: string): Promise<OvsdbSchema> {
+  try {
+    const bytes = await buffer(createReadStream(file, { end: MOST_BYTES }));
+    if (bytes.subarray(0, 6).toString() === 'OVSDB ') {
+      throw new Error('a database, not a schema; ovsdb-client get-schema prints the schema of a running one');
+    }
+    if (bytes.length > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for a schema`);
+    return parseSchema(decode(bytes));
+  } catch (error) {
+    throw new CommandError(
+      Exit.usage,
+      `${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`,
+    );
+  }
+}
+
+const isFolder = (path: string): Promise<boolean> =>
+  stat(path).then(
+    (found) => found.isDirectory(),
+    () => false,
+  );
+
+const fileIn = (folder: string, key: string): string => join(folder, `ovn-${key}.ovsschema`);
+
+async function readPair(oldFile: string, newFile: string): Promise<SchemaPair> {
+  const [older, newer] = [await readSchemaFile(oldFile), await readSchemaFile(newFile)];
+  if (older.name === newer.name) return { older, newer };
+  throw new CommandError(
+    Exit.usage,
+    `these are different databases: ${oldFile} is ${older.name}, and ${newFile} is ${newer.name}`,
+  );
+}
+
+/** Each path is a schema file, or a folder with OVN's two. A file is compared with its like in a folder. */
+export async function readPairs(oldPath: string, newPath: string): Promise<SchemaPair[]> {
+  const [oldIsFolder, newIsFolder] = [await isFolder(oldPath), await isFolder(newPath)];
+  if (!oldIsFolder && !newIsFolder) return [await readPair(oldPath, newPath)];
+  if (oldIsFolder && newIsFolder) {
+    const pairs = [];
+    for (const { key } of OVN_DATABASES)
+      pairs.push(await readPair(fileIn(oldPath, key), fileIn(newPath, key)));
+    return pairs;
+  }
+  const [folder, file] = oldIsFolder ? [oldPath, newPath] : [newPath, oldPath];
+  const single = await readSchemaFile(file);
+  const database = OVN_DATABASES.find(({ name }) => name === single.name);
+  const other = database && (await readSchemaFile(fileIn(folder, database.key)));
+  if (other?.name !== single.name)
+    throw new CommandError(Exit.usage, `${folder} holds no schema of ${single.name}`);
+  return [oldIsFolder ? { older: other, newer: single } : { older: single, newer: other }];
+}

@@ -1,0 +1,52 @@
+import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
+
+export const HAS_PACEMAKER = existsSync('/usr/sbin/cibadmin') && existsSync('/usr/sbin/crm_mon');
+export const SHARED_CIBS = join(import.meta.dirname, '../../../shared/cibs');
+
+/** Points Pacemaker's tools at a scratch CIB for the rest of this test, and gives its path. */
+export function useCib(source: { text: string } | { shared: string }): string {
+  const folder = mkdtempSync(join(tmpdir(), 'baton-test-'));
+  const file = join(folder, 'shared' in source ? source.shared : 'cib.xml');
+  if ('shared' in source) copyFileSync(join(SHARED_CIBS, source.shared), file);
+  else writeFileSync(file, source.text);
+  vi.stubEnv('CIB_file', file);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(folder, { recursive: true });
+  });
+  return file;
+}
+
+/** Three nodes that are online. `states` gives the content of each one's node_state. */
+export function buildCib({
+  resources = '',
+  constraints = '',
+  schema = '3.7',
+  states = {} as Record<string, string>,
+} = {}) {
+  const each = (build: (node: string, id: number) => string) =>
+    ['n1', 'n2', 'n3'].map((node, index) => build(node, index + 1)).join('');
+  const online = 'in_ccm="true" crmd="online" join="member" expected="member"';
+  const text = `<cib validate-with="pacemaker-${schema}" crm_feature_set="3.6.1" admin_epoch="0" epoch="1" num_updates="0" have-quorum="1" dc-uuid="1">
+    <configuration>
+      <crm_config/>
+      <nodes>${each((node, id) => `<node id="${id}" uname="${node}"/>`)}</nodes>
+      <resources>${resources}</resources>
+      <constraints>${constraints}</constraints>
+    </configuration>
+    <status>${each((node, id) => `<node_state id="${id}" uname="${node}" ${online}>${states[node] ?? ''}</node_state>`)}</status>
+  </cib>`;
+  return { text };
+}
+
+export function buildClone(id: string, provider = 'baton'): string {
+  return `<clone id="${id}-clone">
+    <primitive id="${id}" class="ocf" provider="${provider}" type="ovndb-servers">
+      <instance_attributes id="${id}-p"><nvpair id="${id}-ip" name="master_ip" value="192.0.2.10"/></instance_attributes>
+    </primitive>
+    <meta_attributes id="${id}-m"><nvpair id="${id}-promotable" name="promotable" value="true"/></meta_attributes>
+  </clone>`;
+}

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { applyReports, isExpected } from '../../../../orchestrator/cluster/decide/membership';
+import type { MemberReport } from '../../../../schemas/member-report';
+import { INFINITY } from '../../../../schemas/observed';
+import { buildMember, buildReport } from '../../observed';
+
+const following = { sync: 'in-sync', source: 'n1' } as const;
+
+function judge(report: MemberReport | undefined, master = buildMember('n1', 'master')) {
+  const { role, sync } = applyReports([master, { ...buildMember('n2', 'backup'), report }])[1]!;
+  return sync ?? role;
+}
+
+test.each([
+  ['agrees with the master', buildReport(following), 'in-sync'],
+  ['names another source', buildReport({ ...following, source: 'n3' }), 'syncing'],
+  ['is of another term', buildReport(following, { term: 0 }), 'syncing'],
+  ['has another live schema', buildReport(following, { live: 'new' }), 'syncing'],
+  ['says detached', buildReport({ sync: 'detached' }), 'detached'],
+  ['says active', buildReport({ role: 'active' }), 'active'],
+  ['is from before the start', buildReport({ role: 'stopped' }), 'unknown'],
+  ['is missing', undefined, 'unknown'],
+])('a backup whose report %s', (_name, report, expected) => {
+  expect(judge(report)).toBe(expected);
+});
+
+test("a backup's step may trail the master's", () => {
+  const master = buildMember('n1', 'master');
+  master.report!.databases.nb!.position!.step = 5;
+  expect(judge(buildReport(following), master)).toBe('in-sync');
+});
+
+test('no backup is in sync with a master that Pacemaker has lost', () => {
+  expect(judge(buildReport(following), buildMember('n1', 'failed'))).toBe('unknown');
+});
+
+test('a node is expected unless the lasting configuration excludes it', () => {
+  const placed = (id: string, score: number) => [{ id, node: 'n1', score, on: 'member' as const }];
+  expect(isExpected('n1', placed('cli-ban-ovn-on-n1', -INFINITY), false)).toBe(true);
+  expect(isExpected('n1', placed('quorum-only', -INFINITY), false)).toBe(false);
+  expect(isExpected('n1', placed('invited', 0), true)).toBe(true);
+  expect(isExpected('n2', placed('invited', 0), true)).toBe(false);
+});

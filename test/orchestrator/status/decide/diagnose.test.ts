@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { diagnose } from '../../../../orchestrator/status/decide/diagnose';
+import { INFINITY, type Observed } from '../../../../schemas/observed';
+import { Status } from '../../../../schemas/status';
+import { buildCluster, HEALTHY } from '../../observed';
+
+const manual = readFileSync(new URL('../../../../docs/status.md', import.meta.url), 'utf8');
+const withThird = (n3: string, changes?: Partial<Observed>) => buildCluster({ ...HEALTHY, n3 }, changes);
+
+test('a healthy cluster is converged, with nothing to say', () => {
+  const status = diagnose(buildCluster());
+  expect(status).toMatchObject({ health: 'healthy', converged: true, master: 'n1', problems: [], notes: [] });
+  expect(Status.parse(JSON.parse(JSON.stringify(status)))).toEqual(status);
+});
+
+test.each([
+  ['offline', withThird('offline'), 'pcs cluster start n3'],
+  ['standby', withThird('stopped standby'), 'pcs node unstandby n3'],
+  ['stopped', withThird('stopped'), 'crm_resource --why --resource ovn-clone --node n3'],
+  ['in-transition', withThird('stopped start'), null],
+  ['syncing', withThird('syncing'), null],
+  ['active', withThird('active'), null],
+  ['detached', withThird('detached'), expect.stringContaining('pacemaker.log')],
+  ['failed', withThird('failed'), expect.stringContaining('pacemaker.log')],
+  [
+    'banned',
+    withThird('stopped', { placements: [{ id: 'cli-ban', node: 'n3', score: -INFINITY, on: 'member' }] }),
+    'pcs constraint delete cli-ban',
+  ],
+  [
+    'kept-out',
+    withThird('stopped', { constraints: [{ id: 'out', kind: 'keep-out', node: 'n3' }] }),
+    'baton update --run COMMAND',
+  ],
+  [
+    'hand-over',
+    withThird('in-sync', { constraints: [{ id: 'from', kind: 'hand-over-from', node: 'n3' }] }),
+    'pcs constraint delete from',
+  ],
+  [
+    'failed-action',
+    withThird('in-sync', { failures: [{ key: '', node: 'n3', action: 'monitor', reason: 'x' }] }),
+    'pcs resource cleanup ovn node=n3',
+  ],
+  [
+    'vip-astray',
+    withThird('in-sync', { vip: { id: 'vip', address: '192.0.2.10' } }),
+    'crm_resource --why --resource vip',
+  ],
+  ['no-quorum', withThird('in-sync', { quorum: false }), 'pcs cluster start --all'],
+])('%s is the one problem, with its mend, and is in the manual', (code, cluster, mend) => {
+  expect(diagnose(cluster)).toMatchObject({
+    health: 'degraded',
+    converged: false,
+    problems: [{ code, mend }],
+  });
+  expect(manual).toContain(`\`${code}\``);
+});
+
+test("a backup with newer schemas installed is a note, but the master's problems degrade", () => {
+  const cluster = withThird('in-sync new');
+  expect(diagnose(cluster)).toMatchObject({
+    health: 'healthy',
+    notes: [{ code: 'schema-pending', node: 'n3' }],
+  });
+  cluster.members[0]!.report!.problems.push({ code: 'schema-skew', why: 'they differ' });
+  expect(diagnose(cluster)).toMatchObject({
+    health: 'degraded',
+    converged: true,
+    problems: [{ code: 'schema-skew', node: 'n1' }],
+  });
+});
+
+test('without a master it says for whom the cluster waits', () => {
+  const floor = { format: 1 as const, term: 1, positions: {}, holders: ['n1'] };
+  const { health, problems } = diagnose(buildCluster({ n1: 'offline', n2: 'parked unfit' }, { floor }));
+  expect(health).toBe('no-master');
+  expect(problems.map(({ code }) => code)).toEqual(['no-master', 'offline', 'below-floor']);
+  expect(problems[0]!.why).toContain('the newest copy is on n1');
+});
+
+test('two promoted members are no master', () => {
+  expect(diagnose(withThird('master'))).toMatchObject({
+    health: 'no-master',
+    master: null,
+    problems: [{ code: 'several-masters' }],
+  });
+});
+
+test("a failed member's last report is not shown as running", () => {
+  expect(diagnose(withThird('failed')).members[2]).toMatchObject({
+    running: { ovs: null },
+    databases: { nb: { live: null } },
+  });
+});
+
+test('a master with no report is not converged', () => {
+  const cluster = buildCluster({ n1: 'master' });
+  delete cluster.members[0]!.report;
+  expect(diagnose(cluster)).toMatchObject({ converged: false, problems: [{ code: 'no-report' }] });
+});

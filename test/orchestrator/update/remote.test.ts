@@ -1,0 +1,57 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { runSupervised, superviseCommand } from '../../../orchestrator/update/remote';
+import { joinWords } from '../../../orchestrator/terminal/shell-words';
+
+/** Through a shell, as sshd would start it. */
+async function run(command: string, { timeout = 30_000, abortOn = '' } = {}) {
+  const controller = new AbortController();
+  let output = '';
+  const write = (chunk: Buffer) => {
+    output += chunk.toString();
+    if (abortOn && output.includes(abortOn)) controller.abort();
+  };
+  const argv = ['sh', '-c', joinWords(superviseCommand(timeout))];
+  const outcome = await runSupervised(argv, { command, timeout, signal: controller.signal, write });
+  return { outcome, output };
+}
+
+function isAlive(pid: string): boolean {
+  return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+}
+
+describe.skipIf(process.platform !== 'linux')('the supervisor (needs Linux)', () => {
+  test('runs any text as typed, and passes on its exit code', async () => {
+    expect(await run(`echo "it's" '$HOME' \\\n é\nexit 7`)).toEqual({
+      outcome: { kind: 'failed', why: 'exit 7' },
+      output: "it's $HOME é\n",
+    });
+  });
+
+  test('a command that reads stdin gets nothing, and goes on', async () => {
+    expect(await run('cat\necho after')).toEqual({ outcome: { kind: 'succeeded' }, output: 'after\n' });
+  });
+
+  test('the command is in no argument list, nor in the environment of what it starts', async () => {
+    const { output } = await run('cat /proc/$$/cmdline /proc/$PPID/cmdline; env # hunter2');
+    expect(output).toContain('baton-update');
+    expect(output).not.toContain('hunter2');
+  });
+
+  test('a timeout ends all that the command started, in any process group, even if it ignores TERM', async () => {
+    const command = `(trap '' TERM; exec sleep 50) & echo $!; timeout 50 sleep 50 & echo $!; echo $$; wait`;
+    const { outcome, output } = await run(command, { timeout: 1000 });
+    expect(outcome).toEqual({ kind: 'timed-out', confirmed: true });
+    const pids = output.trim().split('\n');
+    expect(pids).toHaveLength(3);
+    await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+  });
+
+  test('an interruption lets the command clean up', async () => {
+    const { outcome, output } = await run(`trap 'echo bye; exit 1' TERM; sleep 50 & echo ready; wait`, {
+      abortOn: 'ready',
+    });
+    expect(outcome).toEqual({ kind: 'interrupted', confirmed: true });
+    expect(output).toContain('bye');
+  });
+});
