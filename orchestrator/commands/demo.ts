@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type DemoOptions, runDemo } from '../demo/demo';
 import { Exit } from '../exit';
+import { endOwnLabsWhenInterrupted } from '../lab/registry';
 
 export function addDemo(program: Command): void {
   program
@@ -13,6 +14,7 @@ export function addDemo(program: Command): void {
     .option('--stock', "run the update on OVN's own agent, to show how it fails")
     .option('--logs <dir>', "save the nodes' logs in this folder")
     .action(async (options: DemoOptions) => {
+      endOwnLabsWhenInterrupted();
       process.exitCode = (await runDemo(options, console.log)) ? Exit.done : Exit.failed;
     });
 }

@@ -6,7 +6,14 @@ import { formatEntry } from '../lab/enter';
 import { Lab } from '../lab/lab';
 import { ENVIRONMENT } from '../lab/layout';
 import { requireRoot } from '../lab/prerequisites';
-import { checkName, endLab, findRecord, listRecords, sweepLabs } from '../lab/registry';
+import {
+  checkName,
+  endLab,
+  endOwnLabsWhenInterrupted,
+  findRecord,
+  listRecords,
+  sweepLabs,
+} from '../lab/registry';
 import { readRelease } from '../lab/release';
 
 const DEFAULT_NAME = 'default';
@@ -20,6 +27,7 @@ async function bringUp(options: {
 }): Promise<void> {
   const { name, schemas } = options;
   const next = options.next === undefined ? undefined : readRelease(options.next);
+  endOwnLabsWhenInterrupted();
   const lab = await Lab.up({ name, nodes: Number(options.nodes), schemas, lasting: true, log: console.log });
   const which = name === DEFAULT_NAME ? '' : ` --name ${name}`;
   const commands = [
@@ -51,7 +59,9 @@ async function runCommand(machine: string, words: string[], { name }: { name: st
   if (argv.length === 0) throw new CommandError(Exit.usage, `name a command to run in ${machine}`);
   const { TERM } = process.env;
   const entry = formatEntry(Lab.attach(name).locate(machine), argv, TERM === undefined ? {} : { TERM });
-  const { exitCode, signal } = await execa('nsenter', entry, {
+  // Ctrl-C reaches the command too, and it decides: neither this process nor nsenter may end before it.
+  process.on('SIGINT', () => undefined);
+  const { exitCode, signal } = await execa('env', ['--ignore-signal=INT', 'nsenter', ...entry], {
     env: ENVIRONMENT,
     extendEnv: false,
     stdio: 'inherit',

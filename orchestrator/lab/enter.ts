@@ -39,7 +39,7 @@ export function formatEntry(proc: string, argv: string[], env: Record<string, st
   return [
     ...namespaces.map(([option, file]) => `--${option}=${proc}/ns/${file}`),
     // nsenter forks, and passes no signal on to its child.
-    ...['env', '-i', ...variables, 'setpriv', '--pdeathsig=TERM', '--', ...argv],
+    ...['env', '-i', '--default-signal', ...variables, 'setpriv', '--pdeathsig=TERM', '--', ...argv],
   ];
 }
 

@@ -100,3 +100,21 @@ export async function sweepLabs(): Promise<string[]> {
   await Promise.all(abandoned.map(endLab));
   return abandoned.map(({ name }) => name);
 }
+
+/**
+ * A lab ends with its creator anyway, a moment after it. This makes an interrupted command wait for that.
+ * It blocks, so that the work under way does not go on to report the lab's end as its own failure.
+ */
+export function endOwnLabsWhenInterrupted(): void {
+  const endThenDie = (signal: NodeJS.Signals): void => {
+    const own = listRecords().filter(({ creator }) => creator.pid === process.pid && isRunning(creator));
+    const deadline = Deadline.after(10_000);
+    for (const { hub, keeper } of own) {
+      killProcess(hub);
+      while (hub && isRunning(keeper) && !deadline.passed)
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+    process.kill(process.pid, signal);
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(signal, endThenDie);
+}
