@@ -71,7 +71,7 @@ function prepare(missing, needsSudo) {
   if (needsSudo) console.log('Will use sudo: the lab needs root, for namespaces and mounts.');
   if (lacking) {
     const npm = process.env.npm_execpath ? [process.execPath, process.env.npm_execpath] : ['npm'];
-    run(npm[0], [...npm.slice(1), 'ci', '--include=dev', '--no-audit', '--no-fund']);
+    run(npm[0], [...npm.slice(1), 'ci', '--loglevel=warn', '--include=dev', '--no-audit', '--no-fund']);
   }
   run(process.execPath, [join(root, 'scripts/build.mjs')]);
   for (const cache of ['.vite', '.vite-temp'])
