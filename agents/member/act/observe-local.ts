@@ -1,5 +1,6 @@
 import type { Versions } from '../../../schemas/member-report';
 import { readHelper } from '../../ovsdb/helper-database';
+import { ConnectionError } from '../../ovsdb/json-rpc';
 import type { Database, Local } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
 import { planConnection } from './client-connection';
@@ -16,8 +17,7 @@ interface Server {
   running: Versions;
 }
 
-async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server | undefined> {
-  if (!(await isServerRunning(member, spec))) return undefined;
+async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
   const { deadline } = member;
   const [status, remotes, version] = await control(member, spec, (server) =>
     Promise.all([server.syncStatus(spec.name), server.remotes(), server.version()]),
@@ -42,6 +42,19 @@ async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server
     };
     return { database, address, running: { ovs: parseVersion(version), northd: note?.companion, baton } };
   });
+}
+
+async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server | undefined> {
+  if (!(await isServerRunning(member, spec))) return undefined;
+  try {
+    return await askServer(member, spec);
+  } catch (error) {
+    // It may have died just now, which only the end of its process proves.
+    const isGone = async (): Promise<boolean> => !(await isServerRunning(member, spec));
+    if (error instanceof ConnectionError && (await member.deadline.within(500).until(isGone)))
+      return undefined;
+    throw error;
+  }
 }
 
 /** Throws where a server is there but gives no answer, or an unknown one. */

@@ -47,7 +47,8 @@ export function control<T>(
 export async function isServerRunning(member: Member, database: DatabaseSpec): Promise<boolean> {
   if (isRunning(daemonOf(member, database), database.pidfile)) return true;
   try {
-    await control(member, database, () => Promise.resolve());
+    // A server of ours that is dying still takes connections for a moment, but answers nothing.
+    await control(member, database, (server) => server.version());
   } catch (error) {
     if (error instanceof ConnectionError) return false;
     throw error;

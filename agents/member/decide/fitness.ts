@@ -60,13 +60,11 @@ function findBarWithoutFloor(observed: Observed): Bar | Fitness {
   return unfit('no-data', `the only data is on ${owners.join(', ')}`);
 }
 
-/** A running backup that cannot be copied from, and is behind in no database and ahead in one. */
-function findBetterUnreachable({ databases, peers }: Observed): Peer | undefined {
+/** A running backup that cannot be copied from, and is ahead of `within` in one database and behind in none. */
+function findBetterUnreachable(peers: Peer[], within: Record<string, Position>): Peer | undefined {
   return peers.find(({ report, answer }) => {
     if (report?.role !== 'backup' || !answer || answer.kind === 'answered') return false;
-    const pairs = databases.map(
-      (own) => [reportedPosition(report, own.key), positionOf(heldCopy(own))] as const,
-    );
+    const pairs = Object.entries(within).map(([key, own]) => [reportedPosition(report, key), own] as const);
     return pairs.every((pair) => reaches(...pair)) && pairs.some((pair) => isAhead(...pair));
   });
 }
@@ -78,6 +76,7 @@ export function judgeFitness(observed: Observed): Fitness {
   const heldBy = `held by ${bar.holders.join(', ')}`;
 
   const catchUp: Record<string, string> = {};
+  const within: Record<string, Position> = {};
   for (const database of databases) {
     const { key } = database;
     const own = positionOf(heldCopy(database));
@@ -94,7 +93,8 @@ export function judgeFitness(observed: Observed): Fitness {
       backups.filter((peer) => isAhead(offered(peer), own)),
       key,
     );
-    if (!reaches(offered(source) ?? own, mark)) {
+    within[key] = offered(source) ?? own;
+    if (!reaches(within[key], mark)) {
       return unfit(
         'below-floor',
         `its ${key} is at ${formatPosition(own)}, behind ${formatPosition(mark)} ${heldBy}`,
@@ -103,7 +103,7 @@ export function judgeFitness(observed: Observed): Fitness {
     if (source) catchUp[key] = source.node;
   }
 
-  const better = Object.keys(catchUp).length === 0 ? findBetterUnreachable(observed) : undefined;
+  const better = findBetterUnreachable(peers, within);
   return better
     ? unfit('better-copy', `${better.node} holds a better copy and cannot be reached`)
     : { fit: true, catchUp };
