@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { hashSchemaSet } from '../../agents/member/decide/schema-move';
+import { PreviousLabel } from '../../schemas/copy';
+import { Floor } from '../../schemas/floor';
+import { MasterNote } from '../../schemas/master-note';
+import { MemberReport } from '../../schemas/member-report';
+import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
+import { PositionRecord } from '../../schemas/position';
+import { readRecord } from '../../schemas/record';
+import { backup } from '../agents/member/decide/build';
+
+// What format 1 stored. Every later release must read these texts and give these hashes: never edit them.
+
+const AT = '{"history":"5be0c1a2d3e4f607","term":2,"tag":"9a8b7c6d","step":1,"sealed":false}';
+const RECORD = `{"format":1,"at":${AT},"forks":[${AT}],"schemas":["0123456789ab"]}`;
+
+test.for([
+  ['a position', PositionRecord, RECORD],
+  ['a floor', Floor, `{"format":1,"term":2,"positions":{"nb":${AT}},"holders":["n1"]}`],
+  ["a previous file's label", PreviousLabel, `{"format":1,"copy":{"kind":"placed","record":${RECORD}}}`],
+  ["a master's note", MasterNote, `{"format":1,"record":${RECORD},"followers":["n2"],"companion":"23.03.1"}`],
+  [
+    'a member report',
+    MemberReport,
+    `{"format":1,"role":"backup","sync":"in-sync","source":"n1","address":"192.0.2.2","databases":{"nb":{"live":{"version":"7.0.4","hash":"7206585c8f23"},"position":${AT},"peerPort":6643}},"installed":{"ovs":"3.1.0"},"running":{},"problems":[]}`,
+  ],
+] as const)('%s of format 1 opens whole', ([, definition, text]) => {
+  expect(readRecord<unknown>(definition, text)).toEqual({ kind: 'read', value: JSON.parse(text) });
+});
+
+test('the hashes that the data records stay the same', () => {
+  const type = {
+    key: { type: 'string', enum: ['set', ['b', 'a']] },
+    value: { type: 'uuid', refTable: 'T', refType: 'weak' },
+    min: 0,
+    max: 'unlimited',
+  };
+  const columns = { b: { type }, a: { type: { key: { type: 'integer', minInteger: 1 } }, ephemeral: true } };
+  const schema = { name: 'S', version: '1.2.3', tables: { T: { columns, maxRows: 2, indexes: [['b']] } } };
+  expect(identifySchema(parseSchema(JSON.stringify(schema))).hash).toMatchInlineSnapshot(`"b0870a6bc721"`);
+  expect(hashSchemaSet(backup({}).databases, 'live')).toMatchInlineSnapshot(`"08ec72584a01"`);
+});
