@@ -63,7 +63,7 @@ async function update(options: UpdateOptions): Promise<void> {
   });
   const run = { command, login, timeout, syncTimeout, before, journal, signal: catchSignals() };
   const status = diagnose(await runUpdate(run, goal));
-  journal.tell('done', `done on ${goal.nodes.join(', ')}`, { health: status.health });
+  journal.tell('done', `done on all ${goal.nodes.length} nodes`, { health: status.health });
   print('', ...formatStatus(status));
   process.exitCode = exitCodeOf(status);
 }

@@ -57,7 +57,7 @@ export async function readPairs(oldPath: string, newPath: string): Promise<Schem
   const [oldIsFolder, newIsFolder] = [await isFolder(oldPath), await isFolder(newPath)];
   if (!oldIsFolder && !newIsFolder) return [await readPair(oldPath, newPath)];
   if (oldIsFolder && newIsFolder) {
-    const pairs = [];
+    const pairs: SchemaPair[] = [];
     for (const { key } of OVN_DATABASES)
       pairs.push(await readPair(fileIn(oldPath, key), fileIn(newPath, key)));
     return pairs;

@@ -16,7 +16,7 @@ const CONNECT_LIMIT = 5000;
 const ANSWER_LIMIT = 30_000;
 
 async function fetchSchema(name: string, endpoints: Endpoint[]): Promise<OvsdbSchema> {
-  const errors = [];
+  const errors: string[] = [];
   for (const endpoint of endpoints) {
     try {
       return await withSession(endpoint, Deadline.after(CONNECT_LIMIT), async (session) =>
@@ -41,7 +41,7 @@ export async function readLivePairs(
   const master = findMaster(cluster);
   if (!master) throw new Error('there is no master to compare with; give OLD and NEW to compare files');
 
-  const pairs = [];
+  const pairs: SchemaPair[] = [];
   for (const database of OVN_DATABASES) {
     const newer = await readSchemaFile(installedSchemaFile(parameters.ovn_ctl, database.key));
     const [host, port] = [master.report?.address, master.report?.databases[database.key]?.peerPort];

@@ -21,12 +21,7 @@ export function useCib(source: { text: string } | { shared: string }): string {
 }
 
 /** Three nodes that are online. `states` gives the content of each one's node_state. */
-export function buildCib({
-  resources = '',
-  constraints = '',
-  schema = '3.7',
-  states = {} as Record<string, string>,
-} = {}) {
+export function buildCib({ resources = '', constraints = '', schema = '3.7', states = {} } = {}) {
   const each = (build: (node: string, id: number) => string) =>
     ['n1', 'n2', 'n3'].map((node, index) => build(node, index + 1)).join('');
   const online = 'in_ccm="true" crmd="online" join="member" expected="member"';

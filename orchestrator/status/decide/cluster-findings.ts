@@ -21,8 +21,7 @@ function explainNoMaster({ members, floor, resource }: Observed): Finding {
   const away = members.filter(({ role }) => role === 'offline' || role === 'stopped').map(({ node }) => node);
   const awaited =
     floor?.holders.length && floor.holders.every((node) => away.includes(node)) ? floor.holders : [];
-  const hint =
-    awaited.length > 0 ? `; the newest copy is on ${awaited.join(' and ')}, which must come back` : '';
+  const hint = awaited.length > 0 ? `; it waits for the newest copy, on ${awaited.join(' or ')}` : '';
   return about('no-master', `no member of ${resource} is the master${hint}`);
 }
 

@@ -42,6 +42,11 @@ function bringBack(cluster: Observed, goal: Goal, member: Member): Step {
 function beginNext(cluster: Observed, goal: Goal): Step {
   const master = findSettledMaster(cluster);
   if (!master) return NO_MASTER;
+  const lagging = cluster.members.find((member) => member !== master && member.sync !== 'in-sync');
+  if (lagging) return wait('not-in-sync', describeState(lagging));
+  if (cluster.vip && cluster.vip.node !== master.node)
+    return wait('vip-astray', `the VIP is not on ${master.node} yet`);
+
   const unconverted = master.report?.problems.find(({ code }) => code === 'conversion-failed');
   if (unconverted && goal.updated.includes(master.node)) {
     return halt(
@@ -49,10 +54,6 @@ function beginNext(cluster: Observed, goal: Goal): Step {
       `${master.node} could not convert, and serves the old schema: ${unconverted.why}`,
     );
   }
-  const lagging = cluster.members.find((member) => member !== master && member.sync !== 'in-sync');
-  if (lagging) return wait('not-in-sync', describeState(lagging));
-  if (cluster.vip && cluster.vip.node !== master.node)
-    return wait('vip-astray', `the VIP is not on ${master.node} yet`);
 
   const left = goal.nodes.filter((node) => !goal.updated.includes(node));
   const backup = left.find((node) => node !== master.node);

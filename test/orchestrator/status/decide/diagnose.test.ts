@@ -77,7 +77,7 @@ test('without a master it says for whom the cluster waits', () => {
   const { health, problems } = diagnose(buildCluster({ n1: 'offline', n2: 'parked unfit' }, { floor }));
   expect(health).toBe('no-master');
   expect(problems.map(({ code }) => code)).toEqual(['no-master', 'offline', 'below-floor']);
-  expect(problems[0]!.why).toContain('the newest copy is on n1');
+  expect(problems[0]!.why).toContain('the newest copy, on n1');
 });
 
 test('two promoted members are no master', () => {
