@@ -6,7 +6,7 @@ import { requirePackages, requireRoot } from '../lab/prerequisites';
 import { BATON_COURSE } from './baton';
 import { isServed, showNorthdWorking } from './checks';
 import type { Course, Stage } from './course';
-import { chooseReleases, type Releases } from './releases';
+import { chooseReleases, predatesNorthd, type Releases } from './releases';
 import { STOCK_COURSE } from './stock';
 
 export interface DemoOptions {
@@ -51,6 +51,8 @@ async function play(stage: Stage, course: Course, { from, to }: Releases, headin
 
   heading('Adding a switch, which northd must carry to the Southbound');
   const northdWorks = await showNorthdWorking(stage);
+  const excused = !northdWorks && predatesNorthd(to);
+  if (excused) say("That does not count: these schemas are older than this machine's northd.");
   const served = await isServed(lab, to);
   const report = await ledger.finish({ drainMs: 10_000 });
   heading('Status');
@@ -63,7 +65,7 @@ async function play(stage: Stage, course: Course, { from, to }: Releases, headin
     [converged, 'The cluster has not converged.'],
     [writable, 'The VIP takes no writes.'],
     [served, 'The VIP does not serve the new schemas.'],
-    [northdWorks, 'The new switch did not reach the Southbound.'],
+    [northdWorks || excused, 'The new switch did not reach the Southbound.'],
     [report.lost === 0, `${report.lost} of ${report.acknowledged} acknowledged writes are lost.`],
     [report.members.equal, 'Not every member holds the data.'],
   ];

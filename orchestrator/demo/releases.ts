@@ -18,3 +18,9 @@ export function chooseReleases(folders: { from?: string; to?: string }): Release
   const from = readRelease(folders.from ?? SCHEMA_FOLDER);
   return { from, to: folders.to === undefined ? deriveRelease(from) : readRelease(folders.to) };
 }
+
+/** The lab's northd is always the host's, and may need columns that an older release lacks. */
+export function predatesNorthd({ nb }: Release): boolean {
+  const installed = readRelease(SCHEMA_FOLDER).nb.schema.version;
+  return nb.schema.version.localeCompare(installed, 'en', { numeric: true }) < 0;
+}
