@@ -24,10 +24,12 @@ addSchema(program);
 addLab(program);
 addDemo(program);
 
-// A reader that has seen enough, such as head, must not end an update in mid-step.
-process.stdout.on('error', (error) => {
-  if (codeOf(error) !== 'EPIPE') throw error;
-});
+// Neither a reader that has seen enough, such as head, nor a lost terminal may end an update in mid-step.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
+  });
+}
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -10,5 +10,12 @@ export const Floor = z.object({
   positions: z.record(z.string(), Position),
   /** The nodes known to hold all of `positions`. */
   holders: z.array(z.string()),
+  /**
+   * An operator's word that `node` is to be promoted, whatever that loses. It holds only while the member
+   * runs with just these positions (a copy that has none is left out), and goes when the floor next rises.
+   */
+  salvage: z.optional(
+    z.object({ node: z.string(), by: z.string(), positions: z.record(z.string(), Position) }),
+  ),
 });
 export type Floor = z.infer<typeof Floor>;

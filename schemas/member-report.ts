@@ -48,6 +48,8 @@ export const MemberReport = z.object({
   sync: z.optional(Sync),
   /** The node that this member's servers point at, if any. */
   source: z.optional(z.string()),
+  /** Set from losing the master until following one again: how many other backups were then still in sync. */
+  outlastedBy: z.optional(z.int()),
   /** The address of the peer listeners; an IPv6 one has no brackets. */
   address: z.optional(z.string()),
   /** By database key (`nb`, `sb`). */

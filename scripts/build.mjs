@@ -1,5 +1,5 @@
 // Bundles each program on its own, so that an agent never loads the command line's libraries.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -24,7 +24,7 @@ const { outputFiles } = await build({
     { out: 'lab/keeper', in: 'orchestrator/lab/keeper.sh' },
     { out: 'lab/boot', in: 'orchestrator/lab/node/boot.sh' },
     { out: 'lab/systemctl', in: 'orchestrator/lab/node/systemctl.sh' },
-  ].filter((entry) => existsSync(entry.in)),
+  ],
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   banner: { js: '#!/usr/bin/env node' },

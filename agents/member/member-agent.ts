@@ -40,7 +40,7 @@ export function memberAgent<Parameters>(
     stop: (context, parameters) => stop(context, parameters === undefined ? undefined : specify(parameters)),
     monitor: onMember(monitor),
     promote: onMember(locked(promote)),
-    demote: onMember(locked(demote)),
+    demote: onMember(demote),
     // A notification's lists are fixed before the transition runs, so it is only a cue to look.
     notify: (context) => {
       startBackground(context);

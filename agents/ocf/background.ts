@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { type DaemonId, markerOf } from '../process/daemons';
+import { type DaemonId, endProcesses, findDaemons, markerOf, signal } from '../process/daemons';
 import type { ActionContext } from './agent';
 
 export const BACKGROUND_ACTION = 'background';
@@ -15,4 +15,11 @@ export function startBackground({ invocation, log }: ActionContext): void {
   })
     .on('error', (error) => log.warn(`cannot start background work: ${error.message}`))
     .unref();
+}
+
+/** With its whole process group, so that no tool of its own writes to the cluster afterwards. */
+export function killBackground({ invocation, deadline }: ActionContext): Promise<void> {
+  const pids = findDaemons(invocation.resource, BACKGROUND_ACTION);
+  for (const pid of pids) signal(-pid, 'SIGKILL');
+  return endProcesses(pids, deadline);
 }

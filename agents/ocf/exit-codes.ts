@@ -10,6 +10,9 @@ export const Ocf = {
   notRunning: 7,
   runningPromoted: 8,
   failedPromoted: 9,
+  /** For recurring monitors: shown with the failed actions, but no failure. */
+  degraded: 190,
+  degradedPromoted: 191,
 } as const;
 export type Ocf = (typeof Ocf)[keyof typeof Ocf];
 

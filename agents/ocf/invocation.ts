@@ -10,6 +10,8 @@ export interface Invocation {
   node: string | undefined;
   timeoutMilliseconds: number;
   isProbe: boolean;
+  /** Pacemaker before 2.0.5 takes the degraded exit codes for failures. */
+  knowsDegraded: boolean;
   /** 0 forbids validate-all to look at the host. */
   checkLevel: number | undefined;
   cloneMax: number | undefined;
@@ -18,6 +20,11 @@ export interface Invocation {
 
 const readNumber = (text: string | undefined): number | undefined =>
   text !== undefined && /^\d+$/.test(text) ? Number(text) : undefined;
+
+function isAtLeast(version: string | undefined, least: number[]): boolean {
+  const parts = (version ?? '').split('.').map(Number);
+  return (least.map((part, at) => (parts[at] ?? 0) - part).find((difference) => difference !== 0) ?? 0) >= 0;
+}
 
 export function readInvocation(environment: NodeJS.ProcessEnv): Invocation {
   const parameters = Object.fromEntries(
@@ -33,6 +40,7 @@ export function readInvocation(environment: NodeJS.ProcessEnv): Invocation {
     node: host ?? meta('on_node'),
     timeoutMilliseconds: readNumber(meta('timeout')) || DEFAULT_TIMEOUT,
     isProbe: !readNumber(meta('interval')),
+    knowsDegraded: isAtLeast(parameters.crm_feature_set, [3, 6, 1]),
     checkLevel: readNumber(environment.OCF_CHECK_LEVEL ?? parameters.OCF_CHECK_LEVEL),
     cloneMax: readNumber(meta('clone_max')),
     promotedMax: readNumber(meta('promoted_max') ?? meta('master_max')),

@@ -23,8 +23,9 @@ export function runAgent<Parameters>(agent: Agent<Parameters>): void {
   const fail = (error: unknown): never => {
     const reason = oneLine(messageOf(error));
     writeToStderr(`${process.env.OCF_EXIT_REASON_PREFIX || 'ocf-exit-reason:'}${reason}`);
-    log.error(`${action}: ${reason}`);
-    process.exit(error instanceof OcfError ? error.exit : Ocf.genericError);
+    const exit = error instanceof OcfError ? error.exit : Ocf.genericError;
+    if (exit !== Ocf.degraded && exit !== Ocf.degradedPromoted) log.error(`${action}: ${reason}`);
+    process.exit(exit);
   };
   process.on('uncaughtException', fail);
 

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
+import * as z from 'zod/mini';
 import { formatJson } from '../../schemas/json';
-import { parseSchema } from '../../schemas/ovsdb-schema';
+
 import { codeOf } from '../errors';
 
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 
 const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
+const HEADER_BYTES = 80;
 const LARGEST_SCHEMA = 4 << 20;
 
 const sha1 = (bytes: Buffer): string => createHash('sha1').update(bytes).digest('hex');
@@ -29,8 +31,12 @@ function readHead(file: string): Buffer | undefined {
     throw error;
   }
   try {
-    const head = Buffer.allocUnsafe(LARGEST_SCHEMA);
-    return head.subarray(0, readSync(descriptor, head));
+    const read = (length: number): Buffer => {
+      const bytes = Buffer.allocUnsafe(length);
+      return bytes.subarray(0, readSync(descriptor, bytes, 0, length, 0));
+    };
+    const schemaLength = Number(HEADER.exec(read(HEADER_BYTES).toString('latin1'))?.[1] ?? 0);
+    return read(HEADER_BYTES + Math.min(schemaLength, LARGEST_SCHEMA));
   } finally {
     closeSync(descriptor);
   }
@@ -42,14 +48,16 @@ export type FileState = 'usable' | 'missing' | 'damaged' | 'foreign' | 'clustere
 export function inspectDatabaseFile(file: string, database: string): FileState {
   const head = readHead(file);
   if (!head) return 'missing';
-  const start = head.toString('latin1', 0, 80);
+  const start = head.toString('latin1', 0, HEADER_BYTES);
   if (start.startsWith('OVSDB CLUSTER ')) return 'clustered';
   const [header, length, checksum] = HEADER.exec(start) ?? [];
   if (header === undefined) return 'damaged';
   const body = head.subarray(header.length, header.length + Number(length));
   if (sha1(body) !== checksum) return 'damaged';
   try {
-    return parseSchema(body.toString()).name === database ? 'usable' : 'foreign';
+    return z.parse(z.object({ name: z.string() }), JSON.parse(body.toString())).name === database
+      ? 'usable'
+      : 'foreign';
   } catch {
     return 'damaged';
   }

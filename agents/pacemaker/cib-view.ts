@@ -1,6 +1,6 @@
 import { Floor } from '../../schemas/floor';
 import { MemberReport } from '../../schemas/member-report';
-import { floorProperty, reportAttribute, scoreAttribute } from '../../schemas/names';
+import { floorProperty, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { readRecord, valueOf } from '../../schemas/record';
 import { readPairs, readXml, select, type XmlElement } from './xml';
 
@@ -11,6 +11,10 @@ export interface NodeView {
   /** Both are absent while the node is offline. */
   report?: MemberReport;
   score?: string;
+  /** Whether an operator has asked for a fresh copy there. */
+  reseed?: true;
+  /** Whether Pacemaker still shows a degraded monitor there. */
+  shownDegraded?: true;
 }
 
 /** What an agent needs from the CIB. */
@@ -43,6 +47,13 @@ function bannedNodes(configuration: XmlElement, ids: (string | undefined)[]): Se
   return new Set(bans.map(({ node }) => node));
 }
 
+function isShownDegraded(state: XmlElement, resource: string): boolean {
+  return select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').some(
+    ({ attributes }) =>
+      attributes.id === `${resource}_last_failure_0` && /^19[01]$/.test(attributes['rc-code'] ?? ''),
+  );
+}
+
 export function readCibView(text: string, resource: string): CibView {
   const cib = readXml(text, 'the CIB');
   const [configuration] = select(cib, 'configuration');
@@ -62,6 +73,8 @@ export function readCibView(text: string, resource: string): CibView {
         eligible: !banned.has(uname),
         report: valueOf(readRecord(MemberReport, pairs?.get(reportAttribute(resource)))),
         score: pairs?.get(scoreAttribute(resource)),
+        shownDegraded: state && isShownDegraded(state, resource) ? true : undefined,
+        reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,
       };
     });
   return {

@@ -1,11 +1,21 @@
 import { hostname } from 'node:os';
 import type { Floor } from '../../schemas/floor';
+import { addEvents, History, type HistoryEvent } from '../../schemas/history';
 import type { MemberReport } from '../../schemas/member-report';
-import { floorProperty, propertySet, reportAttribute, scoreAttribute } from '../../schemas/names';
+import {
+  floorProperty,
+  historyProperty,
+  propertySet,
+  reportAttribute,
+  reseedAttribute,
+  scoreAttribute,
+} from '../../schemas/names';
+import { readRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
 import type { Invocation } from '../ocf/invocation';
 import { runTool, ToolError } from '../process/run-tool';
 import { type CibView, readCibView } from './cib-view';
+import { xpathText } from './xml';
 
 /** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */
 export interface Store {
@@ -16,7 +26,11 @@ export interface Store {
   writeReport(report: MemberReport, deadline: Deadline): Promise<void>;
   /** Undefined deletes the score. */
   writeScore(score: string | undefined, deadline: Deadline): Promise<void>;
-  /** Throws without quorum. */
+  clearReseed(deadline: Deadline): Promise<void>;
+  /** Pacemaker shows a degraded monitor for ever, and a cleanup would wipe real failures with it. */
+  clearDegraded(deadline: Deadline): Promise<void>;
+  /** These two throw without quorum. */
+  addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
   writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
 }
 
@@ -29,6 +43,17 @@ function pacemakerStore(resource: string, node: string): Store {
     const change = value === undefined ? '--delete' : `--update=${value}`;
     await runTool('attrd_updater', [`--node=${node}`, `--name=${name}`, change], deadline);
   };
+  const property = (name: string): string[] => [
+    '--type=crm_config',
+    `--set-name=${propertySet(resource)}`,
+    `--name=${name}`,
+  ];
+  const writeProperty = async (name: string, record: object, deadline: Deadline): Promise<void> => {
+    // The CIB takes writes without quorum, and its own have-quorum lags behind Corosync.
+    const quorum = await runTool('crm_node', ['--quorum'], deadline);
+    if (quorum.trim() !== '1') throw new Error('this node has no quorum');
+    await runTool('crm_attribute', [...property(name), `--update=${JSON.stringify(record)}`], deadline);
+  };
   return {
     node,
     alone: false,
@@ -36,16 +61,24 @@ function pacemakerStore(resource: string, node: string): Store {
     writeReport: (report, deadline) =>
       writeAttribute(reportAttribute(resource), JSON.stringify(report), deadline),
     writeScore: (score, deadline) => writeAttribute(scoreAttribute(resource), score, deadline),
-    async writeFloor(floor, deadline) {
-      // The CIB takes writes without quorum, and its own have-quorum lags behind Corosync.
-      const quorum = await runTool('crm_node', ['--quorum'], deadline);
-      if (quorum.trim() !== '1') throw new Error('this node has no quorum');
-      const where = [
-        '--type=crm_config',
-        `--set-name=${propertySet(resource)}`,
-        `--name=${floorProperty(resource)}`,
-      ];
-      await runTool('crm_attribute', [...where, `--update=${JSON.stringify(floor)}`], deadline);
+    clearReseed: (deadline) => writeAttribute(reseedAttribute(resource), undefined, deadline),
+    async clearDegraded(deadline) {
+      const record = `lrm_rsc_op[@id=${xpathText(`${resource}_last_failure_0`)}][@rc-code="190" or @rc-code="191"]`;
+      await runTool(
+        'cibadmin',
+        ['--delete', '--xpath', `//node_state[@uname=${xpathText(node)}]//${record}`],
+        deadline,
+      );
+    },
+    writeFloor: (floor, deadline) => writeProperty(floorProperty(resource), floor, deadline),
+    async addHistory(events, deadline) {
+      const name = historyProperty(resource, node);
+      const text = await runTool(
+        'crm_attribute',
+        [...property(name), '--query', '--quiet', '--default='],
+        deadline,
+      );
+      await writeProperty(name, addEvents(valueOf(readRecord(History, text.trim())), events), deadline);
     },
   };
 }
@@ -59,6 +92,9 @@ function loneStore(node: string): Store {
     read: () => Promise.resolve({ configured: false, nodes: [{ name: node, eligible: true }] }),
     writeReport: nothing,
     writeScore: nothing,
+    clearReseed: nothing,
+    clearDegraded: nothing,
+    addHistory: nothing,
     writeFloor: nothing,
   };
 }

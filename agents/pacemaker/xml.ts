@@ -53,3 +53,8 @@ export function element(
     .join('');
   return { xml: body ? `<${name}${pairs.join('')}>${body}</${name}>` : `<${name}${pairs.join('')}/>` };
 }
+
+/** An XPath expression for `text`. XPath has no escapes, so quotes are spliced in. */
+export function xpathText(text: string): string {
+  return text.includes('"') ? `concat("${text.replaceAll('"', `",'"',"`)}")` : `"${text}"`;
+}

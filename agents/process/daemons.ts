@@ -43,20 +43,30 @@ export function findDaemons(resource: string, name?: string): number[] {
 }
 
 /** The pidfile is only a short cut past the search. */
-export function isRunning(daemon: DaemonId, pidfile: string): boolean {
+export function findDaemon(daemon: DaemonId, pidfile: string): number | undefined {
   const pid = Number(ifThere(() => readFileSync(pidfile, 'utf8')));
-  return (pid > 0 && isDaemon(pid, daemon)) || findDaemons(daemon.resource, daemon.name).length > 0;
+  return pid > 0 && isDaemon(pid, daemon) ? pid : findDaemons(daemon.resource, daemon.name)[0];
+}
+
+/** The fields of proc_pid_stat(5) from the third on. */
+function readStat(pid: number): string[] {
+  const stat = ifThere(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
 /** When the process started; undefined once it has let go of its files and locks. */
 function birthOf(pid: number): string | undefined {
-  const stat = ifThere(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const [state, threads, started] = [fields[0], fields[17], fields[19]];
+  const { 0: state, 17: threads, 19: started } = readStat(pid);
   return state === 'Z' && threads === '1' ? undefined : started;
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
+/** Processor time used so far, in clock ticks. */
+export function ticksOf(pid: number): number {
+  const { 11: user, 12: system } = readStat(pid);
+  return Number(user ?? 0) + Number(system ?? 0);
+}
+
+export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch (error) {

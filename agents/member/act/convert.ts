@@ -1,10 +1,19 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import type { Copy } from '../../../schemas/copy';
 import { messageOf } from '../../errors';
 import { runTool } from '../../process/run-tool';
 import type { Database } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
-import { dropPrevious, freshFile, keepAsPrevious, readPrevious, shelve } from './database-files';
+import {
+  dropPrevious,
+  freshFile,
+  isConverting,
+  keepAsPrevious,
+  markConverting,
+  readPrevious,
+  shelve,
+} from './database-files';
 import { readDatabase } from './global-row';
 import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious } from './replace-file';
@@ -14,6 +23,9 @@ import { control, withDatabase } from './server';
 const SHARE_OF_TIME = 0.6;
 
 async function convertOne(member: Member, spec: DatabaseSpec, { copy }: Database): Promise<void> {
+  const read = async (): Promise<Copy> =>
+    (await withDatabase(member, spec, (session) => readDatabase(session, spec, member.deadline))).copy;
+  const before = await read();
   keepAsPrevious(spec, copy);
   const converted = freshFile(spec);
   try {
@@ -26,9 +38,14 @@ async function convertOne(member: Member, spec: DatabaseSpec, { copy }: Database
   await restartOnFile(member, spec, converted);
 
   // Where rows break an index or a row limit, ovsdb-tool writes an empty database and exits with 0.
-  const after = await withDatabase(member, spec, (session) => readDatabase(session, spec, member.deadline));
-  if (!isDeepStrictEqual(after.copy, copy))
+  if (!isDeepStrictEqual(await read(), before))
     throw new Error('its rows break an index, a reference or a row limit of the new schema');
+}
+
+export async function undoConversion(member: Member): Promise<void> {
+  const touched = member.spec.databases.filter(readPrevious).map(({ key }) => key);
+  await forDatabases(member, touched, (spec) => restartOnPrevious(member, spec));
+  if (isConverting(member.spec)) markConverting(member.spec, false);
 }
 
 /**
@@ -49,6 +66,7 @@ export async function convert(
     for (const spec of member.spec.databases) {
       snapshots.push(shelve(spec, 'before-conversion', spec.file, specs.includes(spec) ? 'link' : 'copy'));
     }
+    markConverting(member.spec, true);
     await forDatabases(member, keys, async (spec) => {
       const database = databases.find(({ key }) => key === spec.key);
       if (!database) throw new Error(`${spec.name} is not running`);
@@ -58,11 +76,11 @@ export async function convert(
       });
     });
   } catch (error) {
-    const touched = specs.filter(readPrevious).map(({ key }) => key);
-    await forDatabases(member, touched, (spec) => restartOnPrevious(member, spec));
+    await undoConversion(member);
     for (const snapshot of snapshots) rmSync(snapshot);
     return messageOf(error);
   }
+  markConverting(member.spec, false);
   for (const spec of specs) dropPrevious(spec, false);
   member.log.info(`converted ${keys.join(' and ')}; the old files are kept as ${snapshots.join(' and ')}`);
   return undefined;

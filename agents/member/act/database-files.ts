@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { type Copy, PreviousLabel } from '../../../schemas/copy';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { flush, moveDurably, readIfThere, writeDurably } from '../../files';
-import type { DatabaseSpec } from '../spec';
+import type { DatabaseSpec, MemberSpec } from '../spec';
 
 // Rule 7 on disk. Every file here is on the database's own file system, so keeping one is a link and
 // replacing one is a rename: a power cut leaves the old file or the whole new one.
@@ -29,12 +29,17 @@ export function freshFile(database: DatabaseSpec): string {
   return file;
 }
 
-/** Keeps `from` under a dated name, and deletes all but the newest few. A file that is in use must be copied. */
+/** Keeps `from` under a dated name, and deletes all but the newest few. A link costs no space, but goes on changing with a file that stays in use. */
 export function shelve(database: DatabaseSpec, shelf: Shelf, from: string, how: 'link' | 'copy'): string {
   const [place, suffix] = [folder(database, shelf), `-${basename(database.file)}`];
   const older = readdirSync(place).filter((name) => name.endsWith(suffix));
   const file = join(place, `${new Date().toISOString().replace(/[-:]/g, '')}${suffix}`);
-  (how === 'link' ? linkSync : copyFileSync)(from, file);
+  try {
+    (how === 'link' ? linkSync : copyFileSync)(from, file);
+  } catch (error) {
+    rmSync(file, { force: true });
+    throw error;
+  }
   flush(file);
   flush(place);
   for (const name of older.sort().slice(0, 1 - KEPT_PER_DATABASE)) rmSync(join(place, name));
@@ -73,4 +78,18 @@ export function dropPrevious(database: DatabaseSpec, setAside: boolean): string 
 export function restorePrevious(database: DatabaseSpec): void {
   moveDurably(previousFile(database), database.file);
   for (const file of [previousFile(database), labelFile(database)]) rmSync(file, { force: true });
+}
+
+const conversionMark = ({ file }: DatabaseSpec): string => join(dirname(file), 'baton', 'converting');
+
+export const isConverting = ({ databases }: MemberSpec): boolean =>
+  databases.some((each) => existsSync(conversionMark(each)));
+
+/** Removing the mark is the one step that makes a conversion of several files final. */
+export function markConverting({ databases: [first] }: MemberSpec, converting: boolean): void {
+  if (!first) return;
+  const place = folder(first);
+  if (converting) writeDurably(conversionMark(first), '');
+  else rmSync(conversionMark(first), { force: true });
+  flush(place);
 }

@@ -17,9 +17,11 @@ import { readSurroundings } from './observe';
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
 import { control, park, remoteFor, withDatabase } from './server';
+import { takeCharge } from './take-charge';
 import { writeNotes } from './write-notes';
 
 const SEAL_MILLISECONDS = 20_000;
+const SILENCE_MILLISECONDS = 25_000;
 const PATIENCE_MILLISECONDS = 1000;
 
 /** Rule 5: shuts out every writer, and then writes the last position of this term. */
@@ -31,12 +33,18 @@ async function writeSeal(member: Member, serving: Database[]): Promise<Record<st
     ),
   );
   const seal: Record<string, Position> = {};
-  await writeNotes(member, serving, ({ key, note }) => {
-    if (!note) return undefined;
-    const record = advanceStep(note.record, true);
-    seal[key] = record.at;
-    return { ...note, record };
-  });
+  await Promise.all(
+    serving.map(async (database) => {
+      if (!database.note) return;
+      const note = { ...database.note, record: advanceStep(database.note.record, true) };
+      try {
+        await writeNotes(member, [database], () => note);
+        seal[database.key] = note.record.at;
+      } catch (error) {
+        member.log.warn(`cannot seal ${database.key}, so its last writes may be lost: ${messageOf(error)}`);
+      }
+    }),
+  );
   return seal;
 }
 
@@ -46,6 +54,7 @@ async function writeSeal(member: Member, serving: Database[]): Promise<Record<st
  */
 async function handOverSeal(member: Member, seal: Record<string, Position>): Promise<void> {
   const { store, deadline, log } = member;
+  if (Object.keys(seal).length === 0) return;
   const began = performance.now();
   let holders: string[] = [];
   let floor;
@@ -66,8 +75,10 @@ async function handOverSeal(member: Member, seal: Record<string, Position>): Pro
 export async function demote(member: Member): Promise<void> {
   const { store, deadline, log } = member;
   const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
+  await takeCharge(member, deadline);
   await stopCompanion(member);
-  const { databases } = await observeLocal(member);
+  // A server that stays silent for longer than any copy takes is left to stop, which can kill it.
+  const { databases } = await observeLocal({ ...member, deadline: deadline.within(SILENCE_MILLISECONDS) });
   if (databases.length === 0) throw new OcfError(Ocf.notRunning, 'cannot demote: no ovsdb-server is running');
 
   const serving = databases.filter(({ note, writable }) => note && writable);

@@ -3,22 +3,30 @@ import { startBackground } from '../../ocf/background';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { findDaemons } from '../../process/daemons';
 import { withLock } from '../../process/lock';
-import { judgeHealth } from '../decide/health';
+import { explainDegraded, judgeHealth } from '../decide/health';
 import type { Local } from '../decide/observed';
+import { isCompanionFrozen } from './companion';
+import { hasEvents } from './history';
 import { forDatabases, lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
-import { review } from './review';
+import { review, type Review } from './review';
 import { isServerRunning } from './server';
 
 const REVIEW_MILLISECONDS = 15_000;
 
 /** A probe only tells the cluster what it found: the resource may be unmanaged. */
-async function tend(member: Member, local: Local): Promise<void> {
+async function tend(member: Member, local: Local): Promise<Review | undefined> {
   const reviewed = await review(member, local);
-  if (!reviewed) return;
-  const changed = await publish(member, reviewed.standing, reviewed.observed.published);
-  if (!member.invocation.isProbe && (changed || reviewed.step.kind !== 'rest')) startBackground(member);
+  if (!reviewed) return undefined;
+  const { observed, step, standing } = reviewed;
+  const changed = await publish(member, standing, observed.published);
+  if (member.invocation.isProbe) return undefined;
+  if (changed || step.kind !== 'rest' || hasEvents(member)) startBackground(member);
+  if (observed.published.shownDegraded && explainDegraded(standing.report) === undefined) {
+    await member.store.clearDegraded(member.deadline);
+  }
+  return reviewed;
 }
 
 export async function monitor(member: Member): Promise<Ocf> {
@@ -33,9 +41,21 @@ export async function monitor(member: Member): Promise<Ocf> {
     if (health.state === 'failed')
       throw new OcfError(health.wasMaster ? Ocf.failedPromoted : Ocf.genericError, health.why);
     // Trouble with the CIB or a peer is not this member's failure, and restarting it would mend nothing.
-    await tend({ ...member, deadline: member.deadline.within(REVIEW_MILLISECONDS) }, local).catch(
-      (error: unknown) => member.log.warn(`cannot review this member: ${messageOf(error)}`),
-    );
-    return health.state === 'master' ? Ocf.runningPromoted : Ocf.success;
+    const reviewed = await tend(
+      { ...member, deadline: member.deadline.within(REVIEW_MILLISECONDS) },
+      local,
+    ).catch((error: unknown) => {
+      member.log.warn(`cannot review this member: ${messageOf(error)}`);
+      return undefined;
+    });
+    if (reviewed?.step.kind === 'resign') throw new OcfError(Ocf.failedPromoted, reviewed.step.why);
+    const isMaster = health.state === 'master';
+    if (isMaster && (await isCompanionFrozen(member))) {
+      throw new OcfError(Ocf.failedPromoted, `${local.companion?.name ?? ''} is frozen`);
+    }
+    const degraded =
+      reviewed && member.invocation.knowsDegraded ? explainDegraded(reviewed.standing.report) : undefined;
+    if (degraded !== undefined) throw new OcfError(isMaster ? Ocf.degradedPromoted : Ocf.degraded, degraded);
+    return isMaster ? Ocf.runningPromoted : Ocf.success;
   });
 }

@@ -1,15 +1,25 @@
 import type { Versions } from '../../../schemas/member-report';
+import { inspectDatabaseFile } from '../../ovsdb/database-file';
 import { readHelper } from '../../ovsdb/helper-database';
 import { ConnectionError } from '../../ovsdb/json-rpc';
 import type { Database, Local } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
 import { planConnection } from './client-connection';
 import { isCompanionRunning } from './companion';
-import { readPrevious } from './database-files';
+import { isConverting, readPrevious } from './database-files';
+import { observeDisk } from './disk';
 import { readDatabase } from './global-row';
 import { identifyInstalledSchema, parseVersion, readInstalledVersions } from './installed';
 import { forDatabases, type Member } from './member';
-import { control, isServerRunning, nameSource, remoteFor, withDatabase } from './server';
+import {
+  control,
+  hasFollowed,
+  isServerRunning,
+  nameSource,
+  recallPosition,
+  remoteFor,
+  withDatabase,
+} from './server';
 
 interface Server {
   database: Database;
@@ -24,9 +34,13 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
   );
   return withDatabase(member, spec, async (session) => {
     const { note, address, baton } = await readHelper(session, deadline);
+    const { live, copy } = await readDatabase(session, spec, deadline);
     const database: Database = {
       key: spec.key,
-      ...(await readDatabase(session, spec, deadline)),
+      live,
+      copy: note ? copy : recallPosition(member, spec, copy),
+      fromDisk: !hasFollowed(member, spec),
+      fileLost: inspectDatabaseFile(spec.file, spec.name) !== 'usable',
       installed: identifyInstalledSchema(spec),
       previous: readPrevious(spec),
       writable: status.writable,
@@ -72,6 +86,8 @@ export async function observeLocal(member: Member): Promise<Local> {
       name: spec.companion.program,
       running: isCompanionRunning(member, spec.companion),
     },
+    disk: servers.length > 0 ? observeDisk(spec) : 'ample',
+    converting: isConverting(spec),
     address: servers[0]?.address,
     installed,
     running: servers[0]?.running ?? {},

@@ -17,11 +17,12 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     alone: store.alone,
     upgrade: spec.upgrade,
     cloneMax: invocation.cloneMax,
+    reseed: own?.reseed ?? false,
     floor,
     peers: nodes
       .filter((node) => node !== own)
       .map(({ name, eligible, report }) => ({ node: name, eligible, report })),
-    published: { report: own?.report, score: own?.score },
+    published: { report: own?.report, score: own?.score, shownDegraded: own?.shownDegraded },
   };
 }
 

@@ -1,18 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../errors';
 import { startBackground } from '../../ocf/background';
 import { nextPeerListenerStep } from '../decide/copying';
 import { judgeHealth } from '../decide/health';
-import { raiseFloor } from '../decide/master-step';
+
 import type { Observed } from '../decide/observed';
 import { followersOf, namesOf } from '../decide/peers';
-import { LONE_HISTORY, nextPromoteStep, openTerm } from '../decide/promotion';
+import { explainPromotion, LONE_HISTORY, nextPromoteStep, openTerm, reserveTerm } from '../decide/promotion';
 import { reportBackup, reportMaster } from '../decide/report';
 import { decideSchemaMove, hashSchemaSet } from '../decide/schema-move';
 import { MASTER_SCORE, UNFIT_SCORE } from '../decide/score';
 import { writeConnection } from './client-connection';
 import { startCompanion } from './companion';
 import { convert } from './convert';
+import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
 import { observeAsBackup } from './observe';
 import { observeLocal } from './observe-local';
@@ -40,17 +42,28 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
 }
 
 async function takeOver(member: Member, observed: Observed, term: number): Promise<void> {
-  const { store, deadline, log } = member;
-  const { databases, floor, peers } = observed;
+  const { store, deadline } = member;
+  const { databases, peers } = observed;
   await Promise.all([
     // Before anyone can count this member as promoted, so that no rising backup takes the role away.
     store.writeScore(MASTER_SCORE, deadline),
-    store.writeFloor({ ...raiseFloor(floor, {}, floor?.holders ?? []), term }, deadline),
+    store.writeFloor(reserveTerm(observed, term), deadline),
   ]);
 
   const move = decideSchemaMove(observed);
   const conversionFailure = move.kind === 'convert' ? await convert(member, databases, move.keys) : undefined;
-  if (conversionFailure !== undefined) log.error(`serving the old schemas: ${conversionFailure}`);
+  if (move.kind === 'convert') {
+    const changes = databases
+      .filter(({ key }) => move.keys.includes(key))
+      .map(({ key, live, installed }) => `${key} ${live.version} to ${installed?.version ?? ''}`);
+    const result = conversionFailure === undefined ? 'converted' : `failed: ${conversionFailure}`;
+    noteEvent(member, {
+      who: 'pacemaker',
+      what: 'schema',
+      why: `newer schemas are installed: ${changes.join(', ')}`,
+      result,
+    });
+  }
   const converted = move.kind === 'convert' && conversionFailure === undefined;
   const schemaSets = (converted ? (['installed', 'live'] as const) : (['live'] as const)).map((which) =>
     hashSchemaSet(databases, which),
@@ -84,15 +97,18 @@ async function takeOver(member: Member, observed: Observed, term: number): Promi
   const listener = nextPeerListenerStep(serving);
   if (listener) await takeStep(member, serving, listener);
   await publish(member, reportMaster(serving));
-  log.info(`promoted in term ${term}${converted ? ', on the installed schemas' : ''}`);
 }
 
 export async function promote(member: Member): Promise<void> {
   if (judgeHealth(await observeLocal(member)).state === 'master') return;
+  const event = { who: 'pacemaker', what: 'promotion', why: 'Pacemaker chose this member' };
   try {
     const { observed, term } = await catchUp(member);
+    event.why = explainPromotion(observed);
     await takeOver(member, observed, term);
+    noteEvent(member, { ...event, result: `master in term ${term}` });
   } catch (error) {
+    noteEvent(member, { ...event, result: `failed: ${messageOf(error)}` });
     // Pacemaker never lowers a score, and an unchanged one would bring the role straight back.
     await member.store.writeScore(UNFIT_SCORE, member.deadline).catch(() => undefined);
     throw error;

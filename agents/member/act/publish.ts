@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { flush } from '../../files';
 import type { Observed } from '../decide/observed';
@@ -20,7 +21,7 @@ export async function publish(
   );
   const newScore = score !== published?.score;
   // Replication never flushes, and the master raises the floor on the word of this report.
-  if (newReport) for (const { file } of spec.databases) flush(file);
+  if (newReport) for (const { file } of spec.databases.filter((each) => existsSync(each.file))) flush(file);
   await Promise.all([
     newReport && store.writeReport(report, deadline),
     newScore && store.writeScore(score, deadline),

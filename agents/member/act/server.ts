@@ -1,11 +1,14 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { Copy } from '../../../schemas/copy';
+import { PositionRecord } from '../../../schemas/position';
+import { readRecord, valueOf } from '../../../schemas/record';
 import { readIfThere } from '../../files';
 import { type Control, NOWHERE, withControl } from '../../ovsdb/control';
 import { formatHelperFile, HELPER_TABLES, PEER_REMOTE } from '../../ovsdb/helper-database';
 import { ConnectionError, type JsonRpc, withSession } from '../../ovsdb/json-rpc';
 import { listenTarget } from '../../ovsdb/targets';
-import { type DaemonId, endProcesses, findDaemons, isRunning, markerOf } from '../../process/daemons';
+import { type DaemonId, endProcesses, findDaemon, findDaemons, markerOf } from '../../process/daemons';
 import { runTool } from '../../process/run-tool';
 import { BATON_VERSION } from '../../version';
 import type { Listener } from '../decide/observed';
@@ -45,7 +48,7 @@ export function control<T>(
 
 /** Throws if a server that this resource did not start is in its place. */
 export async function isServerRunning(member: Member, database: DatabaseSpec): Promise<boolean> {
-  if (isRunning(daemonOf(member, database), database.pidfile)) return true;
+  if (findDaemon(daemonOf(member, database), database.pidfile) !== undefined) return true;
   try {
     // A server of ours that is dying still takes connections for a moment, but answers nothing.
     await control(member, database, (server) => server.version());
@@ -68,6 +71,8 @@ export async function startServer(member: Member, database: DatabaseSpec): Promi
     target: listenTarget(address, database.peerPort),
     probeMilliseconds: spec.peerProbeMilliseconds,
   };
+  for (const file of [sourceFile(member, database), positionFile(member, database)])
+    rmSync(file, { force: true });
   writeFileSync(helperFile, formatHelperFile(identity, listener));
   for (const file of [database.socket, database.logFile]) mkdirSync(dirname(file), { recursive: true });
 
@@ -118,4 +123,22 @@ export function nameSource(member: Member, database: DatabaseSpec, target: strin
   if (target === NOWHERE) return undefined;
   const [followed, node = ''] = (readIfThere(sourceFile(member, database)) ?? '').split('\n');
   return followed === target ? node : '';
+}
+
+export const hasFollowed = (member: Member, database: DatabaseSpec): boolean =>
+  existsSync(sourceFile(member, database));
+
+const positionFile = (member: Member, { key }: DatabaseSpec): string => runFile(member, `${key}-position`);
+
+/**
+ * A client that erases the position on the master erases it on every backup too. Should the master die
+ * before it has written it again, each backup still stands at least where it was last seen.
+ */
+export function recallPosition(member: Member, database: DatabaseSpec, copy: Copy): Copy {
+  const file = positionFile(member, database);
+  const remembered = readIfThere(file);
+  if (copy.kind === 'placed' && remembered !== JSON.stringify(copy.record))
+    writeFileSync(file, JSON.stringify(copy.record));
+  const record = copy.kind === 'unplaced' ? valueOf(readRecord(PositionRecord, remembered)) : undefined;
+  return record ? { kind: 'placed', record } : copy;
 }

@@ -5,6 +5,7 @@ import { messageOf } from '../../errors';
 import { readIfThere } from '../../files';
 import { withLock } from '../../process/lock';
 import { reportFailedStep } from '../decide/report';
+import { flushEvents } from './history';
 import { lockFile, type Member, runFile } from './member';
 import { observeLocal } from './observe-local';
 import { isOwnAddress } from './peer-address';
@@ -19,7 +20,10 @@ const LINGER_MILLISECONDS = 2500;
 const LONGEST_MILLISECONDS = 120_000;
 const PAUSE_MILLISECONDS = { shortest: 50, longest: 1000 };
 
-type Outcome = 'acted' | 'waiting' | 'resting' | 'ended';
+/** A copy that keeps failing stalls the master each time, so further tries wait for the next monitor. */
+const MOST_COPIES = 2;
+
+type Outcome = 'copying' | 'acted' | 'waiting' | 'resting' | 'ended';
 
 /** Observes, tells the cluster, and takes one step. The caller holds the lock. */
 async function settleOnce(member: Member): Promise<Outcome> {
@@ -33,8 +37,10 @@ async function settleOnce(member: Member): Promise<Outcome> {
     await publish(member, reportFailedStep(standing, `${step.kind} failed: ${messageOf(error)}`));
     throw error;
   }
-  if (step.kind === 'wait') return 'waiting';
-  return step.kind === 'rest' ? 'resting' : 'acted';
+  if (step.kind === 'copy') return 'copying';
+  if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
+  await flushEvents(member);
+  return step.kind === 'wait' ? 'waiting' : 'resting';
 }
 
 /** ovsdb-server retries a failed bind only when something wakes it, which left alone is every 2.5 s. */
@@ -60,15 +66,17 @@ export async function settle(member: Member): Promise<void> {
   const end = Deadline.after(LONGEST_MILLISECONDS);
   let linger = Deadline.after(LINGER_MILLISECONDS);
   let pause = PAUSE_MILLISECONDS.shortest;
-  while (!end.passed) {
+  let copies = 0;
+  while (!end.passed && copies <= MOST_COPIES) {
     const outcome = await withLock(lockFile(member), member.deadline, async () =>
       myTurn() ? settleOnce(member) : 'ended',
     );
     if (outcome === 'ended' || (outcome === 'resting' && linger.passed)) return;
     if (outcome !== 'resting') linger = Deadline.after(LINGER_MILLISECONDS);
-    pause =
-      outcome === 'acted' ? PAUSE_MILLISECONDS.shortest : Math.min(pause * 2, PAUSE_MILLISECONDS.longest);
+    if (outcome === 'copying') copies++;
+    const acted = outcome === 'acted' || outcome === 'copying';
+    pause = acted ? PAUSE_MILLISECONDS.shortest : Math.min(pause * 2, PAUSE_MILLISECONDS.longest);
     // Also lets an action that is waiting for the lock have it.
-    await sleep(outcome === 'acted' ? 10 : pause);
+    await sleep(acted ? 10 : pause);
   }
 }

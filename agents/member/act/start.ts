@@ -4,6 +4,7 @@ import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { inspectDatabaseFile } from '../../ovsdb/database-file';
 import type { DatabaseSpec } from '../spec';
 import { readPrevious, restorePrevious, shelve } from './database-files';
+import { noteEvent } from './history';
 import { readInstalledSchema } from './installed';
 import { forDatabases, type Member } from './member';
 import { observeLocal } from './observe-local';
@@ -14,7 +15,7 @@ import { isServerRunning, startServer } from './server';
 import { takeStep } from './take-step';
 
 /** Never converts: a usable file is served on the schema that it has. */
-function prepareFile({ log }: Member, database: DatabaseSpec): void {
+function prepareFile(member: Member, database: DatabaseSpec): void {
   const state = inspectDatabaseFile(database.file, database.name);
   if (state === 'usable') return;
   if (state === 'clustered') {
@@ -24,9 +25,8 @@ function prepareFile({ log }: Member, database: DatabaseSpec): void {
     );
   }
   if (state !== 'missing') {
-    log.warn(
-      `${database.file} is ${state}; it is kept as ${shelve(database, 'set-aside', database.file, 'link')}`,
-    );
+    const result = `kept ${shelve(database, 'set-aside', database.file, 'link')}`;
+    noteEvent(member, { who: 'agent', what: 'set-aside', why: `${database.file} was ${state}`, result });
   }
   if (readPrevious(database)) restorePrevious(database);
   else moveDurably(writeEmptyFile(database, readInstalledSchema(database).json), database.file);
@@ -38,7 +38,10 @@ async function offerCopy(member: Member): Promise<void> {
     const reviewed = await review(member, await observeLocal(member));
     if (!reviewed) throw new Error('a server ended just after it was started: see its log');
     const { observed, step, standing } = reviewed;
-    if (['restore-previous', 'drop-previous', 'listen'].includes(step.kind) && !member.deadline.passed) {
+    if (
+      ['undo-conversion', 'restore-previous', 'drop-previous', 'listen'].includes(step.kind) &&
+      !member.deadline.passed
+    ) {
       await takeStep(member, observed, step);
     } else {
       await publish(member, standing);

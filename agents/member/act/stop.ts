@@ -1,13 +1,12 @@
 import { messageOf } from '../../errors';
 import { flush } from '../../files';
 import type { ActionContext } from '../../ocf/agent';
-import { BACKGROUND_ACTION } from '../../ocf/background';
+import { killBackground } from '../../ocf/background';
 import { openStore } from '../../pacemaker/store';
 import { endProcesses, findDaemons } from '../../process/daemons';
-import { takeLock } from '../../process/lock';
 import { reportStopped } from '../decide/report';
 import type { MemberSpec } from '../spec';
-import { lockFile } from './member';
+import { takeCharge } from './take-charge';
 
 const COURTESY_MILLISECONDS = 3000;
 
@@ -24,12 +23,11 @@ export async function stop(context: ActionContext, spec: MemberSpec | undefined)
   const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
   const wasRunning = findDaemons(invocation.resource).length > 0;
   if (wasRunning) {
-    // Released when this process exits.
-    await takeLock(lockFile(context), deadline.within(COURTESY_MILLISECONDS)).catch(
+    await takeCharge(context, deadline.within(2 * COURTESY_MILLISECONDS)).catch(
       warn('stopping without the lock'),
     );
     // First whatever could start a server again.
-    await endProcesses(findDaemons(invocation.resource, BACKGROUND_ACTION), deadline);
+    await killBackground(context);
     await endProcesses(findDaemons(invocation.resource), deadline);
     try {
       for (const { file } of spec?.databases ?? []) flush(file);

@@ -4,10 +4,12 @@ import { advanceStep } from '../decide/promotion';
 import type { Step } from '../decide/step';
 import { peerEndpoint, withPeer } from './ask-peer';
 import { writeConnection } from './client-connection';
+import { undoConversion } from './convert';
 import { dropPrevious, keepAsPrevious, shelve } from './database-files';
+import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious, writeEmptyFile } from './replace-file';
-import { follow, park, setListeners, withDatabase } from './server';
+import { control, follow, park, setListeners, withDatabase } from './server';
 import { writeNotes } from './write-notes';
 
 async function startCopy(member: Member, observed: Observed, keys: string[], node: string): Promise<void> {
@@ -35,9 +37,25 @@ async function startCopy(member: Member, observed: Observed, keys: string[], nod
   });
 }
 
+async function reclaim(
+  member: Member,
+  observed: Observed,
+  { keys, reseed, why }: Step & { kind: 'reclaim' },
+): Promise<void> {
+  await setListeners(member, ['clients', 'peer'], false);
+  const kept = await forDatabases(member, keys, async (database) => {
+    await park(member, database);
+    const { copy, fileLost } = observed.databases.find(({ key }) => key === database.key) ?? {};
+    return copy?.kind === 'empty' || fileLost ? [] : shelve(database, 'set-aside', database.file, 'link');
+  });
+  const result = `parked to copy afresh; kept ${kept.flat().join(' and ') || 'nothing'}`;
+  noteEvent(member, { who: 'agent', what: reseed ? 'set-aside' : 'active', why, result });
+  if (reseed) await member.store.clearReseed(member.deadline);
+}
+
 /** Carries out one step. Each may be cut short anywhere: the next observation shows what is left to do. */
 export async function takeStep(member: Member, observed: Observed, step: Step): Promise<void> {
-  if (step.kind === 'rest' || step.kind === 'wait') return;
+  if (step.kind === 'rest' || step.kind === 'wait' || step.kind === 'resign') return;
   const { log } = member;
   const what =
     step.kind === 'listen' ? `${step.open ? 'open' : 'close'} the ${step.listener} listener` : step.kind;
@@ -51,13 +69,15 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
       await forDatabases(member, step.keys, (database) => park(member, database));
       return;
     case 'reclaim':
-      await setListeners(member, ['clients', 'peer'], false);
-      await forDatabases(member, step.keys, async (database) => {
-        await park(member, database);
-        log.warn(
-          `${database.name} was active; its file is kept as ${shelve(database, 'set-aside', database.file, 'copy')}`,
-        );
-      });
+      await reclaim(member, observed, step);
+      return;
+    case 'undo-conversion':
+      await undoConversion(member);
+      return;
+    case 'rewrite-file':
+      await forDatabases(member, step.keys, (database) =>
+        control(member, database, (server) => server.compact(database.name)),
+      );
       return;
     case 'copy':
       await startCopy(member, observed, step.keys, step.source);
@@ -65,7 +85,8 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
     case 'drop-previous':
       for (const database of member.spec.databases.filter(({ key }) => key === step.key)) {
         const kept = dropPrevious(database, step.setAside);
-        if (kept !== undefined) log.warn(`the old ${database.name} is kept as ${kept}`);
+        if (kept !== undefined)
+          noteEvent(member, { who: 'agent', what: 'set-aside', why: step.why, result: `kept ${kept}` });
       }
       return;
     case 'restore-previous':

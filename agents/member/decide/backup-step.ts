@@ -1,8 +1,9 @@
 import { nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
+import { DISK_FULL } from './fitness';
 import type { Observed, Peer } from './observed';
 import { findMaster, remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from './positions';
-import type { Step } from './step';
+import type { Reason, Step } from './step';
 
 /** Compared with the master itself, since ovsdb-server says "replicating" long after it has stopped. */
 export function isInSync({ databases }: Observed, master: Peer): boolean {
@@ -19,6 +20,13 @@ export function isInSync({ databases }: Observed, master: Peer): boolean {
   });
 }
 
+/** Why this member cannot follow a master that answers. A replicated write that fails turns a server active. */
+export function findObstacle({ disk, databases }: Observed, master: Peer): Reason | undefined {
+  if (disk === 'full') return DISK_FULL;
+  if (disk === 'ample' || databases.every(({ source }) => source === master.node)) return undefined;
+  return { code: 'disk-tight', why: 'the disk has no room for a new copy beside the old one' };
+}
+
 /** A backup follows the master if there is one, and is parked otherwise. */
 export function nextBackupStep(observed: Observed): Step {
   const { databases, peers } = observed;
@@ -31,7 +39,13 @@ export function nextBackupStep(observed: Observed): Step {
       why: 'only the master serves clients',
     };
   }
-  const master = findMaster(observed);
+  const found = findMaster(observed);
+  const obstacle = found && findObstacle(observed, found);
+  const master = obstacle ? undefined : found;
+  if (master && observed.reseed && observed.disk === 'ample') {
+    const keys = databases.map(({ key }) => key);
+    return { kind: 'reclaim', keys, reseed: true, code: 'reseed', why: 'an operator asked for a fresh copy' };
+  }
   const step =
     (master ? undefined : waitForBusySource(observed)) ??
     nextCopyStep(observed, () => master) ??
@@ -52,6 +66,7 @@ export function nextBackupStep(observed: Observed): Step {
       ? { kind: 'rest', code: 'in-sync', why: `in sync with ${master.node}` }
       : { kind: 'wait', code: 'behind', why: `${master.node}'s latest position has not arrived` };
   }
+  if (obstacle) return { kind: 'rest', ...obstacle };
   const busy = peers.find(({ report, answer }) => report?.role === 'master' && answer?.kind === 'busy');
   return busy
     ? { kind: 'wait', code: 'source-busy', why: `${busy.node} is slow to answer` }

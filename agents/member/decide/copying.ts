@@ -7,6 +7,17 @@ import type { Step } from './step';
 
 const keysOf = (databases: Database[]): string[] => databases.map(({ key }) => key);
 
+export function nextFileStep({ databases, disk }: Observed): Step | undefined {
+  const keys = keysOf(databases.filter(({ fileLost }) => fileLost));
+  if (keys.length === 0 || disk === 'full') return undefined;
+  return {
+    kind: 'rewrite-file',
+    keys,
+    code: 'file-lost',
+    why: `the file of ${keys.join(' and ')} is gone or damaged`,
+  };
+}
+
 /** Decides what becomes of the previous file once the new copy is whole. */
 function settlePrevious(observed: Observed): Step | undefined {
   for (const { key, copy, previous, source } of observed.databases) {
@@ -49,11 +60,14 @@ export function nextCopyStep(
     return {
       kind: 'reclaim',
       keys: active,
+      reseed: false,
       code: 'was-active',
       why: `${active.join(' and ')} turned writable`,
     };
   }
-  const settle = settlePrevious(observed);
+  if (observed.converting)
+    return { kind: 'undo-conversion', code: 'cut-short', why: 'a conversion was cut short' };
+  const settle = nextFileStep(observed) ?? settlePrevious(observed);
   if (settle) return settle;
 
   const astray = databases.filter((database) => {

@@ -1,7 +1,8 @@
+import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type Position } from '../../../schemas/position';
 import type { Observed, Peer } from './observed';
 import { bestPeer, isRunning, namesOf, remoteOf } from './peers';
-import { heldCopy, isAhead, positionOf, reaches, reportedPosition } from './positions';
+import { heldCopy, isAhead, positionOf, reaches, reportedPosition, samePosition } from './positions';
 import type { Reason } from './step';
 
 // Rule 6: no one is promoted behind a better copy, and a good copy is never refused.
@@ -13,6 +14,8 @@ interface Bar {
   positions: Record<string, Position | undefined>;
   holders: string[];
 }
+
+export const DISK_FULL: Reason = { code: 'disk-full', why: "the databases' disk is full" };
 
 const unfit = (code: string, why: string): Fitness => ({ fit: false, code, why });
 
@@ -69,11 +72,49 @@ function findBetterUnreachable(peers: Peer[], within: Record<string, Position>):
   });
 }
 
+/** The node that an operator has chosen, while it runs with the copies that the operator saw. */
+export function findSalvaged({ node, databases, peers, floor }: Observed): string | undefined {
+  if (!floor?.salvage) return undefined;
+  const { node: chosen, positions } = floor.salvage;
+  const peer = peers.find((each) => each.node === chosen);
+  if (chosen !== node && peer?.report?.role !== 'backup') return undefined;
+  const unchanged = databases.every((database) => {
+    const held = peer ? reportedPosition(peer.report, database.key) : positionOf(heldCopy(database));
+    return held === positions[database.key] || samePosition(held, positions[database.key]);
+  });
+  return unchanged ? chosen : undefined;
+}
+
+/** A floor from a CIB of an earlier life: its holders are all here, and everyone holds another history. */
+function isFloorAlien({ node, databases, peers }: Observed, floor: Floor): boolean {
+  const present = [node, ...namesOf(peers.filter(isRunning))];
+  if (present.length < 2 || !floor.holders.every((holder) => present.includes(holder))) return false;
+  return databases.every((database) =>
+    [
+      positionOf(heldCopy(database)),
+      ...peers.filter(isRunning).map(({ report }) => reportedPosition(report, database.key)),
+    ].every(
+      (position) => position !== undefined && position.history !== floor.positions[database.key]?.history,
+    ),
+  );
+}
+
+function findBar(observed: Observed): Bar | Fitness {
+  const { floor } = observed;
+  if (!floor || Object.keys(floor.positions).length === 0) return findBarWithoutFloor(observed);
+  const agreed = isFloorAlien(observed, floor) ? findBarWithoutFloor(observed) : floor;
+  return 'fit' in agreed ? floor : agreed;
+}
+
 export function judgeFitness(observed: Observed): Fitness {
-  const { databases, peers, floor } = observed;
-  const bar = floor && Object.keys(floor.positions).length > 0 ? floor : findBarWithoutFloor(observed);
+  const { node, databases, peers, disk } = observed;
+  if (disk === 'full') return { fit: false, ...DISK_FULL };
+  const salvaged = findSalvaged(observed);
+  if (salvaged === node) return { fit: true, catchUp: {} };
+  if (salvaged !== undefined) return unfit('salvage-elsewhere', `an operator has chosen ${salvaged}`);
+  const bar = findBar(observed);
   if ('fit' in bar) return bar;
-  const heldBy = `held by ${bar.holders.join(', ')}`;
+  const heldBy = `held by ${bar.holders.join(', ') || 'no member'}`;
 
   const catchUp: Record<string, string> = {};
   const within: Record<string, Position> = {};

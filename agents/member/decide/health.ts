@@ -1,3 +1,4 @@
+import type { MemberReport } from '../../../schemas/member-report';
 import type { Local } from './observed';
 
 export type Health =
@@ -17,4 +18,11 @@ export function judgeHealth({ databases, down, companion }: Local): Health {
   if (readOnly) return failed(`the master's ${readOnly.key} database is read-only`);
   if (companion && !companion.running) return failed(`${companion.name} is not running`);
   return { state: 'master' };
+}
+
+/** Why a member that runs is less than whole, for `pcs status`. */
+export function explainDegraded({ role, sync, problems }: MemberReport): string | undefined {
+  const lasting = problems.find(({ code }) => code !== 'listener-closed');
+  if (role === 'master') return lasting?.why;
+  return sync === 'detached' ? `detached: ${lasting?.why ?? ''}` : undefined;
 }

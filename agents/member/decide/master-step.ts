@@ -1,6 +1,7 @@
 import type { Floor } from '../../../schemas/floor';
 import type { Position } from '../../../schemas/position';
-import { nextPeerListenerStep } from './copying';
+import { nextFileStep, nextPeerListenerStep } from './copying';
+import { DISK_FULL } from './fitness';
 import type { Observed, Peer } from './observed';
 import { followersOf, namesOf } from './peers';
 import { positionOf, reaches, reportedPosition, samePosition } from './positions';
@@ -62,7 +63,7 @@ function nextFloorStep({ node, floor, peers }: Observed, positions: Positions): 
   const current = Object.entries(positions).every(([key, position]) =>
     samePosition(floor?.positions[key], position),
   );
-  if (floor && current) {
+  if (floor && current && !floor.salvage) {
     if (holders.every((holder) => floor.holders.includes(holder))) return undefined;
     const raised = raiseFloor(floor, positions, [...floor.holders, ...holders]);
     return {
@@ -74,6 +75,7 @@ function nextFloorStep({ node, floor, peers }: Observed, positions: Positions): 
   }
   if (
     holding.length === 0 &&
+    !floor?.salvage &&
     followersOf(peers).some((peer) => reportsHolding(peer, floor?.positions ?? {}))
   ) {
     return { kind: 'wait', code: 'position-unconfirmed', why: 'no backup has confirmed the latest position' };
@@ -84,11 +86,14 @@ function nextFloorStep({ node, floor, peers }: Observed, positions: Positions): 
 }
 
 export function nextMasterStep(observed: Observed): Step {
-  const { databases } = observed;
+  const { databases, disk, peers } = observed;
+  if (disk === 'full' && peers.some(({ report }) => report?.sync === 'in-sync' && !report.unfit)) {
+    return { kind: 'resign', ...DISK_FULL };
+  }
   const positions = Object.fromEntries(
     databases.flatMap(({ key, note }) => (note ? [[key, note.record.at]] : [])),
   );
-  const position = nextPositionStep(observed, positions);
+  const position = nextFileStep(observed) ?? nextPositionStep(observed, positions);
   if (position) return position;
 
   if (databases.some(({ connectionCurrent }) => connectionCurrent === false)) {

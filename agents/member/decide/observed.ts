@@ -5,6 +5,9 @@ import type { MemberReport, SchemaId, Versions } from '../../../schemas/member-r
 
 export type Listener = 'local' | 'peer' | 'clients';
 
+/** `tight` has no room for a second copy of the databases. */
+export type Disk = 'ample' | 'tight' | 'full';
+
 /** One database of this member, whose server is running. */
 export interface Database {
   key: string;
@@ -13,6 +16,10 @@ export interface Database {
   copy: Copy;
   /** The file that was replaced, until the new copy is whole. */
   previous?: Copy;
+  /** The copy was loaded from the file, and has followed no one since. A crash may have cut its tail. */
+  fromDisk: boolean;
+  /** The file was deleted or overwritten under the server, which alone holds the data now. */
+  fileLost: boolean;
   writable: boolean;
   /** The node that the server points at; empty if Baton did not point it there. Absent when parked. */
   source?: string;
@@ -31,6 +38,9 @@ export interface Local {
   down: string[];
   /** Absent if no companion process, such as ovn-northd, is managed. */
   companion?: { name: string; running: boolean };
+  disk: Disk;
+  /** A conversion was begun and never finished, so the previous files are the true ones. */
+  converting: boolean;
   address?: string;
   installed: Versions;
   running: Versions;
@@ -64,8 +74,10 @@ export interface Observed extends Local {
   upgrade: 'on-promote' | 'manual';
   /** How many members there can be, if fewer than the eligible nodes. */
   cloneMax?: number;
+  /** An operator has asked for a fresh copy. */
+  reseed: boolean;
   floor?: Floor;
   peers: Peer[];
   /** This member's own attributes, as the CIB has them. */
-  published: { report?: MemberReport; score?: string };
+  published: { report?: MemberReport; score?: string; shownDegraded?: boolean };
 }

@@ -1,6 +1,8 @@
-import type { PositionRecord } from '../../../schemas/position';
+import type { Floor } from '../../../schemas/floor';
+import { formatPosition, type PositionRecord } from '../../../schemas/position';
 import { nextCopyStep, waitForBusySource } from './copying';
-import { judgeFitness } from './fitness';
+import { findSalvaged, judgeFitness } from './fitness';
+import { raiseFloor } from './master-step';
 import type { Database, Observed } from './observed';
 import { findMaster, remoteOf } from './peers';
 import { heldCopy, positionOf, reportedPosition } from './positions';
@@ -52,6 +54,22 @@ export function nextPromoteStep(observed: Observed): PromoteStep {
   if (behind.length > 0)
     return { kind: 'park', keys: behind, code: 'behind', why: 'the source is still ahead' };
   return { kind: 'take-over', term: nextTerm(observed) };
+}
+
+/** The floor with `term` taken. A salvage of this member stands until the promotion has raised the floor. */
+export function reserveTerm({ node, floor }: Observed, term: number): Floor {
+  const salvage = floor?.salvage?.node === node ? floor.salvage : undefined;
+  return { ...raiseFloor(floor, {}, floor?.holders ?? []), term, salvage };
+}
+
+/** For the history: what the data tells of how the last master ended. */
+export function explainPromotion(observed: Observed): string {
+  const positions = observed.databases.flatMap((database) => positionOf(heldCopy(database)) ?? []);
+  const at = [...new Set(positions.map(formatPosition))].join(' and ') || 'no position';
+  if (findSalvaged(observed) === observed.node)
+    return `${observed.floor?.salvage?.by ?? ''} salvaged the copy at ${at}`;
+  if (positions.length === 0) return 'there was no history yet';
+  return `the last master ${positions.every(({ sealed }) => sealed) ? 'handed over' : 'was lost'} at ${at}`;
 }
 
 export interface NewTerm {

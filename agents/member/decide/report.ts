@@ -1,7 +1,7 @@
 import type { DatabaseReport, MemberReport, Problem, Sync } from '../../../schemas/member-report';
-import { isInSync } from './backup-step';
+import { findObstacle, isInSync } from './backup-step';
 import { nextPeerListenerStep } from './copying';
-import { judgeFitness } from './fitness';
+import { DISK_FULL, judgeFitness } from './fitness';
 import type { Database, Observed } from './observed';
 import { findMaster } from './peers';
 import { heldCopy, positionOf } from './positions';
@@ -41,7 +41,7 @@ function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberRepor
 }
 
 export function reportMaster(observed: Observed): Standing {
-  const problems: Problem[] = [];
+  const problems: Problem[] = observed.disk === 'full' ? [DISK_FULL] : [];
   const move = decideSchemaMove(observed);
   const failure = observed.databases.map(({ note }) => note?.conversionFailure).find(Boolean);
   if (move.kind === 'convert') {
@@ -64,9 +64,11 @@ export function reportMaster(observed: Observed): Standing {
 function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {
   const master = findMaster(observed);
   if (master) {
+    const problem = findObstacle(observed, master);
+    if (problem) return { sync: 'detached', problem };
     // Until its own listener is open, neither demote nor a successor could make use of this member.
     const whole = observed.databases.every(({ open, previous }) => open.peer && !previous);
-    return { sync: whole && isInSync(observed, master) ? 'in-sync' : 'syncing' };
+    return { sync: whole && !observed.reseed && isInSync(observed, master) ? 'in-sync' : 'syncing' };
   }
   for (const { node, report, answer } of observed.peers) {
     if (report?.role !== 'master') continue;
@@ -84,6 +86,13 @@ function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {
   return { sync: 'parked' };
 }
 
+/** Counted when this member loses the master, and kept through the election that may follow. */
+function countOutlasting({ peers, published }: Observed, sync: Sync | undefined): number | undefined {
+  if (sync === 'in-sync') return undefined;
+  const inSync = peers.filter(({ report }) => report?.sync === 'in-sync');
+  return published.report?.outlastedBy ?? (sync === 'detached' ? inSync.length : undefined);
+}
+
 /** Published before `next` is taken, so a source is named before the servers point at it. */
 export function reportBackup(observed: Observed, next?: Step): Standing {
   const active = observed.databases.filter(({ writable }) => writable).map(({ key }) => key);
@@ -98,9 +107,10 @@ export function reportBackup(observed: Observed, next?: Step): Standing {
     sync,
     source:
       next?.kind === 'copy' ? next.source : observed.databases.map(({ source }) => source).find(Boolean),
+    outlastedBy: countOutlasting(observed, sync),
     unfit: fitness.fit ? undefined : { code: fitness.code, why: fitness.why },
   };
-  return { report, score: scoreBackup(fitness, decideSchemaMove(observed), sync) };
+  return { report, score: scoreBackup(observed, fitness, report.outlastedBy) };
 }
 
 /** A backup whose step failed is not on its way to being in sync, whatever it was about to do. */

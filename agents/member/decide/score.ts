@@ -1,6 +1,7 @@
-import type { Sync } from '../../../schemas/member-report';
 import type { Fitness } from './fitness';
-import type { SchemaMove } from './schema-move';
+import type { Observed } from './observed';
+import { positionOf } from './positions';
+import { decideSchemaMove } from './schema-move';
 
 /** Above any backup's, so that no score ever moves a healthy master. */
 export const MASTER_SCORE = '1000';
@@ -9,12 +10,17 @@ export const MASTER_SCORE = '1000';
 export const UNFIT_SCORE = '-INFINITY';
 
 /**
- * The schema outweighs being detached: when a master dies, its backups notice at different times, and
- * that must not decide whether the schema moves.
+ * Clients' writes do not move a position, so among members at one unsealed position it is a guess who has
+ * the most: one that kept running, and lost the master last. The schema outweighs both, since backups
+ * notice a crash at different times, and that must not decide whether the schema moves.
  */
-export function scoreBackup(fitness: Fitness, move: SchemaMove, sync: Sync | undefined): string {
+export function scoreBackup(observed: Observed, fitness: Fitness, outlastedBy: number | undefined): string {
   if (!fitness.fit) return UNFIT_SCORE;
-  if (Object.keys(fitness.catchUp).length > 0) return move.kind === 'same' ? '20' : '10';
-  const bySchema = { same: 100, convert: 70, stay: 40 }[move.kind];
-  return String(bySchema - (sync === 'detached' ? 10 : 0));
+  const move = decideSchemaMove(observed).kind;
+  if (Object.keys(fitness.catchUp).length > 0) return move === 'same' ? '5' : '1';
+  const restarted = observed.databases.some(
+    ({ fromDisk, copy }) => fromDisk && positionOf(copy)?.sealed === false,
+  );
+  const doubt = restarted ? 20 : Math.min(outlastedBy ?? 0, 10);
+  return String({ same: 100, convert: 70, stay: 40 }[move] - doubt);
 }

@@ -9,8 +9,12 @@ export type Action =
   | { kind: 'wait' }
   | { kind: 'listen'; listener: Listener; open: boolean }
   | { kind: 'park'; keys: string[] }
-  /** Park a server that turned writable, and set aside what it holds. */
-  | { kind: 'reclaim'; keys: string[] }
+  /** Park servers whose data is in doubt, and set aside what they hold. */
+  | { kind: 'reclaim'; keys: string[]; reseed: boolean }
+  | { kind: 'undo-conversion' }
+  | { kind: 'rewrite-file'; keys: string[] }
+  /** The master fails its next monitor, so that a backup takes over. */
+  | { kind: 'resign' }
   /** Keep the file as the previous one, start an empty one on the source's live schema, and follow. */
   | { kind: 'copy'; keys: string[]; source: string }
   | { kind: 'drop-previous'; key: string; setAside: boolean }

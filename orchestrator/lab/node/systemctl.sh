@@ -2,8 +2,15 @@
 # A lab node has no systemd. This starts and stops its three daemons under the name that pcs calls.
 set -eu
 action=${1:-}
-[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active UNIT..." >&2; exit 1; }
+[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active|mask UNIT..." >&2; exit 1; }
 shift
+
+# Masking is only a link, whatever the unit, and no unit of the package's is running to be stopped.
+if [ "$action" = mask ]; then
+    mkdir -p /etc/systemd/system
+    for unit; do [ "$unit" = --now ] || ln -sf /dev/null "/etc/systemd/system/${unit%.service}.service"; done
+    exit 0
+fi
 
 for unit; do
     case ${unit%.service} in

@@ -108,3 +108,16 @@ test('a source is reported before it is followed', () => {
   const observed = backup({ copy: now }, { peers: [a] });
   expect(reportBackup(observed, nextBackupStep(observed)).report.source).toBe('a');
 });
+
+test.for([
+  ['a full disk', { source: 'a' }, { disk: 'full' }, { kind: 'park' }, 'detached'],
+  ['no room for a copy', {}, { disk: 'tight' }, { kind: 'rest', code: 'disk-tight' }, 'detached'],
+  ['little room, but its copy made', { source: 'a' }, { disk: 'tight' }, { code: 'in-sync' }, 'in-sync'],
+  ['a request to reseed', { source: 'a' }, { reseed: true }, { kind: 'reclaim', reseed: true }, 'syncing'],
+  ['a conversion cut short', { previous: now }, { converting: true }, { kind: 'undo-conversion' }, 'syncing'],
+  ['a deleted file', { source: 'a', fileLost: true }, {}, { kind: 'rewrite-file' }, 'in-sync'],
+] as const)('a backup with %s', ([, own, more, step, sync]) => {
+  const observed = backup({ copy: now, ...own }, { peers: [a], ...more });
+  expect(nextBackupStep(observed)).toMatchObject(step);
+  expect(reportBackup(observed).report.sync).toBe(sync);
+});

@@ -71,7 +71,17 @@ export function backup(
   sb: Partial<Database> = {},
 ): Observed {
   const open = { local: true, peer: true, clients: false };
-  const base = { live: OLD, installed: OLD, copy: EMPTY, writable: false, open, peerPort: 1, ...each };
+  const base = {
+    live: OLD,
+    installed: OLD,
+    copy: EMPTY,
+    fromDisk: false,
+    fileLost: false,
+    writable: false,
+    open,
+    peerPort: 1,
+    ...each,
+  };
   const databases = [
     { key: 'nb', ...base },
     { key: 'sb', ...base, ...sb },
@@ -79,6 +89,9 @@ export function backup(
   return {
     node: 'me',
     alone: false,
+    reseed: false,
+    disk: 'ample',
+    converting: false,
     upgrade: 'on-promote',
     databases,
     down: [],

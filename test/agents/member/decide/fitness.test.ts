@@ -80,19 +80,66 @@ describe('with no floor', () => {
   });
 });
 
-test('a member on the live schema outscores an updated one, even if it was the first to miss the master', () => {
-  const score = (own, peer) =>
-    Number(
-      reportBackup(backup({ copy: placed('2.1'), ...own }, { floor: floorAt('2.1'), peers: [peer] })).score,
+describe('among members at one position', () => {
+  const now = placed('2.1');
+  const a = master('a', now);
+  const inSync = reporting('b', now, { sync: 'in-sync' });
+  const stand = (own, peers, published = {}) =>
+    reportBackup(backup({ copy: now, ...own }, { floor: floorAt('2.1'), peers, published }));
+  const score = (own, peers, published?) => Number(stand(own, peers, published).score);
+
+  test('one on the live schema outscores an updated one, whatever else speaks against it', () => {
+    expect(score({ fromDisk: true }, [unreachable(a), inSync])).toBeGreaterThan(
+      score({ installed: NEW, source: 'a' }, [a]),
     );
-  const a = master('a', placed('2.1'));
-  expect(score({}, unreachable(a))).toBeGreaterThan(score({ installed: NEW, source: 'a' }, a));
-  expect(score({ source: 'a' }, a)).toBeGreaterThan(score({}, unreachable(a)));
+  });
+
+  test('one that lost the master first still loses once the master is gone', () => {
+    const first = stand({}, [unreachable(a), inSync]);
+    const last = stand({}, [unreachable(a), { ...inSync, report: first.report }]);
+    expect(score({}, [offline('a')], first)).toBeLessThan(score({}, [offline('a')], last));
+    expect(score({ source: 'a' }, [a], first)).toBe(score({ source: 'a' }, [a]));
+  });
+
+  test('one that kept running outscores one that was restarted, unless the position is sealed', () => {
+    expect(score({ fromDisk: true }, [])).toBeLessThan(score({}, [unreachable(a), inSync]));
+    expect(score({ fromDisk: true, copy: placed('2.2s') }, [])).toBe(score({}, []));
+  });
+});
+
+test('a floor of a history that no one holds gives way only when its holders are here and all agree', () => {
+  const other = placed('9.0', { history: 'x' });
+  const against = (peers) => verdict({ copy: other }, { floor: floorAt('2.1', ['a']), peers });
+  expect(against([reporting('a', other)])).toBe('fit');
+  expect(against([reporting('a', EMPTY)])).toBe('foreign-history');
+  expect(against([reporting('b', other), { ...offline('a'), eligible: false }])).toBe('foreign-history');
+});
+
+describe('a salvage', () => {
+  const stale = placed('1.0');
+  const choosing = (node) => ({
+    ...floorAt('2.1'),
+    salvage: { node, by: 'root', positions: floorAt('1.0').positions },
+  });
+
+  test('makes the chosen member fit, and no other', () => {
+    expect(verdict({ copy: stale }, { floor: choosing('me'), peers: [answering('b', placed('2.0'))] })).toBe(
+      'fit',
+    );
+    expect(verdict({ copy: placed('2.1') }, { floor: choosing('b'), peers: [reporting('b', stale)] })).toBe(
+      'salvage-elsewhere',
+    );
+  });
+
+  test('lapses when the chosen copy changes or its member goes', () => {
+    expect(verdict({ copy: EMPTY }, { floor: choosing('me') })).toBe('no-data');
+    expect(verdict({ copy: placed('2.1') }, { floor: choosing('b'), peers: [offline('b')] })).toBe('fit');
+  });
 });
 
 test('among running members, one is fit exactly if a copy reaches the floor, and none outscores a master', () => {
   const position = fc.tuple(fc.integer({ min: 1, max: 3 }), fc.nat(3));
-  const rank = ([term, step]) => term * 10 + step;
+  const rank = ([term, step]: [number, number]) => term * 10 + step;
   fc.assert(
     fc.property(
       position,

@@ -96,3 +96,10 @@ test('demote waits for every follower to hold the seal, but not long once one do
   expect(judgeSeal(seal, [lacks], 9000)).toEqual({ holders: [], done: false });
   expect(judgeSeal(seal, [offline('b')], 0)).toEqual({ holders: [], done: true });
 });
+
+test('a master whose disk is full resigns only to a backup that can take over', () => {
+  const beside = (peer) =>
+    nextMasterStep(serving('2.1', ['b'], { disk: 'full', floor: floorAt('2.1'), peers: [peer] })).kind;
+  expect(beside(b('2.1'))).toBe('resign');
+  expect(beside(b('2.1', { unfit: { code: 'disk-full', why: '' } }))).not.toBe('resign');
+});
