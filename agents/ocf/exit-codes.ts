@@ -12,7 +12,6 @@ export const Ocf = {
   failedPromoted: 9,
   /** For recurring monitors: shown with the failed actions, but no failure. */
   degraded: 190,
-  degradedPromoted: 191,
 } as const;
 export type Ocf = (typeof Ocf)[keyof typeof Ocf];
 

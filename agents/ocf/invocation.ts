@@ -10,7 +10,7 @@ export interface Invocation {
   node: string | undefined;
   timeoutMilliseconds: number;
   isProbe: boolean;
-  /** Pacemaker before 2.0.5 takes the degraded exit codes for failures. */
+  /** Pacemaker before 2.0.5 takes the degraded exit code for a failure. */
   knowsDegraded: boolean;
   /** 0 forbids validate-all to look at the host. */
   checkLevel: number | undefined;

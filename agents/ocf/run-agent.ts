@@ -24,7 +24,7 @@ export function runAgent<Parameters>(agent: Agent<Parameters>): void {
     const reason = oneLine(messageOf(error));
     writeToStderr(`${process.env.OCF_EXIT_REASON_PREFIX || 'ocf-exit-reason:'}${reason}`);
     const exit = error instanceof OcfError ? error.exit : Ocf.genericError;
-    if (exit !== Ocf.degraded && exit !== Ocf.degradedPromoted) log.error(`${action}: ${reason}`);
+    if (exit !== Ocf.degraded) log.error(`${action}: ${reason}`);
     process.exit(exit);
   };
   process.on('uncaughtException', fail);

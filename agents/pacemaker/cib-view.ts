@@ -49,8 +49,7 @@ function bannedNodes(configuration: XmlElement, ids: (string | undefined)[]): Se
 
 function isShownDegraded(state: XmlElement, resource: string): boolean {
   return select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').some(
-    ({ attributes }) =>
-      attributes.id === `${resource}_last_failure_0` && /^19[01]$/.test(attributes['rc-code'] ?? ''),
+    ({ attributes }) => attributes.id === `${resource}_last_failure_0` && attributes['rc-code'] === '190',
   );
 }
 

@@ -63,7 +63,7 @@ function pacemakerStore(resource: string, node: string): Store {
     writeScore: (score, deadline) => writeAttribute(scoreAttribute(resource), score, deadline),
     clearReseed: (deadline) => writeAttribute(reseedAttribute(resource), undefined, deadline),
     async clearDegraded(deadline) {
-      const record = `lrm_rsc_op[@id=${xpathText(`${resource}_last_failure_0`)}][@rc-code="190" or @rc-code="191"]`;
+      const record = `lrm_rsc_op[@id=${xpathText(`${resource}_last_failure_0`)}][@rc-code="190" ]`;
       await runTool(
         'cibadmin',
         ['--delete', '--xpath', `//node_state[@uname=${xpathText(node)}]//${record}`],

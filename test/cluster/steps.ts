@@ -15,15 +15,17 @@ export const CLONE = `${RESOURCE}-clone`;
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
   vi.waitFor(check, { timeout, interval: 300 });
 
+export async function keepLogs(lab: Lab) {
+  const folder = mkdtempSync(join(tmpdir(), 'baton-logs-'));
+  await lab.saveLogs(folder);
+  console.error(`The nodes' logs are in ${folder}`);
+}
+
 /** A lab for one test. If the test fails, the nodes' logs are kept. */
 export async function labForTest(options = {}) {
   const lab = await Lab.up(options);
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') {
-      const folder = mkdtempSync(join(tmpdir(), 'baton-logs-'));
-      await lab.saveLogs(folder);
-      console.error(`The nodes' logs are in ${folder}`);
-    }
+    if (task.result?.state === 'fail') await keepLogs(lab);
     await lab.down();
   });
   return lab;

@@ -28,6 +28,7 @@ export function withPeer<T>(
 /** Adds what the peer's own servers say now to what the CIB says of it. */
 export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: number): Promise<Peer> {
   const deadline = member.deadline.within(patienceMilliseconds);
+  const serving: string[] = [];
   let answer: Answer;
   try {
     const servers = await forDatabases(member, 'all', (database) =>
@@ -36,6 +37,7 @@ export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: 
         if (node !== peer.node || resource !== member.invocation.resource) {
           throw new Error(`${session.name} belongs to ${resource} on ${node}`);
         }
+        if (note) serving.push(database.key);
         return { key: database.key, note, remote: await readDatabase(session, database, deadline) };
       }),
     );
@@ -46,7 +48,9 @@ export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: 
     };
   } catch (error) {
     answer =
-      error instanceof TimeoutError ? { kind: 'busy' } : { kind: 'unreachable', why: messageOf(error) };
+      error instanceof TimeoutError
+        ? { kind: 'busy' }
+        : { kind: 'unreachable', why: messageOf(error), serving };
   }
   return { ...peer, answer };
 }

@@ -14,7 +14,7 @@ import { askPeer } from './ask-peer';
 import { stopCompanion } from './companion';
 import { forDatabases, type Member } from './member';
 import { readSurroundings } from './observe';
-import { observeLocal } from './observe-local';
+import { observeLocal, observeServer } from './observe-local';
 import { publish } from './publish';
 import { control, park, remoteFor, withDatabase } from './server';
 import { takeCharge } from './take-charge';
@@ -23,6 +23,19 @@ import { writeNotes } from './write-notes';
 const SEAL_MILLISECONDS = 20_000;
 const SILENCE_MILLISECONDS = 25_000;
 const PATIENCE_MILLISECONDS = 1000;
+
+/** A server that stays silent for longer than a copy takes is left to stop, which can kill it. */
+async function observeAnswering(member: Member): Promise<{ databases: Database[]; silence?: string }> {
+  const deadline = member.deadline.within(Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2));
+  let silence: string | undefined;
+  const servers = await forDatabases(member, 'all', (database) =>
+    observeServer({ ...member, deadline }, database).catch((error: unknown) => {
+      silence = messageOf(error);
+      return undefined;
+    }),
+  );
+  return { databases: servers.flatMap((server) => server?.database ?? []), silence };
+}
 
 /** Rule 5: shuts out every writer, and then writes the last position of this term. */
 async function writeSeal(member: Member, serving: Database[]): Promise<Record<string, Position>> {
@@ -77,9 +90,10 @@ export async function demote(member: Member): Promise<void> {
   const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
   await takeCharge(member, deadline);
   await stopCompanion(member);
-  // A server that stays silent for longer than any copy takes is left to stop, which can kill it.
-  const { databases } = await observeLocal({ ...member, deadline: deadline.within(SILENCE_MILLISECONDS) });
-  if (databases.length === 0) throw new OcfError(Ocf.notRunning, 'cannot demote: no ovsdb-server is running');
+  const { databases, silence } = await observeAnswering(member);
+  if (databases.length === 0 && silence === undefined) {
+    throw new OcfError(Ocf.notRunning, 'cannot demote: no ovsdb-server is running');
+  }
 
   const serving = databases.filter(({ note, writable }) => note && writable);
   if (serving.length > 0)
@@ -91,6 +105,7 @@ export async function demote(member: Member): Promise<void> {
     await control(member, database, (server) => server.setRemotes([remoteFor('local', database)], true));
   });
 
+  if (silence !== undefined) throw new Error(silence);
   const local = await observeLocal(member);
   if (judgeHealth(local).state !== 'backup') {
     await store.writeScore(UNFIT_SCORE, deadline).catch(warn('cannot tell the cluster'));

@@ -55,7 +55,7 @@ export async function monitor(member: Member): Promise<Ocf> {
     }
     const degraded =
       reviewed && member.invocation.knowsDegraded ? explainDegraded(reviewed.standing.report) : undefined;
-    if (degraded !== undefined) throw new OcfError(isMaster ? Ocf.degradedPromoted : Ocf.degraded, degraded);
+    if (degraded !== undefined) throw new OcfError(Ocf.degraded, degraded);
     return isMaster ? Ocf.runningPromoted : Ocf.success;
   });
 }

@@ -58,7 +58,7 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
   });
 }
 
-async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server | undefined> {
+export async function observeServer(member: Member, spec: DatabaseSpec): Promise<Server | undefined> {
   if (!(await isServerRunning(member, spec))) return undefined;
   try {
     return await askServer(member, spec);

@@ -1,5 +1,5 @@
 import type { Database, Observed, Peer } from './observed';
-import { findMaster, namesOf, remoteOf } from './peers';
+import { findMaster, namesOf, remoteOf, stillServing } from './peers';
 import { holdsAllOf, isAhead, positionOf, sameTerm } from './positions';
 import type { Step } from './step';
 
@@ -72,7 +72,10 @@ export function nextCopyStep(
 
   const astray = databases.filter((database) => {
     const peer = sourceOf(database.key);
-    return !peer || !follows(database, peer);
+    if (peer) return !follows(database, peer);
+    return !observed.peers.some(
+      (each) => each.node === database.source && stillServing(each).includes(database.key),
+    );
   });
   const attached = keysOf(astray.filter(({ source }) => source !== undefined));
   if (attached.length > 0) {

@@ -20,9 +20,11 @@ export function judgeHealth({ databases, down, companion }: Local): Health {
   return { state: 'master' };
 }
 
-/** Why a member that runs is less than whole, for `pcs status`. */
-export function explainDegraded({ role, sync, problems }: MemberReport): string | undefined {
-  const lasting = problems.find(({ code }) => code !== 'listener-closed');
-  if (role === 'master') return lasting?.why;
-  return sync === 'detached' ? `detached: ${lasting?.why ?? ''}` : undefined;
+/**
+ * Why a backup should show as degraded in `pcs status`. Never for a member that may change role soon:
+ * after a new DC is elected, Pacemaker 2.1.5 loses the cancellation of a degraded monitor, and holds up
+ * the promote or demote behind it for more than a minute.
+ */
+export function explainDegraded({ sync, unfit, problems }: MemberReport): string | undefined {
+  return sync === 'detached' && unfit ? `detached: ${(problems[0] ?? unfit).why}` : undefined;
 }

@@ -39,7 +39,7 @@ function nextPositionStep({ databases, peers }: Observed, positions: Positions):
   }
   const noted = databases.flatMap(({ note }) => note?.followers ?? []);
   const atThisStep = peers.filter(({ report }) =>
-    databases.some(({ key }) => samePosition(reportedPosition(report, key), positions[key])),
+    databases.every(({ key }) => samePosition(reportedPosition(report, key), positions[key])),
   );
   const mayHoldStep = new Set([...noted, ...namesOf(atThisStep)]);
   const dropped = [...mayHoldStep].filter((node) => !followers.includes(node));

@@ -55,7 +55,8 @@ export interface RemoteDatabase {
 export type Answer =
   | { kind: 'answered'; isMaster: boolean; databases: Record<string, RemoteDatabase> }
   | { kind: 'busy' }
-  | { kind: 'unreachable'; why: string };
+  /** `serving` names the databases that did answer, as the master's. */
+  | { kind: 'unreachable'; why: string; serving?: string[] };
 
 export interface Peer {
   node: string;

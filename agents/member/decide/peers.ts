@@ -4,6 +4,10 @@ import { isAhead, positionOf } from './positions';
 export const remoteOf = (peer: Peer | undefined, key: string): RemoteDatabase | undefined =>
   peer?.answer?.kind === 'answered' ? peer.answer.databases[key] : undefined;
 
+/** The databases in which a master that is only partly within reach still takes writes. */
+export const stillServing = ({ answer }: Peer): string[] =>
+  answer?.kind === 'unreachable' ? (answer.serving ?? []) : [];
+
 export const isRunning = ({ report }: Peer): boolean => report !== undefined && report.role !== 'stopped';
 
 /** Of `peers`, which all answered with a position, the one with the best copy of one database. */

@@ -4,7 +4,7 @@ import { nextCopyStep, waitForBusySource } from './copying';
 import { findSalvaged, judgeFitness } from './fitness';
 import { raiseFloor } from './master-step';
 import type { Database, Observed } from './observed';
-import { findMaster, remoteOf } from './peers';
+import { findMaster, remoteOf, stillServing } from './peers';
 import { heldCopy, positionOf, reportedPosition } from './positions';
 import type { Reason, Step } from './step';
 
@@ -36,7 +36,7 @@ export function nextPromoteStep(observed: Observed): PromoteStep {
       why: 'these files belong to a cluster, and only its Pacemaker may promote them',
     };
   }
-  const rival = findMaster(observed);
+  const rival = findMaster(observed) ?? observed.peers.find((peer) => stillServing(peer).length > 0);
   if (rival) return { kind: 'refuse', code: 'rival-master', why: `${rival.node} is still the master` };
   const copying = observed.databases.some(({ copy }) => copy.kind === 'empty');
   const busy = copying ? waitForBusySource(observed) : undefined;

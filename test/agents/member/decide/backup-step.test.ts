@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { nextBackupStep } from '../../../../agents/member/decide/backup-step';
+import { explainDegraded } from '../../../../agents/member/decide/health';
 import { reportBackup } from '../../../../agents/member/decide/report';
-import { answering, backup, busy, master, NEW, placed, reporting, unreachable } from './build';
+import { answering, backup, busy, floorAt, master, NEW, placed, reporting, unreachable } from './build';
 
 const now = placed('2.1', { forks: ['1.3s'] });
 const a = master('a', now);
@@ -120,4 +121,22 @@ test.for([
   const observed = backup({ copy: now, ...own }, { peers: [a], ...more });
   expect(nextBackupStep(observed)).toMatchObject(step);
   expect(reportBackup(observed).report.sync).toBe(sync);
+});
+
+test('a backup keeps the stream of the database that its half-frozen master still serves', () => {
+  const half = { ...a, answer: { kind: 'unreachable' as const, why: 'no answer', serving: ['sb'] } };
+  expect(nextBackupStep(backup({ copy: now, source: 'a' }, { peers: [half] }))).toMatchObject({
+    kind: 'park',
+    keys: ['nb'],
+  });
+  expect(nextBackupStep(backup({ copy: now }, { peers: [half] }, { source: 'a' })).kind).toBe('rest');
+});
+
+test('a detached backup is degraded for Pacemaker only once it can no longer be promoted', () => {
+  const degraded = (floor) =>
+    explainDegraded(
+      reportBackup(backup({ copy: now }, { floor: floorAt(floor), peers: [unreachable(a)] })).report,
+    );
+  expect(degraded('2.1')).toBeUndefined();
+  expect(degraded('2.2')).toBe('detached: the master, a: no route');
 });
