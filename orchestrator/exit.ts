@@ -11,3 +11,10 @@ export class CommandError extends Error {
     super(message);
   }
 }
+
+/** `code` is stable, for scripts. */
+export class Refusal extends CommandError {
+  constructor(readonly reason: { code: string; why: string }) {
+    super(Exit.refused, `nothing was changed: ${reason.why} [${reason.code}]`);
+  }
+}

@@ -1,14 +1,15 @@
 import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
-import { Floor } from '../../schemas/floor';
 import { MemberReport } from '../../schemas/member-report';
-import { floorProperty, reportAttribute, scoreAttribute } from '../../schemas/names';
+import { reportAttribute, scoreAttribute } from '../../schemas/names';
 import type { Member, Observed } from '../../schemas/observed';
 import { readRecord, valueOf } from '../../schemas/record';
+import { CommandError, Exit } from '../exit';
 import { type Cib, readCib } from './cib';
 import { readOwnConstraints } from './constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports, isExpected } from './decide/membership';
 import { isOptIn, readPlacements, readScore } from './placements';
+import { readFloor } from './records';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
 
 /** What was observed, with the CIB that it was read from, against which a change can be guarded. */
@@ -18,10 +19,15 @@ export interface Sighting {
   cluster: Observed;
 }
 
+/** A node's transient attributes. */
+export function readAttributes({ root }: Cib, node: string): Map<string, string> | undefined {
+  const state = select(root, 'status', 'node_state').find(({ attributes }) => attributes.uname === node);
+  return state && readPairs(state, 'transient_attributes', 'instance_attributes');
+}
+
 function readMember(cib: Cib, resource: Resource, host: XmlElement, instance: Instance | undefined): Member {
   const { name: node = '', online, standby, maintenance } = host.attributes;
-  const state = select(cib.root, 'status', 'node_state').find(({ attributes }) => attributes.uname === node);
-  const attributes = state && readPairs(state, 'transient_attributes', 'instance_attributes');
+  const attributes = readAttributes(cib, node);
   const score = attributes?.get(scoreAttribute(resource.id));
   const up = online === 'true' && host.attributes.unclean !== 'true';
   const reports = up && resource.agent === 'baton';
@@ -60,7 +66,6 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
       (vacancy && (optIn || type === 'member') && isExpected(name, placements, optIn));
     return instance || expected ? [readMember(cib, resource, host, instance)] : [];
   });
-  const properties = readPairs(cib.root, 'configuration', 'crm_config', 'cluster_property_set');
   return {
     resource: resource.id,
     parent: resource.parent,
@@ -70,7 +75,7 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
     disabled: instances.some(({ disabled }) => disabled),
     members: applyReports(members.sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }))),
     vip,
-    floor: valueOf(readRecord(Floor, properties.get(floorProperty(resource.id)))),
+    floor: valueOf(readFloor(cib, resource.id)),
     failures: readFailures(mon, resource.id, instances),
     placements,
     constraints,
@@ -82,4 +87,14 @@ export async function observe(name: string | undefined): Promise<Sighting> {
   const cib = await readCib();
   const resource = findResource(cib, name);
   return { cib, resource, cluster: readCluster(cib, await runCrmMon(cib), resource) };
+}
+
+export function requireMember({ members, resource }: Observed, node: string): Member {
+  const member = members.find((each) => each.node === node);
+  if (member) return member;
+  const known = members.map((each) => each.node).join(', ');
+  throw new CommandError(
+    Exit.usage,
+    `${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`,
+  );
 }

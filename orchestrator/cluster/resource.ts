@@ -10,6 +10,8 @@ export interface Resource {
   parent: Observed['parent'];
   agent: Observed['agent'];
   parameters: Record<string, string>;
+  /** After how long Pacemaker forgets a failure, as configured. Absent if it never does. */
+  failureTimeout?: string;
 }
 
 export const idOf = (element: XmlElement): string => element.attributes.id ?? '';
@@ -24,6 +26,14 @@ export function readParameters(primitive: XmlElement): Record<string, string> {
   return Object.fromEntries(readPairs(primitive, 'instance_attributes'));
 }
 
+/** The nearest of `owners` that sets it wins. */
+function readFailureTimeout(owners: XmlElement[]): string | undefined {
+  const timeout = owners
+    .map((owner) => readPairs(owner, 'meta_attributes').get('failure-timeout'))
+    .find((value) => value !== undefined);
+  return /[1-9]/.test(timeout ?? '') ? timeout : undefined;
+}
+
 /** Every cloned or bundled resource that runs Baton's agent or the stock one. */
 export function listResources({ root }: Cib): Resource[] {
   return ['clone', 'master', 'bundle']
@@ -36,6 +46,11 @@ export function listResources({ root }: Cib): Resource[] {
           parent: { kind: parent.name === 'bundle' ? 'bundle' : 'clone', id: idOf(parent) },
           agent: primitive.attributes.provider === AGENT.provider ? 'baton' : 'stock',
           parameters: readParameters(primitive),
+          failureTimeout: readFailureTimeout([
+            primitive,
+            parent,
+            ...select(root, 'configuration', 'rsc_defaults'),
+          ]),
         })),
     );
 }

@@ -13,7 +13,8 @@ export function addStatus(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', '\nExits 0 if healthy, 4 if degraded, and 1 if there is no master.')
     .action(async (options: { resource?: string; json?: boolean }) => {
-      const status = diagnose((await observe(options.resource)).cluster);
+      const { cluster, resource } = await observe(options.resource);
+      const status = diagnose(cluster, resource.failureTimeout);
       if (options.json) printJson(status);
       else print(...formatStatus(status));
       process.exitCode = exitCodeOf(status);

@@ -1,12 +1,15 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
+import { requireLiveCluster } from '../cluster/live';
 import { observe } from '../cluster/observe';
 import { CommandError, Exit } from '../exit';
+import { recordOutcome } from '../history/record';
 import { diagnose } from '../status/decide/diagnose';
 import { exitCodeOf } from '../status/exit-code';
 import { formatStatus } from '../status/format';
 import { confirm } from '../terminal/confirm';
-import { parseDuration } from '../terminal/duration';
+import { durationOption } from '../terminal/duration';
 import { print } from '../terminal/print';
+import { catchSignals } from '../terminal/signals';
 import { chooseLogFolder, Journal } from '../update/journal';
 import { runUpdate } from '../update/loop';
 import { formatPlan, requireLogins, requirePlan } from '../update/prepare';
@@ -21,13 +24,6 @@ interface UpdateOptions extends Login {
   yes?: boolean;
 }
 
-/** The handlers stay, so that a second signal cannot end the process before it has retreated. */
-function catchSignals(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => controller.abort());
-  return controller.signal;
-}
-
 async function update(options: UpdateOptions): Promise<void> {
   const { run: command, sshUser, sudo, timeout, syncTimeout } = options;
   // This overwrites the argument list that ps shows, and the command in it.
@@ -37,12 +33,7 @@ async function update(options: UpdateOptions): Promise<void> {
 
   const { cluster: shown } = await observe(options.resource);
   const plan = requirePlan(shown);
-  if (process.env.CIB_file) {
-    throw new CommandError(
-      Exit.refused,
-      'nothing was changed: an update needs a live cluster, and CIB_file is set',
-    );
-  }
+  requireLiveCluster('an update');
   await requireLogins(plan.goal.nodes, login);
   print(...formatPlan(shown, plan), '');
   await confirm('Update these nodes?', options);
@@ -62,14 +53,15 @@ async function update(options: UpdateOptions): Promise<void> {
     nodes: goal.nodes,
   });
   const run = { command, login, timeout, syncTimeout, before, journal, signal: catchSignals() };
-  const status = diagnose(await runUpdate(run, goal));
-  journal.tell('done', `done on all ${goal.nodes.length} nodes`, { health: status.health });
-  print('', ...formatStatus(status));
-  process.exitCode = exitCodeOf(status);
+  const why = `to update ${goal.nodes.join(', ')}`;
+  await recordOutcome({ resource: before.resource, what: 'baton update', why }, async () => {
+    const status = diagnose(await runUpdate(run, goal));
+    journal.tell('done', `done on all ${goal.nodes.length} nodes`, { health: status.health });
+    print('', ...formatStatus(status));
+    process.exitCode = exitCodeOf(status);
+    return `done; ${status.health}`;
+  });
 }
-
-const duration = (flags: string, description: string, fallback: string): Option =>
-  new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);
 
 export function addUpdate(program: Command): void {
   program
@@ -78,9 +70,13 @@ export function addUpdate(program: Command): void {
     .requiredOption('--run <command>', 'what updates a node; bash runs it there, over ssh')
     .option('--ssh-user <user>', "whom to log in as (default: ssh's choice)")
     .option('--sudo', 'run the command through sudo')
-    .addOption(duration('--timeout <duration>', 'how long the command may take on one node', '30m'))
+    .addOption(durationOption('--timeout <duration>', 'how long the command may take on one node', '30m'))
     .addOption(
-      duration('--sync-timeout <duration>', 'how long a stop, a resync or the hand-over may take', '10m'),
+      durationOption(
+        '--sync-timeout <duration>',
+        'how long a stop, a resync or the hand-over may take',
+        '10m',
+      ),
     )
     .option('--log-dir <dir>', "where to save each node's output (default: a new folder in /var/log/baton)")
     .option('--resource <id>', 'the resource, if the cluster has several')

@@ -1,17 +1,15 @@
 import { access, constants } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Deadline } from '../../agents/deadline';
 import { readPairs } from '../../agents/pacemaker/xml';
 import { readBoolean } from '../../schemas/parameter';
-import { addToCib, type Cib, readCib } from '../cluster/cib';
+import { addToCib, type Cib, readCib, untilPatched } from '../cluster/cib';
 import { AGENT, listPrimitives } from '../cluster/resource';
 import { CommandError, Exit } from '../exit';
+import { recordOutcome } from '../history/record';
 import { confirm } from '../terminal/confirm';
 import { print, warn } from '../terminal/print';
 import { findMissingParts } from './missing-parts';
 import type { Settings } from './settings';
-
-const BUSY_CIB_PATIENCE = 30_000;
 
 async function requireAgent(): Promise<void> {
   const file = join(process.env.OCF_ROOT ?? '/usr/lib/ocf', 'resource.d', AGENT.provider, AGENT.type);
@@ -45,11 +43,16 @@ export async function applySettings(settings: Settings, options: { yes?: boolean
   print('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
   await confirm('Add them?', options);
 
-  const added = await Deadline.after(BUSY_CIB_PATIENCE).until(async () => {
-    const cib = await readCib();
-    const parts = findMissingParts(cib, settings);
-    return parts.length === 0 || addToCib(cib, parts);
-  }, 200);
-  if (!added) throw new CommandError(Exit.refused, 'nothing was changed: the CIB kept changing; try again');
+  await recordOutcome(
+    { resource: settings.id, what: 'baton setup', why: 'to create the resource' },
+    async () => {
+      await untilPatched(async () => {
+        const cib = await readCib();
+        const parts = findMissingParts(cib, settings);
+        return parts.length === 0 || addToCib(cib, parts);
+      });
+      return `added ${missing.flatMap(({ ids }) => ids).join(', ')}`;
+    },
+  );
   print('Added. baton status shows when the cluster has converged.');
 }

@@ -5,6 +5,11 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${tame(lines.join('\n'))}\n`);
 }
 
+/** For people, where the standard output is JSON. */
+export function printAside(...lines: string[]): void {
+  process.stderr.write(`${tame(lines.join('\n'))}\n`);
+}
+
 export function warn(sentence: string): void {
   process.stderr.write(`baton: warning: ${tame(sentence)}\n`);
 }

@@ -1,3 +1,4 @@
+import type { Floor } from '../../schemas/floor';
 import type { MemberReport } from '../../schemas/member-report';
 import type { Member, Observed } from '../../schemas/observed';
 
@@ -42,6 +43,17 @@ export function buildMember(node: string, state: string): Member {
     standby: flags.includes('standby'),
     maintenance: false,
   };
+}
+
+/** `spelling` is `term.step`, with the name of another history before a colon. */
+export function buildPosition(spelling: string) {
+  const [, history = 'h', term, step] = /^(?:(\w+):)?(\d+)\.(\d+)$/.exec(spelling)!;
+  return { history, term: Number(term), tag: `t${term}`, step: Number(step), sealed: false };
+}
+
+export function buildFloor(spelling: string, ...holders: string[]): Floor {
+  const position = buildPosition(spelling);
+  return { format: 1, term: position.term, positions: { nb: position, sb: position }, holders };
 }
 
 export const HEALTHY = { n1: 'master', n2: 'in-sync', n3: 'in-sync' };

@@ -1,6 +1,14 @@
-import { findMaster, INFINITY, type Observed, type OwnConstraint } from '../../../schemas/observed';
+import {
+  type FailedAction,
+  findMaster,
+  INFINITY,
+  type Observed,
+  type OwnConstraint,
+} from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
-import { cleanUp, UPDATE } from './member-findings';
+import { cleanUp } from '../../decide/members';
+import { explainWait } from '../../decide/wait';
+import { UPDATE } from './member-findings';
 
 const about = (code: string, why: string, mend: string | null = null): Finding => ({
   code,
@@ -9,7 +17,8 @@ const about = (code: string, why: string, mend: string | null = null): Finding =
   mend,
 });
 
-function explainNoMaster({ members, floor, resource }: Observed): Finding {
+function explainNoMaster(cluster: Observed): Finding {
+  const { members, resource } = cluster;
   const masters = members.filter(({ role }) => role === 'master').map(({ node }) => node);
   if (masters.length > 1) {
     return about(
@@ -18,11 +27,33 @@ function explainNoMaster({ members, floor, resource }: Observed): Finding {
       'pcs status --full',
     );
   }
-  const away = members.filter(({ role }) => role === 'offline' || role === 'stopped').map(({ node }) => node);
-  const awaited =
-    floor?.holders.length && floor.holders.every((node) => away.includes(node)) ? floor.holders : [];
-  const hint = awaited.length > 0 ? `; it waits for the newest copy, on ${awaited.join(' or ')}` : '';
-  return about('no-master', `no member of ${resource} is the master${hint}`);
+  const { why, mend } = explainWait(cluster);
+  return about('no-master', `no member of ${resource} is the master: ${why}`, mend);
+}
+
+function explainSalvage({ floor }: Observed): Finding[] {
+  if (!floor?.salvage) return [];
+  const { node, by } = floor.salvage;
+  const why = `${by} has accepted the loss of whatever this copy lacks, and the salvage is not finished`;
+  return [{ code: 'salvage-pending', node, why, mend: null }];
+}
+
+function explainFailure(
+  cluster: Observed,
+  { node, action, reason }: FailedAction,
+  timeout?: string,
+): Finding {
+  // A failed stop blocks the resource until the node is fenced or the failure is cleaned up.
+  const expiry =
+    timeout === undefined || action === 'stop'
+      ? ''
+      : `; Pacemaker forgets this by itself, ${timeout} after the last failure (failure-timeout)`;
+  return {
+    code: 'failed-action',
+    node,
+    why: `${action} failed: ${reason}${expiry}`,
+    mend: cleanUp(cluster, node),
+  };
 }
 
 function explainLeftover({ id, kind, node }: OwnConstraint): Finding {
@@ -39,7 +70,7 @@ function explainLeftover({ id, kind, node }: OwnConstraint): Finding {
   return { code: 'kept-out', node, why, mend: UPDATE };
 }
 
-export function findClusterProblems(cluster: Observed): Finding[] {
+export function findClusterProblems(cluster: Observed, failureTimeout?: string): Finding[] {
   const { parent, vip } = cluster;
   const master = findMaster(cluster);
   const problems = master ? [] : [explainNoMaster(cluster)];
@@ -58,13 +89,8 @@ export function findClusterProblems(cluster: Observed): Finding[] {
       : `crm_resource --why --resource ${vip.id}`;
     problems.push(about('vip-astray', why, mend));
   }
-  const failures = cluster.failures.map(({ node, action, reason }) => ({
-    code: 'failed-action',
-    node,
-    why: `${action} failed: ${reason}`,
-    mend: cleanUp(cluster, node),
-  }));
-  return [...problems, ...cluster.constraints.map(explainLeftover), ...failures];
+  const failures = cluster.failures.map((failure) => explainFailure(cluster, failure, failureTimeout));
+  return [...problems, ...explainSalvage(cluster), ...cluster.constraints.map(explainLeftover), ...failures];
 }
 
 export function findClusterNotes({ agent, vip, placements, members }: Observed): Finding[] {

@@ -1,8 +1,9 @@
 import type { Versions } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../schemas/status';
+import { isRunning } from '../../decide/members';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
-import { findMemberNotes, findMemberProblems, isRunning } from './member-findings';
+import { findMemberNotes, findMemberProblems } from './member-findings';
 
 function spellOut({ ovs, northd, baton }: Versions = {}): MemberStatus['installed'] {
   return { ovs: ovs ?? null, northd: northd ?? null, baton: baton ?? null };
@@ -42,11 +43,11 @@ function isConverged(cluster: Observed): boolean {
   );
 }
 
-export function diagnose(cluster: Observed): Status {
+export function diagnose(cluster: Observed, failureTimeout?: string): Status {
   const { resource, agent, quorum, vip, members } = cluster;
   const master = findMaster(cluster);
   const problems = [
-    ...findClusterProblems(cluster),
+    ...findClusterProblems(cluster, failureTimeout),
     ...members.flatMap((member) => findMemberProblems(cluster, member)),
   ];
   const served = problems.length > 0 ? 'degraded' : 'healthy';

@@ -1,35 +1,8 @@
-import { findMaster, INFINITY, isKeptOut, type Member, type Observed } from '../../../schemas/observed';
+import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
-
-type Cause = Omit<Finding, 'node'>;
+import { type Cause, checkDisk, explainDown, isRunning, readLog } from '../../decide/members';
 
 export const UPDATE = 'baton update --run COMMAND';
-
-const readLog = (cluster: Observed, node: string): string =>
-  `ssh ${node} grep -F ${cluster.resource} /var/log/pacemaker/pacemaker.log`;
-
-export const cleanUp = (cluster: Observed, node: string): string =>
-  `pcs resource cleanup ${cluster.resource} node=${node}`;
-
-/** Undefined where a finding about the whole cluster, or about a constraint of Baton's, says why. */
-function explainStopped(cluster: Observed, { node, standby, pending }: Member): Cause | undefined {
-  if (standby) return { code: 'standby', why: 'the node is in standby', mend: `pcs node unstandby ${node}` };
-  const ban = cluster.placements.find(
-    (each) => each.node === node && each.on === 'member' && each.score === -INFINITY,
-  );
-  if (ban)
-    return { code: 'banned', why: `${ban.id} bans the member`, mend: `pcs constraint delete ${ban.id}` };
-  if (cluster.disabled || isKeptOut(cluster, node)) return undefined;
-  if (pending) return { code: 'in-transition', why: `Pacemaker is running ${pending}`, mend: null };
-  const failed = cluster.failures.some((failure) => failure.node === node);
-  return {
-    code: 'stopped',
-    why: `the member is stopped${failed ? ' after a failure' : ''}`,
-    mend: failed
-      ? cleanUp(cluster, node)
-      : `crm_resource --why --resource ${cluster.parent.id} --node ${node}`,
-  };
-}
 
 function explainRunning(cluster: Observed, { node, role, sync, report, pending }: Member): Cause | undefined {
   if (pending) return { code: 'in-transition', why: `Pacemaker is running ${pending}`, mend: null };
@@ -48,32 +21,36 @@ function explainRunning(cluster: Observed, { node, role, sync, report, pending }
 }
 
 function explainRole(cluster: Observed, member: Member): Cause | undefined {
-  const { node } = member;
   switch (member.role) {
-    case 'offline':
-      return { code: 'offline', why: 'the node is offline', mend: `pcs cluster start ${node}` };
-    case 'failed':
-      return { code: 'failed', why: 'the member has failed', mend: readLog(cluster, node) };
     case 'active':
       return {
         code: 'active',
         why: 'it is writable but not the master; its next monitor mends that',
         mend: null,
       };
-    case 'stopped':
-      return explainStopped(cluster, member);
-    default:
+    case 'master':
+    case 'backup':
       return explainRunning(cluster, member);
+    default: {
+      const cause = explainDown(cluster, member);
+      // A finding about the whole cluster, or about a constraint of Baton's, says these.
+      return cause.code === 'disabled' || cause.code === 'kept-out' ? undefined : cause;
+    }
   }
 }
 
 function mendReported(cluster: Observed, node: string, code: string): string {
   if (code === 'schema-skew' || code === 'no-installed-schema') return `ssh ${node} baton schema diff`;
+  if (code === 'disk-full' || code === 'disk-tight') return checkDisk(node);
   return code === 'conversion-failed' ? UPDATE : readLog(cluster, node);
 }
 
-/** The report of a member that is not running tells of the past. */
-export const isRunning = ({ role }: Member): boolean => ['master', 'backup', 'active'].includes(role);
+/** With a master, these end once the member has copied from it. */
+function mendUnfit(cluster: Observed, node: string, code: string): string | null {
+  if (code === 'disk-full') return checkDisk(node);
+  if (findMaster(cluster)) return null;
+  return code === 'salvage-elsewhere' || code === 'rival-copies' ? 'baton salvage' : null;
+}
 
 export function findMemberProblems(cluster: Observed, member: Member): Finding[] {
   const { node, report } = member;
@@ -86,15 +63,13 @@ export function findMemberProblems(cluster: Observed, member: Member): Finding[]
     });
   }
   if (report && isRunning(member)) {
-    causes.push(
-      ...report.problems.map((each) => ({ ...each, mend: mendReported(cluster, node, each.code) })),
-    );
-    if (report.unfit)
-      causes.push({
-        code: report.unfit.code,
-        why: `it may not be promoted: ${report.unfit.why}`,
-        mend: null,
-      });
+    const { problems, unfit } = report;
+    const others = problems.filter(({ code }) => code !== unfit?.code);
+    causes.push(...others.map((each) => ({ ...each, mend: mendReported(cluster, node, each.code) })));
+    if (unfit) {
+      const { code, why } = unfit;
+      causes.push({ code, why: `it may not be promoted: ${why}`, mend: mendUnfit(cluster, node, code) });
+    }
   }
   return causes.map(({ code, why, mend }) => ({ code, node, why, mend }));
 }

@@ -37,6 +37,17 @@ async function listMembers() {
 
 describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () => {
   test.each([
+    [190, 'backup'],
+    [191, 'master'],
+  ])('a degraded monitor (%i) is no failed action', async (rc, role) => {
+    const degraded = buildState('n3', { action: 'monitor', interval: 10_000, rc, report: inSync })
+      .replace('ovn_last_0', 'ovn_last_failure_0')
+      .replaceAll('1:1:0:', `1:1:${rc === 190 ? 0 : 8}:`);
+    useCib(buildCib({ resources, states: { n3: degraded } }));
+    expect((await observe(undefined)).cluster).toMatchObject({ failures: [], members: [{}, {}, { role }] });
+  });
+
+  test.each([
     ['n3 backup in-sync', { report: inSync }],
     ['n3 backup unknown', { report: '{"format":1,' }],
     ['n3 stopped', { action: 'stop', report: inSync }],

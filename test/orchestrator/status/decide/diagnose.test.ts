@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { diagnose } from '../../../../orchestrator/status/decide/diagnose';
 import { INFINITY, type Observed } from '../../../../schemas/observed';
 import { Status } from '../../../../schemas/status';
-import { buildCluster, HEALTHY } from '../../observed';
+import { buildCluster, buildFloor, HEALTHY } from '../../observed';
 
 const manual = readFileSync(new URL('../../../../docs/status.md', import.meta.url), 'utf8');
 const withThird = (n3: string, changes?: Partial<Observed>) => buildCluster({ ...HEALTHY, n3 }, changes);
@@ -73,11 +73,63 @@ test("a backup with newer schemas installed is a note, but the master's problems
 });
 
 test('without a master it says for whom the cluster waits', () => {
-  const floor = { format: 1 as const, term: 1, positions: {}, holders: ['n1'] };
+  const floor = buildFloor('1.1', 'n1');
   const { health, problems } = diagnose(buildCluster({ n1: 'offline', n2: 'parked unfit' }, { floor }));
   expect(health).toBe('no-master');
   expect(problems.map(({ code }) => code)).toEqual(['no-master', 'offline', 'below-floor']);
-  expect(problems[0]!.why).toContain('the newest copy, on n1');
+  expect(problems[0]!.why).toMatch(/the newest copy, on n1.*baton salvage/);
+});
+
+const held = { floor: buildFloor('1.1', 'n1') };
+const masterBan = { id: 'ban', node: 'n2', score: -INFINITY, on: 'master' } as const;
+const keepOut = { id: 'out', kind: 'keep-out', node: 'n1' } as const;
+
+test.each<[string, string, Partial<Observed>, string, string]>([
+  ['offline', 'parked unfit', held, 'newest copy, on n1', 'pcs cluster start n1'],
+  ['stopped standby', 'parked unfit', held, 'newest copy, on n1', 'pcs node unstandby n1'],
+  ['stopped', 'parked unfit', { ...held, constraints: [keepOut] }, 'on n1', 'pcs constraint delete out'],
+  ['offline', 'parked unfit', {}, 'n1 to start and say', 'pcs cluster start n1'],
+  ['offline', 'parked unfit', { floor: buildFloor('1.1', 'gone') }, 'any more', 'baton salvage'],
+  ['parked unfit', 'parked unfit', held, 'any more', 'baton salvage'],
+  ['parked unfit', 'parked unfit', {}, 'cannot be ranked', 'baton salvage'],
+  ['offline', 'parked', { ...held, placements: [masterBan] }, 'ban keeps', 'pcs constraint delete ban'],
+  ['offline', 'parked', { ...held, managed: false }, 'does not manage', 'pcs resource manage ovn-clone'],
+  ['offline', 'parked', { ...held, quorum: false }, 'no quorum', 'pcs cluster start --all'],
+  ['stopped', 'stopped', { ...held, disabled: true }, 'is disabled', 'pcs resource enable ovn-clone'],
+])('a wait with n1 %s and n2 %s names its cause and its end (%#)', (n1, n2, changes, why, mend) => {
+  expect(diagnose(buildCluster({ n1, n2 }, changes)).problems[0]).toMatchObject({
+    code: 'no-master',
+    why: expect.stringContaining(why),
+    mend: expect.stringContaining(mend),
+  });
+});
+
+test('a full disk is found once, with its mend', () => {
+  const cluster = withThird('detached');
+  const full = { code: 'disk-full', why: 'it is full' };
+  Object.assign(cluster.members[2]!.report!, { unfit: full, problems: [full] });
+  expect(diagnose(cluster).problems).toMatchObject([
+    { code: 'detached' },
+    { code: 'disk-full', mend: 'ssh n3 du -ah /var/lib/ovn' },
+  ]);
+});
+
+test('a pending salvage is shown', () => {
+  const floor = { ...held.floor, salvage: { node: 'n2', by: 'ada', positions: {} } };
+  expect(diagnose(buildCluster({ n1: 'offline', n2: 'parked' }, { floor })).problems[1]).toMatchObject({
+    code: 'salvage-pending',
+    node: 'n2',
+    why: expect.stringContaining('ada'),
+  });
+});
+
+test.each([
+  ['monitor', '120s', true],
+  ['monitor', undefined, false],
+  ['stop', '120s', false],
+])('a failed %s with failure-timeout %s expires by itself: %s', (action, timeout, expires) => {
+  const cluster = withThird('in-sync', { failures: [{ key: '', node: 'n3', action, reason: 'x' }] });
+  expect(diagnose(cluster, timeout).problems[0]!.why.includes('by itself, 120s')).toBe(expires);
 });
 
 test('two promoted members are no master', () => {

@@ -1,0 +1,53 @@
+import { findMaster, type Member, type Observed } from '../../../schemas/observed';
+import {
+  checkDisk,
+  explainDown,
+  findNeglect,
+  isRunning,
+  refuseFor,
+  refuseStockAgent,
+} from '../../decide/members';
+import { type Progress, refuse, type Refused } from '../../decide/progress';
+
+function findLackOfRoom({ node, report }: Member): Refused | undefined {
+  const lack = [report?.unfit, ...(report?.problems ?? [])].find(
+    (problem) => problem?.code === 'disk-full' || problem?.code === 'disk-tight',
+  );
+  return (
+    lack &&
+    refuseFor({ code: lack.code, why: `make room on ${node} first: ${lack.why}`, mend: checkDisk(node) })
+  );
+}
+
+export function refuseReseed(cluster: Observed, member: Member): Refused | undefined {
+  const { node } = member;
+  const master = findMaster(cluster);
+  if (!cluster.quorum) return refuse('no-quorum', 'there is no quorum');
+  if (!master) return refuse('no-master', 'there is no master to copy from; baton status says why');
+  if (master.node === node) {
+    const mend = `pcs resource move ${cluster.parent.id} --promoted`;
+    return refuseFor({ code: 'is-master', why: `${node} is the master, so move that role first`, mend });
+  }
+  if (!isRunning(member)) {
+    const cause = explainDown(cluster, member);
+    const why = `${node} must be running, and copies from the master whenever it starts; ${cause.why}`;
+    return refuseFor({ ...cause, code: 'not-running', why });
+  }
+  const neglect = findNeglect(cluster, member);
+  return refuseStockAgent(cluster) ?? findLackOfRoom(member) ?? (neglect && refuseFor(neglect));
+}
+
+/** `taken` is whether the member has been seen to take the request up. */
+export function judgeReseed(cluster: Observed, node: string, taken: boolean): Progress {
+  const member = cluster.members.find((each) => each.node === node);
+  if (!member || !isRunning(member)) return { kind: 'failed', why: `${node} is no longer running` };
+  if (member.role === 'master') return { kind: 'failed', why: `${node} has become the master` };
+  const lack = findLackOfRoom(member);
+  if (lack) return { kind: 'failed', why: lack.why };
+  if (!taken)
+    return {
+      kind: 'waiting',
+      why: `${node} has not begun; it must reach the master, and have room for a second copy`,
+    };
+  return member.sync === 'in-sync' ? { kind: 'done' } : { kind: 'waiting', why: `${node} is still copying` };
+}

@@ -1,0 +1,54 @@
+import { select } from '../../agents/pacemaker/xml';
+import { type Cib, patchCib, readCib, untilPatched } from '../cluster/cib';
+import { requireQuorum } from '../cluster/live';
+import { findResource } from '../cluster/resource';
+import { Refusal } from '../exit';
+import { recordOutcome } from '../history/record';
+import { confirm } from '../terminal/confirm';
+import { print, warn } from '../terminal/print';
+import { joinWords } from '../terminal/shell-words';
+import { findTraces } from './traces';
+
+/** A node that is only offline may come back with the newest copy. */
+async function readCibWithout(node: string): Promise<Cib> {
+  const cib = await readCib();
+  if (
+    select(cib.root, 'configuration', 'nodes', 'node').some(({ attributes }) => attributes.uname === node)
+  ) {
+    const command = joinWords(['pcs', 'cluster', 'node', 'remove', node]);
+    throw new Refusal({
+      code: 'still-a-node',
+      why: `${node} is still a node of the cluster; delete it first: ${command}`,
+    });
+  }
+  if (!process.env.CIB_file) await requireQuorum();
+  return cib;
+}
+
+export async function forget(node: string, options: { resource?: string; yes?: boolean }): Promise<void> {
+  const first = await readCibWithout(node);
+  const resource = findResource(first, options.resource);
+  const shown = findTraces(first, resource, node);
+  if (shown.length === 0) {
+    print(`Baton has no record of ${node}. Nothing was changed.`);
+    return;
+  }
+  print(`To be removed for ${node}, in one change:`, ...shown.map(({ summary }) => `  ${summary}`));
+  for (const { warning } of shown) if (warning) warn(warning);
+  await confirm(`Forget ${node}?`, options);
+
+  const deed = {
+    resource: resource.id,
+    what: 'baton member forget',
+    why: `${node} was deleted from the cluster`,
+  };
+  await recordOutcome({ ...deed, forgotten: node }, async () => {
+    await untilPatched(async () => {
+      const cib = await readCibWithout(node);
+      const changes = findTraces(cib, resource, node).map(({ change }) => change);
+      return changes.length === 0 || patchCib(cib, changes);
+    });
+    return 'its records are removed';
+  });
+  print(`${node} is forgotten.`);
+}

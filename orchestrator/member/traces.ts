@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Markup, select } from '../../agents/pacemaker/xml';
+import { commandsProperty } from '../../schemas/command-history';
+import {
+  floorProperty,
+  historyProperty,
+  reportAttribute,
+  reseedAttribute,
+  scoreAttribute,
+} from '../../schemas/names';
+import { valueOf } from '../../schemas/record';
+import { type Cib, deletion } from '../cluster/cib';
+import { readOwnConstraints } from '../cluster/constraints';
+import { findProperty, requireReadableFloor, storing } from '../cluster/records';
+import { idOf, type Resource } from '../cluster/resource';
+import { maskNode } from '../decide/mask-node';
+import { readHistory } from '../history/read';
+
+/** Something that Baton recorded for a node, and the change that removes it. */
+export interface Trace {
+  summary: string;
+  change: Markup;
+  warning?: string;
+}
+
+/** The positions stay: forgetting a node must not let a worse copy be promoted. */
+function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
+  const floor = requireReadableFloor(cib, resource);
+  if (!floor) return [];
+  const holders = floor.holders.filter((holder) => holder !== node);
+  const held = holders.length < floor.holders.length;
+  const chosen = floor.salvage?.node === node;
+  if (!held && !chosen) return [];
+  const salvage = chosen ? undefined : floor.salvage;
+  const parts = [held && "its place among the floor's holders", chosen && 'the salvage that chose it'];
+  const last = `${node} was the last holder of the floor, which stays where it is. If the cluster waits for that copy, run baton salvage`;
+  return [
+    {
+      summary: parts.filter(Boolean).join(', and '),
+      change: storing(cib, resource, floorProperty(resource), { ...floor, holders, salvage }),
+      warning: held && holders.length === 0 ? last : undefined,
+    },
+  ];
+}
+
+function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
+  const own = findProperty(cib, historyProperty(resource, node));
+  const traces = own ? [{ summary: 'its history', change: deletion(own) }] : [];
+  const name = commandsProperty(resource);
+  const commands = valueOf(readHistory(cib, name));
+  const masked = commands && { ...commands, events: commands.events.map((event) => maskNode(event, node)) };
+  if (!masked || isDeepStrictEqual(masked, commands)) return traces;
+  return [
+    ...traces,
+    { summary: "its name in the commands' history", change: storing(cib, resource, name, masked) },
+  ];
+}
+
+function findConstraints(cib: Cib, resource: Resource, node: string): Trace[] {
+  const own = readOwnConstraints(cib, resource).filter((constraint) => constraint.node === node);
+  return select(cib.root, 'configuration', 'constraints', 'rsc_location')
+    .filter((location) => own.some(({ id }) => id === idOf(location)))
+    .map((location) => ({ summary: `the constraint ${idOf(location)}`, change: deletion(location) }));
+}
+
+function findAttributes({ root }: Cib, resource: string, node: string): Trace[] {
+  const names = [reportAttribute, scoreAttribute, reseedAttribute].map((name) => name(resource));
+  return select(root, 'status', 'node_state')
+    .filter(({ attributes }) => attributes.uname === node)
+    .flatMap((state) => select(state, 'transient_attributes', 'instance_attributes', 'nvpair'))
+    .filter(({ attributes }) => names.includes(attributes.name ?? ''))
+    .map((pair) => ({ summary: `the attribute ${pair.attributes.name ?? ''}`, change: deletion(pair) }));
+}
+
+export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] {
+  return [
+    ...findInHistories(cib, resource.id, node),
+    ...findInFloor(cib, resource.id, node),
+    ...findConstraints(cib, resource, node),
+    ...findAttributes(cib, resource.id, node),
+  ];
+}
