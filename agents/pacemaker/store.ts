@@ -24,8 +24,7 @@ export interface Store {
   alone: boolean;
   read(deadline: Deadline): Promise<CibView>;
   writeReport(report: MemberReport, deadline: Deadline): Promise<void>;
-  /** Undefined deletes the score. */
-  writeScore(score: string | undefined, deadline: Deadline): Promise<void>;
+  writeScore(score: string, deadline: Deadline): Promise<void>;
   clearReseed(deadline: Deadline): Promise<void>;
   /** Pacemaker shows a degraded monitor for ever, and a cleanup would wipe real failures with it. */
   clearDegraded(deadline: Deadline): Promise<void>;

@@ -13,7 +13,7 @@ export const CLONE = `${RESOURCE}-clone`;
 
 /** Polls until `check` stops throwing, and gives its result. */
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
-  vi.waitFor(check, { timeout, interval: 300 });
+  vi.waitFor(check, { timeout, interval: 700 });
 
 export async function keepLogs(lab: Lab) {
   const folder = mkdtempSync(join(tmpdir(), 'baton-logs-'));

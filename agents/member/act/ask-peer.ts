@@ -44,6 +44,7 @@ export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: 
     answer = {
       kind: 'answered',
       isMaster: servers.every(({ note }) => note),
+      followers: servers[0]?.note?.followers,
       databases: Object.fromEntries(servers.map(({ key, remote }) => [key, remote])),
     };
   } catch (error) {

@@ -13,10 +13,12 @@ import { judgeSeal } from '../decide/seal';
 import { askPeer } from './ask-peer';
 import { stopCompanion } from './companion';
 import { forDatabases, type Member } from './member';
-import { readSurroundings } from './observe';
+
 import { observeLocal, observeServer } from './observe-local';
 import { publish } from './publish';
 import { control, park, remoteFor, withDatabase } from './server';
+import { withPatienceLeft } from './silence';
+import { outdateSurveys, readSurroundings } from './survey';
 import { takeCharge } from './take-charge';
 import { writeNotes } from './write-notes';
 
@@ -26,7 +28,9 @@ const PATIENCE_MILLISECONDS = 1000;
 
 /** A server that stays silent for longer than a copy takes is left to stop, which can kill it. */
 async function observeAnswering(member: Member): Promise<{ databases: Database[]; silence?: string }> {
-  const deadline = member.deadline.within(Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2));
+  const deadline = withPatienceLeft(member).deadline.within(
+    Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2),
+  );
   let silence: string | undefined;
   const servers = await forDatabases(member, 'all', (database) =>
     observeServer({ ...member, deadline }, database).catch((error: unknown) => {
@@ -89,6 +93,7 @@ export async function demote(member: Member): Promise<void> {
   const { store, deadline, log } = member;
   const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
   await takeCharge(member, deadline);
+  outdateSurveys(member);
   await stopCompanion(member);
   const { databases, silence } = await observeAnswering(member);
   if (databases.length === 0 && silence === undefined) {

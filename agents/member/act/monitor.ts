@@ -1,8 +1,9 @@
+import { TimeoutError } from '../../deadline';
 import { messageOf } from '../../errors';
 import { startBackground } from '../../ocf/background';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { findDaemons } from '../../process/daemons';
-import { withLock } from '../../process/lock';
+import { takeLock } from '../../process/lock';
 import { explainDegraded, judgeHealth } from '../decide/health';
 import type { Local } from '../decide/observed';
 import { isCompanionFrozen } from './companion';
@@ -10,52 +11,76 @@ import { hasEvents } from './history';
 import { forDatabases, lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
-import { review, type Review } from './review';
+import { review } from './review';
 import { isServerRunning } from './server';
+import { noteSilence, withPatienceLeft } from './silence';
+import { PATIENCE_MILLISECONDS, type Survey, takeSurvey } from './survey';
 
-const REVIEW_MILLISECONDS = 15_000;
+/** Every notification waits for a running monitor, so a slow peer is left to the background process. */
+const GLANCE_MILLISECONDS = 700;
+const CLUSTER_MILLISECONDS = 10_000;
 
-/** A probe only tells the cluster what it found: the resource may be unmanaged. */
-async function tend(member: Member, local: Local): Promise<Review | undefined> {
-  const reviewed = await review(member, local);
-  if (!reviewed) return undefined;
-  const { observed, step, standing } = reviewed;
-  const changed = await publish(member, standing, observed.published);
-  if (member.invocation.isProbe) return undefined;
-  if (changed || step.kind !== 'rest' || hasEvents(member)) startBackground(member);
-  if (observed.published.shownDegraded && explainDegraded(standing.report) === undefined) {
-    await member.store.clearDegraded(member.deadline);
+/** Takes the lock until this process exits. */
+async function examine(member: Member): Promise<Local> {
+  const patient = withPatienceLeft(member);
+  try {
+    await takeLock(lockFile(member), patient.deadline);
+    const local = await observeLocal(patient);
+    if (await isCompanionFrozen(patient)) throw new TimeoutError(`${local.companion?.name ?? ''} is frozen`);
+    noteSilence(member, false);
+    return local;
+  } catch (error) {
+    if (error instanceof TimeoutError) noteSilence(member, true);
+    throw error;
   }
-  return reviewed;
+}
+
+/** Publishes what was seen, and gives the result if that is worse than plain health. */
+async function tend(member: Member, survey: Survey, local: Local): Promise<OcfError | undefined> {
+  const { invocation, store, deadline } = member;
+  const { published, peers } = survey.surroundings;
+  const conclusive = invocation.isProbe || peers.every(({ answer }) => !answer || answer.kind === 'answered');
+  const reviewed = conclusive ? review(survey, local) : undefined;
+  const changed = reviewed && (await publish(member, reviewed.standing, published));
+  // A probe changes nothing: the resource may be unmanaged.
+  if (invocation.isProbe) return undefined;
+  if (reviewed?.step.kind === 'resign') return new OcfError(Ocf.failedPromoted, reviewed.step.why);
+  if (changed || reviewed?.step.kind !== 'rest' || hasEvents(member)) startBackground(member);
+
+  const report = reviewed?.standing.report ?? published.report;
+  const mayDegrade = invocation.knowsDegraded && judgeHealth(local).state === 'backup';
+  const degraded = mayDegrade && report ? explainDegraded(report) : undefined;
+  if (degraded !== undefined) return new OcfError(Ocf.degraded, degraded);
+  if (published.shownDegraded) await store.clearDegraded(deadline);
+  return undefined;
 }
 
 export async function monitor(member: Member): Promise<Ocf> {
+  const { invocation, deadline, log } = member;
   // A probe where nothing runs must work without the lock, and so on a full or read-only disk.
   const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
-  if (!running.includes(true) && findDaemons(member.invocation.resource).length === 0) return Ocf.notRunning;
+  if (!running.includes(true) && findDaemons(invocation.resource).length === 0) return Ocf.notRunning;
 
-  return withLock(lockFile(member), member.deadline, async () => {
-    const local = await observeLocal(member);
-    const health = judgeHealth(local);
-    if (health.state === 'stopped') return Ocf.notRunning;
-    if (health.state === 'failed')
-      throw new OcfError(health.wasMaster ? Ocf.failedPromoted : Ocf.genericError, health.why);
-    // Trouble with the CIB or a peer is not this member's failure, and restarting it would mend nothing.
-    const reviewed = await tend(
-      { ...member, deadline: member.deadline.within(REVIEW_MILLISECONDS) },
-      local,
-    ).catch((error: unknown) => {
-      member.log.warn(`cannot review this member: ${messageOf(error)}`);
-      return undefined;
-    });
-    if (reviewed?.step.kind === 'resign') throw new OcfError(Ocf.failedPromoted, reviewed.step.why);
-    const isMaster = health.state === 'master';
-    if (isMaster && (await isCompanionFrozen(member))) {
-      throw new OcfError(Ocf.failedPromoted, `${local.companion?.name ?? ''} is frozen`);
-    }
-    const degraded =
-      reviewed && member.invocation.knowsDegraded ? explainDegraded(reviewed.standing.report) : undefined;
-    if (degraded !== undefined) throw new OcfError(Ocf.degraded, degraded);
-    return isMaster ? Ocf.runningPromoted : Ocf.success;
+  // Trouble with the CIB or a peer is not this member's failure, and restarting it would mend nothing.
+  const briefly = (): Member => ({
+    ...member,
+    deadline: deadline.within(Math.min(CLUSTER_MILLISECONDS, deadline.left / 2)),
   });
+  const shrug = (error: unknown): undefined => {
+    log.warn(`cannot review this member: ${messageOf(error)}`);
+    return undefined;
+  };
+  const survey = await takeSurvey(
+    briefly(),
+    invocation.isProbe ? PATIENCE_MILLISECONDS : GLANCE_MILLISECONDS,
+  ).catch(shrug);
+
+  const local = await examine(member);
+  const health = judgeHealth(local);
+  if (health.state === 'stopped') return Ocf.notRunning;
+  if (health.state === 'failed')
+    throw new OcfError(health.wasMaster ? Ocf.failedPromoted : Ocf.genericError, health.why);
+  const worse = survey && (await tend(briefly(), survey, local).catch(shrug));
+  if (worse) throw worse;
+  return health.state === 'master' ? Ocf.runningPromoted : Ocf.success;
 }

@@ -16,17 +16,18 @@ import { startCompanion } from './companion';
 import { convert } from './convert';
 import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
-import { observeAsBackup } from './observe';
+
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
 import { control, setListeners, withDatabase } from './server';
+import { askAround, outdateSurveys, PATIENCE_MILLISECONDS } from './survey';
 import { takeStep } from './take-step';
 import { writeNotes } from './write-notes';
 
 /** Returns once this member is parked on the best copy that there is. */
 async function catchUp(member: Member): Promise<{ observed: Observed; term: number }> {
   for (;;) {
-    const observed = await observeAsBackup(member);
+    const observed = { ...(await askAround(member, PATIENCE_MILLISECONDS)), ...(await observeLocal(member)) };
     const health = judgeHealth(observed);
     if (health.state !== 'backup')
       throw new Error(`not promoted: ${'why' in health ? health.why : `it is ${health.state}`}`);
@@ -101,6 +102,7 @@ async function takeOver(member: Member, observed: Observed, term: number): Promi
 
 export async function promote(member: Member): Promise<void> {
   if (judgeHealth(await observeLocal(member)).state === 'master') return;
+  outdateSurveys(member);
   const event = { who: 'pacemaker', what: 'promotion', why: 'Pacemaker chose this member' };
   try {
     const { observed, term } = await catchUp(member);

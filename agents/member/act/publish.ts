@@ -4,6 +4,7 @@ import { flush } from '../../files';
 import type { Observed } from '../decide/observed';
 import type { Standing } from '../decide/report';
 import type { Member } from './member';
+import { outdateSurveys } from './survey';
 
 /**
  * Writes what differs from `published`, or everything if that is left out, and says whether it wrote.
@@ -20,6 +21,7 @@ export async function publish(
     JSON.parse(JSON.stringify(published?.report ?? null)),
   );
   const newScore = score !== published?.score;
+  if (newReport || newScore) outdateSurveys(member);
   // Replication never flushes, and the master raises the floor on the word of this report.
   if (newReport) for (const { file } of spec.databases.filter((each) => existsSync(each.file))) flush(file);
   await Promise.all([

@@ -4,8 +4,7 @@ import { nextMasterStep } from '../decide/master-step';
 import type { Local, Observed } from '../decide/observed';
 import { reportBackup, reportMaster, type Standing } from '../decide/report';
 import type { Step } from '../decide/step';
-import type { Member } from './member';
-import { observeAsBackup, observeAsMaster } from './observe';
+import type { Survey } from './survey';
 
 export interface Review {
   observed: Observed;
@@ -13,16 +12,14 @@ export interface Review {
   standing: Standing;
 }
 
-/** What a running member should tell the cluster and do next. Undefined if it is stopped or failed. */
-export async function review(member: Member, local: Local): Promise<Review | undefined> {
+/** What a running member should tell the cluster and do next. Undefined if the survey no longer fits it. */
+export function review({ surroundings, asked, isCurrent }: Survey, local: Local): Review | undefined {
+  if (!isCurrent()) return undefined;
+  const observed = { ...surroundings, ...local };
   const { state } = judgeHealth(local);
-  if (state === 'master') {
-    const observed = await observeAsMaster(member, local);
+  if (state === 'master')
     return { observed, step: nextMasterStep(observed), standing: reportMaster(observed) };
-  }
-  if (state !== 'backup') return undefined;
-  const observed = await observeAsBackup(member);
-  if (judgeHealth(observed).state !== 'backup') return undefined;
+  if (state !== 'backup' || !asked) return undefined;
   const step = nextBackupStep(observed);
   return { observed, step, standing: reportBackup(observed, step) };
 }

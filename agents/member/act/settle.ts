@@ -4,6 +4,7 @@ import { Deadline } from '../../deadline';
 import { messageOf } from '../../errors';
 import { readIfThere } from '../../files';
 import { withLock } from '../../process/lock';
+import { judgeHealth } from '../decide/health';
 import { reportFailedStep } from '../decide/report';
 import { flushEvents } from './history';
 import { lockFile, type Member, runFile } from './member';
@@ -12,6 +13,7 @@ import { isOwnAddress } from './peer-address';
 import { publish } from './publish';
 import { review } from './review';
 import { control } from './server';
+import { PATIENCE_MILLISECONDS, type Survey, takeSurvey } from './survey';
 import { takeStep } from './take-step';
 
 /** Other members' reports arrive a moment after the event that woke this one, so it looks again for a while. */
@@ -26,9 +28,11 @@ const MOST_COPIES = 2;
 type Outcome = 'copying' | 'acted' | 'waiting' | 'resting' | 'ended';
 
 /** Observes, tells the cluster, and takes one step. The caller holds the lock. */
-async function settleOnce(member: Member): Promise<Outcome> {
-  const reviewed = await review(member, await observeLocal(member));
-  if (!reviewed) return 'ended';
+async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
+  const local = await observeLocal(member);
+  if (!['master', 'backup'].includes(judgeHealth(local).state)) return 'ended';
+  const reviewed = review(survey, local);
+  if (!reviewed) return 'waiting';
   const { observed, step, standing } = reviewed;
   await publish(member, standing, observed.published);
   try {
@@ -67,10 +71,9 @@ export async function settle(member: Member): Promise<void> {
   let linger = Deadline.after(LINGER_MILLISECONDS);
   let pause = PAUSE_MILLISECONDS.shortest;
   let copies = 0;
-  while (!end.passed && copies <= MOST_COPIES) {
-    const outcome = await withLock(lockFile(member), member.deadline, async () =>
-      myTurn() ? settleOnce(member) : 'ended',
-    );
+  while (myTurn() && !end.passed && copies <= MOST_COPIES) {
+    const survey = await takeSurvey(member, PATIENCE_MILLISECONDS);
+    const outcome = await withLock(lockFile(member), member.deadline, () => settleOnce(member, survey));
     if (outcome === 'ended' || (outcome === 'resting' && linger.passed)) return;
     if (outcome !== 'resting') linger = Deadline.after(LINGER_MILLISECONDS);
     if (outcome === 'copying') copies++;

@@ -12,6 +12,8 @@ import { publish } from './publish';
 import { writeEmptyFile } from './replace-file';
 import { review } from './review';
 import { isServerRunning, startServer } from './server';
+import { noteSilence } from './silence';
+import { PATIENCE_MILLISECONDS, takeSurvey } from './survey';
 import { takeStep } from './take-step';
 
 /** Never converts: a usable file is served on the schema that it has. */
@@ -35,7 +37,7 @@ function prepareFile(member: Member, database: DatabaseSpec): void {
 /** A promote that comes in the same transition must find this copy offered, and its report published. */
 async function offerCopy(member: Member): Promise<void> {
   for (;;) {
-    const reviewed = await review(member, await observeLocal(member));
+    const reviewed = review(await takeSurvey(member, PATIENCE_MILLISECONDS), await observeLocal(member));
     if (!reviewed) throw new Error('a server ended just after it was started: see its log');
     const { observed, step, standing } = reviewed;
     if (
@@ -58,6 +60,7 @@ export async function start(member: Member): Promise<void> {
     prepareFile(member, database);
     await startServer(member, database);
   });
+  noteSilence(member, false);
   await offerCopy(member);
   startBackground(member);
 }

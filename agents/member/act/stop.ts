@@ -5,6 +5,7 @@ import { killBackground } from '../../ocf/background';
 import { openStore } from '../../pacemaker/store';
 import { endProcesses, findDaemons } from '../../process/daemons';
 import { reportStopped } from '../decide/report';
+import { UNFIT_SCORE } from '../decide/score';
 import type { MemberSpec } from '../spec';
 import { takeCharge } from './take-charge';
 
@@ -13,7 +14,8 @@ const COURTESY_MILLISECONDS = 3000;
 async function withdraw({ invocation, deadline }: ActionContext): Promise<void> {
   const soon = deadline.within(COURTESY_MILLISECONDS);
   const store = await openStore(invocation, soon);
-  const [{ nodes }] = await Promise.all([store.read(soon), store.writeScore(undefined, soon)]);
+  // `pcs resource move` overrides a missing score, and would plan a promote before start has judged the copy.
+  const [{ nodes }] = await Promise.all([store.read(soon), store.writeScore(UNFIT_SCORE, soon)]);
   await store.writeReport(reportStopped(nodes.find(({ name }) => name === store.node)?.report), soon);
 }
 

@@ -10,6 +10,7 @@ import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious, writeEmptyFile } from './replace-file';
 import { control, follow, park, setListeners, withDatabase } from './server';
+import { outdateSurveys } from './survey';
 import { writeNotes } from './write-notes';
 
 async function startCopy(member: Member, observed: Observed, keys: string[], node: string): Promise<void> {
@@ -56,6 +57,7 @@ async function reclaim(
 /** Carries out one step. Each may be cut short anywhere: the next observation shows what is left to do. */
 export async function takeStep(member: Member, observed: Observed, step: Step): Promise<void> {
   if (step.kind === 'rest' || step.kind === 'wait' || step.kind === 'resign') return;
+  outdateSurveys(member);
   const { log } = member;
   const what =
     step.kind === 'listen' ? `${step.open ? 'open' : 'close'} the ${step.listener} listener` : step.kind;

@@ -50,6 +50,11 @@ export function nextBackupStep(observed: Observed): Step {
     (master ? undefined : waitForBusySource(observed)) ??
     nextCopyStep(observed, () => master) ??
     nextPeerListenerStep(observed);
+  // A backup that the master never saw could vanish with a copy of its step, and never be left behind.
+  const followers = master?.answer?.kind === 'answered' ? master.answer.followers : undefined;
+  if (step?.kind === 'copy' && followers?.includes(observed.node) === false) {
+    return { kind: 'wait', code: 'not-noted', why: `${step.source} has not noted this member yet` };
+  }
   if (step) return step;
 
   if (databases.some(({ open }) => !open.local)) {

@@ -54,10 +54,7 @@ function findBarWithoutFloor(observed: Observed): Bar | Fitness {
     };
   }
   if (owners.length > 1) {
-    return unfit(
-      'rival-copies',
-      `${owners.join(', ')} hold unrelated data: move the files away on all but one`,
-    );
+    return unfit('rival-copies', `${owners.join(', ')} hold unrelated data`);
   }
   if (owners.every((owner) => owner === node)) return { fit: true, catchUp: {} };
   return unfit('no-data', `the only data is on ${owners.join(', ')}`);

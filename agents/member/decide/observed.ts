@@ -53,7 +53,7 @@ export interface RemoteDatabase {
 
 /** `busy` took the connection but did not answer in time, as a server does while it gives a large copy. */
 export type Answer =
-  | { kind: 'answered'; isMaster: boolean; databases: Record<string, RemoteDatabase> }
+  | { kind: 'answered'; isMaster: boolean; followers?: string[]; databases: Record<string, RemoteDatabase> }
   | { kind: 'busy' }
   /** `serving` names the databases that did answer, as the master's. */
   | { kind: 'unreachable'; why: string; serving?: string[] };

@@ -140,3 +140,9 @@ test('a detached backup is degraded for Pacemaker only once it can no longer be 
   expect(degraded('2.1')).toBeUndefined();
   expect(degraded('2.2')).toBe('detached: the master, a: no route');
 });
+
+test('a backup copies only from a master that has noted it', () => {
+  const stepWith = (followers) =>
+    nextBackupStep(backup({}, { peers: [{ ...a, answer: { ...a.answer!, followers } as never }] }));
+  expect([stepWith(['b']).code, stepWith(['b', 'me']).kind]).toEqual(['not-noted', 'copy']);
+});

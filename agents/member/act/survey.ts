@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { readIfThere } from '../../files';
+import { readHelper } from '../../ovsdb/helper-database';
+import type { Local, Observed, Peer } from '../decide/observed';
+import { isRunning } from '../decide/peers';
+import { askPeer } from './ask-peer';
+import { forDatabases, type Member, runFile } from './member';
+import { withDatabase } from './server';
+
+// Positions travel from the master to the backups and then to the CIB, so they are read the other way
+// round: the CIB, the peers, and last this member. One that is in sync is then never seen behind.
+
+export const PATIENCE_MILLISECONDS = 4000;
+
+export type Surroundings = Omit<Observed, keyof Local>;
+
+/** What the CIB says. */
+export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
+  const { floor, nodes } = await store.read(deadline);
+  const own = nodes.find(({ name }) => name === store.node);
+  return {
+    node: store.node,
+    alone: store.alone,
+    upgrade: spec.upgrade,
+    cloneMax: invocation.cloneMax,
+    reseed: own?.reseed ?? false,
+    floor,
+    peers: nodes
+      .filter((node) => node !== own)
+      .map(({ name, eligible, report }) => ({ node: name, eligible, report })),
+    published: { report: own?.report, score: own?.score, shownDegraded: own?.shownDegraded },
+  };
+}
+
+/** Adds the reported master's own word, and the other running peers' only if it is not serving. */
+export async function askAround(member: Member, patienceMilliseconds: number): Promise<Surroundings> {
+  const surroundings = await readSurroundings(member);
+  const ask = (some: Peer[], which: (peer: Peer) => boolean): Promise<Peer[]> =>
+    Promise.all(some.map(async (peer) => (which(peer) ? askPeer(member, peer, patienceMilliseconds) : peer)));
+  const first = await ask(surroundings.peers, ({ report }) => report?.role === 'master');
+  const found = first.some(({ answer }) => answer?.kind === 'answered' && answer.isMaster);
+  return {
+    ...surroundings,
+    peers: found ? first : await ask(first, (peer) => !peer.answer && isRunning(peer)),
+  };
+}
+
+const generationFile = (member: Member): string => runFile(member, 'generation');
+
+/** Called under the lock by whatever changes the member, or what it has published. */
+export function outdateSurveys(member: Member): void {
+  writeFileSync(generationFile(member), randomBytes(8).toString('hex'));
+}
+
+async function seemsMaster(member: Member): Promise<boolean> {
+  const glance = { ...member, deadline: member.deadline.within(500) };
+  const helpers = await forDatabases(member, 'all', (database) =>
+    withDatabase(glance, database, (session) => readHelper(session, glance.deadline)).catch(() => undefined),
+  );
+  return helpers.some((helper) => helper?.note);
+}
+
+export interface Survey {
+  surroundings: Surroundings;
+  /** A master asks no one: its backups' reports tell what they hold durably. */
+  asked: boolean;
+  /** Under the lock: whether the member has been left alone since the survey began. */
+  isCurrent: () => boolean;
+}
+
+/** Taken without the lock, so that a silent peer keeps no other action of this member waiting. */
+export async function takeSurvey(member: Member, patienceMilliseconds: number): Promise<Survey> {
+  const generation = readIfThere(generationFile(member));
+  const asked = !(await seemsMaster(member));
+  return {
+    surroundings: await (asked ? askAround(member, patienceMilliseconds) : readSurroundings(member)),
+    asked,
+    isCurrent: () => readIfThere(generationFile(member)) === generation,
+  };
+}
