@@ -1,25 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { chooseReleases, deriveRelease } from '../../orchestrator/demo/releases';
+import { blocksOf, runBlocks } from './runbook';
 import { converged, expectNothingLost, expectRelease, labForTest, ledgerForTest, sh } from './steps';
-
-/** A page's shell blocks. The first line of each says where it runs. */
-function blocksOf(page) {
-  const text = readFileSync(join(import.meta.dirname, '../../docs', page), 'utf8');
-  return [...text.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block!);
-}
-
-async function run(lab, blocks: string[]) {
-  for (const block of blocks) {
-    const where = {
-      '# On one node': ['n1'],
-      '# On every node': lab.nodes,
-      '# On each node in turn': lab.nodes,
-    };
-    for (const node of where[block.split('\n')[0]!]) await sh(lab, node, block);
-  }
-}
 
 async function provide(lab, name, release) {
   const install = lab.stageRelease(name, release);
@@ -37,7 +19,7 @@ async function provide(lab, name, release) {
 
 test('the runbooks deploy a cluster, and update it both ways', async () => {
   const lab = await labForTest();
-  await run(lab, blocksOf('deploy.md'));
+  await runBlocks(lab, blocksOf('deploy.md'));
   await converged(lab);
   const ledger = await ledgerForTest(lab);
 
@@ -47,8 +29,12 @@ test('the runbooks deploy a cluster, and update it both ways', async () => {
   for (const [index, way] of ways.entries()) {
     release = deriveRelease(release);
     await provide(lab, `release-${index}`, release);
-    await run(lab, [check!, way]);
+    await runBlocks(lab, [check!, way]);
     await expectRelease(lab, release);
   }
   await expectNothingLost(ledger);
+
+  const history = await sh(lab, 'n1', 'baton history');
+  expect(history).toMatch(/baton update on n1 by root: to update .*; done/);
+  expect(history).not.toContain('update-ovn');
 });

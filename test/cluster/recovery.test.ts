@@ -1,0 +1,271 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { chooseReleases } from '../../orchestrator/demo/releases';
+import type { Lab } from '../../orchestrator/lab/lab';
+import { HistoryListing } from '../../schemas/command-history';
+import { Floor } from '../../schemas/floor';
+import { formatEvent } from '../../schemas/history';
+import { SalvageReport } from '../../schemas/salvage';
+import { blocksOf, runBlocks } from './runbook';
+import {
+  backupsOf,
+  CLONE,
+  converged,
+  eventually,
+  expectNothingLost,
+  labForTest,
+  ledgerForTest,
+  memberOf,
+  RESOURCE,
+  sh,
+  status,
+} from './steps';
+
+const SET_ASIDE = '/var/lib/ovn/baton/set-aside';
+
+const baton = (lab: Lab, node, ...words: string[]) => lab.exec(node, ['baton', ...words], { reject: false });
+const readFloor = async (lab: Lab, node) =>
+  Floor.parse(JSON.parse(await sh(lab, node, `crm_attribute -Gq -n baton-floor-${RESOURCE}`)));
+const nbctl = (lab: Lab, words) => sh(lab, 'hub', `ovn-nbctl --db=tcp:${lab.vip}:6641 --timeout=30 ${words}`);
+
+async function salvage(lab: Lab, node, ...words: string[]) {
+  const { exitCode, stdout } = await baton(lab, node, 'salvage', '--json', ...words);
+  return { exitCode, ...SalvageReport.parse(JSON.parse(stdout)) };
+}
+
+async function setUp(lab: Lab, monitorSeconds) {
+  await sh(lab, 'n1', `pcs property set stonith-action=off; baton setup --master-ip ${lab.vip} --yes`);
+  await monitorEvery(lab, monitorSeconds);
+}
+
+function monitorEvery(lab: Lab, seconds: number) {
+  const change = (id, interval) =>
+    `cibadmin --modify -X '<op id="${RESOURCE}-monitor-interval-${id}s" interval="${interval}s"/>'`;
+  return sh(lab, 'n1', `${change(10, seconds)}; ${change(11, seconds + 1)}`);
+}
+
+function servedBy(lab: Lab, nodes: string[]) {
+  return eventually(async () => {
+    const state = await status(lab);
+    const well = state.members.filter(({ node, sync }) => node === state.vip?.node || sync === 'in-sync');
+    expect(
+      well.map(({ node }) => node),
+      JSON.stringify(state.problems),
+    ).toEqual(nodes);
+    return state;
+  });
+}
+
+/** Leaves `others` running and behind, with the switch `lost` only on the master, which is off. */
+async function loseOnlyHolder(lab: Lab, master, others: string[]) {
+  await sh(lab, master, `pcs node standby ${others.join(' ')}`);
+  await eventually(async () => expect((await readFloor(lab, others[0])).holders).toEqual([master]));
+  await eventually(async () => expect(backupsOf(await status(lab))).toEqual([]));
+  await nbctl(lab, 'ls-add lost');
+  await lab.powerOff(master);
+  await sh(lab, others[0], `pcs node unstandby ${others.join(' ')}`);
+  await eventually(async () => {
+    expect((await status(lab)).problems[0]).toMatchObject({
+      code: 'no-master',
+      why: expect.stringMatching(new RegExp(`newest copy, on ${master}.*baton salvage`)),
+      mend: `pcs cluster start ${master}`,
+    });
+    expect(await salvage(lab, others[0])).toMatchObject({ code: 'loss-not-accepted' });
+    expect(backupsOf(await status(lab))).toEqual(others);
+  });
+}
+
+async function killDisk(lab: Lab, node) {
+  await lab.powerOff(node);
+  for (const path of ['/var/lib/ovn', '/var/lib/pacemaker/cib', '/var/lib/corosync', '/etc/corosync']) {
+    const folder = lab.diskPath(node, path);
+    for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
+  }
+}
+
+function writeOldFiles(lab: Lab, node) {
+  const create = (key, database, ...rows: [string, object][]) => {
+    const file = `/var/lib/ovn/ovn${key}_db.db`;
+    const inserts = rows.map(([table, row]) => ({ op: 'insert', table, row }));
+    return `ovsdb-tool create ${file} /usr/share/ovn/ovn-${key}.ovsschema
+      ovsdb-tool transact ${file} '${JSON.stringify([database, ...inserts])}'`;
+  };
+  const nb = create('nb', 'OVN_Northbound', ['NB_Global', {}], ['Logical_Switch', { name: `of-${node}` }]);
+  const sb = create('sb', 'OVN_Southbound', ['SB_Global', {}], ['Chassis_Private', { name: node }]);
+  return sh(lab, node, `mkdir -p /var/lib/ovn; ${nb}; ${sb}`);
+}
+
+async function salvageAmongRivals(lab: Lab) {
+  await Promise.all(['n1', 'n2'].map((node) => writeOldFiles(lab, node)));
+  // No member looks at the floor during the two salvages that are to be cut short.
+  await setUp(lab, 3600);
+  await eventually(async () => {
+    const { problems, members } = await status(lab);
+    expect(members.map(({ unfit }) => unfit?.code)).toEqual(Array(3).fill('rival-copies'));
+    expect(problems[0]).toMatchObject({ code: 'no-master', mend: 'baton salvage' });
+    await sh(lab, 'n1', 'crm_resource --wait --timeout 20s');
+    await sh(lab, 'n2', `test ! -e "/proc/$(cat /run/baton/${RESOURCE}/settling)/fd/0"`);
+  });
+  const accept = ['--accept-data-loss', '--yes'];
+  expect(await salvage(lab, 'n1', ...accept)).toMatchObject({ exitCode: 3, code: 'ambiguous', best: null });
+  expect(await salvage(lab, 'n1', 'n2', '--accept-data-loss')).toMatchObject({
+    exitCode: 3,
+    code: 'declined',
+  });
+  expect((await baton(lab, 'n1', 'salvage', 'n3')).stdout).toContain('WILL BE EMPTY');
+
+  expect(await salvage(lab, 'n1', 'n2', ...accept, '--timeout', '1s')).toMatchObject({
+    exitCode: 1,
+    why: expect.stringMatching(/timed out.*taken back/),
+  });
+  expect(await readFloor(lab, 'n1')).toEqual({ format: 1, term: 0, positions: {}, holders: [] });
+
+  const line = `echo $$ >/tmp/salvage.pid; exec baton salvage n2 ${accept.join(' ')}`;
+  const interrupted = lab.exec('n1', ['sh', '-c', line], { reject: false });
+  await eventually(async () =>
+    expect((await status(lab)).problems).toContainEqual(expect.objectContaining({ code: 'salvage-pending' })),
+  );
+  await sh(lab, 'n1', 'kill -INT "$(cat /tmp/salvage.pid)"');
+  expect(await interrupted).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('interrupted') });
+  expect((await readFloor(lab, 'n1')).salvage).toBeUndefined();
+
+  await monitorEvery(lab, 2);
+  expect(await salvage(lab, 'n1', 'n2', ...accept)).toMatchObject({
+    exitCode: 0,
+    outcome: 'salvaged',
+    losses: [{ code: 'unrelated', node: 'n1' }],
+  });
+  expect(await nbctl(lab, '--bare --columns=name list Logical_Switch')).toBe('of-n2');
+  expect((await converged(lab)).master).toBe('n2');
+  await sh(lab, 'n1', `grep -q of-n1 ${SET_ASIDE}/*`);
+  expect(await salvage(lab, 'n1', 'n1', ...accept)).toMatchObject({ exitCode: 3, code: 'has-master' });
+}
+
+async function reseedBackup(lab: Lab) {
+  const ledger = await ledgerForTest(lab);
+  expect(await baton(lab, 'n1', 'member', 'reseed', 'n2', '--yes')).toMatchObject({ exitCode: 3 });
+  await sh(lab, 'n1', 'SUDO_USER=ada baton member reseed n3 --yes');
+  expect((await sh(lab, 'n3', `grep -l -e of-n2 -e '"n2"' ${SET_ASIDE}/*`)).split('\n')).toHaveLength(2);
+  expect(await sh(lab, 'n1', 'cibadmin --query')).not.toContain('baton-reseed');
+  expect((await converged(lab)).master).toBe('n2');
+  await expectNothingLost(ledger);
+}
+
+async function salvageWithoutHolder(lab: Lab) {
+  await loseOnlyHolder(lab, 'n2', ['n1', 'n3']);
+  const floor = await readFloor(lab, 'n1');
+  expect(await salvage(lab, 'n1', '--yes')).toMatchObject({
+    exitCode: 3,
+    awaited: [{ node: 'n2', mend: 'pcs cluster start n2' }],
+    losses: expect.arrayContaining([expect.objectContaining({ code: 'behind-floor' })]),
+  });
+  expect(await readFloor(lab, 'n1')).toEqual(floor);
+
+  // With newer schemas installed, the promotion also converts.
+  await sh(lab, 'n3', lab.stageRelease('next', chooseReleases({}).to));
+  await sh(lab, 'n1', 'baton salvage n3 --accept-data-loss --yes');
+  const ledger = await ledgerForTest(lab);
+  await lab.powerOn('n2');
+  await sh(lab, 'n1', `crm_resource --move --promoted -r ${CLONE} -N n2`);
+  await eventually(async () => expect((await converged(lab)).master).toBe('n2'));
+  expect(await nbctl(lab, '--bare --columns=name list Logical_Switch')).toBe('of-n2');
+  await sh(lab, 'n2', `grep -q '"lost"' ${SET_ASIDE}/*`);
+  await expectNothingLost(ledger);
+}
+
+test('salvage and reseed do as they say, and the history tells of them', async () => {
+  const lab = await labForTest();
+  // A node's /dev is the host's, so the lines are caught on their way to syslog.
+  await lab.exec('n1', ['sh', '-c', 'cd /usr/local/bin; cat >logger; chmod +x logger'], {
+    input: '#!/bin/sh\n[ "$2" != baton ] || { cat; echo; } >>/var/log/logged\n',
+  });
+  await salvageAmongRivals(lab);
+  await reseedBackup(lab);
+  await salvageWithoutHolder(lab);
+
+  await eventually(async () => {
+    const { events } = HistoryListing.parse(JSON.parse(await sh(lab, 'n3', 'baton history --json')));
+    const list = (wanted: RegExp) => events.filter(({ what }) => wanted.test(what));
+    expect(list(/^baton /).map(({ who, what, result }) => `${who} ${what}: ${result}`)).toEqual([
+      expect.stringMatching(/^root baton setup: added/),
+      expect.stringMatching(/^root baton salvage: failed: timed out/),
+      expect.stringMatching(/^root baton salvage: failed: interrupted/),
+      'root baton salvage: n2 is the master',
+      'ada baton member reseed: n3 is in sync',
+      'root baton salvage: n3 is the master',
+    ]);
+    expect((await sh(lab, 'n1', 'cat /var/log/logged')).split('\n')).toEqual(
+      list(/^baton /).map(formatEvent),
+    );
+    expect(list(/^promotion$/).map(({ node }) => node)).toEqual(['n2', 'n3', 'n2']);
+    expect(list(/^schema$/).map(({ node }) => node)).toEqual(['n3']);
+  });
+});
+
+test('the dead-disk runbook replaces a node, salvages without it, deletes it and adds another', async () => {
+  const lab = await labForTest({ nodes: 4 });
+  const section = (heading) => blocksOf('dead-disk.md', heading);
+  const [first, remaining] = [
+    ['n1', 'n2', 'n3'],
+    ['n1', 'n2'],
+  ];
+
+  // The spare begins outside the cluster.
+  await lab.stopCluster('n4');
+  await killDisk(lab, 'n4');
+  const [edit, reload, , remove] = section('Delete the node').map((block) =>
+    block.replaceAll('n3', 'n4').replace('n1 n2', first.join(' ')),
+  );
+  await runBlocks(lab, [edit!, reload!], { nodes: first });
+  await Promise.all(first.map((node) => sh(lab, node, 'systemctl stop pacemaker')));
+  await Promise.all(first.map((node) => lab.startCluster(node)));
+  await runBlocks(lab, [remove!]);
+  await setUp(lab, 2);
+  await servedBy(lab, first);
+
+  await killDisk(lab, 'n3');
+  const { master } = await servedBy(lab, remaining);
+  const ledger = await ledgerForTest(lab);
+  expect(await baton(lab, 'n1', 'member', 'forget', 'n3', '--yes')).toMatchObject({ exitCode: 3 });
+  expect((await baton(lab, 'n1', 'member', 'reseed', 'n3', '--yes')).stderr).toContain(
+    'pcs cluster start n3',
+  );
+
+  // While it cannot copy, not even a move promotes it.
+  await eventually(() => sh(lab, 'n1', 'crm_mon -1 | grep -q "OFFLINE: . n3"'));
+  await lab.powerOn('n3', { cluster: false });
+  await sh(
+    lab,
+    'n3',
+    `nft 'add table inet cut; add chain inet cut out { type filter hook output priority 0; }
+          add rule inet cut out tcp dport { 6643, 6644 } reject with tcp reset'`,
+  );
+  await sh(lab, 'n1', `crm_resource --move --promoted -r ${CLONE} -N n3`);
+  const [start, check] = section('Replace the node');
+  await runBlocks(lab, [start!], { newNode: 'n3' });
+  await eventually(async () => expect(memberOf(await status(lab), 'n3').unfit?.code).toBe('no-data'));
+  await sh(lab, 'n1', 'crm_resource --wait --timeout 30s');
+  expect((await status(lab)).master).toBe(master);
+  await sh(lab, 'n3', 'nft delete table inet cut');
+  await runBlocks(lab, [check!]);
+  await eventually(async () => expect((await servedBy(lab, first)).master).toBe('n3'));
+  await sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
+  await ledger.progress();
+  expect(await ledger.finish({ nodes: first })).toMatchObject({ lost: 0, members: { equal: true } });
+
+  await loseOnlyHolder(lab, 'n3', remaining);
+  await runBlocks(lab, section('Salvage'));
+  const later = await ledgerForTest(lab);
+  await runBlocks(lab, section('Delete the node'), { nodes: remaining });
+  expect(await sh(lab, 'n1', 'cibadmin --query')).not.toMatch(/\bn3\b/);
+  expect(await sh(lab, 'n1', 'baton member forget n3')).toContain('no record');
+  expect(await sh(lab, 'n1', 'baton history --limit 1')).toContain('baton member forget');
+
+  await lab.powerOn('n4', { cluster: false });
+  await runBlocks(lab, section('Add another'), { nodes: remaining, newNode: 'n4' });
+  const nodes = [...remaining, 'n4'];
+  expect(await servedBy(lab, nodes)).toMatchObject({ converged: true });
+  await later.progress();
+  expect(await later.finish({ nodes })).toMatchObject({ lost: 0, members: { equal: true } });
+});
