@@ -32,11 +32,15 @@ const histories = fc.record({
 
 export type History = typeof histories extends fc.Arbitrary<infer Value> ? Value : never;
 
+function findTarget({ nodes }: World, target: number): Node {
+  const master = target < 0 ? nodes.findIndex(({ role }) => role === 'promoted') : -1;
+  return nodes[master < 0 ? Math.abs(target) % nodes.length : master] as Node;
+}
+
 function play(world: World, history: History): 'converged' | 'waiting' {
   for (const { choice, target, pick, pause, dice } of history.events) {
     const kind = history.kinds[choice % history.kinds.length] ?? 'mend';
-    const master = target < 0 ? world.nodes.find(({ role }) => role === 'promoted') : undefined;
-    const node = master ?? world.nodes[Math.abs(target) % history.size];
+    const node = findTarget(world, target);
     world.dice = Math.imul(dice, 0x9e3779b1);
     writeAsClient(world);
     checkSafety(world);

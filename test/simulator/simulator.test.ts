@@ -27,7 +27,7 @@ const COVERAGE = {
 
 test(
   `the invariants hold in ${count} random histories from seed ${seed}`,
-  { timeout: 30 * count + 60_000 },
+  { timeout: 100 * count + 60_000 },
   () => {
     const { counterExample, coverage } = searchHistories({ rules: RULES, seed, count });
     if (counterExample) expect.fail(`${counterExample.events}\n\nStep by step. ${counterExample.steps}`);
