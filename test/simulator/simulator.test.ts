@@ -16,7 +16,7 @@ const COVERAGE = {
   conversion: 40,
   'catch-up': 10,
   'set-aside': 150,
-  refusal: 15,
+  refusal: 5,
   'unconfirmed-seal': 50,
   'restore-previous': 20,
   reclaim: 10,
