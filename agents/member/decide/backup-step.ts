@@ -20,11 +20,16 @@ export function isInSync({ databases }: Observed, master: Peer): boolean {
   });
 }
 
+export const DISK_TIGHT: Reason = {
+  code: 'disk-tight',
+  why: 'the disk has no room for a new copy beside the old one',
+};
+
 /** Why this member cannot follow a master that answers. A replicated write that fails turns a server active. */
 export function findObstacle({ disk, databases }: Observed, master: Peer): Reason | undefined {
   if (disk === 'full') return DISK_FULL;
   if (disk === 'ample' || databases.every(({ source }) => source === master.node)) return undefined;
-  return { code: 'disk-tight', why: 'the disk has no room for a new copy beside the old one' };
+  return DISK_TIGHT;
 }
 
 /** A backup follows the master if there is one, and is parked otherwise. */

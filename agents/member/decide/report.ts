@@ -1,5 +1,5 @@
 import type { DatabaseReport, MemberReport, Problem, Sync } from '../../../schemas/member-report';
-import { findObstacle, isInSync } from './backup-step';
+import { DISK_TIGHT, findObstacle, isInSync } from './backup-step';
 import { nextPeerListenerStep } from './copying';
 import { DISK_FULL, judgeFitness } from './fitness';
 import type { Database, Observed } from './observed';
@@ -66,6 +66,7 @@ function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {
   if (master) {
     const problem = findObstacle(observed, master);
     if (problem) return { sync: 'detached', problem };
+    if (observed.reseed && observed.disk !== 'ample') return { sync: 'syncing', problem: DISK_TIGHT };
     // Until its own listener is open, neither demote nor a successor could make use of this member.
     const whole = observed.databases.every(({ open, previous }) => open.peer && !previous);
     return { sync: whole && !observed.reseed && isInSync(observed, master) ? 'in-sync' : 'syncing' };
