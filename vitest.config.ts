@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
+const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos'];
 const minutes = 60_000;
 const onTheLab = { fileParallelism: false, testTimeout: 10 * minutes, hookTimeout: 5 * minutes };
 
@@ -10,12 +11,11 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/cluster/**', 'test/matrix/**'],
+          exclude: LAB_FOLDERS.map((name) => `test/${name}/**`),
           testTimeout: minutes,
         },
       },
-      { test: { name: 'cluster', include: ['test/cluster/**/*.test.ts'], ...onTheLab } },
-      { test: { name: 'matrix', include: ['test/matrix/**/*.test.ts'], ...onTheLab } },
+      ...LAB_FOLDERS.map((name) => ({ test: { name, include: [`test/${name}/**/*.test.ts`], ...onTheLab } })),
     ],
   },
 });

@@ -22,6 +22,8 @@ const MODES = {
   demo: { packages: FOR_LAB, run: [join(root, 'dist/baton.cjs'), 'demo'] },
   test: { packages: FOR_TESTS, run: vitest('unit', 'cluster') },
   'test:matrix': { packages: FOR_TESTS, run: vitest('matrix') },
+  'test:faults': { packages: FOR_TESTS, run: vitest('faults') },
+  'test:chaos': { packages: FOR_TESTS, run: vitest('chaos') },
   'test:unit': { run: vitest('unit') },
   install: { packages: { ...FOR_TESTS, shellcheck: 'shellcheck' } },
 };
