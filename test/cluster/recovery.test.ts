@@ -96,6 +96,16 @@ function writeOldFiles(lab: Lab, node) {
   return sh(lab, node, `mkdir -p /var/lib/ovn; ${nb}; ${sb}`);
 }
 
+/** Receives on the node's /dev/log, until the node goes. Python is there for pcs. */
+async function listenToSyslog(lab: Lab, node) {
+  const program = `import socket
+s = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+s.bind("/dev/log")
+while True: print(s.recv(65536).decode(errors="replace").strip(), flush=True)`;
+  await sh(lab, node, `setsid -f python3 -c '${program}' >/var/log/syslog 2>&1 </dev/null`);
+  await eventually(() => sh(lab, node, 'test -S /dev/log'));
+}
+
 async function salvageAmongRivals(lab: Lab) {
   await Promise.all(['n1', 'n2'].map((node) => writeOldFiles(lab, node)));
   // No member looks at the floor during the two salvages that are to be cut short.
@@ -176,10 +186,7 @@ async function salvageWithoutHolder(lab: Lab) {
 
 test('salvage and reseed do as they say, and the history tells of them', async () => {
   const lab = await labForTest();
-  // A node's /dev is the host's, so the lines are caught on their way to syslog.
-  await lab.exec('n1', ['sh', '-c', 'cd /usr/local/bin; cat >logger; chmod +x logger'], {
-    input: '#!/bin/sh\n[ "$2" != baton ] || { cat; echo; } >>/var/log/logged\n',
-  });
+  await Promise.all(['n1', 'n3'].map((node) => listenToSyslog(lab, node)));
   await salvageAmongRivals(lab);
   await reseedBackup(lab);
   await salvageWithoutHolder(lab);
@@ -195,9 +202,12 @@ test('salvage and reseed do as they say, and the history tells of them', async (
       'ada baton member reseed: n3 is in sync',
       'root baton salvage: n3 is the master',
     ]);
-    expect((await sh(lab, 'n1', 'cat /var/log/logged')).split('\n')).toEqual(
-      list(/^baton /).map(formatEvent),
-    );
+    for (const node of ['n1', 'n3']) {
+      const syslog = await sh(lab, node, 'cat /var/log/syslog');
+      const lines = events.filter((event) => event.node === node).map(formatEvent);
+      expect(lines.length).toBeGreaterThan(2);
+      expect(lines.filter((line) => !syslog.includes(line))).toEqual([]);
+    }
     expect(list(/^promotion$/).map(({ node }) => node)).toEqual(['n2', 'n3', 'n2']);
     expect(list(/^schema$/).map(({ node }) => node)).toEqual(['n3']);
   });

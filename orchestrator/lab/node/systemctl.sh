@@ -24,7 +24,7 @@ for unit; do
     stop/corosync) "$0" stop pacemaker ;;
     esac
     case $action in
-    start) env -i PATH="$PATH" PCMK_logfacility=none PCMK_logfile=/var/log/pacemaker/pacemaker.log \
+    start) env -i PATH="$PATH" PCMK_logfacility=daemon PCMK_logfile=/var/log/pacemaker/pacemaker.log \
         start-stop-daemon --start --quiet --oknodo ${options:+"$options"} --exec "/usr/sbin/$daemon" ;;
     stop) start-stop-daemon --stop --quiet --oknodo --retry TERM/1800 --exec "/usr/sbin/$daemon" ;;
     restart) "$0" stop "$unit" && "$0" start "$unit" ;;
