@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos'];
+const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos', 'long'];
 const minutes = 60_000;
 const onTheLab = { fileParallelism: false, testTimeout: 10 * minutes, hookTimeout: 5 * minutes };
 

@@ -56,6 +56,8 @@ export const MemberReport = z.object({
   databases: z.record(z.string(), DatabaseReport),
   installed: Versions,
   running: Versions,
+  /** What promoting it would do to the live schemas: `same`, `convert`, or why they would stay. */
+  schemaMove: z.optional(z.string()),
   /** Why this member may not be promoted now. Absent if it may. */
   unfit: z.optional(Problem),
   /** What else is wrong. The codes are listed in docs/status.md. */

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
+import type { Claim } from './claims';
 import type { Floor } from './floor';
+import type { Installation } from './installation';
 import type { MemberReport, Sync } from './member-report';
 
 // One resource as a single version of the CIB shows it: what status and the planner decide on.
@@ -21,6 +23,8 @@ export interface Member {
   sync?: Sync | 'unknown';
   /** It may trail `role`. Absent if there is none, or it cannot be read. */
   report?: MemberReport;
+  /** What the member last recorded as installed. It outlasts the report. */
+  lastSeen?: Installation;
   score?: number;
   standby: boolean;
   maintenance: boolean;
@@ -71,6 +75,10 @@ export interface Observed {
   failures: FailedAction[];
   placements: Placement[];
   constraints: OwnConstraint[];
+  /** As filed, expired ones included. */
+  claims: Claim[];
+  /** When this was observed, in milliseconds since 1970. */
+  now: number;
 }
 
 /** Undefined unless Pacemaker shows exactly one. */

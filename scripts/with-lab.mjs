@@ -24,6 +24,7 @@ const MODES = {
   'test:matrix': { packages: FOR_TESTS, run: vitest('matrix') },
   'test:faults': { packages: FOR_TESTS, run: vitest('faults') },
   'test:chaos': { packages: FOR_TESTS, run: vitest('chaos') },
+  'test:long': { packages: FOR_TESTS, run: vitest('long') },
   'test:unit': { run: vitest('unit') },
   install: { packages: { ...FOR_TESTS, shellcheck: 'shellcheck' } },
 };

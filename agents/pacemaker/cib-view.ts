@@ -1,7 +1,9 @@
 import { Floor } from '../../schemas/floor';
+import { LastSeen, seenProperty } from '../../schemas/installation';
 import { MemberReport } from '../../schemas/member-report';
 import { floorProperty, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { readRecord, valueOf } from '../../schemas/record';
+import { consentProperty, SchemaConsent } from '../../schemas/schema-consent';
 import { readPairs, readXml, select, type XmlElement } from './xml';
 
 export interface NodeView {
@@ -15,6 +17,7 @@ export interface NodeView {
   reseed?: true;
   /** Whether Pacemaker still shows a degraded monitor there. */
   shownDegraded?: true;
+  lastSeen?: LastSeen;
 }
 
 /** What an agent needs from the CIB. */
@@ -22,6 +25,7 @@ export interface CibView {
   /** Whether the cluster has this resource at all. */
   configured: boolean;
   floor?: Floor;
+  consent?: SchemaConsent;
   nodes: NodeView[];
 }
 
@@ -74,11 +78,13 @@ export function readCibView(text: string, resource: string): CibView {
         score: pairs?.get(scoreAttribute(resource)),
         shownDegraded: state && isShownDegraded(state, resource) ? true : undefined,
         reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,
+        lastSeen: valueOf(readRecord(LastSeen, properties.get(seenProperty(resource, uname)))),
       };
     });
   return {
     configured: wrappers.length > 0,
     floor: valueOf(readRecord(Floor, properties.get(floorProperty(resource)))),
+    consent: valueOf(readRecord(SchemaConsent, properties.get(consentProperty(resource)))),
     nodes,
   };
 }

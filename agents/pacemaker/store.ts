@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import type { Floor } from '../../schemas/floor';
 import { addEvents, History, type HistoryEvent } from '../../schemas/history';
+import { type LastSeen, seenProperty } from '../../schemas/installation';
 import type { MemberReport } from '../../schemas/member-report';
 import {
   floorProperty,
@@ -28,7 +29,8 @@ export interface Store {
   clearReseed(deadline: Deadline): Promise<void>;
   /** Pacemaker shows a degraded monitor for ever, and a cleanup would wipe real failures with it. */
   clearDegraded(deadline: Deadline): Promise<void>;
-  /** These two throw without quorum. */
+  /** These throw without quorum. */
+  writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
   writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
 }
@@ -70,6 +72,7 @@ function pacemakerStore(resource: string, node: string): Store {
       );
     },
     writeFloor: (floor, deadline) => writeProperty(floorProperty(resource), floor, deadline),
+    writeLastSeen: (seen, deadline) => writeProperty(seenProperty(resource, node), seen, deadline),
     async addHistory(events, deadline) {
       const name = historyProperty(resource, node);
       const text = await runTool(
@@ -94,6 +97,7 @@ function loneStore(node: string): Store {
     clearReseed: nothing,
     clearDegraded: nothing,
     addHistory: nothing,
+    writeLastSeen: nothing,
     writeFloor: nothing,
   };
 }

@@ -1,4 +1,6 @@
 import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
+import { Claims, claimsProperty } from '../../schemas/claims';
+import { LastSeen, seenProperty } from '../../schemas/installation';
 import { MemberReport } from '../../schemas/member-report';
 import { reportAttribute, scoreAttribute } from '../../schemas/names';
 import type { Member, Observed } from '../../schemas/observed';
@@ -9,7 +11,7 @@ import { readOwnConstraints } from './constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports, isExpected } from './decide/membership';
 import { isOptIn, readPlacements, readScore } from './placements';
-import { readFloor } from './records';
+import { readFloor, readProperty } from './records';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
 
 /** What was observed, with the CIB that it was read from, against which a change can be guarded. */
@@ -38,6 +40,7 @@ function readMember(cib: Cib, resource: Resource, host: XmlElement, instance: In
     report: reports
       ? valueOf(readRecord(MemberReport, attributes?.get(reportAttribute(resource.id))))
       : undefined,
+    lastSeen: valueOf(readProperty(cib, LastSeen, seenProperty(resource.id, node))),
     score: score ? readScore(score) : undefined,
     standby: standby === 'true',
     maintenance: maintenance === 'true',
@@ -79,6 +82,8 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
     failures: readFailures(mon, resource.id, instances),
     placements,
     constraints,
+    claims: valueOf(readProperty(cib, Claims, claimsProperty(resource.id)))?.claims ?? [],
+    now: Date.now(),
   };
 }
 

@@ -1,3 +1,4 @@
+import type * as z from 'zod/mini';
 import { element, type Markup, select, type XmlElement } from '../../agents/pacemaker/xml';
 import { Floor } from '../../schemas/floor';
 import { floorProperty, propertySet } from '../../schemas/names';
@@ -11,8 +12,11 @@ export const listProperties = ({ root }: Cib): XmlElement[] =>
 export const findProperty = (cib: Cib, name: string): XmlElement | undefined =>
   listProperties(cib).find(({ attributes }) => attributes.name === name);
 
+export const readProperty = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: string): Stored<T> =>
+  readRecord(definition, findProperty(cib, name)?.attributes.value);
+
 export const readFloor = (cib: Cib, resource: string): Stored<Floor> =>
-  readRecord(Floor, findProperty(cib, floorProperty(resource))?.attributes.value);
+  readProperty(cib, Floor, floorProperty(resource));
 
 /** A floor that cannot be read may be a later Baton's, and must not be written over. */
 export function requireReadableFloor(cib: Cib, resource: string): Floor | undefined {

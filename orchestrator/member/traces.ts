@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Markup, select } from '../../agents/pacemaker/xml';
 import { commandsProperty } from '../../schemas/command-history';
+import { seenProperty } from '../../schemas/installation';
 import {
   floorProperty,
   historyProperty,
@@ -56,6 +57,11 @@ function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
   ];
 }
 
+function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {
+  const seen = findProperty(cib, seenProperty(resource, node));
+  return seen ? [{ summary: 'what it last had installed', change: deletion(seen) }] : [];
+}
+
 function findConstraints(cib: Cib, resource: Resource, node: string): Trace[] {
   const own = readOwnConstraints(cib, resource).filter((constraint) => constraint.node === node);
   return select(cib.root, 'configuration', 'constraints', 'rsc_location')
@@ -76,6 +82,7 @@ export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] 
   return [
     ...findInHistories(cib, resource.id, node),
     ...findInFloor(cib, resource.id, node),
+    ...findLastSeen(cib, resource.id, node),
     ...findConstraints(cib, resource, node),
     ...findAttributes(cib, resource.id, node),
   ];

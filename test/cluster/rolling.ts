@@ -56,7 +56,7 @@ export async function rollWithBaton(lab: Lab, release) {
   const ledger = await ledgerForTest(lab);
   await lab.exec('n1', ['baton', 'update', '--run', lab.stageRelease('next', release), '--yes']);
   const after = await converged(lab);
-  const termOf = ({ members }) => members[0].databases.nb.position.term;
+  const termOf = ({ members }) => Number(members[0].databases.nb.position.term);
   expect(termOf(after), 'promotions').toBe(termOf(before) + 1);
   return finish(lab, ledger, release);
 }

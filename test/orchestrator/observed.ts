@@ -75,6 +75,8 @@ export function buildCluster(
     failures: [],
     placements: [],
     constraints: [],
+    claims: [],
+    now: Date.UTC(2026, 0, 1),
     ...changes,
   };
 }

@@ -7,6 +7,7 @@ import { withLock } from '../../process/lock';
 import { judgeHealth } from '../decide/health';
 import { reportFailedStep } from '../decide/report';
 import { flushEvents } from './history';
+import { noteInstallation } from './last-seen';
 import { lockFile, type Member, runFile } from './member';
 import { observeLocal } from './observe-local';
 import { isOwnAddress } from './peer-address';
@@ -44,6 +45,7 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
   await flushEvents(member);
+  if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
 }
 

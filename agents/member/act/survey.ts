@@ -17,7 +17,7 @@ export type Surroundings = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
 export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
-  const { floor, nodes } = await store.read(deadline);
+  const { floor, consent, nodes } = await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
   return {
     node: store.node,
@@ -26,10 +26,16 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     cloneMax: invocation.cloneMax,
     reseed: own?.reseed ?? false,
     floor,
+    consent,
     peers: nodes
       .filter((node) => node !== own)
       .map(({ name, eligible, report }) => ({ node: name, eligible, report })),
-    published: { report: own?.report, score: own?.score, shownDegraded: own?.shownDegraded },
+    published: {
+      report: own?.report,
+      score: own?.score,
+      shownDegraded: own?.shownDegraded,
+      lastSeen: own?.lastSeen,
+    },
   };
 }
 

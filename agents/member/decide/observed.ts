@@ -1,7 +1,9 @@
 import type { Copy } from '../../../schemas/copy';
 import type { Floor } from '../../../schemas/floor';
+import type { LastSeen } from '../../../schemas/installation';
 import type { MasterNote } from '../../../schemas/master-note';
 import type { MemberReport, SchemaId, Versions } from '../../../schemas/member-report';
+import type { SchemaConsent } from '../../../schemas/schema-consent';
 
 export type Listener = 'local' | 'peer' | 'clients';
 
@@ -78,7 +80,8 @@ export interface Observed extends Local {
   /** An operator has asked for a fresh copy. */
   reseed: boolean;
   floor?: Floor;
+  consent?: SchemaConsent;
   peers: Peer[];
   /** This member's own attributes, as the CIB has them. */
-  published: { report?: MemberReport; score?: string; shownDegraded?: boolean };
+  published: { report?: MemberReport; score?: string; shownDegraded?: boolean; lastSeen?: LastSeen };
 }

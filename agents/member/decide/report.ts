@@ -24,6 +24,7 @@ function reportDatabase(database: Database): DatabaseReport {
 
 function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberReport, 'role'> {
   const { address, databases, installed, running } = observed;
+  const move = decideSchemaMove(observed);
   const missing = databases
     .filter((database) => !database.installed)
     .map(({ key }) => ({
@@ -36,6 +37,7 @@ function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberRepor
     databases: Object.fromEntries(databases.map((database) => [database.key, reportDatabase(database)])),
     installed,
     running,
+    schemaMove: move.kind === 'stay' ? move.code : move.kind,
     problems: [...problems, ...missing],
   };
 }

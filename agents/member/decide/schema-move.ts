@@ -1,18 +1,16 @@
 import type { SchemaId } from '../../../schemas/member-report';
-import { shortHash } from '../../../schemas/ovsdb-schema';
+import { hashSchemas } from '../../../schemas/schema-consent';
 import type { Database, Observed } from './observed';
 
-// Rule 2: the schema moves in promote, and only forwards.
+// Rule 2: the schema moves in promote, and only forwards unless an operator has said otherwise.
 
 export type SchemaMove =
   | { kind: 'same' }
   | { kind: 'convert'; keys: string[] }
   | { kind: 'stay'; code: 'no-installed-schema' | 'left-before' | 'older' | 'manual'; why: string };
 
-/** Names a set of schemas. It is stored in the data, so its form must never change. */
 export function hashSchemaSet(databases: Database[], which: 'live' | 'installed'): string {
-  const parts = databases.map((database) => `${database.key}=${database[which]?.hash ?? ''}`);
-  return shortHash(parts.sort().join(' '));
+  return hashSchemas(databases.map((database) => [database.key, database[which]]));
 }
 
 function goesDown(from: SchemaId, to: SchemaId | undefined): boolean {
@@ -25,7 +23,8 @@ function goesDown(from: SchemaId, to: SchemaId | undefined): boolean {
 export function decideSchemaMove({
   databases,
   upgrade,
-}: Pick<Observed, 'databases' | 'upgrade'>): SchemaMove {
+  consent,
+}: Pick<Observed, 'databases' | 'upgrade' | 'consent'>): SchemaMove {
   if (databases.some(({ installed }) => !installed)) {
     return { kind: 'stay', code: 'no-installed-schema', why: 'an installed schema is missing or damaged' };
   }
@@ -35,11 +34,18 @@ export function decideSchemaMove({
   if (databases.every(({ copy, previous }) => copy.kind === 'empty' && !previous)) return convert;
 
   const set = hashSchemaSet(databases, 'installed');
-  if (databases.some(({ copy }) => copy.kind === 'placed' && copy.record.schemas.includes(set))) {
+  const word =
+    consent?.to === set && consent.from === hashSchemaSet(databases, 'live') ? consent.kind : undefined;
+  if (word === 'move') return convert;
+  if (!word && databases.some(({ copy }) => copy.kind === 'placed' && copy.record.schemas.includes(set))) {
     return { kind: 'stay', code: 'left-before', why: 'the data has left the installed schemas behind' };
   }
   const renumbered = differing.filter(({ live, installed }) => live.version !== installed?.version);
-  if (renumbered.length > 0 && renumbered.every(({ live, installed }) => goesDown(live, installed))) {
+  if (
+    !word &&
+    renumbered.length > 0 &&
+    renumbered.every(({ live, installed }) => goesDown(live, installed))
+  ) {
     return { kind: 'stay', code: 'older', why: 'the installed schemas are older than the live ones' };
   }
   if (upgrade === 'manual') {

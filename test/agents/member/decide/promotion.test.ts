@@ -63,6 +63,20 @@ describe('the schema moves only forwards', () => {
     expect(move({ installed: NEW, copy: placed('3.0', { schemas }) }, {})).toBe('left-before');
   });
 
+  test("an operator's consent allows just the move that it names", () => {
+    const { databases } = backup({ installed: NEW });
+    const [from, to] = [hashSchemaSet(databases, 'live'), hashSchemaSet(databases, 'installed')];
+    const left = { installed: NEW, copy: { ...sealed, record: { ...sealed.record, schemas: [from, to] } } };
+    const given = (kind, more = {}) => ({ consent: { format: 1, kind, from, to, by: 'ada', ...more } });
+    expect(move(left)).toBe('left-before');
+    expect(move(left, {}, given('move'))).toEqual(move({ installed: NEW }));
+    expect(move(left, {}, { ...given('move'), upgrade: 'manual' })).toEqual(move({ installed: NEW }));
+    expect(move(left, {}, given('redo'))).toEqual(move({ installed: NEW }));
+    expect(move(left, {}, { ...given('redo'), upgrade: 'manual' })).toBe('manual');
+    expect(move(left, {}, given('move', { from: 'other' }))).toBe('left-before');
+    expect(move(left, {}, given('move', { to: 'other' }))).toBe('left-before');
+  });
+
   test('not by itself with schema_upgrade=manual', () => {
     expect(move({ installed: NEW }, {}, { upgrade: 'manual' })).toBe('manual');
   });

@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import { type MemberReport, SchemaId, Versions } from './member-report';
+
+/** The cluster property that holds a member's `LastSeen`. Only that member writes it. */
+export const seenProperty = (resource: string, node: string): string => `baton-seen-${resource}.${node}`;
+
+/** What a node was observed to have installed. */
+export const Installation = z.object({
+  /** When it was observed: ISO 8601, in UTC. */
+  time: z.string(),
+  /** By database key. */
+  schemas: z.record(z.string(), SchemaId),
+  versions: Versions,
+});
+export type Installation = z.infer<typeof Installation>;
+
+/** A report goes with its node, and this stays. It is written only when what is installed changes. */
+export const LastSeen = z.extend(Installation, { format: z.literal(1) });
+export type LastSeen = z.infer<typeof LastSeen>;
+
+export function readInstallation({ databases, installed }: MemberReport, time: string): Installation {
+  const schemas = Object.entries(databases).flatMap(([key, each]) =>
+    each.installed ? [[key, each.installed] as const] : [],
+  );
+  return { time, schemas: Object.fromEntries(schemas), versions: installed };
+}
+
+export function isSameInstallation(a: Installation, b: Installation): boolean {
+  const keys = Object.keys({ ...a.schemas, ...b.schemas });
+  return (
+    keys.every((key) => a.schemas[key]?.hash === b.schemas[key]?.hash) &&
+    (['ovs', 'northd', 'baton'] as const).every((part) => a.versions[part] === b.versions[part])
+  );
+}
