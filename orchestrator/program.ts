@@ -1,0 +1,33 @@
+import { Command } from 'commander';
+import { BATON_VERSION } from '../agents/version';
+import { addDemo } from './commands/demo';
+import { addHistory } from './commands/history';
+import { addInstallAgents } from './commands/install-agents';
+import { addLab } from './commands/lab';
+import { addMember } from './commands/member';
+import { addSalvage } from './commands/salvage';
+import { addSchema } from './commands/schema';
+import { addSetup } from './commands/setup';
+import { addStatus } from './commands/status';
+import { addUpdate } from './commands/update';
+
+/** The tree of commands. Building it has no effects, so that completion and the man page can be derived from it. */
+export function buildProgram(): Command {
+  const program = new Command('baton')
+    .description("Keeps OVN's databases highly available under Pacemaker, and updates them without loss.")
+    .version(BATON_VERSION)
+    .exitOverride();
+
+  // Each command file exports one `add…(program)`.
+  addInstallAgents(program);
+  addSetup(program);
+  addStatus(program);
+  addUpdate(program);
+  addSalvage(program);
+  addMember(program);
+  addHistory(program);
+  addSchema(program);
+  addLab(program);
+  addDemo(program);
+  return program;
+}
