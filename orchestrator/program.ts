@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { BATON_VERSION } from '../agents/version';
+import { addAccess } from './commands/access';
 import { addDemo } from './commands/demo';
 import { addHistory } from './commands/history';
 import { addInstallAgents } from './commands/install-agents';
@@ -29,5 +30,6 @@ export function buildProgram(): Command {
   addSchema(program);
   addLab(program);
   addDemo(program);
+  addAccess(program);
   return program;
 }

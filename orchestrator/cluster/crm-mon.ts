@@ -1,6 +1,3 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { readXml, select, type XmlElement } from '../../agents/pacemaker/xml';
 import type { FailedAction, Member } from '../../schemas/observed';
 import { type Cib, descendants, isPromoted } from './cib';
@@ -18,16 +15,7 @@ const DEGRADED = ['190', '191'];
 
 /** crm_mon is given the CIB that was read, since a read of its own could see a later one. */
 export async function runCrmMon(cib: Cib): Promise<XmlElement> {
-  const folder = await mkdtemp(join(tmpdir(), 'baton-'));
-  try {
-    const file = join(folder, 'cib.xml');
-    await writeFile(file, cib.text);
-    return parseCrmMon(
-      await runTool('crm_mon', ['--output-as=xml', '--inactive'], { env: { CIB_file: file } }),
-    );
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  return parseCrmMon(await runTool('crm_mon', ['--output-as=xml', '--inactive'], { cib: cib.text }));
 }
 
 /** crm_mon can exit 0 with nothing but an error in its output. */

@@ -4,7 +4,7 @@ import type { Progress } from '../decide/progress';
 import { Refusal } from '../exit';
 import { formatDuration } from '../terminal/duration';
 import { observe, type Sighting } from './observe';
-import { runTool } from './tools';
+import { findGateway, runTool } from './tools';
 
 const POLL_INTERVAL = 300;
 
@@ -16,7 +16,7 @@ export function requireLiveCluster(what: string): void {
 /** The CIB takes writes without quorum, and its own have-quorum lags behind Corosync. */
 export async function requireQuorum(): Promise<void> {
   if ((await runTool('crm_node', ['--quorum'])).trim() === '1') return;
-  throw new Refusal({ code: 'no-quorum', why: 'this node has no quorum' });
+  throw new Refusal({ code: 'no-quorum', why: `${findGateway() ?? 'this node'} has no quorum` });
 }
 
 /** Observes until `judge` says done. Throws if it says failed, or on the timeout or the signal. */

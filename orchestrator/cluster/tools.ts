@@ -1,39 +1,69 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { execa } from 'execa';
+import { Gateway } from './gateway';
+import type { Access } from './ssh-link';
+import { describeFailure, type ToolCall, ToolError } from './tool-call';
+
+export { ToolError };
 
 const TIMEOUT = 60_000;
 
-export class ToolError extends Error {
-  constructor(
-    message: string,
-    /** Pacemaker's exit code, as `crm_error --exit` lists them. */
-    readonly exitCode: number | undefined,
-  ) {
-    super(message);
-  }
+let gateway: Gateway | undefined;
+
+/** From now on the tools run on `host`, over ssh. Nothing is connected until one is needed. */
+export function setGateway(host: string, access: Access): void {
+  gateway = new Gateway(host, access);
 }
 
-/** Runs one of Pacemaker's tools and gives its output. Any failure is a ToolError. */
-export async function runTool(
-  tool: string,
-  args: string[],
-  options: { input?: string; env?: Record<string, string> } = {},
-): Promise<string> {
-  const result = await execa(tool, args, {
-    input: options.input ?? '',
+/** Whether this machine is outside the cluster, so that its own files and programs say nothing of a node. */
+export const isRemote = (): boolean => gateway !== undefined;
+
+/** The host in use, which need not be the one that was set. */
+export const findGateway = (): string | undefined => gateway?.host;
+
+/** Moves off `node`, which is about to go down. Throws if no other node can take over. */
+export async function avoidGateway(node: string): Promise<void> {
+  await gateway?.avoid(node);
+}
+
+async function runHere(call: ToolCall): Promise<string> {
+  const result = await execa(call.tool, call.args, {
+    input: call.input ?? '',
     // The tools are in sbin, which a member of haclient seldom has on the PATH.
-    env: { PATH: `${process.env.PATH ?? '/usr/bin'}:/usr/sbin`, ...options.env },
+    env: { PATH: `${process.env.PATH ?? '/usr/bin'}:/usr/sbin`, ...call.env },
     // Out of the terminal's process group: a second Ctrl-C must not kill the removal of a constraint.
     detached: true,
-    timeout: TIMEOUT,
+    timeout: call.timeout,
     reject: false,
   });
   if (!result.failed) return result.stdout;
   if (result.code === 'ENOENT') {
-    throw new ToolError(`${tool} is not installed: run baton on a node of the cluster`, undefined);
+    const advice = 'run baton on a node of the cluster, or name one with --via';
+    throw new ToolError(`${call.tool} is not installed: ${advice}`, undefined);
   }
-  const said = result.stderr.trim().split('\n').slice(0, 3).join('; ');
-  const why = result.timedOut
-    ? 'it did not answer'
-    : said || `exit ${result.exitCode ?? result.signal ?? '?'}`;
-  throw new ToolError(`${tool} failed: ${why}`, result.exitCode);
+  throw new ToolError(`${call.tool} failed: ${describeFailure(result)}`, result.exitCode, result.stdout);
+}
+
+async function runHereOnCib(call: ToolCall, cib: string): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'baton-'));
+  try {
+    const file = join(folder, 'cib.xml');
+    await writeFile(file, cib);
+    return await runHere({ ...call, env: { ...call.env, CIB_file: file } });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Runs one of Pacemaker's tools, here or on the gateway, and gives its output. Any failure is a ToolError. */
+export function runTool(
+  tool: string,
+  args: string[],
+  options: Partial<Omit<ToolCall, 'tool' | 'args'>> = {},
+): Promise<string> {
+  const call = { ...options, tool, args, timeout: options.timeout ?? TIMEOUT };
+  if (gateway) return gateway.run(call);
+  return call.cib === undefined ? runHere(call) : runHereOnCib(call, call.cib);
 }

@@ -6,7 +6,7 @@ import { valueOf } from '../../schemas/record';
 import { patchCib, readCib, untilPatched } from '../cluster/cib';
 import { requireQuorum } from '../cluster/live';
 import { storing } from '../cluster/records';
-import { runTool } from '../cluster/tools';
+import { findGateway, isRemote, runTool } from '../cluster/tools';
 import { maskNode } from '../decide/mask-node';
 import { CommandError, Exit, Refusal } from '../exit';
 import { warn } from '../terminal/print';
@@ -18,13 +18,16 @@ export interface Deed extends Pick<HistoryEvent, 'what' | 'why'> {
   forgotten?: string;
 }
 
-export function findUser(): string {
+function findAccount(): string {
   try {
     return process.env.SUDO_USER || userInfo().username;
   } catch {
     return `uid ${process.getuid?.() ?? '?'}`;
   }
 }
+
+/** From outside the cluster, an account means nothing without its machine. */
+export const findUser = (): string => (isRemote() ? `${findAccount()}@${hostname()}` : findAccount());
 
 async function store(resource: string, event: HistoryEvent): Promise<void> {
   const name = commandsProperty(resource);
@@ -40,7 +43,7 @@ async function store(resource: string, event: HistoryEvent): Promise<void> {
 /** Never fails. A change to a saved CIB has not happened to any cluster, and is not recorded. */
 async function record({ resource, what, why, forgotten }: Deed, time: string, result: string): Promise<void> {
   if (process.env.CIB_file) return;
-  const node = await runTool('crm_node', ['--name']).catch(hostname);
+  const node = await runTool('crm_node', ['--name']).catch(() => findGateway() ?? hostname());
   const event = trimEvent({ time, node: node.trim(), who: findUser(), what, why, result });
   const complain = (where: string) => (error: unknown) =>
     warn(`this is missing from ${where}: ${error instanceof Refusal ? error.reason.why : messageOf(error)}`);

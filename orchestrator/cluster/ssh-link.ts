@@ -1,0 +1,136 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { joinWords } from '../terminal/shell-words';
+import type { ToolCall, ToolResult } from './tool-call';
+
+export interface Access {
+  sshUser?: string;
+  sudo?: boolean;
+}
+
+const LOGIN_LIMIT = 30_000;
+/** A host that has lost its power closes nothing: it is given up after eight silent seconds. */
+const OPTIONS = [
+  'BatchMode=yes',
+  'ConnectTimeout=10',
+  'ServerAliveInterval=2',
+  'ServerAliveCountMax=3',
+  'ControlPersist=no',
+  'ClearAllForwardings=yes',
+].flatMap((option) => ['-o', option]);
+
+/** Whatever comes before this line is a login script's. */
+const MARK = 'baton-begins';
+const BEGIN = `PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin; export PATH; echo ${MARK}; echo ${MARK} >&2`;
+const RUN = `${BEGIN}; exec "$@"`;
+const RUN_ON_CIB = `${BEGIN}; file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap exit HUP PIPE TERM; cat >"$file" && CIB_file=$file "$@"`;
+/** Outlives Baton, however that ends, by just long enough to remove the socket's folder. */
+const KEEPER = `trap '' PIPE; trap : TERM; "$@"; rm -rf -- "$0"`;
+
+function afterMark(output: string): string {
+  const mark = new RegExp(`${MARK}(\n|$)`).exec(output);
+  return mark ? output.slice(mark.index + mark[0].length) : output;
+}
+
+/** What the login shell is given. The tool is ended there too, so that no write lands long after it was given up. */
+export function spellCall({ tool, args, env = {}, cib, timeout }: ToolCall, { sudo }: Access): string {
+  return joinWords([
+    ...(sudo ? ['sudo', '-n', '--'] : []),
+    ...['sh', '-c', cib === undefined ? RUN : RUN_ON_CIB, 'baton'],
+    ...['timeout', '-s', 'KILL', String(Math.ceil(timeout / 1000) + 1)],
+    ...['env', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), tool, ...args],
+  ]);
+}
+
+/** A socket's path has at most 107 bytes, and ssh expands some characters in it. */
+const makeFolder = (): string =>
+  mkdtempSync(join(/^[\w./-]{1,60}$/.test(tmpdir()) ? tmpdir() : '/tmp', 'baton-ssh-'));
+
+/** One multiplexed ssh connection. It lasts while this process holds its stdin open, and never holds the process up. */
+export class SshLink {
+  private readonly folder = makeFolder();
+  private readonly master: ChildProcessWithoutNullStreams;
+  private ended = false;
+
+  private constructor(
+    readonly host: string,
+    private readonly access: Access,
+  ) {
+    const ssh = ['ssh', ...this.sshArguments('yes', `echo ${MARK}; exec cat`)];
+    this.master = spawn('/bin/sh', ['-c', KEEPER, this.folder, ...ssh], { detached: true });
+    const { stdin, stdout, stderr } = this.master;
+    stdin.on('error', () => undefined);
+    for (const handle of [this.master, ...([stdin, stdout, stderr] as Socket[])]) handle.unref();
+    process.on('exit', this.cut);
+    this.master.on('exit', () => {
+      this.ended = true;
+      process.off('exit', this.cut);
+    });
+  }
+
+  /** Rejects with what ssh said. */
+  static open(host: string, access: Access): Promise<SshLink> {
+    const link = new SshLink(host, access);
+    const { master } = link;
+    const heard = { stdout: '', stderr: '' };
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => fail('it did not answer'), LOGIN_LIMIT);
+      function fail(why: string): void {
+        clearTimeout(timer);
+        link.cut();
+        reject(new Error(why));
+      }
+      master.on('error', (error) => fail(error.message));
+      master.on('close', () => fail(heard.stderr.trim().split('\n').at(-1) || 'ssh ended'));
+      master.stderr.on('data', (data) => (heard.stderr = `${heard.stderr}${String(data)}`.slice(-1000)));
+      master.stdout.on('data', (data) => {
+        heard.stdout = `${heard.stdout.slice(-MARK.length)}${String(data)}`;
+        if (!heard.stdout.includes(MARK)) return;
+        clearTimeout(timer);
+        resolve(link);
+      });
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.ended && !this.master.stdin.writableEnded;
+  }
+
+  async run(call: ToolCall): Promise<ToolResult> {
+    const { stdout, stderr, exitCode, signal, timedOut } = await execa(
+      'ssh',
+      this.sshArguments('no', spellCall(call, this.access)),
+      // Out of the terminal's process group, as a local tool is.
+      { input: call.cib ?? call.input ?? '', detached: true, timeout: call.timeout, reject: false },
+    );
+    return { stdout: afterMark(stdout), stderr: afterMark(stderr), exitCode, signal, timedOut };
+  }
+
+  /** Calls that are under way finish first. */
+  close(): void {
+    this.master.stdin.end();
+  }
+
+  private readonly cut = (): void => {
+    const { pid } = this.master;
+    try {
+      if (!this.ended && pid !== undefined) process.kill(-pid, 'SIGTERM');
+    } catch {
+      // It has just ended by itself.
+    }
+    rmSync(this.folder, { recursive: true, force: true });
+  };
+
+  private sshArguments(master: 'yes' | 'no', line: string): string[] {
+    const { sshUser } = this.access;
+    return [
+      ...['-T', '-S', join(this.folder, 's'), '-o', `ControlMaster=${master}`, ...OPTIONS],
+      ...(sshUser ? ['-l', sshUser] : []),
+      ...['--', this.host, line],
+    ];
+  }
+}
