@@ -1,8 +1,8 @@
-import type { Command } from 'commander';
-import { applySettings } from '../setup/apply';
+import { type Command, Option } from 'commander';
+import { type ApplyOptions, applySettings } from '../setup/apply';
 import { listPcsCommands } from '../setup/pcs-commands';
 import { readSettings, type SetupOptions } from '../setup/settings';
-import { print } from '../terminal/print';
+import { print, printJson } from '../terminal/print';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -18,14 +18,19 @@ export function addSetup(program: Command): void {
     .option('--resource <id>', 'the id of the resource', 'ovndb_servers')
     .option('--no-vip', 'create neither the VIP nor its constraints')
     .option('--print', 'show the pcs commands that do the same, and change nothing')
+    .addOption(new Option('--dry-run', 'say what would be added, and change nothing').conflicts('print'))
+    .addOption(new Option('--json', 'print JSON').conflicts('print'))
     .option('--yes', 'do not ask')
     .addHelpText(
       'after',
       '\nExample:\n  baton setup --master-ip 192.0.2.10 --cidr-netmask 24 --manage-northd',
     )
-    .action(async (options: SetupOptions & { print?: boolean; yes?: boolean }) => {
+    .action(async (options: SetupOptions & ApplyOptions & { print?: boolean }) => {
       const settings = readSettings(options);
       if (options.print) print(...listPcsCommands(settings));
-      else await applySettings(settings, options);
+      else {
+        const result = await applySettings(settings, options);
+        if (options.json) printJson(result);
+      }
     });
 }

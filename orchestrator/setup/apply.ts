@@ -1,13 +1,14 @@
 import { access, constants } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readPairs } from '../../agents/pacemaker/xml';
+import type { SetupResult } from '../../schemas/deployment';
 import { readBoolean } from '../../schemas/parameter';
 import { addToCib, type Cib, readCib, untilPatched } from '../cluster/cib';
 import { AGENT, listPrimitives } from '../cluster/resource';
 import { CommandError, Exit } from '../exit';
 import { recordOutcome } from '../history/record';
 import { confirm } from '../terminal/confirm';
-import { print, warn } from '../terminal/print';
+import { print, printAside, warn } from '../terminal/print';
 import { findMissingParts } from './missing-parts';
 import type { Settings } from './settings';
 
@@ -30,17 +31,27 @@ function hasFencing(cib: Cib): boolean {
   return readBoolean(enabled) !== false && hasDevice;
 }
 
-export async function applySettings(settings: Settings, options: { yes?: boolean }): Promise<void> {
+export interface ApplyOptions {
+  yes?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export async function applySettings(settings: Settings, options: ApplyOptions): Promise<SetupResult> {
+  const say = options.json ? printAside : print;
   await requireAgent();
   const first = await readCib();
   const missing = findMissingParts(first, settings);
+  const added = missing.flatMap(({ ids }) => ids);
+  const result = { resource: settings.id, changed: missing.length > 0, added };
   if (!hasFencing(first))
     warn('fencing is off or has no device. Without it, a split cluster can have two masters.');
   if (missing.length === 0) {
-    print(`${settings.id} is already set up with these settings. Nothing was changed.`);
-    return;
+    say(`${settings.id} is already set up with these settings. Nothing was changed.`);
+    return result;
   }
-  print('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
+  say('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
+  if (options.dryRun) return result;
   await confirm('Add them?', options);
 
   await recordOutcome(
@@ -51,8 +62,9 @@ export async function applySettings(settings: Settings, options: { yes?: boolean
         const parts = findMissingParts(cib, settings);
         return parts.length === 0 || addToCib(cib, parts);
       });
-      return `added ${missing.flatMap(({ ids }) => ids).join(', ')}`;
+      return `added ${added.join(', ')}`;
     },
   );
-  print('Added. baton status shows when the cluster has converged.');
+  say('Added. baton status shows when the cluster has converged.');
+  return result;
 }

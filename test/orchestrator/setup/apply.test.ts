@@ -49,6 +49,17 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     expect(read()).toBe(before);
   });
 
+  test('a dry run needs no consent, changes nothing, and says what the real run then adds', async () => {
+    const { read } = prepare();
+    const before = read();
+    const settings = readSettings({ masterIp: '192.0.2.10', resource: 'ovn', vip: true });
+    const planned = await applySettings(settings, { dryRun: true });
+    expect(planned).toMatchObject({ changed: true, added: expect.arrayContaining(['ovn-clone', 'ovn-vip']) });
+    expect(read()).toBe(before);
+    expect(await setUp()).toEqual(planned);
+    expect(await setUp()).toEqual({ resource: 'ovn', changed: false, added: [] });
+  });
+
   test('a VIP can be added later', async () => {
     prepare();
     await setUp({ vip: false });
