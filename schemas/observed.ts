@@ -50,12 +50,15 @@ export interface Placement {
 /**
  * A constraint of Baton's.
  * - keep-out: stops the member on `node`
- * - hand-over-from, hand-over-to: move the master off `node`, and onto `node`
+ * - hand-over-to: prefers `node` as the master, while it has a score
+ * - hand-over-from: demotes the master on `node`, and does not keep it from being promoted again
  */
 export interface OwnConstraint {
   id: string;
   kind: 'keep-out' | 'hand-over-from' | 'hand-over-to';
   node: string;
+  /** When a hand-over's constraint lapses. Absent if it is not as Baton writes it. */
+  expires?: number;
 }
 
 export interface Observed {
@@ -77,6 +80,10 @@ export interface Observed {
   constraints: OwnConstraint[];
   /** As filed, expired ones included. */
   claims: Claim[];
+  /** There is a record of claims that this version cannot read, so `claims` is empty. */
+  claimsUnreadable?: boolean;
+  /** What runs with the master is so sticky that no preference would move it. */
+  sticky?: boolean;
   /** When this was observed, in milliseconds since 1970. */
   now: number;
 }

@@ -58,3 +58,8 @@ export function element(
 export function xpathText(text: string): string {
   return text.includes('"') ? `concat("${text.replaceAll('"', `",'"',"`)}")` : `"${text}"`;
 }
+
+/** Every element below `parent`, in document order. */
+export function descendants(parent: XmlElement): XmlElement[] {
+  return parent.children.flatMap((child) => ('attributes' in child ? [child, ...descendants(child)] : []));
+}

@@ -1,5 +1,7 @@
+import { isSticky, readClaims } from '../../agents/pacemaker/claims';
+import { readScore } from '../../agents/pacemaker/locations';
 import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
-import { Claims, claimsProperty } from '../../schemas/claims';
+
 import { LastSeen, seenProperty } from '../../schemas/installation';
 import { MemberReport } from '../../schemas/member-report';
 import { reportAttribute, scoreAttribute } from '../../schemas/names';
@@ -10,7 +12,7 @@ import { type Cib, readCib } from './cib';
 import { readOwnConstraints } from './constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports, isExpected } from './decide/membership';
-import { isOptIn, readPlacements, readScore } from './placements';
+import { isOptIn, readPlacements } from './placements';
 import { readFloor, readProperty } from './records';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
 
@@ -82,7 +84,8 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
     failures: readFailures(mon, resource.id, instances),
     placements,
     constraints,
-    claims: valueOf(readProperty(cib, Claims, claimsProperty(resource.id)))?.claims ?? [],
+    ...readClaims(cib, resource.id),
+    sticky: isSticky(cib, resource),
     now: Date.now(),
   };
 }

@@ -1,19 +1,11 @@
-import type * as z from 'zod/mini';
-import { element, type Markup, select, type XmlElement } from '../../agents/pacemaker/xml';
+import { readProperty } from '../../agents/pacemaker/properties';
 import { Floor } from '../../schemas/floor';
-import { floorProperty, propertySet } from '../../schemas/names';
-import { readRecord, type Stored, valueOf } from '../../schemas/record';
+import { floorProperty } from '../../schemas/names';
+import { type Stored, valueOf } from '../../schemas/record';
 import { Refusal } from '../exit';
-import { type Cib, creation, newValue, sectionOf } from './cib';
+import type { Cib } from './cib';
 
-export const listProperties = ({ root }: Cib): XmlElement[] =>
-  select(root, 'configuration', 'crm_config', 'cluster_property_set', 'nvpair');
-
-export const findProperty = (cib: Cib, name: string): XmlElement | undefined =>
-  listProperties(cib).find(({ attributes }) => attributes.name === name);
-
-export const readProperty = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: string): Stored<T> =>
-  readRecord(definition, findProperty(cib, name)?.attributes.value);
+export { findProperty, listProperties, readProperty, storing } from '../../agents/pacemaker/properties';
 
 export const readFloor = (cib: Cib, resource: string): Stored<Floor> =>
   readProperty(cib, Floor, floorProperty(resource));
@@ -24,16 +16,4 @@ export function requireReadableFloor(cib: Cib, resource: string): Floor | undefi
   if (stored.kind !== 'unreadable') return valueOf(stored);
   const why = `this version of Baton cannot read the cluster property ${floorProperty(resource)}`;
   throw new Refusal({ code: 'unreadable-record', why });
-}
-
-/** The change that stores `record` under `name`, in the set and with the id that the agent would give it. */
-export function storing(cib: Cib, resource: string, name: string, record: object): Markup {
-  const value = JSON.stringify(record);
-  const present = findProperty(cib, name);
-  if (present) return newValue(present, value);
-  const id = propertySet(resource);
-  const pair = element('nvpair', { id: `${id}-${name}`, name, value });
-  const section = sectionOf(cib, 'crm_config');
-  const set = select(section, 'cluster_property_set').find(({ attributes }) => attributes.id === id);
-  return set ? creation(set, pair) : creation(section, element('cluster_property_set', { id }, pair));
 }

@@ -1,0 +1,59 @@
+import { element, type Markup, select, type XmlElement } from './xml';
+
+export interface Cib {
+  text: string;
+  root: XmlElement;
+}
+
+/** A CIB older than schema 3.7 knows only Master and Slave. */
+export function spellRole({ root }: Cib, role: 'Promoted' | 'Unpromoted'): string {
+  const [, major, minor] = /^pacemaker-(\d+)\.(\d+)/.exec(root.attributes['validate-with'] ?? '') ?? [];
+  const old = Number(major) < 3 || (Number(major) === 3 && Number(minor) < 7);
+  return old ? { Promoted: 'Master', Unpromoted: 'Slave' }[role] : role;
+}
+
+export const isPromoted = (role: string | undefined): boolean => /^(promoted|master)$/i.test(role ?? '');
+
+export function sectionOf({ root }: Cib, name: string): XmlElement {
+  const [section] = select(root, 'configuration', name);
+  if (!section) throw new Error(`the CIB has no ${name}`);
+  return section;
+}
+
+/** Where an element is, as a patch spells it. An id holds no quote. */
+function pathOf(target: XmlElement): string {
+  const { id } = target.attributes;
+  const step = `/${target.name}${id === undefined ? '' : `[@id='${id}']`}`;
+  return target.parent && 'attributes' in target.parent ? pathOf(target.parent) + step : step;
+}
+
+/** `after` counts the elements that the same patch has already added to `parent`. */
+export function creation(parent: XmlElement, markup: Markup, after = 0): Markup {
+  const position = parent.children.filter((child) => 'attributes' in child).length + after;
+  return element('change', { operation: 'create', path: pathOf(parent), position }, markup);
+}
+
+export function deletion(target: XmlElement): Markup {
+  return element('change', { operation: 'delete', path: pathOf(target) });
+}
+
+export function newValue(pair: XmlElement, value: string): Markup {
+  return element(
+    'change',
+    { operation: 'modify', path: pathOf(pair) },
+    element('change-list', {}, element('change-attr', { name: 'value', operation: 'set', value })),
+    element('change-result', {}, element(pair.name, { ...pair.attributes, value })),
+  );
+}
+
+/** Pacemaker applies it only if the CIB, status included, is still `seen`. */
+export function buildPatch(seen: Cib, changes: Markup[]): Markup {
+  const { admin_epoch = '0', epoch = '0', num_updates = '0' } = seen.root.attributes;
+  const version = element(
+    'version',
+    {},
+    element('source', { admin_epoch, epoch, num_updates }),
+    element('target', { admin_epoch, epoch: Number(epoch) + 1, num_updates: 0 }),
+  );
+  return element('diff', { format: 2 }, version, ...changes);
+}
