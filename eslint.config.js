@@ -37,7 +37,7 @@ const pure = (...patterns) => ({
 });
 
 export default defineConfig(
-  { ignores: ['dist/'] },
+  { ignores: ['dist/', 'release/'] },
   js.configs.recommended,
   {
     files: ['**/*.{js,mjs}'],

@@ -1,22 +1,27 @@
 import { Command } from 'commander';
 import { BATON_VERSION } from '../agents/version';
 import { addAccess } from './commands/access';
+import { addCompletion } from './commands/completion';
 import { addDemo } from './commands/demo';
 import { addHistory } from './commands/history';
 import { addInstallAgents } from './commands/install-agents';
 import { addLab } from './commands/lab';
+import { addLicenses } from './commands/licenses';
 import { addMember } from './commands/member';
 import { addSalvage } from './commands/salvage';
 import { addSchema } from './commands/schema';
 import { addSetup } from './commands/setup';
 import { addStatus } from './commands/status';
 import { addUpdate } from './commands/update';
+import { addExamples } from './help/examples';
+import { tame } from './terminal/print';
 
 /** The tree of commands. Building it has no effects, so that completion and the man page can be derived from it. */
 export function buildProgram(): Command {
   const program = new Command('baton')
     .description("Keeps OVN's databases highly available under Pacemaker, and updates them without loss.")
     .version(BATON_VERSION)
+    .configureOutput({ outputError: (text, write) => write(tame(text)) })
     .exitOverride();
 
   // Each command file exports one `add…(program)`.
@@ -31,5 +36,9 @@ export function buildProgram(): Command {
   addLab(program);
   addDemo(program);
   addAccess(program);
+  addCompletion(program);
+  addLicenses(program);
+
+  addExamples(program);
   return program;
 }

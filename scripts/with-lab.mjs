@@ -17,16 +17,17 @@ const vitest = (...projects) => [
 /** Each Debian package, with a program or file that shows it is there. */
 const FOR_LAB = readJson('orchestrator/lab/packages.json');
 const FOR_TESTS = { ...FOR_LAB, 'libxml2-utils': 'xmllint' };
+const WITH_ANSIBLE = { ...FOR_TESTS, 'ansible-core': 'ansible-playbook', 'ansible-lint': 'ansible-lint' };
 
 const MODES = {
   demo: { packages: FOR_LAB, run: [join(root, 'dist/baton.cjs'), 'demo'] },
-  test: { packages: FOR_TESTS, run: vitest('unit', 'cluster') },
+  test: { packages: WITH_ANSIBLE, run: vitest('unit', 'cluster') },
   'test:matrix': { packages: FOR_TESTS, run: vitest('matrix') },
   'test:faults': { packages: FOR_TESTS, run: vitest('faults') },
   'test:chaos': { packages: FOR_TESTS, run: vitest('chaos') },
-  'test:long': { packages: FOR_TESTS, run: vitest('long') },
+  'test:long': { packages: WITH_ANSIBLE, run: vitest('long') },
   'test:unit': { run: vitest('unit') },
-  install: { packages: { ...FOR_TESTS, shellcheck: 'shellcheck' } },
+  install: { packages: { ...WITH_ANSIBLE, shellcheck: 'shellcheck' } },
 };
 const PREPARED = '--prepared';
 
@@ -43,8 +44,7 @@ function run(program, words, cwd = root) {
 }
 
 function lacksDependencies() {
-  const { dependencies, devDependencies } = readJson('package.json');
-  return Object.entries({ ...dependencies, ...devDependencies }).some(([name, version]) => {
+  return Object.entries(readJson('package.json').devDependencies).some(([name, version]) => {
     const manifest = ['node_modules', name, 'package.json'];
     return !existsSync(join(root, ...manifest)) || readJson(...manifest).version !== version;
   });

@@ -1,7 +1,9 @@
 #!/bin/sh
-# Written by `baton install-agents`. Starts the agent under Node.js, and answers by itself where
-# that is needless or impossible: a stop that fails gets the node fenced.
+# Written by `baton install-agents`. Starts the agent, and answers by itself where that is
+# needless or impossible: a stop that fails gets the node fenced.
 
+name=@NAME@
+# Empty if the program is the self-contained executable.
 node=@NODE@
 program=@PROGRAM@
 notifications=@NOTIFICATIONS@
@@ -48,18 +50,25 @@ start | stop | monitor | promote | demote | validate-all) ;;
 esac
 
 unset NODE_OPTIONS NODE_EXTRA_CA_CERTS
-[ -x "$node" ] || node=$(command -v node)
+action=$1
 missing=
-[ -n "$node" ] || missing='Node.js is not installed'
-[ -r "$program" ] || missing="$program is missing: run baton install-agents"
+if [ -n "$node" ]; then
+  [ -x "$node" ] || node=$(command -v node)
+  [ -n "$node" ] || missing='Node.js is not installed'
+  [ -r "$program" ] || missing="$program is missing: run baton install-agents"
+  set -- "$node" "$program"
+else
+  [ -x "$program" ] || missing="$program is missing: install Baton again"
+  set -- "$program" "agent:$name"
+fi
 
-if [ "$1" = stop ]; then
-  [ -z "$missing" ] && "$node" "$program" stop && exit 0
+if [ "$action" = stop ]; then
+  [ -z "$missing" ] && "$@" stop && exit 0
   stop_daemons
 fi
-[ -z "$missing" ] && exec "$node" "$program" "$1"
+[ -z "$missing" ] && exec "$@" "$action"
 
-case $1 in
+case $action in
 monitor)
   [ -z "$(daemons)" ] && exit 7
   fail 1 "$missing"

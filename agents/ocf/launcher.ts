@@ -4,10 +4,14 @@ import { formatMetaData } from './meta-data';
 
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** The script that Pacemaker runs. `node` is tried before PATH; `program` is the agent's bundle. */
-export function formatLauncher(agent: AgentDescription, paths: { node: string; program: string }): string {
+/**
+ * The script that Pacemaker runs. `program` is the agent's bundle, for which `node` is tried before PATH,
+ * or without `node` the self-contained executable.
+ */
+export function formatLauncher(agent: AgentDescription, paths: { node?: string; program: string }): string {
   const values: Record<string, string> = {
-    NODE: paths.node,
+    NAME: agent.name,
+    NODE: paths.node ?? '',
     PROGRAM: paths.program,
     NOTIFICATIONS: agent.notifications.join(' '),
     META_DATA: formatMetaData(agent),

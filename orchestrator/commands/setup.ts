@@ -21,10 +21,6 @@ export function addSetup(program: Command): void {
     .addOption(new Option('--dry-run', 'say what would be added, and change nothing').conflicts('print'))
     .addOption(new Option('--json', 'print JSON').conflicts('print'))
     .option('--yes', 'do not ask')
-    .addHelpText(
-      'after',
-      '\nExample:\n  baton setup --master-ip 192.0.2.10 --cidr-netmask 24 --manage-northd',
-    )
     .action(async (options: SetupOptions & ApplyOptions & { print?: boolean }) => {
       const settings = readSettings(options);
       if (options.print) print(...listPcsCommands(settings));

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSea } from 'node:sea';
 import { CommandError, Exit } from '../exit';
+import { findShippedFolder } from '../install/shipped';
 import { ENVIRONMENT } from './layout';
 import PACKAGES from './packages.json' with { type: 'json' };
 
@@ -23,6 +25,7 @@ export function requireRoot(): void {
 }
 
 export function requirePackages(): void {
+  findDist();
   const missing = Object.entries(PACKAGES).filter(([, file]) => !isInstalled(file));
   if (missing.length === 0) return;
   throw new CommandError(
@@ -32,11 +35,13 @@ export function requirePackages(): void {
   );
 }
 
-/** The built programs: around this code when it is bundled, else in the checkout. */
+/** The built programs, which the lab runs under this Node.js. */
 export function findDist(): string {
-  const dist = [__dirname, join(__dirname, '../../dist')].find((folder) =>
-    existsSync(join(folder, 'lab/hub.cjs')),
-  );
-  if (dist === undefined) throw new CommandError(Exit.refused, 'the lab is not built: run `npm run build`');
-  return dist;
+  if (isSea()) {
+    throw new CommandError(
+      Exit.refused,
+      "the lab needs Node.js, and this is the self-contained executable: use Baton's npm package",
+    );
+  }
+  return findShippedFolder();
 }

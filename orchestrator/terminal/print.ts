@@ -1,5 +1,5 @@
 /** Text from other nodes may hold control characters, which a terminal would obey. */
-const tame = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');
+export const tame = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');
 
 export function print(...lines: string[]): void {
   process.stdout.write(`${tame(lines.join('\n'))}\n`);
