@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
+import { formatJson } from '../../schemas/json';
 import { MasterNote } from '../../schemas/master-note';
 import { readRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
@@ -8,7 +9,8 @@ import type { JsonRpc } from './json-rpc';
 import { transact } from './transact';
 
 // A second database in each server. It holds the options of the peer listener, which only a row can
-// give, and tells a peer whom it has reached. It is never replicated, and is written anew at each start.
+// give, and tells a peer whom it has reached and which schema is installed there. It is never replicated,
+// and is written anew at each start.
 
 const NAME = 'Baton_Peer';
 
@@ -29,6 +31,8 @@ const SCHEMA = {
         listener: { type: { key: { type: 'uuid', refTable: 'Listener' } } },
       },
     },
+    // A table of its own, since every monitor reads Member.
+    Installed: { isRoot: true, maxRows: 1, columns: { schema: { type: 'string' } } },
     Listener: {
       columns: {
         target: { type: 'string' },
@@ -52,10 +56,13 @@ export type Identity = z.infer<typeof Identity>;
 export function formatHelperFile(
   identity: Identity,
   listener: { target: string; probeMilliseconds: number },
+  installedSchema: unknown,
 ): Buffer {
   const id = randomUUID();
   return formatDatabaseFile(SCHEMA, {
     Member: { [randomUUID()]: { ...identity, listener: ['uuid', id] } },
+    Installed:
+      installedSchema === undefined ? {} : { [randomUUID()]: { schema: formatJson(installedSchema) } },
     Listener: {
       // OVS 3.1.0 lets a read-only session convert a database, unless the session has a role.
       [id]: {
@@ -76,6 +83,13 @@ export async function readHelper(
   const row = z.safeParse(z.extend(Identity, { note: z.string() }), result?.rows?.[0]);
   if (!row.success) throw new Error(`${session.name} gave an unknown answer about ${NAME}`);
   return { ...row.data, note: valueOf(readRecord(MasterNote, row.data.note)) };
+}
+
+/** The text of the schema that was installed when the server started, if there was one. */
+export async function readInstalledText(session: JsonRpc, deadline: Deadline): Promise<string | undefined> {
+  const [result] = await transact(session, NAME, [{ op: 'select', table: 'Installed', where: [] }], deadline);
+  const text = result?.rows?.[0]?.schema;
+  return typeof text === 'string' ? text : undefined;
 }
 
 /** Only a writable server takes this. */

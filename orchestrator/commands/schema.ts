@@ -5,6 +5,7 @@ import { readPairs } from '../schema/files';
 import { formatDiff } from '../schema/format';
 import { readLivePairs } from '../schema/live';
 import { print, printJson } from '../terminal/print';
+import { addRehearse } from './rehearse';
 
 interface DiffOptions {
   resource?: string;
@@ -32,9 +33,9 @@ async function diff(
 }
 
 export function addSchema(program: Command): void {
-  program
-    .command('schema')
-    .description('work with OVSDB schemas')
+  const schema = program.command('schema').description('work with OVSDB schemas');
+  schema
+
     .command('diff')
     .description('show what changed, and whether each side can replicate from the other')
     .argument('[old]', "a schema file, or a folder with OVN's two (default: the master's live schemas)")
@@ -43,4 +44,5 @@ export function addSchema(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', '\nExits 0 whenever the comparison was made, whatever it found.')
     .action(diff);
+  addRehearse(schema);
 }

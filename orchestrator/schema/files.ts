@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, messageOf } from '../../agents/errors';
 import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { JsonStream } from '../../agents/ovsdb/json-stream';
 import type { SchemaPair } from '../../schemas/compare-schemas';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
 import { CommandError, Exit } from '../exit';
@@ -18,20 +19,51 @@ function decode(bytes: Buffer): string {
   return new TextDecoder(encoding).decode(bytes);
 }
 
+/** A schema with the text that ovsdb-tool can be given, and where that came from. */
+export interface SchemaText {
+  schema: OvsdbSchema;
+  text: string;
+  origin: string;
+}
+
 /** `file` may be a pipe, so the limit is on what is read. */
-export async function readSchemaFile(file: string): Promise<OvsdbSchema> {
+export async function readSchemaText(file: string): Promise<SchemaText> {
   try {
     const bytes = await buffer(createReadStream(file, { end: MOST_BYTES }));
     if (bytes.subarray(0, 6).toString() === 'OVSDB ') {
       throw new Error('a database, not a schema; ovsdb-client get-schema prints the schema of a running one');
     }
     if (bytes.length > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for a schema`);
-    return parseSchema(decode(bytes));
+    const text = decode(bytes);
+    return { schema: parseSchema(text), text, origin: file };
   } catch (error) {
     throw new CommandError(
       Exit.usage,
       `${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`,
     );
+  }
+}
+
+export const readSchemaFile = async (file: string): Promise<OvsdbSchema> =>
+  (await readSchemaText(file)).schema;
+
+/** Reads schemas that follow one another, as `cat` gives them. */
+export async function readSchemaStream(input: AsyncIterable<Buffer>, origin: string): Promise<SchemaText[]> {
+  const [stream, texts] = [new JsonStream(), [] as string[]];
+  let bytes = 0;
+  try {
+    for await (const chunk of input) {
+      bytes += chunk.length;
+      if (bytes > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for schemas`);
+      try {
+        texts.push(...stream.push(chunk));
+      } catch {
+        throw new Error('not JSON');
+      }
+    }
+    return texts.map((text) => ({ schema: parseSchema(text), text, origin }));
+  } catch (error) {
+    throw new CommandError(Exit.usage, `${origin}: ${messageOf(error)}`);
   }
 }
 
@@ -42,6 +74,24 @@ const isFolder = (path: string): Promise<boolean> =>
   );
 
 const fileIn = (folder: string, key: string): string => join(folder, `ovn-${key}.ovsschema`);
+
+/** OVN's two schemas. */
+export async function readSchemaFolder(folder: string): Promise<SchemaText[]> {
+  if (!(await isFolder(folder))) {
+    throw new CommandError(
+      Exit.usage,
+      `${folder}: not a folder; give the one that holds ovn-nb.ovsschema and ovn-sb.ovsschema`,
+    );
+  }
+  const found: SchemaText[] = [];
+  for (const { key, name } of OVN_DATABASES) {
+    const each = await readSchemaText(fileIn(folder, key));
+    if (each.schema.name !== name)
+      throw new CommandError(Exit.usage, `${each.origin}: a schema of ${each.schema.name}, not of ${name}`);
+    found.push(each);
+  }
+  return found;
+}
 
 async function readPair(oldFile: string, newFile: string): Promise<SchemaPair> {
   const [older, newer] = [await readSchemaFile(oldFile), await readSchemaFile(newFile)];

@@ -8,6 +8,7 @@ import { OvndbParameters } from '../../schemas/ovndb-parameters';
 import { type OvsdbSchema, reduceSchema } from '../../schemas/ovsdb-schema';
 import { parseParameters } from '../../schemas/parameter';
 import { observe } from '../cluster/observe';
+import type { Resource } from '../cluster/resource';
 import { CommandError, Exit } from '../exit';
 import { readSchemaFile } from './files';
 
@@ -29,15 +30,18 @@ async function fetchSchema(name: string, endpoints: Endpoint[]): Promise<OvsdbSc
   throw new Error(`cannot get the live schema of ${name}: ${errors.join('; ')}`);
 }
 
+export function requireParameters(resource: Resource): OvndbParameters {
+  const parsed = parseParameters(OvndbParameters, resource.parameters);
+  if (parsed.ok) return parsed.value;
+  throw new CommandError(Exit.usage, `cannot reach ${resource.id}: ${parsed.errors.join('; ')}`);
+}
+
 /** The master's live schemas as the older, and this node's installed ones as the newer. */
 export async function readLivePairs(
   name: string | undefined,
 ): Promise<{ master: string; pairs: SchemaPair[] }> {
   const { resource, cluster } = await observe(name);
-  const parsed = parseParameters(OvndbParameters, resource.parameters);
-  if (!parsed.ok)
-    throw new CommandError(Exit.usage, `cannot reach ${resource.id}: ${parsed.errors.join('; ')}`);
-  const parameters = parsed.value;
+  const parameters = requireParameters(resource);
   const master = findMaster(cluster);
   if (!master) throw new Error('there is no master to compare with; give OLD and NEW to compare files');
 

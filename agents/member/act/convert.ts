@@ -1,7 +1,9 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Copy } from '../../../schemas/copy';
+import { CONVERSION_SHARE } from '../../../schemas/conversion';
 import { messageOf } from '../../errors';
+import { explainToolError } from '../../ovsdb/tool-error';
 import { runTool } from '../../process/run-tool';
 import type { Database } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
@@ -18,9 +20,6 @@ import { readDatabase } from './global-row';
 import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious } from './replace-file';
 import { control, withDatabase } from './server';
-
-/** The rest of promote's time is kept for going back to the old files and serving those. */
-const SHARE_OF_TIME = 0.6;
 
 async function convertOne(member: Member, spec: DatabaseSpec, { copy }: Database): Promise<void> {
   const read = async (): Promise<Copy> =>
@@ -57,7 +56,7 @@ export async function convert(
   databases: Database[],
   keys: string[],
 ): Promise<string | undefined> {
-  const hurried = { ...member, deadline: member.deadline.within(member.deadline.left * SHARE_OF_TIME) };
+  const hurried = { ...member, deadline: member.deadline.within(member.deadline.left * CONVERSION_SHARE) };
   const specs = member.spec.databases.filter(({ key }) => keys.includes(key));
   const snapshots: string[] = [];
   try {
@@ -71,7 +70,7 @@ export async function convert(
       const database = databases.find(({ key }) => key === spec.key);
       if (!database) throw new Error(`${spec.name} is not running`);
       await convertOne(hurried, spec, database).catch((error: unknown) => {
-        const why = messageOf(error).replace(/^ovsdb-tool: /, '');
+        const why = explainToolError(messageOf(error));
         throw new Error(`${spec.name} cannot be converted to ${database.installed?.version ?? ''}: ${why}`);
       });
     });

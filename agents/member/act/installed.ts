@@ -27,13 +27,16 @@ export function readInstalledSchema({ schemaFile, name }: DatabaseSpec): { id: S
 }
 
 /** A package may be replaced under a running member, so what is missing is reported, not fatal. */
-export function identifyInstalledSchema(database: DatabaseSpec): SchemaId | undefined {
+export function findInstalledSchema(database: DatabaseSpec): { id: SchemaId; json: unknown } | undefined {
   try {
-    return readInstalledSchema(database).id;
+    return readInstalledSchema(database);
   } catch {
     return undefined;
   }
 }
+
+export const identifyInstalledSchema = (database: DatabaseSpec): SchemaId | undefined =>
+  findInstalledSchema(database)?.id;
 
 export async function readInstalledVersions(spec: MemberSpec, deadline: Deadline): Promise<Versions> {
   const [ovs, northd] = await Promise.all(

@@ -13,6 +13,7 @@ import { runTool } from '../../process/run-tool';
 import { BATON_VERSION } from '../../version';
 import type { Listener } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
+import { findInstalledSchema } from './installed';
 import { forDatabases, type Member, runFile } from './member';
 import { findPeerAddress } from './peer-address';
 
@@ -73,7 +74,7 @@ export async function startServer(member: Member, database: DatabaseSpec): Promi
   };
   for (const file of [sourceFile(member, database), positionFile(member, database)])
     rmSync(file, { force: true });
-  writeFileSync(helperFile, formatHelperFile(identity, listener));
+  writeFileSync(helperFile, formatHelperFile(identity, listener, findInstalledSchema(database)?.json));
   for (const file of [database.socket, database.logFile]) mkdirSync(dirname(file), { recursive: true });
 
   // No --monitor: a server that restarted by itself would come back as master, on whatever its file held.

@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { observe } from '../cluster/observe';
+import { isRemote } from '../cluster/tools';
+import { CommandError, Exit } from '../exit';
+import { formatRehearsal } from '../rehearsal/format';
+import { rehearse } from '../rehearsal/rehearse';
+import type { Target } from '../rehearsal/targets';
+import { readSchemaFolder, readSchemaStream } from '../schema/files';
+import { print, printJson } from '../terminal/print';
+import { catchSignals } from '../terminal/signals';
+
+interface RehearseOptions {
+  node?: string;
+  resource?: string;
+  json?: boolean;
+}
+
+async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {
+  if (folder === undefined) return node === undefined ? { installed: 'here' } : { node };
+  if (node !== undefined) throw new CommandError(Exit.usage, 'give a folder or --node, not both');
+  return {
+    schemas: await (folder === '-'
+      ? readSchemaStream(process.stdin, 'the standard input')
+      : readSchemaFolder(folder)),
+  };
+}
+
+async function run(folder: string | undefined, options: RehearseOptions): Promise<void> {
+  const target = await chooseTarget(folder, options.node);
+  const seen = await observe(options.resource);
+  // Outside the cluster there is no copy to remove, so a signal may end this at once.
+  const signal = isRemote() ? undefined : catchSignals();
+  const rehearsal = await rehearse(seen, target, signal).catch((error: unknown) => {
+    throw signal?.aborted ? new Error('the rehearsal was interrupted; nothing was changed') : error;
+  });
+  if (options.json) printJson(rehearsal);
+  else print(...formatRehearsal(rehearsal));
+  if (rehearsal.problems.length > 0) process.exitCode = Exit.refused;
+}
+
+export function addRehearse(schema: Command): void {
+  schema
+    .command('rehearse')
+    .description('convert a copy of the real data, and say whether promote could')
+    .argument(
+      '[dir]',
+      "a folder with OVN's two schemas, or - to read both from the standard input (default: this node's installed schemas)",
+    )
+    .option('--node <node>', 'use the schemas that this running member has installed')
+    .option('--resource <id>', 'the resource, if the cluster has several')
+    .option('--json', 'print JSON')
+    .addHelpText('after', '\nChanges nothing. Exits 0 if the conversion would work, and 3 if not.')
+    .action(run);
+}

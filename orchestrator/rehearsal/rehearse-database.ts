@@ -1,0 +1,109 @@
+import { statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../agents/errors';
+import { type OVN_DATABASES, ovnFolders } from '../../agents/ovndb-layout';
+import { connectTarget } from '../../agents/ovsdb/targets';
+import { compareSchemas } from '../../schemas/compare-schemas';
+import type { SchemaId } from '../../schemas/member-report';
+import { identifySchema } from '../../schemas/ovsdb-schema';
+import { CommandError } from '../exit';
+import type { SchemaText } from '../schema/files';
+import { Compacted } from './compacted';
+import { convertCopy, writeSchema } from './convert-copy';
+import { compact, copyFile, copyServer } from './copy';
+import type { Findings } from './decide/judge';
+import type { Source } from './decide/sources';
+import { peerEndpoint, withPeer } from './peer';
+import { withScratch } from './scratch';
+
+type Database = (typeof OVN_DATABASES)[number];
+
+export interface Task {
+  resource: string;
+  database: Database;
+  live: SchemaId;
+  target: SchemaText;
+  sources: Source[];
+  signal?: AbortSignal;
+}
+
+const localFile = ({ key }: Database): string => join(ovnFolders(process.env).data, `ovn${key}_db.db`);
+
+function localBytes(database: Database): number {
+  try {
+    return statSync(localFile(database)).size;
+  } catch {
+    return 0;
+  }
+}
+
+/** Makes `file` a compacted copy of the source's data. */
+async function takeCopy(
+  { resource, database, signal }: Task,
+  { member, through }: Source,
+  file: string,
+): Promise<void> {
+  const copy = `${file}.log`;
+  if (through === 'file') await copyFile(localFile(database), copy, signal);
+  else {
+    await withPeer({ resource, member, key: database.key, signal }, () => Promise.resolve());
+    const { host, port } = peerEndpoint(member, database.key);
+    await copyServer(connectTarget(host, port), database.name, copy, signal);
+  }
+  await compact(copy, file, signal);
+}
+
+/** Converts the first whole copy that it can get. */
+export async function rehearseDatabase(task: Task): Promise<Findings['databases'][number]> {
+  const { database, live, target, signal } = task;
+  const { key, name, globalTable } = database;
+  const ends = { key, name, from: live, to: identifySchema(target.schema) };
+  const bytes = localBytes(database);
+  if (ends.to.hash === live.hash)
+    return {
+      ...ends,
+      changes: [],
+      source: null,
+      milliseconds: 0,
+      bytes,
+      dropped: [],
+      blockers: [],
+      blockerCount: 0,
+    };
+
+  // Two files at a time, of which a peer's copy may be twice as large: it spells out every default.
+  return withScratch(3 * bytes, async (folder) => {
+    const [file, schemaFile] = [join(folder, `${key}.db`), join(folder, `${key}.ovsschema`)];
+    await writeSchema(target, schemaFile, signal);
+    const failures: string[] = [];
+    for (const source of task.sources) {
+      const { member, through } = source;
+      const fail = (why: string): undefined =>
+        void failures.push(`${member.node}'s ${through.replace('-', ' ')}: ${why}`);
+      try {
+        await takeCopy(task, source, file);
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (error instanceof CommandError) throw error;
+        fail(messageOf(error));
+        continue;
+      }
+      const result = await Compacted.use(file, signal, async (data) => {
+        if (identifySchema(data.schema).hash !== live.hash) return fail('it is not on the live schema');
+        // A backup that reconnects is empty until its new copy has come.
+        if (data.count(globalTable) === 0) return fail('it is empty');
+        const { changes } = compareSchemas([{ older: data.schema, newer: target.schema }]);
+        const conversion = await convertCopy(
+          { file, data, globalTable },
+          { ...target, file: schemaFile },
+          signal,
+        );
+        return { ...ends, changes, source: { node: member.node, through }, ...conversion };
+      });
+      if (result) return result;
+      await rm(file);
+    }
+    throw new Error(`cannot get a copy of ${name}: ${failures.join('; ')}`);
+  });
+}

@@ -1,0 +1,62 @@
+import { hostname } from 'node:os';
+import { OVN_DATABASES, ovnFolders } from '../../agents/ovndb-layout';
+import { findMaster } from '../../schemas/observed';
+import type { Rehearsal } from '../../schemas/rehearsal';
+import type { Sighting } from '../cluster/observe';
+import { isRemote, runTool } from '../cluster/tools';
+import { refuseStockAgent } from '../decide/members';
+import { CommandError, Exit, Refusal } from '../exit';
+import type { SchemaText } from '../schema/files';
+import { type Findings, judge } from './decide/judge';
+import { listSources } from './decide/sources';
+import { readPromoteTimeout } from './promote-timeout';
+import { rehearseDatabase } from './rehearse-database';
+import { freeBytes } from './scratch';
+import { readTarget, type Target } from './targets';
+import { rehearseThroughGateway } from './through-gateway';
+
+function pickSchema(schemas: SchemaText[], name: string): SchemaText {
+  const [found, ...others] = schemas.filter(({ schema }) => schema.name === name);
+  if (found && others.length === 0) return found;
+  throw new CommandError(
+    Exit.usage,
+    `expected one schema of ${name}, and found ${found ? 'several' : 'none'}`,
+  );
+}
+
+function measureRoom(node: string, promoted: boolean): Findings['room'] {
+  try {
+    return { node, bytes: freeBytes(ovnFolders(process.env).data), promoted };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Converts a copy of the real data to the target's schemas, as promote would, and changes nothing in the
+ * cluster. What it finds is in the result; it throws only if it could not find out.
+ */
+export async function rehearse(seen: Sighting, target: Target, signal?: AbortSignal): Promise<Rehearsal> {
+  const { cluster, resource } = seen;
+  const stock = refuseStockAgent(cluster);
+  if (stock) throw new Refusal(stock);
+  if (isRemote()) return rehearseThroughGateway(resource.id, target, signal);
+  const here = (await runTool('crm_node', ['--name']).catch(hostname)).trim();
+  const schemas = await readTarget(seen, target, here, signal);
+  const tasks = OVN_DATABASES.map((database) => ({ database, target: pickSchema(schemas, database.name) }));
+
+  const databases: Findings['databases'] = [];
+  const sources = listSources(cluster, here);
+  for (const task of tasks) {
+    const live = findMaster(cluster)?.report?.databases[task.database.key]?.live;
+    if (!live)
+      throw new Refusal({ code: 'no-master', why: 'there is no master whose data could be rehearsed on' });
+    databases.push(await rehearseDatabase({ ...task, resource: resource.id, live, sources, signal }));
+  }
+  return judge({
+    resource: resource.id,
+    databases,
+    promoteTimeoutMilliseconds: readPromoteTimeout(seen.cib, resource.id),
+    room: measureRoom(here, 'installed' in target || ('node' in target && target.node === here)),
+  });
+}

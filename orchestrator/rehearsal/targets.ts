@@ -1,0 +1,84 @@
+import { messageOf } from '../../agents/errors';
+import { installedSchemaFile, OVN_DATABASES } from '../../agents/ovndb-layout';
+import { readInstalledText } from '../../agents/ovsdb/helper-database';
+import type { Member } from '../../schemas/observed';
+import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
+import { requireMember, type Sighting } from '../cluster/observe';
+import { isRunning } from '../decide/members';
+import { Refusal } from '../exit';
+import { readSchemaFolder, readSchemaText, type SchemaText } from '../schema/files';
+import { requireParameters } from '../schema/live';
+import { withPeer } from './peer';
+
+const readInstalledFile = ({ resource }: Sighting, key: string): Promise<SchemaText> =>
+  readSchemaText(installedSchemaFile(requireParameters(resource).ovn_ctl, key));
+
+async function readOwnSchemas(seen: Sighting): Promise<SchemaText[]> {
+  const found: SchemaText[] = [];
+  for (const { key } of OVN_DATABASES) found.push(await readInstalledFile(seen, key));
+  return found;
+}
+
+async function fetchSchema(
+  seen: Sighting,
+  member: Member,
+  key: string,
+  signal?: AbortSignal,
+): Promise<SchemaText> {
+  const { node } = member;
+  const reported = member.report?.databases[key]?.installed;
+  if (!reported)
+    throw new Refusal({
+      code: 'no-installed-schema',
+      why: `the ${key} schema on ${node} is missing or damaged`,
+    });
+
+  // A hash names the content, so this node's file is as good as that one's.
+  const own = await readInstalledFile(seen, key).catch(() => undefined);
+  if (own && identifySchema(own.schema).hash === reported.hash) return own;
+
+  const peer = { resource: seen.resource.id, member, key, signal };
+  const text = await withPeer(peer, readInstalledText).catch((error: unknown) => {
+    signal?.throwIfAborted();
+    const hint =
+      member.role === 'master' || member.sync === 'in-sync' ? '' : '; try again once it is in sync';
+    throw new Error(`cannot get the schemas that ${node} has installed: ${messageOf(error)}${hint}`);
+  });
+  const found =
+    text === undefined ? undefined : { schema: parseSchema(text), text, origin: `${node}'s ${key} schema` };
+  if (found && identifySchema(found.schema).hash === reported.hash) return found;
+  throw new Refusal({
+    code: 'package-replaced',
+    why: `the package on ${node} was replaced while its member ran, so its new schemas cannot be read from here; run this on ${node}, or restart that member`,
+  });
+}
+
+/** The schemas that a running member reports as installed. */
+async function fetchSchemas(seen: Sighting, node: string, signal?: AbortSignal): Promise<SchemaText[]> {
+  const member = requireMember(seen.cluster, node);
+  if (!isRunning(member) || !member.report) {
+    const why = `the member on ${node} is not running, so its schemas cannot be read from here; run this on ${node}`;
+    throw new Refusal({ code: 'not-running', why });
+  }
+  const found: SchemaText[] = [];
+  for (const { key } of OVN_DATABASES) found.push(await fetchSchema(seen, member, key, signal));
+  return found;
+}
+
+/** The schemas to convert to: in a folder, installed on a member's node or on this one, or already read. */
+export type Target =
+  { folder: string } | { node: string } | { installed: 'here' } | { schemas: SchemaText[] };
+
+export async function readTarget(
+  seen: Sighting,
+  target: Target,
+  here: string,
+  signal?: AbortSignal,
+): Promise<SchemaText[]> {
+  if ('schemas' in target) return target.schemas;
+  if ('folder' in target) return readSchemaFolder(target.folder);
+  // A bundle's schemas are in its image, and only its member can give them.
+  const inBundle = seen.resource.parent.kind === 'bundle';
+  const node = 'node' in target ? target.node : here;
+  return node === here && !inBundle ? readOwnSchemas(seen) : fetchSchemas(seen, node, signal);
+}
