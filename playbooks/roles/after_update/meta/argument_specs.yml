@@ -1,0 +1,16 @@
+argument_specs:
+  main:
+    short_description: Let this node back after its update
+    description:
+      - Runs the handlers that are due, lets the member back, and waits until it is in sync.
+      - Never run it after a task of the update has failed, since it makes the node promotable.
+    options:
+      baton_sync_timeout:
+        type: str
+        description: How long a stop, a resync or the hand-over may take. By default C(10m).
+      baton_resource:
+        type: str
+        description: The resource, if the cluster has several.
+      baton_executable:
+        type: path
+        description: The C(baton) command, if it is neither in C(PATH) nor in C(/usr/local/bin).

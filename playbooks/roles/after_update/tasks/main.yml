@@ -1,0 +1,26 @@
+# A handler that is still to run is part of the node's update, and may yet fail.
+- name: Run the handlers that are due
+  ansible.builtin.meta: flush_handlers
+
+- name: Let this node back
+  baton.ha.hook:
+    name: after-update
+    skip: "{{ _baton_skipped_node | default('') != '' }}"
+    sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
+    resource: '{{ baton_resource | default(omit) }}'
+    executable: '{{ baton_executable | default(omit) }}'
+  register: baton_after_update
+
+# When their turn came, no update was under way in which to mark them.
+- name: Mark the earlier nodes that needed no update
+  baton.ha.hook:
+    name: after-update
+    skip: true
+    node: '{{ _baton_earlier }}'
+    sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
+    resource: '{{ baton_resource | default(omit) }}'
+    executable: '{{ baton_executable | default(omit) }}'
+  loop: '{{ baton_after_update.left | intersect(_baton_skipped_nodes) }}'
+  loop_control:
+    loop_var: _baton_earlier
+  when: baton_update_ready | default(false)

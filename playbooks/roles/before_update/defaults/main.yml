@@ -1,0 +1,2 @@
+baton_update_needed: true
+baton_update_strategy_is_free: false

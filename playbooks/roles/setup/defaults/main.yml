@@ -1,0 +1,1 @@
+baton_setup_wait: 120
