@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { BATON_VERSION } from '../agents/version';
 import { addAccess } from './commands/access';
 import { addCompletion } from './commands/completion';
+import { addConfig } from './commands/config';
 import { addDemo } from './commands/demo';
 import { addHistory } from './commands/history';
 import { addInstallAgents } from './commands/install-agents';
@@ -33,6 +34,7 @@ export function buildProgram(): Command {
   addMember(program);
   addHistory(program);
   addSchema(program);
+  addConfig(program);
   addLab(program);
   addDemo(program);
   addAccess(program);

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -64,7 +64,8 @@ export class SshLink {
     this.master = spawn('/bin/sh', ['-c', KEEPER, this.folder, ...ssh], { detached: true });
     const { stdin, stdout, stderr } = this.master;
     stdin.on('error', () => undefined);
-    for (const handle of [this.master, ...([stdin, stdout, stderr] as Socket[])]) handle.unref();
+    this.master.unref();
+    for (const pipe of [stdin, stdout, stderr]) if (pipe instanceof Socket) pipe.unref();
     process.on('exit', this.cut);
     this.master.on('exit', () => {
       this.ended = true;

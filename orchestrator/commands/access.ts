@@ -3,6 +3,7 @@ import { isHost, isUser } from '../../schemas/settings';
 import type { Access } from '../cluster/ssh-link';
 import { setGateway } from '../cluster/tools';
 import { CommandError, Exit } from '../exit';
+import { addSettingsOptions } from '../settings/apply';
 
 /** The commands that need nothing of a node but Pacemaker's tools and ssh. */
 const FROM_OUTSIDE =
@@ -33,8 +34,11 @@ function useGateway(command: Command): void {
   setGateway(via.slice(at + 1), { sshUser, sudo });
 }
 
-/** Adds those of `--via`, `--ssh-user` and `--sudo` that the command lacks, and sets the gateway before its action. */
-export function addAccessOptions(command: Command): Command {
+/**
+ * Adds those of `--via`, `--ssh-user` and `--sudo` that the command lacks. Before its action, baton.yaml is applied and
+ * then the gateway is set. `name` is its words, such as `member reseed`.
+ */
+export function addAccessOptions(command: Command, name = command.name()): Command {
   const options = [
     new Option('--via <host>', 'from outside the cluster: the node to reach it through, over ssh').argParser(
       parseHost,
@@ -45,14 +49,12 @@ export function addAccessOptions(command: Command): Command {
   for (const option of options) {
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
   }
+  addSettingsOptions(name, command);
   return command.hook('preAction', () => useGateway(command));
 }
 
 /** Each command that can work from outside the cluster, with its words, such as `member reseed`. */
-export function listClusterCommands(
-  parent: Command,
-  words: string[] = [],
-): { name: string; command: Command }[] {
+function listClusterCommands(parent: Command, words: string[] = []): { name: string; command: Command }[] {
   return parent.commands.flatMap((command) => {
     const path = [...words, command.name()];
     const name = path.join(' ');
@@ -62,5 +64,5 @@ export function listClusterCommands(
 
 /** Call it once every command is registered. */
 export function addAccess(program: Command): void {
-  for (const { command } of listClusterCommands(program)) addAccessOptions(command);
+  for (const { name, command } of listClusterCommands(program)) addAccessOptions(command, name);
 }

@@ -1,0 +1,39 @@
+// Runs in the hub. Makes one call for each line of input, so that a test can act between two calls.
+import { createInterface } from 'node:readline';
+import { element } from '../../agents/pacemaker/xml';
+import { type Cib, creation, patchCib, readCib, sectionOf } from '../../orchestrator/cluster/cib';
+import {
+  avoidGateway,
+  findGateway,
+  runTool,
+  setGateway,
+  type ToolError,
+} from '../../orchestrator/cluster/tools';
+
+let seen: Cib;
+
+const calls = {
+  via: (host) => setGateway(host, {}),
+  read: async () => void (seen = await readCib()),
+  patch: (id) =>
+    patchCib(seen, [creation(sectionOf(seen, 'crm_config'), element('cluster_property_set', { id }))]),
+  avoid: avoidGateway,
+  run: runTool,
+  die: () => process.kill(process.pid, 'SIGKILL'),
+};
+
+async function serve() {
+  for await (const line of createInterface(process.stdin)) {
+    const [name, ...args] = JSON.parse(line);
+    let answer: object;
+    try {
+      answer = { value: await calls[name](...args) };
+    } catch (error) {
+      const { message, exitCode, stdout } = error as ToolError;
+      answer = { error: message, exitCode, stdout };
+    }
+    console.log(JSON.stringify({ ...answer, gateway: findGateway() }));
+  }
+}
+
+void serve();
