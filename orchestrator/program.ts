@@ -13,6 +13,7 @@ import { addSalvage } from './commands/salvage';
 import { addSchema } from './commands/schema';
 import { addSetup } from './commands/setup';
 import { addStatus } from './commands/status';
+import { addSwitchover } from './commands/switchover';
 import { addUpdate } from './commands/update';
 import { addExamples } from './help/examples';
 import { tame } from './terminal/print';
@@ -30,6 +31,7 @@ export function buildProgram(): Command {
   addSetup(program);
   addStatus(program);
   addUpdate(program);
+  addSwitchover(program);
   addSalvage(program);
   addMember(program);
   addHistory(program);

@@ -7,6 +7,9 @@ export const claimsProperty = (resource: string): string => `baton-claims-${reso
 export const ClaimKind = z.enum(['restore', 'hold', 'update', 'switchover']);
 export type ClaimKind = z.infer<typeof ClaimKind>;
 
+/** Milliseconds since 1970, as far as a date can hold them. */
+const Time = z.int().check(z.gte(0), z.lte(8.64e15));
+
 /** A named wish about where the master should, or should not, be. */
 export const Claim = z.object({
   name: z.string(),
@@ -14,16 +17,15 @@ export const Claim = z.object({
   to: z.optional(z.string()),
   from: z.optional(z.string()),
   by: z.string(),
-  /** Milliseconds since 1970, as is `expires`. */
-  since: z.int(),
+  since: Time,
   /** Absent for a claim that stands until it is released. */
-  expires: z.optional(z.int()),
+  expires: z.optional(Time),
   /** Whoever filed it was told that the move converts the schemas. It is good for one move. */
   convert: z.optional(z.boolean()),
   /** How many hand-overs were begun for it since the master last stayed where it asks. */
   tries: z.optional(z.int()),
   /** When the last of those ended well. Absent once the master has left again. */
-  arrived: z.optional(z.int()),
+  arrived: z.optional(Time),
 });
 export type Claim = z.infer<typeof Claim>;
 

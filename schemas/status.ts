@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { ClaimKind, ClaimState } from './claims';
 import { Problem, SchemaId, Sync } from './member-report';
 import { Role } from './observed';
 import { Position } from './position';
@@ -34,6 +35,22 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+export const ClaimStatus = z.object({
+  name: z.string(),
+  kind: ClaimKind,
+  to: Text,
+  from: Text,
+  by: z.string(),
+  /** Milliseconds since 1970, as is `expires`. */
+  since: z.int(),
+  expires: z.nullable(z.int()),
+  satisfied: z.boolean(),
+  state: ClaimState,
+  code: z.string(),
+  why: z.string(),
+});
+export type ClaimStatus = z.infer<typeof ClaimStatus>;
+
 export const Status = z.object({
   resource: z.string(),
   agent: z.enum(['baton', 'stock']),
@@ -43,6 +60,8 @@ export const Status = z.object({
   master: Text,
   vip: z.nullable(z.object({ id: z.string(), address: z.string(), node: Text })),
   members: z.array(MemberStatus),
+  /** Best first. */
+  claims: z.array(ClaimStatus),
   /** Each one makes the cluster degraded. */
   problems: z.array(Finding),
   /** Worth knowing, but nothing is wrong. */

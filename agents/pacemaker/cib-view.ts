@@ -4,6 +4,10 @@ import { MemberReport } from '../../schemas/member-report';
 import { floorProperty, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { readRecord, valueOf } from '../../schemas/record';
 import { consentProperty, SchemaConsent } from '../../schemas/schema-consent';
+import type { Board } from '../member/decide/successor';
+import { readBoard } from './board';
+import type { Cib } from './cib';
+import type { ResourceIds } from './own-constraints';
 import { readPairs, readXml, select, type XmlElement } from './xml';
 
 export interface NodeView {
@@ -20,6 +24,13 @@ export interface NodeView {
   lastSeen?: LastSeen;
 }
 
+/** What the claims are judged on, with the CIB against which a change is guarded. */
+export interface Steering {
+  cib: Cib;
+  resource: ResourceIds;
+  board: Board;
+}
+
 /** What an agent needs from the CIB. */
 export interface CibView {
   /** Whether the cluster has this resource at all. */
@@ -27,6 +38,8 @@ export interface CibView {
   floor?: Floor;
   consent?: SchemaConsent;
   nodes: NodeView[];
+  /** Absent unless there are claims, or constraints left from one. */
+  steering?: Steering;
 }
 
 /** Up to 2.1.6 these attributes are words; later they are the time at which the node joined, or 0. */
@@ -81,10 +94,16 @@ export function readCibView(text: string, resource: string): CibView {
         lastSeen: valueOf(readRecord(LastSeen, properties.get(seenProperty(resource, uname)))),
       };
     });
+  const scope = {
+    cib: { text, root: cib },
+    resource: { id: resource, parent: { id: wrappers[0] ?? resource } },
+  };
+  const board = readBoard(scope.cib, scope.resource, nodes);
   return {
     configured: wrappers.length > 0,
     floor: valueOf(readRecord(Floor, properties.get(floorProperty(resource)))),
     consent: valueOf(readRecord(SchemaConsent, properties.get(consentProperty(resource)))),
     nodes,
+    steering: board && { ...scope, board },
   };
 }

@@ -13,9 +13,12 @@ import {
 } from '../../schemas/names';
 import { readRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
+import type { Ruling } from '../member/decide/arbiter';
 import type { Invocation } from '../ocf/invocation';
 import { runTool, ToolError } from '../process/run-tool';
-import { type CibView, readCibView } from './cib-view';
+import { buildPatch } from './cib';
+import { type CibView, readCibView, type Steering } from './cib-view';
+import { enacting } from './claims';
 import { xpathText } from './xml';
 
 /** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */
@@ -33,6 +36,8 @@ export interface Store {
   writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
   writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
+  /** Also throws, with nothing changed, if the CIB is no longer the one in `seen`. */
+  enact(seen: Steering, ruling: Ruling, deadline: Deadline): Promise<void>;
 }
 
 function pacemakerStore(resource: string, node: string): Store {
@@ -49,10 +54,13 @@ function pacemakerStore(resource: string, node: string): Store {
     `--set-name=${propertySet(resource)}`,
     `--name=${name}`,
   ];
-  const writeProperty = async (name: string, record: object, deadline: Deadline): Promise<void> => {
+  const requireQuorum = async (deadline: Deadline): Promise<void> => {
     // The CIB takes writes without quorum, and its own have-quorum lags behind Corosync.
     const quorum = await runTool('crm_node', ['--quorum'], deadline);
     if (quorum.trim() !== '1') throw new Error('this node has no quorum');
+  };
+  const writeProperty = async (name: string, record: object, deadline: Deadline): Promise<void> => {
+    await requireQuorum(deadline);
     await runTool('crm_attribute', [...property(name), `--update=${JSON.stringify(record)}`], deadline);
   };
   return {
@@ -73,6 +81,11 @@ function pacemakerStore(resource: string, node: string): Store {
     },
     writeFloor: (floor, deadline) => writeProperty(floorProperty(resource), floor, deadline),
     writeLastSeen: (seen, deadline) => writeProperty(seenProperty(resource, node), seen, deadline),
+    async enact({ cib, resource: ids, board }, ruling, deadline) {
+      await requireQuorum(deadline);
+      const patch = buildPatch(cib, enacting(cib, ids, board.claims, ruling));
+      await runTool('cibadmin', ['--patch', '--xml-text', patch.xml], deadline);
+    },
     async addHistory(events, deadline) {
       const name = historyProperty(resource, node);
       const text = await runTool(
@@ -99,6 +112,7 @@ function loneStore(node: string): Store {
     addHistory: nothing,
     writeLastSeen: nothing,
     writeFloor: nothing,
+    enact: nothing,
   };
 }
 

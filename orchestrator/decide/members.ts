@@ -62,9 +62,7 @@ export function findNeglect(cluster: Observed, { node, maintenance }: Member): M
 /** Why Pacemaker would not promote a running member, whatever its copy. */
 export function findHold(cluster: Observed, member: Member): Mendable | undefined {
   const { node } = member;
-  const ban =
-    findBan(cluster, node, 'master') ??
-    cluster.constraints.find((each) => each.kind === 'hand-over-from' && each.node === node)?.id;
+  const ban = findBan(cluster, node, 'master');
   return (
     findNeglect(cluster, member) ??
     (ban

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { readClaims, storingClaims } from '../../agents/pacemaker/claims';
 import { type Markup, select } from '../../agents/pacemaker/xml';
 import { commandsProperty } from '../../schemas/command-history';
 import { seenProperty } from '../../schemas/installation';
@@ -62,6 +63,15 @@ function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {
   return seen ? [{ summary: 'what it last had installed', change: deletion(seen) }] : [];
 }
 
+function findClaims(cib: Cib, resource: string, node: string): Trace[] {
+  const { claims } = readClaims(cib, resource);
+  const naming = claims.filter(({ to, from }) => to === node || from === node);
+  if (naming.length === 0) return [];
+  const summary = naming.map(({ name }) => `the claim ${name}`).join(', ');
+  const others = claims.filter((claim) => !naming.includes(claim));
+  return storingClaims(cib, resource, others).map((change) => ({ summary, change }));
+}
+
 function findConstraints(cib: Cib, resource: Resource, node: string): Trace[] {
   const own = readOwnConstraints(cib, resource).filter((constraint) => constraint.node === node);
   return select(cib.root, 'configuration', 'constraints', 'rsc_location')
@@ -83,6 +93,7 @@ export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] 
     ...findInHistories(cib, resource.id, node),
     ...findInFloor(cib, resource.id, node),
     ...findLastSeen(cib, resource.id, node),
+    ...findClaims(cib, resource.id, node),
     ...findConstraints(cib, resource, node),
     ...findAttributes(cib, resource.id, node),
   ];

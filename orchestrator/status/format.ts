@@ -1,6 +1,6 @@
 import type { SchemaId } from '../../schemas/member-report';
 import { formatPosition } from '../../schemas/position';
-import type { Finding, MemberStatus, Status } from '../../schemas/status';
+import type { ClaimStatus, Finding, MemberStatus, Status } from '../../schemas/status';
 import { formatTable } from '../terminal/print';
 
 const UNKNOWN = '?';
@@ -61,6 +61,19 @@ function formatMembers(members: MemberStatus[]): string[] {
     : table;
 }
 
+export function formatClaims(claims: ClaimStatus[]): string[] {
+  const rows = claims.map(({ name, kind, to, from, by, satisfied, why }) => [
+    name,
+    kind,
+    [to !== null && `on ${to}`, from !== null && `off ${from}`].filter(Boolean).join(', '),
+    by,
+    `${satisfied ? 'yes' : 'no'}: ${why}`,
+  ]);
+  return rows.length > 0
+    ? ['', ...formatTable([['CLAIM', 'KIND', 'MASTER', 'BY', 'SATISFIED'], ...rows])]
+    : [];
+}
+
 export function formatFindings(title: string, findings: Finding[]): string[] {
   const lines = findings.flatMap(({ code, node, why, mend }) => [
     `  ${node === null ? '' : `${node}: `}${why} [${code}]`,
@@ -76,6 +89,7 @@ export function formatStatus({
   master,
   vip,
   members,
+  claims,
   problems,
   notes,
 }: Status): string[] {
@@ -93,6 +107,7 @@ export function formatStatus({
     summary.join('; '),
     '',
     ...formatMembers(members),
+    ...formatClaims(claims),
     ...formatFindings('Problems', problems),
     ...formatFindings('Notes', notes),
   ];

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { hashSchemaSet } from '../../agents/member/decide/schema-move';
+import { Claims } from '../../schemas/claims';
 import { PreviousLabel } from '../../schemas/copy';
 import { Floor } from '../../schemas/floor';
 import { MasterNote } from '../../schemas/master-note';
@@ -19,6 +20,11 @@ test.for([
   ['a floor', Floor, `{"format":1,"term":2,"positions":{"nb":${AT}},"holders":["n1"]}`],
   ["a previous file's label", PreviousLabel, `{"format":1,"copy":{"kind":"placed","record":${RECORD}}}`],
   ["a master's note", MasterNote, `{"format":1,"record":${RECORD},"followers":["n2"],"companion":"23.03.1"}`],
+  [
+    'a list of claims',
+    Claims,
+    '{"format":1,"claims":[{"name":"maintenance","kind":"hold","to":"n1","by":"ada","since":1767225600000,"tries":1,"arrived":1767225603000},{"name":"switchover","kind":"switchover","from":"n1","by":"ada","since":1767225700000,"expires":1767226030000,"convert":true}]}',
+  ],
   [
     'a member report',
     MemberReport,

@@ -1,6 +1,6 @@
 import type { Claim, ClaimState } from '../../../schemas/claims';
 import { findMaster, type Member, type OwnConstraint } from '../../../schemas/observed';
-import { admits, hasExpired, weighClaims } from './claim-rank';
+import { admits, hasExpired, rankClaims, weighClaims } from './claim-rank';
 import type { Reason } from './step';
 import {
   type Board,
@@ -43,6 +43,9 @@ export function findSettledMaster(board: Pick<Board, 'members'>): Member | undef
   const master = findMaster(board);
   return master?.report?.role === 'master' && !master.pending ? master : undefined;
 }
+
+/** Whether a wait may end by itself, as it does in the course of any hand-over. */
+export const mayPass = ({ code }: Reason): boolean => ['no-master', 'not-in-sync', 'unfit'].includes(code);
 
 interface Scene {
   board: Board;
@@ -108,7 +111,7 @@ function judge(scene: Scene, claim: Claim, target: Member | undefined, overruled
 
   const asked = board.members.filter(({ node }) => admits(claim, node));
   const objections = asked.flatMap((member) => findObjection(scene, claim, member) ?? []);
-  const [first] = objections;
+  const first = objections.find(mayPass) ?? objections[0];
   if (first?.code === 'abandoned') return verdict('abandoned', first.why);
   if (first) return verdict('waiting', [...new Set(objections.map(({ why }) => why))].join('; '), first.code);
   return asked.length > 0
@@ -123,11 +126,12 @@ function noteDeparture({ board, master }: Scene, claim: Claim): Claim {
   return { ...claim, arrived: undefined, tries: lasted ? undefined : claim.tries };
 }
 
-function noteProgress({ board, master, aimed }: Scene, { claim, state }: Verdict, target?: Member): Claim {
+/** A plain switchover ends with its move. */
+function noteProgress({ board, master, aimed }: Scene, { claim, state }: Verdict, target?: Member): Claim[] {
   if (state === 'satisfied' && claim.tries && claim.arrived === undefined)
-    return { ...claim, arrived: board.now, convert: undefined };
+    return claim.kind === 'switchover' ? [] : [{ ...claim, arrived: board.now, convert: undefined }];
   const begins = state === 'moving' && target !== aimed && master && !admits(claim, master.node);
-  return begins ? { ...claim, tries: (claim.tries ?? 0) + 1 } : claim;
+  return [begins ? { ...claim, tries: (claim.tries ?? 0) + 1 } : claim];
 }
 
 function planConstraints({ board, master, aimed }: Scene, target?: Member): Pick<Ruling, 'add' | 'remove'> {
@@ -157,13 +161,13 @@ export function arbitrate(board: Board): Ruling {
     weighed.flatMap(({ claim, overruled }) => (overruled === undefined ? claim : [])),
   );
   const verdicts = weighed.map(({ claim, overruled }) => judge(scene, claim, target, overruled));
-  const expired = board.claims
+  const expired = rankClaims(board.claims)
     .filter((claim) => hasExpired(claim, board.now))
     .map((claim): Verdict => ({ claim, state: 'expired', code: 'expired', why: 'it has expired' }));
   return {
     verdicts: [...verdicts, ...expired],
     target: target?.node,
-    claims: verdicts.map((verdict) => noteProgress(scene, verdict, target)),
+    claims: verdicts.flatMap((verdict) => noteProgress(scene, verdict, target)),
     ...planConstraints(scene, target),
   };
 }
@@ -173,6 +177,12 @@ export function changesRecord(stored: Claim[], { claims }: Ruling): boolean {
   return claims.length !== stored.length || claims.some((claim) => !stored.includes(claim));
 }
 
-export function changesAnything(stored: Claim[], ruling: Ruling): boolean {
-  return changesRecord(stored, ruling) || ruling.add.length + ruling.remove.length > 0;
+/** What the agent on `node` should write, if anything. The master steers, and the others only while there is none. */
+export function findSteering(board: Board, node: string): Ruling | undefined {
+  const master = findMaster(board);
+  if (master && master.node !== node) return undefined;
+  const ruling = arbitrate(board);
+  return changesRecord(board.claims, ruling) || ruling.add.length + ruling.remove.length > 0
+    ? ruling
+    : undefined;
 }

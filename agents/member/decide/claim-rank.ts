@@ -4,6 +4,9 @@ import type { Board } from './successor';
 export const admits = ({ to, from }: Pick<Wish, 'to' | 'from'>, node: string): boolean =>
   node !== from && (to === undefined || node === to);
 
+export const isSameWish = (a: Wish, b: Wish): boolean =>
+  a.name === b.name && a.kind === b.kind && a.to === b.to && a.from === b.from;
+
 export const hasExpired = ({ expires = Infinity }: Claim, now: number): boolean => expires <= now;
 
 /** By kind, and among equals the older first. */
@@ -49,9 +52,7 @@ export function addClaim(
   { by, lifetime }: { by: string; lifetime?: number },
 ): Claim[] {
   const standing = claims.filter((claim) => !hasExpired(claim, now));
-  const same = standing.find(
-    (each) => each.name === name && each.kind === kind && each.to === to && each.from === from,
-  );
+  const same = standing.find((each) => isSameWish(each, { name, kind, to, from }));
   // A node whose clock is behind must not jump the queue.
   const since = same?.since ?? Math.max(now, ...standing.map((each) => each.since + 1));
   const expires = lifetime === undefined ? undefined : now + Math.ceil(lifetime);

@@ -8,6 +8,7 @@ import {
 import type { Finding } from '../../../schemas/status';
 import { cleanUp } from '../../decide/members';
 import { explainWait } from '../../decide/wait';
+import { findClaimProblems } from './claim-findings';
 import { UPDATE } from './member-findings';
 
 const about = (code: string, why: string, mend: string | null = null): Finding => ({
@@ -56,16 +57,8 @@ function explainFailure(
   };
 }
 
-function explainLeftover({ id, kind, node }: OwnConstraint): Finding {
+function explainKeepOut({ id, node }: OwnConstraint): Finding {
   const remove = `pcs constraint delete ${id}`;
-  if (kind !== 'keep-out') {
-    return {
-      code: 'hand-over',
-      node,
-      why: `an update is moving the master, or was killed and left ${id}`,
-      mend: remove,
-    };
-  }
   const why = `an update is at work here, or stopped here. If the node's software is whole, "${remove}" lets it back as it is`;
   return { code: 'kept-out', node, why, mend: UPDATE };
 }
@@ -90,7 +83,8 @@ export function findClusterProblems(cluster: Observed, failureTimeout?: string):
     problems.push(about('vip-astray', why, mend));
   }
   const failures = cluster.failures.map((failure) => explainFailure(cluster, failure, failureTimeout));
-  return [...problems, ...explainSalvage(cluster), ...cluster.constraints.map(explainLeftover), ...failures];
+  const keepOuts = cluster.constraints.filter(({ kind }) => kind === 'keep-out').map(explainKeepOut);
+  return [...problems, ...explainSalvage(cluster), ...keepOuts, ...findClaimProblems(cluster), ...failures];
 }
 
 export function findClusterNotes({ agent, vip, placements, members }: Observed): Finding[] {

@@ -2,6 +2,7 @@ import type { Versions } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../schemas/status';
 import { isRunning } from '../../decide/members';
+import { describeClaims } from './claim-findings';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findMemberNotes, findMemberProblems } from './member-findings';
 
@@ -50,16 +51,18 @@ export function diagnose(cluster: Observed, failureTimeout?: string): Status {
     ...findClusterProblems(cluster, failureTimeout),
     ...members.flatMap((member) => findMemberProblems(cluster, member)),
   ];
+  const claims = describeClaims(cluster);
   const served = problems.length > 0 ? 'degraded' : 'healthy';
   return {
     resource,
     agent,
     health: master ? served : 'no-master',
-    converged: isConverged(cluster),
+    converged: isConverged(cluster) && claims.every(({ state }) => state !== 'moving'),
     quorum,
     master: master?.node ?? null,
     vip: vip ? { id: vip.id, address: vip.address, node: vip.node ?? null } : null,
     members: members.map(describeMember),
+    claims,
     problems,
     notes: [...findClusterNotes(cluster), ...members.flatMap(findMemberNotes)],
   };

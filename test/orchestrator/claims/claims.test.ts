@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { arbitrate } from '../../../agents/member/decide/arbiter';
+import { readCibView } from '../../../agents/pacemaker/cib-view';
 import { fileClaim, releaseClaim, steer } from '../../../orchestrator/claims/claims';
 import { observe } from '../../../orchestrator/cluster/observe';
 import { HAS_PACEMAKER } from '../cib-file';
+import { buildClaim } from './build';
 import { useRunningCib } from './running-cib';
 
 const to = (node: string) => ({ name: 'switchover', kind: 'switchover' as const, to: node });
@@ -71,6 +74,42 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     await step();
     expect(await cib.schedule()).toBe('n2');
     expect((await look()).constraints).toHaveLength(1);
+  });
+
+  const ban = (
+    body: string,
+  ) => `<rsc_location id="cli-ban" rsc="ovn-clone"><rule id="r" role="Promoted" score="-INFINITY">
+    <expression id="e" attribute="#uname" operation="eq" value="n2"/>${body}</rule></rsc_location>`;
+  const until = (year: number) =>
+    `<date_expression id="d" operation="lt" end="${year}-01-01 00:00:00 +01:00"/>`;
+  const setting = (name: string) =>
+    `<node id="2" uname="n2"><instance_attributes id="i"><nvpair id="v" name="${name}" value="on"/></instance_attributes></node>`;
+  const NODE = '<node id="2" uname="n2"/>';
+
+  test.for<[string, string | RegExp, string]>([
+    ['moving', '</constraints>', `${ban(until(2001))}$&`],
+    ['constrained', '</constraints>', `${ban(until(2201))}$&`],
+    ['constrained', '</constraints>', '<rsc_location id="x" rsc="vip" node="n2" score="-INFINITY"/>$&'],
+    [
+      'constrained',
+      '</constraints>',
+      '<rsc_location id="x" rsc="ovn-clone" node="n1" role="Promoted" score="INFINITY"/>$&',
+    ],
+    ['standby', NODE, setting('standby')],
+    ['maintenance', NODE, setting('maintenance')],
+    ['unmanaged', '<meta_attributes id="ovn-m">', '$&<nvpair id="u" name="is-managed" value="false"/>'],
+    [
+      'no-master',
+      /operation="promote" call-id="2" rc-code="0" op-status="0"/,
+      'operation="promote" call-id="-1" rc-code="193" op-status="-1"',
+    ],
+  ])('the agent and the command both say %s (%#)', async ([code, from, replacement]) => {
+    const cib = useRunningCib({
+      records: { 'baton-claims-ovn': { format: 1, claims: [buildClaim('a to n2')] } },
+    });
+    cib.edit(from, replacement);
+    for (const board of [await look(), readCibView(cib.read(), 'ovn').steering!.board])
+      expect(arbitrate(board).verdicts).toMatchObject([{ code }]);
   });
 
   test('a record that cannot be read is never written over', async () => {

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readClaims } from '../../../agents/pacemaker/claims';
 import { readCib } from '../../../orchestrator/cluster/cib';
 import { readFloor } from '../../../orchestrator/cluster/records';
 import { mergeHistories } from '../../../orchestrator/history/read';
 import { forget } from '../../../orchestrator/member/forget';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';
+import { buildClaim } from '../claims/build';
 import { buildFloor } from '../observed';
 
 const floor = buildFloor('3.1', 'gone');
@@ -17,6 +19,10 @@ function useCibWithGone(changes = {}) {
     constraints: '<rsc_location id="baton-keep-out-ovn-gone" rsc="ovn-clone" node="gone" score="-INFINITY"/>',
     records: {
       'baton-floor-ovn': { ...floor, salvage: { node: 'gone', by: 'ada', positions: {} }, ...changes },
+      'baton-claims-ovn': {
+        format: 1,
+        claims: ['a to gone', 'b from gone', 'c to n1'].map((each) => buildClaim(each)),
+      },
       'baton-history-ovn.gone': { format: 1, events: [event] },
       'baton-commands-ovn': {
         format: 1,
@@ -40,6 +46,7 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
 
     const cib = await readCib();
     expect(readFloor(cib, 'ovn')).toEqual({ kind: 'read', value: { ...floor, holders: [] } });
+    expect(readClaims(cib, 'ovn').claims).toEqual([buildClaim('c to n1')]);
     expect(mergeHistories(cib, 'ovn').events).toMatchObject([
       { node: '(forgotten)', why: 'to update n1, (forgotten).', result: awkward },
     ]);

@@ -1,0 +1,78 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { OVN_DATABASES } from '../../../agents/ovndb-layout';
+import { probeWrites } from '../../../orchestrator/claims/probe-writes';
+import type { Sighting } from '../../../orchestrator/cluster/observe';
+import { isRemote } from '../../../orchestrator/cluster/tools';
+import { buildCluster } from '../observed';
+
+vi.mock(import('../../../orchestrator/cluster/tools'), async (original) => ({
+  ...(await original()),
+  isRemote: vi.fn(),
+}));
+
+const SERVER = '/usr/sbin/ovsdb-server';
+
+/** One real server with both databases, on two ports of the loopback. */
+async function serve(kind: 'master' | 'backup' | 'tls') {
+  const cwd = mkdtempSync(join(tmpdir(), 'baton-test-'));
+  const run = execa({ cwd, env: { OVS_RUNDIR: cwd } });
+  for (const { key, name } of OVN_DATABASES) {
+    writeFileSync(
+      join(cwd, 'schema'),
+      JSON.stringify({ name, tables: { T: { columns: { c: { type: 'string' } } } } }),
+    );
+    await run`ovsdb-tool create ./${key} schema`;
+  }
+  if (kind === 'tls')
+    await run`openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert`;
+  const options = {
+    master: [],
+    backup: ['--sync-from=unix:absent'],
+    tls: ['-p', 'key', '-c', 'cert', '-C', 'cert'],
+  }[kind];
+  const remotes = ['0', '00'].map((port) => `--remote=${kind === 'tls' ? 'pssl' : 'ptcp'}:${port}:127.0.0.1`);
+  const server = run(SERVER, [`--log-file=${cwd}/log`, ...remotes, ...options, './nb', './sb'], {
+    reject: false,
+  });
+  const stop = async () => {
+    server.kill();
+    await server;
+  };
+  onTestFinished(async () => {
+    await stop();
+    rmSync(cwd, { recursive: true });
+  });
+  const [nb_master_port, sb_master_port] = await vi.waitFor(() => {
+    const ports = readFileSync(join(cwd, 'log'), 'utf8').match(/(?<=listening on port )\d+/g);
+    expect(ports).toHaveLength(2);
+    return ports!;
+  }, 30_000);
+  const resource = { parameters: { master_ip: '127.0.0.1', nb_master_port, sb_master_port } };
+  return {
+    seen: { resource, cluster: buildCluster() } as unknown as Sighting,
+    stop,
+    read: () => readFileSync(join(cwd, 'nb')),
+  };
+}
+
+describe.skipIf(!existsSync(SERVER)).for([false, true])('with --via: %s (needs ovsdb-server)', (remote) => {
+  test('a master passes and is not changed; a backup, or no server, does not', async () => {
+    vi.mocked(isRemote).mockReturnValue(remote);
+    const master = await serve('master');
+    const before = master.read();
+    expect(await probeWrites(master.seen)).toBeUndefined();
+    expect(master.read()).toEqual(before);
+    expect(await probeWrites((await serve('backup')).seen)).toContain('not allowed');
+    await master.stop();
+    expect(await probeWrites(master.seen)).toContain('connect');
+  });
+
+  test('a TLS listener passes by being open', async () => {
+    vi.mocked(isRemote).mockReturnValue(remote);
+    expect(await probeWrites((await serve('tls')).seen)).toBeUndefined();
+  });
+});
