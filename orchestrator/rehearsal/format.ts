@@ -61,7 +61,7 @@ function conclude({ identical, losesData, problems }: Rehearsal): string {
 export function formatRehearsal(rehearsal: Rehearsal): string[] {
   const { databases, warnings, problems } = rehearsal;
   const costs = [
-    `Write pause: about ${formatDuration(rehearsal.pauseMilliseconds)}`,
+    `Write pause: about ${formatDuration(Math.round(rehearsal.pauseMilliseconds / 1000) * 1000)}`,
     `Disk needed: ${formatBytes(rehearsal.diskBytes)} on the node that is promoted`,
     `Promote timeout: ${formatDuration(rehearsal.promoteTimeoutMilliseconds)}`,
   ];

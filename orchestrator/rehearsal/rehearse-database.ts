@@ -79,20 +79,19 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
     const failures: string[] = [];
     for (const source of task.sources) {
       const { member, through } = source;
-      const fail = (why: string): undefined =>
-        void failures.push(`${member.node}'s ${through.replace('-', ' ')}: ${why}`);
+      const place = `${member.node}'s ${through.replace('-', ' ')}`;
       try {
         await takeCopy(task, source, file);
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof CommandError) throw error;
-        fail(messageOf(error));
+        failures.push(`${place}: ${messageOf(error)}`);
         continue;
       }
       const result = await Compacted.use(file, signal, async (data) => {
-        if (identifySchema(data.schema).hash !== live.hash) return fail('it is not on the live schema');
+        if (identifySchema(data.schema).hash !== live.hash) return 'it is not on the live schema';
         // A backup that reconnects is empty until its new copy has come.
-        if (data.count(globalTable) === 0) return fail('it is empty');
+        if (data.count(globalTable) === 0) return 'it is empty';
         const { changes } = compareSchemas([{ older: data.schema, newer: target.schema }]);
         const conversion = await convertCopy(
           { file, data, globalTable },
@@ -101,7 +100,8 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
         );
         return { ...ends, changes, source: { node: member.node, through }, ...conversion };
       });
-      if (result) return result;
+      if (typeof result !== 'string') return result;
+      failures.push(`${place}: ${result}`);
       await rm(file);
     }
     throw new Error(`cannot get a copy of ${name}: ${failures.join('; ')}`);

@@ -8,9 +8,9 @@ import { formatBytes } from './bytes';
 const HAND_OVER_MILLISECONDS = 2000;
 /**
  * The rehearsed conversion reads the data once and writes it once. Promote does each twice: it compacts,
- * converts, and starts a server on the result.
+ * converts, and starts a server on the result. That measures at up to two and a half times as long.
  */
-const PASSES = 2;
+const PASSES = 2.5;
 /** A node is seldom as idle at a hand-over as the processor's time makes it look. */
 const MARGIN = 2;
 
@@ -45,7 +45,7 @@ function explainBlock({
 export function judge({ resource, databases, promoteTimeoutMilliseconds, room }: Findings): Rehearsal {
   const identical = !databases.some(isChanged);
   // Promote converts the databases side by side, but the node may not have a processor for each.
-  const conversion = PASSES * sum(databases.map(({ milliseconds }) => milliseconds));
+  const conversion = Math.round(PASSES * sum(databases.map(({ milliseconds }) => milliseconds)));
   // A compacted file and a converted one for each that changes, and a snapshot of each that does not.
   const diskBytes = identical ? 0 : sum(databases.map((each) => each.bytes * (isChanged(each) ? 2 : 1)));
   const problems = databases.flatMap(explainBlock);

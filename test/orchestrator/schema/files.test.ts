@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import { afterAll, expect, test } from 'vitest';
-import { readPairs } from '../../../orchestrator/schema/files';
+import { readPairs, readSchemaStream } from '../../../orchestrator/schema/files';
 
 const folder = mkdtempSync(join(tmpdir(), 'baton-test-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -53,4 +54,12 @@ test.each([
     exit: 2,
     message: expect.stringContaining(message),
   });
+});
+
+test('reads schemas that follow one another, up to a limit', async () => {
+  const read = (text: string) => readSchemaStream(Readable.from([Buffer.from(text)]), 'the input');
+  const found = await read(`${schema('A')}\r\n${schema('B')}\n`);
+  expect(found.map((each) => each.schema.name)).toEqual(['A', 'B']);
+  await expect(read('nonsense')).rejects.toMatchObject({ exit: 2, message: 'the input: not JSON' });
+  await expect(read(' '.repeat(5 << 20))).rejects.toThrow('too large');
 });
