@@ -5,6 +5,7 @@ import { addCompletion } from './commands/completion';
 import { addConfig } from './commands/config';
 import { addDemo } from './commands/demo';
 import { addHistory } from './commands/history';
+import { addHook } from './commands/hook';
 import { addInstallAgents } from './commands/install-agents';
 import { addLab } from './commands/lab';
 import { addLicenses } from './commands/licenses';
@@ -32,6 +33,7 @@ export function buildProgram(): Command {
   addStatus(program);
   addUpdate(program);
   addSwitchover(program);
+  addHook(program);
   addSalvage(program);
   addMember(program);
   addHistory(program);

@@ -25,10 +25,12 @@ export function readInstallation({ databases, installed }: MemberReport, time: s
   return { time, schemas: Object.fromEntries(schemas), versions: installed };
 }
 
+export const isSameSchemas = (a: Installation, b: Installation): boolean =>
+  Object.keys({ ...a.schemas, ...b.schemas }).every((key) => a.schemas[key]?.hash === b.schemas[key]?.hash);
+
 export function isSameInstallation(a: Installation, b: Installation): boolean {
-  const keys = Object.keys({ ...a.schemas, ...b.schemas });
   return (
-    keys.every((key) => a.schemas[key]?.hash === b.schemas[key]?.hash) &&
+    isSameSchemas(a, b) &&
     (['ovs', 'northd', 'baton'] as const).every((part) => a.versions[part] === b.versions[part])
   );
 }

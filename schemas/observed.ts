@@ -3,6 +3,7 @@ import type { Claim } from './claims';
 import type { Floor } from './floor';
 import type { Installation } from './installation';
 import type { MemberReport, Sync } from './member-report';
+import type { ObservedUpdate } from './update-record';
 
 // One resource as a single version of the CIB shows it: what status and the planner decide on.
 
@@ -84,6 +85,9 @@ export interface Observed {
   claimsUnreadable?: boolean;
   /** What runs with the master is so sticky that no preference would move it. */
   sticky?: boolean;
+  /** The update under way, or else the last one. */
+  update?: ObservedUpdate;
+  updateUnreadable?: true;
   /** When this was observed, in milliseconds since 1970. */
   now: number;
 }

@@ -3,6 +3,7 @@ import { ClaimKind, ClaimState } from './claims';
 import { Problem, SchemaId, Sync } from './member-report';
 import { Role } from './observed';
 import { Position } from './position';
+import { UpdateStatus } from './update-status';
 
 // `baton status --json`. Every field is always there; null means unknown or none.
 
@@ -62,6 +63,10 @@ export const Status = z.object({
   members: z.array(MemberStatus),
   /** Best first. */
   claims: z.array(ClaimStatus),
+  /** The update under way, or else the last one. */
+  update: z.nullable(UpdateStatus),
+  /** The order in which Baton would update the members. */
+  updateOrder: z.array(z.string()),
   /** Each one makes the cluster degraded. */
   problems: z.array(Finding),
   /** Worth knowing, but nothing is wrong. */

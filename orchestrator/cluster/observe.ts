@@ -15,6 +15,7 @@ import { applyReports, isExpected } from './decide/membership';
 import { isOptIn, readPlacements } from './placements';
 import { readFloor, readProperty } from './records';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
+import { readUpdate } from './update-record';
 
 /** What was observed, with the CIB that it was read from, against which a change can be guarded. */
 export interface Sighting {
@@ -94,7 +95,8 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
 export async function observe(name: string | undefined): Promise<Sighting> {
   const cib = await readCib();
   const resource = findResource(cib, name);
-  return { cib, resource, cluster: readCluster(cib, await runCrmMon(cib), resource) };
+  const [mon, update] = await Promise.all([runCrmMon(cib), readUpdate(cib, resource.id)]);
+  return { cib, resource, cluster: { ...readCluster(cib, mon, resource), ...update } };
 }
 
 export function requireMember({ members, resource }: Observed, node: string): Member {

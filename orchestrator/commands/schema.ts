@@ -6,6 +6,7 @@ import { formatDiff } from '../schema/format';
 import { readLivePairs } from '../schema/live';
 import { print, printJson } from '../terminal/print';
 import { addRehearse } from './rehearse';
+import { addSchemaUpgrade } from './update';
 
 interface DiffOptions {
   resource?: string;
@@ -45,4 +46,5 @@ export function addSchema(program: Command): void {
     .addHelpText('after', '\nExits 0 whenever the comparison was made, whatever it found.')
     .action(diff);
   addRehearse(schema);
+  addSchemaUpgrade(schema);
 }

@@ -1,89 +1,69 @@
 import type { Command } from 'commander';
-import { requireLiveCluster } from '../cluster/live';
-import { observe } from '../cluster/observe';
-import { CommandError, Exit } from '../exit';
-import { recordOutcome } from '../history/record';
-import { diagnose } from '../status/decide/diagnose';
-import { exitCodeOf } from '../status/exit-code';
-import { formatStatus } from '../status/format';
-import { confirm } from '../terminal/confirm';
-import { durationOption } from '../terminal/duration';
-import { print } from '../terminal/print';
-import { catchSignals } from '../terminal/signals';
-import { chooseLogFolder, Journal } from '../update/journal';
-import { runUpdate } from '../update/loop';
-import { formatPlan, requireLogins, requirePlan } from '../update/prepare';
-import type { Login } from '../update/remote';
+import { actAs, addCommonOptions, addRollingOptions } from './update-options';
 
-interface UpdateOptions extends Login {
-  run: string;
-  timeout: number;
-  syncTimeout: number;
-  logDir?: string;
-  resource?: string;
-  yes?: boolean;
-}
+const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 
-async function update(options: UpdateOptions): Promise<void> {
-  const { run: command, sshUser, sudo, timeout, syncTimeout } = options;
-  // This overwrites the argument list that ps shows, and the command in it.
-  process.title = 'baton update';
-  if (command.trim() === '') throw new CommandError(Exit.usage, '--run needs a command');
-  const login = { sshUser, sudo };
-
-  const { cluster: shown } = await observe(options.resource);
-  const plan = requirePlan(shown);
-  requireLiveCluster('an update');
-  await requireLogins(plan.goal.nodes, login);
-  print(...formatPlan(shown, plan), '');
-  await confirm('Update these nodes?', options);
-
-  // The question may have stood for hours.
-  const { cluster: before } = await observe(shown.resource);
-  const { goal } = requirePlan(before);
-  if (goal.nodes.join() !== plan.goal.nodes.join()) {
-    throw new CommandError(
-      Exit.refused,
-      'nothing was changed: the cluster has changed since this plan was shown',
+function addCommandOptions(command: Command, what: string): Command {
+  return command
+    .option('--run <command>', `what ${what}; bash runs it there, over ssh`)
+    .option('--reboot', 'the command ends by rebooting its node')
+    .option(
+      '--schemas <dir>',
+      'the schemas that the command installs, to rehearse with before anything is changed',
     );
-  }
-  const journal = new Journal(chooseLogFolder(options.logDir));
-  journal.tell('begin', `the logs are in ${journal.folder}`, {
-    resource: before.resource,
-    nodes: goal.nodes,
-  });
-  const run = { command, login, timeout, syncTimeout, before, journal, signal: catchSignals() };
-  const why = `to update ${goal.nodes.join(', ')}`;
-  await recordOutcome({ resource: before.resource, what: 'baton update', why }, async () => {
-    const status = diagnose(await runUpdate(run, goal));
-    journal.tell('done', `done on all ${goal.nodes.length} nodes`, { health: status.health });
-    print('', ...formatStatus(status));
-    process.exitCode = exitCodeOf(status);
-    return `done; ${status.health}`;
-  });
 }
 
 export function addUpdate(program: Command): void {
-  program
+  const update = program
     .command('update')
-    .description('run a command on each node in turn while its member is stopped: backups first, master last')
-    .requiredOption('--run <command>', 'what updates a node; bash runs it there, over ssh')
-    .option('--ssh-user <user>', "whom to log in as (default: ssh's choice)")
-    .option('--sudo', 'run the command through sudo')
-    .addOption(durationOption('--timeout <duration>', 'how long the command may take on one node', '30m'))
-    .addOption(
-      durationOption(
-        '--sync-timeout <duration>',
-        'how long a stop, a resync or the hand-over may take',
-        '10m',
-      ),
-    )
-    .option('--log-dir <dir>', "where to save each node's output (default: a new folder in /var/log/baton)")
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--yes', 'do not ask')
+    .description(
+      'run a command on each node in turn while its member is stopped: backups first, master last',
+    );
+  addRollingOptions(addCommandOptions(update, 'updates a node'))
     .addHelpText(
       'after',
-      "\nExample:\n  baton update --run 'apt-get install -y --only-upgrade ovn-central ovn-common'",
+      examples(
+        'baton update --dry-run --schemas /var/tmp/new-ovn',
+        "baton update --run 'apt-get install -y --only-upgrade ovn-central ovn-common'",
+        'baton update --resume',
+      ),
     )
-    .action(update);
+    .action(actAs('update'));
+
+  const rollback = program
+    .command('rollback')
+    .description(
+      'put the old software back on each node, and convert the databases back if the schema has moved',
+    );
+  addRollingOptions(addCommandOptions(rollback, 'gives a node its old software'))
+    .option('--accept-data-loss', 'convert back even if the old schemas cannot hold some of the data')
+    .addHelpText(
+      'after',
+      examples(
+        'baton rollback --dry-run --schemas /var/tmp/old-ovn',
+        'baton rollback --run /usr/local/sbin/downgrade-ovn',
+      ),
+    )
+    .action(actAs('rollback'));
+
+  addRollingOptions(
+    program.command('restart').description('restart each member in turn, as for new certificates'),
+  )
+    .addHelpText('after', examples('baton restart', 'baton restart --order n3,n2 --yes'))
+    .action(actAs('restart'));
+}
+
+export function addSchemaUpgrade(schema: Command): void {
+  addCommonOptions(
+    schema
+      .command('upgrade')
+      .description('convert the databases to the schemas that every node has installed'),
+  )
+    .option(
+      '--accept-data-loss',
+      'where those schemas are older, convert even if they cannot hold some of the data',
+    )
+    .addHelpText('after', examples('baton schema upgrade --dry-run', 'baton schema upgrade'))
+    .action(actAs('schema-upgrade'));
 }

@@ -2,6 +2,7 @@ import type { SchemaId } from '../../schemas/member-report';
 import { formatPosition } from '../../schemas/position';
 import type { ClaimStatus, Finding, MemberStatus, Status } from '../../schemas/status';
 import { formatTable } from '../terminal/print';
+import { formatUpdate } from '../update/format-status';
 
 const UNKNOWN = '?';
 const NONE = '-';
@@ -90,6 +91,7 @@ export function formatStatus({
   vip,
   members,
   claims,
+  update,
   problems,
   notes,
 }: Status): string[] {
@@ -108,6 +110,7 @@ export function formatStatus({
     '',
     ...formatMembers(members),
     ...formatClaims(claims),
+    ...formatUpdate(update),
     ...formatFindings('Problems', problems),
     ...formatFindings('Notes', notes),
   ];

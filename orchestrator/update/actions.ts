@@ -1,128 +1,111 @@
+import type { Markup } from '../../agents/pacemaker/xml';
 import { findMaster, type Observed } from '../../schemas/observed';
-import { addConstraints, removeConstraints } from '../cluster/constraints';
+import type { UpdateRecord } from '../../schemas/update-record';
+import { fileClaim, releaseClaim } from '../claims/claims';
 import type { Sighting } from '../cluster/observe';
 import { runTool } from '../cluster/tools';
-import { formatDuration } from '../terminal/duration';
+import { warnOfJump } from '../decide/ovn-releases';
+import { findUser } from '../history/record';
+import { rehearse } from '../rehearsal/rehearse';
+import { consenting, keepingOut, lettingIn } from './changes';
+import { advance, sight } from './decide/advance';
+import { findEntry, listDone } from './decide/entries';
 import { listInstalledChanges } from './decide/installed';
-import type { Action } from './decide/step';
-import type { Journal } from './journal';
-import { type Login, runRemote } from './remote';
+import { type Action, CLAIM } from './decide/step';
+import { checkHealth, runCommand } from './node-command';
+import { weighRehearsal } from './rehearse-step';
+import { Halted, type Run } from './run';
 
-/** What stays the same for a whole update. Times are in milliseconds. */
-export interface Run {
-  readonly command: string;
-  readonly login: Login;
-  readonly timeout: number;
-  readonly syncTimeout: number;
-  /** The cluster before anything was changed. */
-  readonly before: Observed;
-  readonly journal: Journal;
-  readonly signal: AbortSignal;
-}
-
-/** The update cannot go on. */
-export class Halted extends Error {
-  constructor(
-    readonly code: string,
-    why: string,
-  ) {
-    super(why);
-  }
-}
-
-async function runCommand({ command, login, timeout, signal, journal }: Run, node: string): Promise<void> {
-  journal.tell('run-command', `${node}: stopped; running the command`, { node });
-  journal.saveOutput(node, '');
-  const began = journal.elapsed;
-  const write = (output: Buffer): void => journal.saveOutput(node, output);
-  const outcome = await runRemote(node, login, { command, timeout, signal, write });
-  if (outcome.kind === 'succeeded') {
-    journal.tell(
-      'command-succeeded',
-      `${node}: the command took ${formatDuration(journal.elapsed - began)}`,
-      { node },
-    );
-    return;
-  }
-  const output = `Its output is in ${journal.outputFile(node)}`;
-  if (outcome.kind === 'failed')
-    throw new Halted('command-failed', `the command failed on ${node} (${outcome.why}). ${output}`);
-  const fate = outcome.confirmed ? 'was ended' : 'may still be running there';
-  if (outcome.kind === 'interrupted')
-    throw new Halted('interrupted', `interrupted; the command on ${node} ${fate}. ${output}`);
-  throw new Halted(
-    'command-timed-out',
-    `the command on ${node} timed out after ${formatDuration(timeout)}, and ${fate}. ${output}`,
-  );
-}
-
-function tellInstalled({ before, journal }: Run, after: Observed, node: string): void {
-  const [was, is] = [before, after].map(
-    ({ members }) => members.find((member) => member.node === node)?.report,
-  );
-  const changes = was && is && listInstalledChanges(was, is);
-  const unchanged = 'the command changed nothing: the installed schemas and versions are as before';
+function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed, node: string): void {
+  const [before, after] = [findEntry(record, node)?.before, sight(cluster, node)];
+  const changes = before && after && listInstalledChanges(before, after);
+  const same = 'the installed schemas and versions are as before';
+  const unchanged = record.kind === 'restart' ? 'restarted' : `the command changed nothing: ${same}`;
   const news = changes ? changes.join(', ') || unchanged : 'what it had installed before is unknown';
-  journal.tell('accept', `${node}: in sync; ${news}`, { node, changes, installed: is?.installed });
+  journal.tell('accept', `${node}: in sync; ${news}`, { node, changes: changes ?? null, installed: after });
+  const isFirst = listDone(record).length === 0 && record.kind !== 'rollback';
+  const jump = isFirst && warnOfJump(before?.versions.northd ?? '', after?.versions.northd ?? '');
+  if (jump) journal.warn(jump);
 }
 
-/** By name rather than as observed, so that it works when the cluster cannot be observed. */
-export function removeHandOver({ resource, members }: Observed): Promise<void> {
-  const kinds = ['hand-over-from', 'hand-over-to'] as const;
-  return removeConstraints(
-    resource,
-    members.flatMap(({ node }) => kinds.map((kind) => ({ kind, node }))),
-  );
-}
-
-/** False if the cluster had changed since `seen`, so that nothing was done. */
-export async function perform(
+async function rehearseOn(
   run: Run,
-  { cib, resource, cluster }: Sighting,
-  action: Action,
-): Promise<boolean> {
-  const tell = (sentence: string): void => {
-    const { kind, ...fields } = action;
-    run.journal.tell(kind, sentence, fields);
+  seen: Sighting,
+  { node, backwards }: Action & { kind: 'rehearse' },
+): Promise<void> {
+  run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
+  const { soon } = run.interruption;
+  const rehearsal = await rehearse(seen, { node }, soon).catch((error: unknown) => {
+    throw soon.aborted ? new Halted('interrupted', 'interrupted') : error;
+  });
+  const problem = weighRehearsal(run, rehearsal, backwards);
+  if (problem) throw new Halted(problem.code, problem.why);
+}
+
+/** False if the CIB had changed since it was `seen`, so that nothing was done. */
+export async function perform(run: Run, seen: Sighting, action: Action): Promise<boolean> {
+  const { lease, journal, settings } = run;
+  const { cluster } = seen;
+  const { resource } = cluster;
+  const record = lease.read(cluster);
+  const { kind, ...fields } = action;
+  const commit = async (sentence: string, changes: Markup[] = []): Promise<boolean> => {
+    const done = await lease.write(seen, { record: advance(record, action, cluster), changes });
+    if (done && sentence) journal.tell(kind, sentence, fields);
+    return done;
   };
+  const afterwards = async (work: Promise<void>): Promise<boolean> => {
+    await work;
+    await lease.amend((latest) => ({ record: advance(latest, action, cluster) }), settings.syncTimeout);
+    return true;
+  };
+
   switch (action.kind) {
     case 'keep-out':
-      if (!(await addConstraints(cib, resource, [{ kind: 'keep-out', node: action.node }]))) return false;
-      tell(`${action.node}: stopping the member`);
-      break;
+      return commit(`${action.node}: stopping the member`, keepingOut(seen, action.node));
+    case 'put-back':
+      return commit(`${action.node}: put back, to be updated later`, lettingIn(seen, action.node));
     case 'run-command':
-      await runCommand(run, action.node);
-      break;
+      return afterwards(runCommand(run, action.node, findEntry(record, action.node)?.boot));
     case 'clear-failures':
       await runTool('crm_resource', [
         '--cleanup',
         '--resource',
-        resource.id,
+        resource,
         '--node',
         action.node,
         '--operation',
         'start',
       ]);
-      tell(`${action.node}: cleared the failed start of ${resource.id}`);
-      break;
+      journal.tell(kind, `${action.node}: cleared the failed start of ${resource}`, fields);
+      return true;
     case 'let-in':
-      await removeConstraints(resource.id, [{ kind: 'keep-out', node: action.node }]);
-      tell(`${action.node}: starting the member`);
-      break;
+      return commit(`${action.node}: starting the member`, lettingIn(seen, action.node));
     case 'accept':
-      tellInstalled(run, cluster, action.node);
-      break;
+      if (!(await commit(''))) return false;
+      tellInstalled(run, record, cluster, action.node);
+      return true;
+    case 'check-health':
+      return afterwards(checkHealth(run, action.node));
+    case 'rehearse':
+      return afterwards(rehearseOn(run, seen, action));
+    case 'consent':
+      return commit(
+        'recorded the consent to convert at the next promotion',
+        consenting(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
+      );
     case 'hand-over': {
-      const from = { kind: 'hand-over-from', node: action.from } as const;
-      if (!(await addConstraints(cib, resource, [from, { kind: 'hand-over-to', node: action.to }])))
-        return false;
-      tell(`handing the master over from ${action.from} to ${action.to}`);
-      break;
+      const { from, to } = action;
+      if (!(await commit(''))) return false;
+      await fileClaim(resource, { ...CLAIM, from, to, lifetime: settings.syncTimeout });
+      journal.tell(kind, `handing the master over from ${from} to ${to}`, fields);
+      return true;
     }
-    case 'end-hand-over':
-      await removeHandOver(cluster);
-      tell(`the master is on ${findMaster(cluster)?.node ?? 'no node'}; removed the hand-over's constraints`);
-      break;
+    case 'end-hand-over': {
+      await releaseClaim(resource, CLAIM.name);
+      const master = findMaster(cluster)?.node ?? null;
+      journal.tell(kind, `the master is on ${master ?? 'no node'}; released the update's claim`, { master });
+      return true;
+    }
   }
-  return true;
 }

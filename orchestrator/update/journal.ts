@@ -3,9 +3,10 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
 import { messageOf } from '../../agents/errors';
+import type { Problem } from '../../schemas/member-report';
 import { CommandError, Exit } from '../exit';
 import { formatDuration } from '../terminal/duration';
-import { print, warn } from '../terminal/print';
+import { print, printAside, warn } from '../terminal/print';
 
 export function chooseLogFolder(given: string | undefined): string {
   if (given !== undefined) return resolve(given);
@@ -14,46 +15,82 @@ export function chooseLogFolder(given: string | undefined): string {
   return join(process.getuid?.() === 0 ? '/var/log' : state, 'baton', `update-${stamp}`);
 }
 
+/** `events` puts JSON lines on the standard output. With it, or with `aside`, the words go to the standard error. */
+export type Voice = 'words' | 'events' | 'aside';
+
 /** An update's progress on the terminal, its event log, and each node's output. */
 export class Journal {
+  /** Absent until `keepIn`. */
+  folder: string | undefined;
   private readonly began = performance.now();
   private readonly log: Logger;
+  private readonly told = new Set<string>();
   private warned = false;
 
-  constructor(readonly folder: string) {
-    const events = join(folder, 'events.jsonl');
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      appendPrivately(events, '');
-    } catch (error) {
-      throw new CommandError(
-        Exit.usage,
-        `cannot keep logs in ${folder} (see --log-dir): ${messageOf(error)}`,
-      );
-    }
-    this.log = pino({ timestamp: stdTimeFunctions.isoTime }, { write: (line) => this.append(events, line) });
+  constructor(private readonly voice: Voice) {
+    const options = { base: null, timestamp: stdTimeFunctions.isoTime, messageKey: 'message' };
+    this.log = pino(options, { write: (line) => this.emit(line) });
   }
 
   get elapsed(): number {
     return performance.now() - this.began;
   }
 
+  keepIn(folder: string): void {
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      appendPrivately(join(folder, 'events.jsonl'), '');
+    } catch (error) {
+      throw new CommandError(
+        Exit.usage,
+        `cannot keep logs in ${folder} (see --log-dir): ${messageOf(error)}`,
+      );
+    }
+    this.folder = folder;
+  }
+
   outputFile(node: string): string {
-    return join(this.folder, `${encodeURIComponent(node)}.log`);
+    return join(this.folder ?? '', `${encodeURIComponent(node)}.log`);
   }
 
   saveOutput(node: string, output: Buffer | string): void {
-    this.append(this.outputFile(node), output);
+    if (this.folder !== undefined) this.append(this.outputFile(node), output);
+  }
+
+  hasTold(...events: string[]): boolean {
+    return events.some((event) => this.told.has(event));
   }
 
   record(event: string, sentence: string, fields: object = {}): void {
-    this.log.info({ event, ...fields }, sentence);
+    this.told.add(event);
+    this.log.info({ elapsed: Math.round(this.elapsed), event, ...fields }, '%s', sentence);
+  }
+
+  /** For people alone. It is in no log, so it may hold a command. */
+  say(...lines: string[]): void {
+    (this.voice === 'words' ? print : printAside)(...lines);
   }
 
   /** Records the event, and shows it too. */
   tell(event: string, sentence: string, fields: object = {}): void {
     this.record(event, sentence, fields);
-    print(`${formatDuration(this.elapsed).padStart(7)}  ${sentence}`);
+    this.say(`${formatDuration(this.elapsed).padStart(7)}  ${sentence}`);
+  }
+
+  /** Likewise, for an event of many lines. */
+  show(event: string, lines: string[], fields: object): void {
+    this.record(event, lines.join('\n').trim(), fields);
+    this.say(...lines);
+  }
+
+  warn({ code, why }: Problem): void {
+    this.record('warning', why, { code });
+    warn(why);
+  }
+
+  private emit(line: string): void {
+    if (this.voice === 'events') process.stdout.write(line);
+    if (this.folder !== undefined) this.append(join(this.folder, 'events.jsonl'), line);
   }
 
   /** A full disk must not end an update in mid-step. */

@@ -1,40 +1,71 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../agents/errors';
 import type { Observed } from '../../schemas/observed';
+import type { UpdateRecord } from '../../schemas/update-record';
+import { steer } from '../claims/claims';
 import { observe } from '../cluster/observe';
-import { Halted, perform, type Run } from './actions';
-import { nextStep } from './decide/next-step';
-import { advance, type Goal, wait } from './decide/step';
+import { perform } from './actions';
+import { consenting } from './changes';
+import { nextStep, nextStepToRest } from './decide/next-step';
+import { endRecord, findRedo } from './decide/record';
+import { type Step, wait, type Wait } from './decide/step';
 import { Patience } from './patience';
 import { retreat } from './retreat';
+import { Halted, type Run } from './run';
 
 const POLL_INTERVAL = 300;
 
-/** Observes, takes one step, and observes again. Gives the cluster as it ended, or retreats and throws. */
-export async function runUpdate(run: Run, start: Goal): Promise<Observed> {
-  let goal = start;
+/** The part of an update that one process is to do. */
+export interface Planner {
+  /** `resting` once the operator has asked for a safe point. */
+  next: (cluster: Observed, record: UpdateRecord, resting: boolean) => Step;
+  /** The record to leave, after `next` has said done. */
+  end: (cluster: Observed, record: UpdateRecord) => UpdateRecord;
+}
+
+const wholeUpdate: Planner = {
+  next: (cluster, record, resting) => (resting ? nextStepToRest : nextStep)(cluster, record),
+  end: (_, record) => record,
+};
+
+/** Gives what it is waiting for, or nothing after a step forward. */
+async function takeStep(run: Run, planner: Planner): Promise<Wait | 'done' | undefined> {
+  const { lease, interruption } = run;
+  if (interruption.now.aborted) throw new Halted('interrupted', 'interrupted');
+  // The command may restart Pacemaker on this very node.
+  const seen = await observe(lease.resource).catch((error: unknown) => wait('no-cluster', messageOf(error)));
+  if ('kind' in seen) return seen;
+  const step = planner.next(seen.cluster, lease.read(seen.cluster), interruption.soon.aborted);
+  if (step.kind === 'done') return 'done';
+  if (step.kind === 'halt') throw new Halted(step.code, step.why);
+  if (step.kind === 'wait') {
+    if (seen.cluster.claims.length > 0) await steer(seen);
+    return step;
+  }
+  // A cleanup reaches the CIB later, and is repeated until it has: that is no progress.
+  const progressed = (await perform(run, seen, step)) && step.kind !== 'clear-failures';
+  return progressed ? undefined : wait('cib-busy', `the CIB has not taken ${step.kind} yet`);
+}
+
+/**
+ * Observes, takes one step, and observes again, until `planner` says done; then releases the lease.
+ * Otherwise it retreats, and throws what is left.
+ */
+export async function runUpdate(run: Run, planner: Planner = wholeUpdate): Promise<void> {
   let patience = new Patience(run);
   try {
-    for (;;) {
-      const seen = await observe(run.before.resource);
-      if (run.signal.aborted) throw new Halted('interrupted', 'interrupted');
-      const step = nextStep(seen.cluster, goal);
-      if (step.kind === 'done') return seen.cluster;
-      if (step.kind === 'halt') throw new Halted(step.code, step.why);
-      if (step.kind !== 'wait' && (await perform(run, seen, step))) {
-        goal = advance(goal, step);
-        // A cleanup reaches the CIB later, and is repeated until it has: that is no progress.
-        if (step.kind !== 'clear-failures') {
-          patience = new Patience(run);
-          continue;
-        }
-      }
-      patience.endure(
-        step.kind === 'wait' ? step : wait('cib-busy', `the CIB has not taken ${step.kind} yet`),
-      );
-      await sleep(POLL_INTERVAL);
+    for (let outcome; (outcome = await takeStep(run, planner)) !== 'done';) {
+      if (outcome) {
+        patience.endure(outcome);
+        await sleep(POLL_INTERVAL);
+      } else patience = new Patience(run);
     }
+    await run.lease.release((latest, seen) => {
+      const record = endRecord(planner.end(seen.cluster, latest), seen.cluster.now);
+      const spent = record.finished !== undefined && record.consented !== undefined;
+      return { record, changes: spent ? consenting(seen, findRedo(record)) : [] };
+    }, run.settings.syncTimeout);
   } catch (error) {
-    throw await retreat(run, goal, error instanceof Halted ? error : new Halted('error', messageOf(error)));
+    throw await retreat(run, error);
   }
 }

@@ -1,6 +1,6 @@
 import { formatDuration } from '../terminal/duration';
-import { Halted, type Run } from './actions';
 import type { Wait } from './decide/step';
+import { Halted, type Run } from './run';
 
 /** While a hand-over promotes no one, clients are not served. Two monitor intervals let any score settle. */
 const NO_PROMOTION_LIMIT = 30_000;
@@ -13,18 +13,18 @@ export class Patience {
   private current = { code: '', since: 0 };
   private nextWord: number;
 
-  constructor(private readonly run: Pick<Run, 'journal' | 'syncTimeout'>) {
+  constructor(private readonly run: Pick<Run, 'journal' | 'settings'>) {
     this.began = run.journal.elapsed;
     this.nextWord = this.began + FIRST_WORD;
   }
 
   /** Throws Halted once the time is up. */
   endure({ code, why }: Wait): void {
-    const { journal, syncTimeout } = this.run;
+    const { journal, settings } = this.run;
     const now = journal.elapsed;
     if (code !== this.current.code) this.current = { code, since: now };
     const outage = code === 'no-promotion' && now - this.current.since > NO_PROMOTION_LIMIT;
-    if (outage || now - this.began > syncTimeout) {
+    if (outage || now - this.began > settings.syncTimeout) {
       throw new Halted(code, `timed out after ${formatDuration(now - this.began)}: ${why}`);
     }
     if (now < this.nextWord) return;

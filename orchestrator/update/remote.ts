@@ -11,33 +11,40 @@ const GRACE = 5;
 /** How long ssh may take to confirm that the command has ended. */
 const LINGER = (GRACE + 10) * 1000;
 const SSH_FAILED = 255;
+/** How the supervisor, or the command, ends when its node is shutting down. */
+const SHUT_DOWN = [124, 129, 137, 143];
+/** Every node has it, every user may open it, and no package replaces it. */
+const LOCK = '/usr/lib/ocf/resource.d';
 
 /**
  * Runs on the node. The command arrives on stdin, up to a NUL, so it is in no argument list; its own
  * stdin is /dev/null. Stdin then stays open as a lifeline: when it closes, or after $1 seconds should
- * the network hide that, the command's session is ended.
+ * the network hide that, the command's session is ended. It holds a lock on the folder $2 meanwhile, so that
+ * a resumed update waits for the command of one that died.
  */
 const SUPERVISOR = [
   `IFS= read -r -d '' text || exit 125`,
-  `BATON_COMMAND=$text setsid bash -c 'eval "unset BATON_COMMAND; $BATON_COMMAND"' </dev/null & job=$!`,
+  'if [ -d "$2" ]; then exec 9<"$2"; until flock -w 0.2 9; do read -r -t 0.1; [ $? -gt 128 ] || exit 124; done; fi',
+  `BATON_COMMAND=$text setsid bash -c 'eval "unset BATON_COMMAND; $BATON_COMMAND"' </dev/null 9<&- & job=$!`,
   `signal() { kill -"$1" -- -"$job" $(ps -o pid= -s "$job"); } 2>/dev/null`,
-  `end() { signal TERM; for _ in {1..${GRACE * 10}}; do signal 0 || break; sleep 0.1; done; signal KILL; exit 124; }`,
+  `end() { signal TERM; SECONDS=0; while ((SECONDS < ${GRACE})) && signal 0; do sleep 0.1; done; signal KILL; exit 124; }`,
   'trap end TERM HUP',
-  '{ read -r -t "$1"; kill -TERM $$; } <&0 >/dev/null 2>&1 & lifeline=$!',
+  '{ read -r -t "$1"; kill -TERM $$; } <&0 >/dev/null 2>&1 9<&- & lifeline=$!',
   'wait "$job"; status=$?',
   'kill "$lifeline"',
   'exit "$status"',
 ].join('; ');
 
-export function superviseCommand(timeout: number): string[] {
-  return ['bash', '-c', SUPERVISOR, 'baton-update', String(Math.ceil(timeout / 1000) + GRACE)];
+export function superviseCommand(timeout: number, lock = ''): string[] {
+  return ['bash', '-c', SUPERVISOR, 'baton-update', String(Math.ceil(timeout / 1000) + GRACE), lock];
 }
 
 export type Outcome =
   | { kind: 'succeeded' }
   /** `confirmed` is false if the node never said that the command had ended. */
   | { kind: 'timed-out' | 'interrupted'; confirmed: boolean }
-  | { kind: 'failed'; why: string };
+  /** `cutOff` if it ended as it would when its node goes down. */
+  | { kind: 'failed'; why: string; cutOff?: boolean };
 
 export interface RemoteCommand {
   command: string;
@@ -78,26 +85,43 @@ export async function runSupervised(
   return {
     kind: 'failed',
     why: exitCode === undefined ? `${program} was killed` : `exit ${exitCode}${hint}`,
+    ...(exitCode === SSH_FAILED || SHUT_DOWN.includes(exitCode ?? 0) ? { cutOff: true } : {}),
   };
 }
 
-export function runRemote(node: string, { sshUser, sudo }: Login, remote: RemoteCommand): Promise<Outcome> {
+export function runRemote(
+  node: string,
+  { sshUser, sudo }: Login,
+  remote: RemoteCommand,
+  lock = LOCK,
+): Promise<Outcome> {
   const options = ['BatchMode=yes', 'ConnectTimeout=10', 'ServerAliveInterval=15'].flatMap((option) => [
     '-o',
     option,
   ]);
-  const line = joinWords([...(sudo ? ['sudo', '-n', '--'] : []), ...superviseCommand(remote.timeout)]);
+  const line = joinWords([...(sudo ? ['sudo', '-n', '--'] : []), ...superviseCommand(remote.timeout, lock)]);
   return runSupervised(
     ['ssh', '-T', ...options, ...(sshUser ? ['-l', sshUser] : []), '--', node, line],
     remote,
   );
 }
 
-/** Runs nothing on `node` in just the way that the command would run. Gives what went wrong, if anything. */
-export async function tryLogin(node: string, login: Login): Promise<string | undefined> {
-  let said = '';
-  const write = (output: Buffer): void => void (said = (said + output.toString()).slice(-1000));
-  const outcome = await runRemote(node, login, { command: 'true', timeout: 30_000, write });
-  if (outcome.kind === 'succeeded') return undefined;
-  return said.trim().split('\n').at(-1) || (outcome.kind === 'failed' ? outcome.why : 'no answer');
+const ANSWER = 'baton-answer:';
+
+/** Runs a short script on `node` in just the way that the command would run, and gives its output. */
+export async function askNode(
+  node: string,
+  login: Login,
+  script: string,
+): Promise<{ said: string } | { error: string }> {
+  let heard = '';
+  const write = (output: Buffer): void => void (heard = (heard + output.toString()).slice(-4000));
+  // A login may print a banner, or a warning, on either side of the answer.
+  const command = `echo "${ANSWER}$(${script}\n)${ANSWER}"`;
+  const outcome = await runRemote(node, login, { command, timeout: 30_000, write }, '');
+  const said = heard.split(ANSWER)[1];
+  if (outcome.kind === 'succeeded' && said !== undefined) return { said };
+  return {
+    error: heard.trim().split('\n').at(-1) || (outcome.kind === 'failed' ? outcome.why : 'no answer'),
+  };
 }

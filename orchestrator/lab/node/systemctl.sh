@@ -2,7 +2,14 @@
 # A lab node has no systemd. This starts and stops its three daemons under the name that pcs calls.
 set -eu
 action=${1:-}
-[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active|mask UNIT..." >&2; exit 1; }
+
+# It returns at once, as systemd's does. The hub cuts the power, and the node rejoins the cluster by itself.
+if [ "$action" = reboot ]; then
+    setsid -f sh -c 'systemctl stop corosync; fence_baton_lab -o reboot -n "$(hostname)"' </dev/null >/dev/null 2>&1
+    exit 0
+fi
+
+[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active|mask UNIT..., or reboot" >&2; exit 1; }
 shift
 
 # Masking is only a link, whatever the unit, and no unit of the package's is running to be stopped.

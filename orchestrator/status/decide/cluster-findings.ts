@@ -9,7 +9,6 @@ import type { Finding } from '../../../schemas/status';
 import { cleanUp } from '../../decide/members';
 import { explainWait } from '../../decide/wait';
 import { findClaimProblems } from './claim-findings';
-import { UPDATE } from './member-findings';
 
 const about = (code: string, why: string, mend: string | null = null): Finding => ({
   code,
@@ -57,10 +56,12 @@ function explainFailure(
   };
 }
 
-function explainKeepOut({ id, node }: OwnConstraint): Finding {
-  const remove = `pcs constraint delete ${id}`;
-  const why = `an update is at work here, or stopped here. If the node's software is whole, "${remove}" lets it back as it is`;
-  return { code: 'kept-out', node, why, mend: UPDATE };
+function explainKeepOut({ update }: Observed, { id, node }: OwnConstraint): Finding {
+  const owned = update !== undefined && update.record.finished === undefined;
+  const why = owned
+    ? 'the update keeps it out, so it cannot be promoted'
+    : `${id} keeps it out, and no update is under way`;
+  return { code: 'kept-out', node, why, mend: owned ? null : 'baton update --abort' };
 }
 
 export function findClusterProblems(cluster: Observed, failureTimeout?: string): Finding[] {
@@ -83,7 +84,9 @@ export function findClusterProblems(cluster: Observed, failureTimeout?: string):
     problems.push(about('vip-astray', why, mend));
   }
   const failures = cluster.failures.map((failure) => explainFailure(cluster, failure, failureTimeout));
-  const keepOuts = cluster.constraints.filter(({ kind }) => kind === 'keep-out').map(explainKeepOut);
+  const keepOuts = cluster.constraints
+    .filter(({ kind }) => kind === 'keep-out')
+    .map((each) => explainKeepOut(cluster, each));
   return [...problems, ...explainSalvage(cluster), ...keepOuts, ...findClaimProblems(cluster), ...failures];
 }
 

@@ -3,8 +3,11 @@ import { findMaster, type Member, type Observed } from '../../../schemas/observe
 import type { MemberStatus, Status } from '../../../schemas/status';
 import { isRunning } from '../../decide/members';
 import { describeClaims } from './claim-findings';
+import { describeUpdate } from '../../update/decide/describe';
+import { listInOrder } from '../../update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findMemberNotes, findMemberProblems } from './member-findings';
+import { findUpdateNotes, findUpdateProblems } from './update-findings';
 
 function spellOut({ ovs, northd, baton }: Versions = {}): MemberStatus['installed'] {
   return { ovs: ovs ?? null, northd: northd ?? null, baton: baton ?? null };
@@ -47,7 +50,9 @@ function isConverged(cluster: Observed): boolean {
 export function diagnose(cluster: Observed, failureTimeout?: string): Status {
   const { resource, agent, quorum, vip, members } = cluster;
   const master = findMaster(cluster);
+  const update = describeUpdate(cluster);
   const problems = [
+    ...findUpdateProblems(cluster, update),
     ...findClusterProblems(cluster, failureTimeout),
     ...members.flatMap((member) => findMemberProblems(cluster, member)),
   ];
@@ -63,7 +68,9 @@ export function diagnose(cluster: Observed, failureTimeout?: string): Status {
     vip: vip ? { id: vip.id, address: vip.address, node: vip.node ?? null } : null,
     members: members.map(describeMember),
     claims,
+    update,
+    updateOrder: listInOrder(cluster),
     problems,
-    notes: [...findClusterNotes(cluster), ...members.flatMap(findMemberNotes)],
+    notes: [...findUpdateNotes(update), ...findClusterNotes(cluster), ...members.flatMap(findMemberNotes)],
   };
 }

@@ -1,8 +1,7 @@
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
 import { type Cause, checkDisk, explainDown, isRunning, readLog } from '../../decide/members';
-
-export const UPDATE = 'baton update --run COMMAND';
+import { hashReported } from '../../update/decide/schema-gate';
 
 function explainRunning(cluster: Observed, { node, role, sync, report, pending }: Member): Cause | undefined {
   if (pending) return { code: 'in-transition', why: `Pacemaker is running ${pending}`, mend: null };
@@ -39,10 +38,15 @@ function explainRole(cluster: Observed, member: Member): Cause | undefined {
   }
 }
 
+const isUniform = ({ members }: Observed): boolean =>
+  new Set(members.map(({ report }) => report && hashReported(report, 'installed'))).size === 1;
+
 function mendReported(cluster: Observed, node: string, code: string): string {
+  if (code === 'schema-skew' && !cluster.update?.record.halted && isUniform(cluster))
+    return 'baton schema upgrade';
   if (code === 'schema-skew' || code === 'no-installed-schema') return `ssh ${node} baton schema diff`;
   if (code === 'disk-full' || code === 'disk-tight') return checkDisk(node);
-  return code === 'conversion-failed' ? UPDATE : readLog(cluster, node);
+  return code === 'conversion-failed' ? `ssh ${node} baton schema rehearse` : readLog(cluster, node);
 }
 
 /** With a master, these end once the member has copied from it. */
@@ -90,7 +94,7 @@ export function findMemberNotes({ node, role, report }: Member): Finding[] {
   );
   if (stale.length > 0) {
     const why = `it runs another ${stale.join(' and ')} than is installed`;
-    notes.push({ code: 'restart-pending', node, why, mend: 'baton update --run true' });
+    notes.push({ code: 'restart-pending', node, why, mend: 'baton restart' });
   }
   return notes;
 }

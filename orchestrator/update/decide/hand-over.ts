@@ -1,17 +1,16 @@
-import { findMaster, INFINITY, type Member, type Observed, type Placement } from '../../../schemas/observed';
-import { type Goal, halt, type Step, wait } from './step';
+import { findSettledMaster } from '../../../agents/member/decide/arbiter';
+import { findMaster, INFINITY, type Observed, type Placement } from '../../../schemas/observed';
+import type { UpdateRecord } from '../../../schemas/update-record';
+import { findOverruling, findVerdict } from '../../decide/claims';
+import { findMember, listDone } from './entries';
+import { checkBeforeHandOver } from './schema-gate';
+import { CLAIM, type Halt, halt, type Step, wait } from './step';
 
 /** The master's score less the best backup's: a preference this strong moves a healthy master. */
 const MASTER_LEAD = 900;
 
 /** One hand-over, and one more should a failover undo it. A third would be a fight with something unseen. */
 const MOST_HAND_OVERS = 2;
-
-/** The master, once its own report says so too. */
-export function findSettledMaster(cluster: Observed): Member | undefined {
-  const master = findMaster(cluster);
-  return master?.report?.role === 'master' && !master.pending ? master : undefined;
-}
 
 /** The operator's constraints that would keep the master off `to`, or pull it back to `from`. */
 export function findObstacles({ placements }: Observed, from: string, to: string): Placement[] {
@@ -26,49 +25,77 @@ export function findObstacles({ placements }: Observed, from: string, to: string
   return [...on(from).filter(({ score }) => score > 0), ...on(to).filter(({ score }) => score < 0)];
 }
 
-export function beginHandOver(cluster: Observed, goal: Goal, from: string): Step {
-  if (goal.handOvers >= MOST_HAND_OVERS) {
+/**
+ * Who may take the master from `from`, best first. An updated member spares a later hand-over; failing
+ * that, the one whose turn comes last.
+ */
+export function listSuccessors(cluster: Observed, record: UpdateRecord, from: string): string[] | Halt {
+  const done = listDone(record);
+  const { order = [] } = record.settings;
+  const turnOf = (node: string): number => (order.includes(node) ? order.indexOf(node) : order.length);
+  const others = record.nodes
+    .filter(({ state, deferred }) => state !== 'done' && !deferred)
+    .map(({ node }) => node)
+    .sort((a, b) => turnOf(a) - turnOf(b))
+    .reverse();
+  const candidates = [...done, ...(done.includes(from) ? [] : others)].filter((node) => node !== from);
+  if (candidates.length === 0) return halt('no-backup', 'there is no backup to hand the master over to');
+
+  const free = candidates.filter((to) => findObstacles(cluster, from, to).length === 0);
+  if (free.length === 0) {
+    const ids = new Set(candidates.flatMap((to) => findObstacles(cluster, from, to)).map(({ id }) => id));
     return halt(
-      'master-returns',
-      `the master came back to ${from} after each of ${goal.handOvers} hand-overs`,
+      'master-pinned',
+      `the master must leave ${from}, and is held there by ${[...ids].join(', ')}`,
     );
   }
-  const allowed = goal.accepted.filter((node) => findObstacles(cluster, from, node).length === 0);
-  if (allowed.length === 0)
-    return halt('no-successor', 'constraints keep the master off every updated member');
-  const to = allowed.find((node) =>
-    cluster.members.some(
-      (member) => member.node === node && member.sync === 'in-sync' && !member.report?.unfit,
-    ),
-  );
-  return to === undefined
-    ? wait('no-fit-successor', 'no updated member may be promoted yet')
-    : { kind: 'hand-over', from, to };
+  const overruled = free.map((to) => findOverruling(cluster, { ...CLAIM, from, to }));
+  const allowed = free.filter((_, index) => overruled[index] === undefined);
+  if (allowed.length === 0) return halt('master-claimed', overruled[0] ?? '');
+  return allowed.some((node) => done.includes(node))
+    ? allowed.filter((node) => done.includes(node))
+    : allowed;
+}
+
+export function beginHandOver(cluster: Observed, record: UpdateRecord, from: string): Step {
+  if (record.handOvers >= MOST_HAND_OVERS) {
+    return halt('master-returns', `${record.handOvers} hand-overs in a row have left the master on ${from}`);
+  }
+  const allowed = listSuccessors(cluster, record, from);
+  if (!Array.isArray(allowed)) return allowed;
+  const successor = allowed
+    .map((node) => findMember(cluster, node))
+    .find((member) => member?.sync === 'in-sync' && !member.report?.unfit);
+  if (!successor) return wait('no-fit-successor', `${allowed.join(' and ')} may not be promoted yet`);
+  if (record.settings.pauseBeforeMaster)
+    return halt('paused', `the next step hands the master over from ${from} to ${successor.node}`);
+  return checkBeforeHandOver(record, successor) ?? { kind: 'hand-over', from, to: successor.node };
 }
 
 /** Undefined if no hand-over is under way. */
-export function continueHandOver(cluster: Observed, goal: Goal): Step | undefined {
-  const [from, to] = (['hand-over-from', 'hand-over-to'] as const).map((kind) =>
-    cluster.constraints.find((constraint) => constraint.kind === kind),
-  );
-  if (!from && !to) return undefined;
-  if (!from || !to || goal.handOvers === 0) return { kind: 'end-hand-over' };
-
-  const [old, target] = [from, to].map(({ node }) => cluster.members.find((member) => member.node === node));
+export function continueHandOver(cluster: Observed, record: UpdateRecord): Step | undefined {
+  const claim = cluster.claims.find(({ name }) => name === CLAIM.name);
+  if (!claim) return undefined;
+  const [old, target] = [claim.from, claim.to].map((node) => findMember(cluster, node));
   const master = findSettledMaster(cluster);
-  // Until the scores have caught up, only the constraints keep the role from going straight back.
-  if (master && master !== old && (master.score ?? 0) > (old?.score ?? -1)) return { kind: 'end-hand-over' };
-
+  // Until the scores have caught up, only the claim keeps the role from going straight back.
+  const moved = master && master !== old && (master.score ?? 0) > (old?.score ?? -1);
+  const lapsed = claim.expires !== undefined && claim.expires <= cluster.now;
+  // Whoever is the master after a successor is lost, the next step is planned from there.
+  const lost = target?.role !== 'backup' && target?.role !== 'master';
   const failure = cluster.failures.find(
-    ({ node, key }) => node === to.node && !goal.oldFailures.includes(key),
+    ({ node, key, action }) => node === claim.to && action === 'promote' && !record.oldFailures.includes(key),
   );
-  if (failure) return halt('hand-over-failed', `${failure.action} failed on ${to.node}: ${failure.reason}`);
-  if (target?.role !== 'backup' && target?.role !== 'master') {
-    return halt('hand-over-failed', `${to.node} became ${target?.role ?? 'unknown'} during the hand-over`);
-  }
+  if (failure) return halt('hand-over-failed', `promote failed on ${failure.node}: ${failure.reason}`);
+  if (moved || lapsed || lost || findOverruling(cluster, claim) !== undefined)
+    return { kind: 'end-hand-over' };
+
+  const verdict = findVerdict(cluster, claim.name);
+  if (verdict?.state === 'abandoned') return halt('hand-over-failed', verdict.why);
   if (!findMaster(cluster) && !cluster.members.some(({ pending }) => pending)) {
     const unfit = target.report?.unfit;
-    return wait('no-promotion', `${to.node} is not being promoted${unfit ? `: ${unfit.why}` : ''}`);
+    return wait('no-promotion', `${target.node} is not being promoted${unfit ? `: ${unfit.why}` : ''}`);
   }
-  return wait('handing-over', `${to.node} has not taken over yet`);
+  const cause = verdict?.state === 'waiting' ? `: ${verdict.why}` : '';
+  return wait('handing-over', `${target.node} has not taken over yet${cause}`);
 }

@@ -1,8 +1,12 @@
+import type { Installation } from '../../../schemas/installation';
 import type { MemberReport, SchemaId } from '../../../schemas/member-report';
 import type { Member } from '../../../schemas/observed';
 import { type Halt, halt } from './step';
 
 const PARTS = { ovs: 'OVS', northd: 'northd', baton: 'Baton' } as const;
+const PART_NAMES = ['ovs', 'northd', 'baton'] as const;
+
+type Schemas = Record<string, SchemaId | undefined>;
 
 /** Two schemas can share a version, and then only the hashes tell them apart. */
 function nameBoth(a: SchemaId | undefined, b: SchemaId | undefined): string[] {
@@ -11,24 +15,28 @@ function nameBoth(a: SchemaId | undefined, b: SchemaId | undefined): string[] {
   );
 }
 
-function listSchemaChanges(before: MemberReport | undefined, after: MemberReport, between: string): string[] {
-  return Object.entries(after.databases).flatMap(([key, { installed }]) => {
-    const earlier = before?.databases[key]?.installed;
-    return earlier?.hash === installed?.hash
-      ? []
-      : `${key} schema ${nameBoth(earlier, installed).join(between)}`;
-  });
+function listSchemaChanges(before: Schemas, after: Schemas, between: string): string[] {
+  return Object.keys({ ...before, ...after })
+    .filter((key) => before[key]?.hash !== after[key]?.hash)
+    .map((key) => `${key} schema ${nameBoth(before[key], after[key]).join(between)}`);
 }
 
-/** What differs between two reports of one node, in what is installed. */
-export function listInstalledChanges(before: MemberReport, after: MemberReport): string[] {
-  const versions = (['ovs', 'northd', 'baton'] as const)
-    .filter((part) => before.installed[part] !== after.installed[part])
-    .map(
-      (part) => `${PARTS[part]} ${before.installed[part] ?? 'none'} -> ${after.installed[part] ?? 'none'}`,
-    );
-  return [...listSchemaChanges(before, after, ' -> '), ...versions];
+export function listInstalledChanges(before: Installation, after: Installation): string[] {
+  const versions = PART_NAMES.filter((part) => before.versions[part] !== after.versions[part]).map(
+    (part) => `${PARTS[part]} ${before.versions[part] ?? 'none'} -> ${after.versions[part] ?? 'none'}`,
+  );
+  return [...listSchemaChanges(before.schemas, after.schemas, ' -> '), ...versions];
 }
+
+export function describeInstallation({ schemas, versions }: Installation): string {
+  return [
+    ...Object.entries(schemas).map(([key, { version }]) => `${key} schema ${version}`),
+    ...PART_NAMES.flatMap((part) => (versions[part] ? `${PARTS[part]} ${versions[part]}` : [])),
+  ].join(', ');
+}
+
+const installedBy = ({ databases }: MemberReport): Schemas =>
+  Object.fromEntries(Object.entries(databases).map(([key, { installed }]) => [key, installed]));
 
 /** Halts unless `node` has every schema installed, and the same ones as the members updated before it. */
 export function checkInstalled(node: string, report: MemberReport, earlier: Member[]): Halt | undefined {
@@ -39,7 +47,9 @@ export function checkInstalled(node: string, report: MemberReport, earlier: Memb
       `the command left ${node} with no ${missing[0]} schema that can be read`,
     );
   for (const other of earlier) {
-    const differences = other.report ? listSchemaChanges(other.report, report, ' and ') : [];
+    const differences = other.report
+      ? listSchemaChanges(installedBy(other.report), installedBy(report), ' and ')
+      : [];
     if (differences.length > 0) {
       return halt(
         'schemas-differ',

@@ -1,67 +1,126 @@
-import type { Problem } from '../../../schemas/member-report';
-import { isKeptOut, type Observed } from '../../../schemas/observed';
-import { findObstacles, findSettledMaster } from './hand-over';
-import { describeState } from './next-step';
-import type { Goal } from './step';
+import { findSettledMaster } from '../../../agents/member/decide/arbiter';
+import type { Observed } from '../../../schemas/observed';
+import type { UpdateRecord } from '../../../schemas/update-record';
+import { refuse, type Refused } from '../../decide/progress';
+import {
+  amendEntry,
+  chooseNext,
+  findInHand,
+  findMember,
+  listDone,
+  listPresent,
+  listWaiting,
+} from './entries';
+import { findObstacles, listSuccessors } from './hand-over';
+import { describeState } from './in-hand';
+import { lastBackup } from './next-step';
+import { findMove, wouldConvert } from './schema-gate';
 
-/** What is expected to happen. Only `goal` binds: the rest follows the cluster if its master moves. */
+/** `movesSchema` marks the hand-over at which new schemas, if the command brings any, go live. */
+export type PlannedStep =
+  { kind: 'node'; node: string } | { kind: 'hand-over'; from: string; to: string; movesSchema: boolean };
+
+/** What is expected to happen. Only the record binds: the rest follows the cluster if its master moves. */
 export interface Plan {
   kind: 'plan';
-  goal: Goal;
-  master: string;
-  successor: string;
+  steps: PlannedStep[];
 }
 
-export type Refusal = { kind: 'refuse' } & Problem;
-
-const refuse = (code: string, why: string): Refusal => ({ kind: 'refuse', code, why });
-
-function checkResource({ agent, parent, quorum, managed, members }: Observed): Refusal | undefined {
+export function checkResource({ agent, parent, quorum, managed, members }: Observed): Refused | undefined {
   if (agent === 'stock')
     return refuse('stock-agent', `${parent.id} runs the stock agent, which loses writes in an update`);
   if (parent.kind === 'bundle')
     return refuse('bundle', `${parent.id} is a bundle, which baton update cannot move yet`);
   if (!quorum) return refuse('no-quorum', 'the cluster has no quorum');
-  if (!managed || members.some(({ maintenance }) => maintenance)) {
+  if (!managed || members.some(({ maintenance }) => maintenance))
     return refuse('unmanaged', `Pacemaker does not manage ${parent.id} on every node`);
-  }
   return undefined;
 }
 
-function checkMembers(cluster: Observed, master: string): Refusal | undefined {
-  for (const member of cluster.members) {
+function checkMembers(cluster: Observed, record: UpdateRecord, master: string): Refused | undefined {
+  for (const member of listPresent(cluster, record)) {
     const { node, role, standby, sync } = member;
-    if (standby) return refuse('standby', `${node} is in standby`);
+    const otherwise = `; --defer ${node} goes on without it`;
+    if (role === 'offline') return refuse('offline', `${node} is offline${otherwise}`);
+    if (standby) return refuse('standby', `${node} is in standby${otherwise}`);
     const [ban] = findObstacles(cluster, node, node).filter(({ on }) => on === 'member');
-    if (ban) return refuse('banned', `the constraint ${ban.id} keeps ${node} stopped`);
-    const ready = isKeptOut(cluster, node) ? role === 'stopped' : node === master || sync === 'in-sync';
-    if (!ready) return refuse('not-in-sync', `every member must be in sync, and ${describeState(member)}`);
+    if (ban) return refuse('banned', `the constraint ${ban.id} keeps ${node} stopped${otherwise}`);
+    if (node !== master && sync !== 'in-sync')
+      return refuse('not-in-sync', `every member must be in sync, and ${describeState(cluster, member)}`);
   }
   if (cluster.vip && cluster.vip.node !== master)
     return refuse('vip-astray', `the VIP is not on the master, ${master}`);
   return undefined;
 }
 
-export function planUpdate(cluster: Observed): Plan | Refusal {
-  const master = findSettledMaster(cluster)?.node;
-  if (master === undefined) return checkResource(cluster) ?? refuse('no-master', 'there is no master');
-  const refusal = checkResource(cluster) ?? checkMembers(cluster, master);
-  if (refusal) return refusal;
+function checkSchemaUpgrade(cluster: Observed, record: UpdateRecord): Refused | undefined {
+  const members = listPresent(cluster, record);
+  const targets = members.map((member) => findMove(member)?.to);
+  if (new Set(targets).size <= 1) return undefined;
+  const odd = members.filter((_, index) => targets[index] !== targets.find(Boolean)).map(({ node }) => node);
+  return refuse(
+    'schemas-differ',
+    `other schemas are installed on ${odd.join(' and ')}: update every node first`,
+  );
+}
 
-  const backups = cluster.members
-    .map(({ node }) => node)
-    .filter((node) => node !== master)
-    .sort((a, b) => Number(isKeptOut(cluster, b)) - Number(isKeptOut(cluster, a)));
-  if (backups.length === 0) return refuse('no-backup', 'there is no backup to hand the master over to');
-  const successor = backups.find((node) => findObstacles(cluster, master, node).length === 0);
-  if (successor === undefined) {
-    const ids = new Set(backups.flatMap((node) => findObstacles(cluster, master, node)).map(({ id }) => id));
-    return refuse(
-      'master-pinned',
-      `the master must leave ${master}, and is held there by ${[...ids].join(', ')}`,
-    );
+/** The steps as they would go if the master moved only when handed over. It ends where they could not. */
+function outline(
+  cluster: Observed,
+  start: UpdateRecord,
+  first: string | undefined,
+): [PlannedStep[], Refused?] {
+  const steps: PlannedStep[] = [];
+  let [record, master, moved] = [start, first, false];
+  const finish = (node: string): void => {
+    steps.push({ kind: 'node', node });
+    record = amendEntry(record, node, { state: 'done' });
+  };
+  const handOver = (from: string): Refused | undefined => {
+    const successors = listSuccessors(cluster, record, from);
+    if (!Array.isArray(successors)) return refuse(successors.code, successors.why);
+    const [to = ''] = successors;
+    const movesSchema = !moved && listDone(record).includes(to);
+    steps.push({ kind: 'hand-over', from, to, movesSchema });
+    [master, moved] = [to, moved || movesSchema];
+    return undefined;
+  };
+
+  const inHand = findInHand(cluster, record);
+  if (inHand) finish(inHand.node);
+  const serving = findMember(cluster, master);
+  if (serving && listDone(start).includes(serving.node) && wouldConvert(start, serving)) {
+    const refusal = handOver(serving.node);
+    if (refusal && listWaiting(cluster, start).length === 0) return [steps, refusal];
   }
-  const oldFailures = cluster.failures.map(({ key }) => key);
-  const goal = { nodes: [...backups, master], updated: [], accepted: [], oldFailures, handOvers: 0 };
-  return { kind: 'plan', goal, master, successor };
+  for (let left = listWaiting(cluster, start); ;) {
+    const node = chooseNext(record, left, master ?? '');
+    if (node === undefined) return [steps];
+    const refusal = node === master ? handOver(node) : undefined;
+    if (refusal) return [steps, refusal];
+    finish(node);
+    left = left.filter((each) => each !== node);
+  }
+}
+
+export function planUpdate(cluster: Observed, record: UpdateRecord): Plan | Refused {
+  const unusable = checkResource(cluster);
+  if (unusable) return unusable;
+  const master = findSettledMaster(cluster)?.node;
+  const [steps, dead] = outline(cluster, record, master);
+  // Finishing what is begun gives the cluster a member, or a master, back. The planner judges what follows.
+  if (findInHand(cluster, record) ?? cluster.claims.some(({ kind }) => kind === 'update'))
+    return { kind: 'plan', steps };
+
+  if (master === undefined) return refuse('no-master', 'there is no master');
+  const refusal =
+    checkMembers(cluster, record, master) ??
+    (record.kind === 'schema-upgrade' ? checkSchemaUpgrade(cluster, record) : undefined) ??
+    dead;
+  if (refusal) return refusal;
+  const taken = steps.find((step) => step.kind === 'node');
+  const backups = cluster.members.filter(({ sync }) => sync === 'in-sync');
+  if (!taken || backups.length > 1 || record.settings.allowNoBackup) return { kind: 'plan', steps };
+  const { code, why } = lastBackup(taken.node);
+  return refuse(code, why);
 }

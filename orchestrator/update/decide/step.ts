@@ -1,18 +1,11 @@
-/** What an update is to do, and how far it has come. All else is observed afresh before each step. */
-export interface Goal {
-  /** The members to update, in the order preferred. */
-  nodes: string[];
-  /** Nodes on which the command has succeeded. */
-  updated: string[];
-  /** Updated nodes that came back in sync and passed the check. */
-  accepted: string[];
-  /** The keys of the failed actions that were there before this update. */
-  oldFailures: string[];
-  handOvers: number;
-}
+import type { SetMove } from '../../../schemas/update-record';
 
 export type Action =
-  | { kind: 'keep-out' | 'run-command' | 'clear-failures' | 'let-in' | 'accept'; node: string }
+  | { kind: 'keep-out' | 'put-back' | 'run-command' | 'clear-failures' | 'let-in'; node: string }
+  | { kind: 'accept' | 'check-health'; node: string }
+  /** `backwards` where promote would not make this move without an operator's word. */
+  | { kind: 'rehearse'; node: string; move: SetMove; backwards: boolean }
+  | { kind: 'consent'; move: SetMove }
   | { kind: 'hand-over'; from: string; to: string }
   | { kind: 'end-hand-over' };
 
@@ -28,16 +21,5 @@ export type Step = Action | Wait | Halt | { kind: 'done' };
 export const wait = (code: string, why: string): Wait => ({ kind: 'wait', code, why });
 export const halt = (code: string, why: string): Halt => ({ kind: 'halt', code, why });
 
-/** The goal after `action` has succeeded. */
-export function advance(goal: Goal, action: Action): Goal {
-  switch (action.kind) {
-    case 'run-command':
-      return { ...goal, updated: [...goal.updated, action.node] };
-    case 'accept':
-      return { ...goal, accepted: [...goal.accepted, action.node] };
-    case 'hand-over':
-      return { ...goal, handOvers: goal.handOvers + 1 };
-    default:
-      return goal;
-  }
-}
+/** The name of the claim with which an update moves the master. */
+export const CLAIM = { name: 'update', kind: 'update' } as const;

@@ -31,7 +31,7 @@ test.each([
   [
     'kept-out',
     withThird('stopped', { constraints: [{ id: 'out', kind: 'keep-out', node: 'n3' }] }),
-    'baton update --run COMMAND',
+    'baton update --abort',
   ],
   [
     'hand-over',

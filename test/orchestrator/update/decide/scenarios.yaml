@@ -1,119 +1,243 @@
-# State in, steps out. Unless a scenario says otherwise, n1 is the master and n2 and n3 are in sync.
+# State in, steps out. Unless a scenario says otherwise, n1 is the master, n2 and n3 are in sync, and the command
+# installs new schemas. `update NODE` is short for keep-out, run-command, let-in and accept.
 # `events` happen right after the step that they name, or at `start`. A wait is listed only where it never ends.
+# `with` has the options, `then` the calls that follow, `remedy` what status recommends, `out` who is kept out,
+# and `live` the schemas that are served in the end.
 
 backups first, one hand-over, the master last:
   steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    keep-out n3, run-command n3, let-in n3, accept n3
+    update n2, rehearse n2
+    update n3, rehearse n2
     hand-over n1 n2, end-hand-over
-    keep-out n1, run-command n1, let-in n1, accept n1
-    done
+    update n1, done
+  live: new
 
-two nodes:
+a command that brings no schema needs no rehearsal:
+  events: { start: 'installs-nothing n1, installs-nothing n2, installs-nothing n3' }
+  steps: update n2, update n3, hand-over n1 n2, end-hand-over, update n1, done
+  live: old
+
+a restart:
+  with: { kind: restart }
+  steps: update n2, update n3, hand-over n1 n2, end-hand-over, update n1, done
+  live: old
+
+two nodes need consent to go without a backup:
   members: { n1: in-sync, n2: master }
-  steps: |
-    keep-out n1, run-command n1, let-in n1, accept n1
-    hand-over n2 n1, end-hand-over
-    keep-out n2, run-command n2, let-in n2, accept n2
-    done
+  steps: refuse last-backup
+  then:
+    - with: { allowNoBackup: true }
+      steps: update n1, rehearse n1, hand-over n2 n1, end-hand-over, update n2, done
 
-a rerun begins with the node that was left out, and clears its failed start:
+the master first goes to the member whose turn is last:
+  with: { order: [n1, n2, n3] }
+  steps: |
+    hand-over n1 n3, end-hand-over, update n1, rehearse n1
+    update n2, rehearse n2
+    hand-over n3 n2, end-hand-over, update n3, done
+  live: new
+
+a health command runs between nodes, and a failure repeats only it:
+  with: { healthCommand: check }
+  events: { start: health-fails n3 }
+  steps: update n2, check-health n2, rehearse n2, update n3, halt health-failed
+  remedy: baton rollback --run COMMAND
+  out: none
+  then:
+    - with: { resume: true }
+      steps: check-health n3, rehearse n2, hand-over n1 n2, end-hand-over, update n1, check-health n1, done
+
+a pause before the master:
+  with: { pauseBeforeMaster: true }
+  steps: update n2, rehearse n2, update n3, halt paused
+  remedy: baton update --resume
+  then:
+    - with: { resume: true }
+      steps: rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+
+blocking rows stop it after the first node, until they are gone:
+  events: { start: rows-block }
+  steps: update n2, halt conversion-blocked
+  remedy: baton update --resume
+  then:
+    - steps: refuse update-unfinished
+    - with: { resume: true }
+      steps: halt conversion-blocked
+    - with: { resume: true }
+      events: { start: mended }
+      steps: rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+
+a row that comes in mid-update is found before the hand-over:
+  events: { accept n3: rows-block }
+  steps: update n2, rehearse n2, update n3, halt conversion-blocked
+  live: old
+
+a failed conversion leaves the old master's software alone, and is tried again:
+  events: { start: conversion-fails }
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, halt conversion-failed
+  then:
+    - with: { resume: true }
+      events: { start: mended }
+      steps: rehearse n3, hand-over n2 n3, end-hand-over, update n1, done
+  live: new
+
+a failed command is run again, and nowhere else:
+  events: { start: command-fails n3 }
+  steps: update n2, rehearse n2, keep-out n3, halt command-failed
+  out: n3
+  remedy: baton update --resume
+  then:
+    - with: { resume: true }
+      steps: run-command n3, let-in n3, accept n3, rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+
+a member that does not start again is kept out, and its failed start is cleared later:
+  events: { start: start-fails n2 }
+  steps: keep-out n2, run-command n2, let-in n2, halt member-failed
+  out: n2
+  remedy: baton rollback --run COMMAND
+  then:
+    - with: { kind: rollback }
+      steps: run-command n2, clear-failures n2, let-in n2, accept n2, done
+  live: old
+
+different schemas stop it before the master is touched:
+  events: { start: installs-nothing n3 }
+  steps: update n2, rehearse n2, keep-out n3, run-command n3, let-in n3, halt schemas-differ
+  out: n3
+
+a rollback before the schema has moved leaves the master alone:
+  with: { pauseBeforeMaster: true }
+  steps: update n2, rehearse n2, update n3, halt paused
+  then:
+    - with: { kind: rollback }
+      steps: update n2, update n3, done
+  live: old
+
+a rollback after the schema has moved converts back, with consent:
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+  then:
+    - with: { kind: rollback }
+      steps: update n1, rehearse n1, update n3, rehearse n1, consent, hand-over n2 n1, end-hand-over, update n2, done
+  live: old
+
+a rollback uses the node that the update never reached:
+  events: { end-hand-over: kill }
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over
+  then:
+    - with: { kind: rollback }
+      steps: rehearse n1, update n3, rehearse n1, consent, hand-over n2 n1, end-hand-over, update n2, done
+  live: old
+
+with schema_upgrade=manual the schema waits for schema upgrade:
+  events: { start: manual }
+  steps: update n2, rehearse n2, update n3, hand-over n1 n2, end-hand-over, update n1, done
+  then:
+    - with: { kind: schema-upgrade }
+      steps: rehearse n1, consent, hand-over n2 n1, end-hand-over, done
+  live: new
+
+schema upgrade wants every node updated:
+  members: { n1: master, n2: in-sync new, n3: in-sync }
+  with: { kind: schema-upgrade }
+  steps: refuse schemas-differ
+
+an offline member is deferred, and updated when it is back:
+  members: { n1: master, n2: in-sync, n3: offline }
+  steps: refuse offline
+  then:
+    - with: { defer: [n3] }
+      steps: refuse last-backup
+    - with: { defer: [n3], allowNoBackup: true }
+      steps: update n2, rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+      remedy: baton update --resume
+    - with: { resume: true }
+      steps: done
+    - with: { resume: true }
+      events: { start: stopped n3 }
+      steps: update n3, done
+    - with: { resume: true }
+      steps: refuse nothing-to-resume
+
+Ctrl-C before the command puts the node back:
+  events: { keep-out n2: ctrl-c }
+  steps: keep-out n2, put-back n2, halt interrupted
+  out: none
+
+Ctrl-C after the command finishes that node:
+  events: { run-command n2: ctrl-c }
+  steps: update n2, halt interrupted
+  out: none
+
+Ctrl-C in a hand-over finishes it:
+  events: { hand-over n1 n2: ctrl-c }
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, halt interrupted
+
+after a failover to an updated member, no hand-over is needed:
+  events: { accept n2: failover n2 }
+  steps: update n2, update n3, update n1, done
+  live: new
+
+after a failover to the next in line, that one goes last:
+  events: { accept n2: failover n3 }
+  steps: update n2, rehearse n2, update n1, rehearse n2, hand-over n3 n2, end-hand-over, update n3, done
+
+a member that is promoted as it is taken out is put back:
+  events: { keep-out n2: failover n2 }
+  steps: keep-out n2, put-back n2, update n3, rehearse n3, update n1, rehearse n3, hand-over n2 n3, end-hand-over, update n2, done
+
+a member that is out is put back if no other can serve:
+  members: { n1: master, n2: in-sync }
+  with: { allowNoBackup: true }
+  events: { keep-out n2: 'offline n1, stopped n2' }
+  steps: keep-out n2, put-back n2, wait not-in-sync
+
+the master's node is lost, and the update goes on without it:
+  events: { run-command n2: offline n1 }
+  steps: update n2, wait not-in-sync
+  then:
+    - with: { resume: true }
+      steps: refuse offline
+    - with: { resume: true, defer: [n1], allowNoBackup: true }
+      steps: rehearse n2, hand-over n3 n2, end-hand-over, update n3, done
+
+a successor that is lost gives way to another:
+  events: { hand-over n1 n2: offline n2 }
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, wait not-in-sync
+  then:
+    - with: { resume: true, defer: [n2], allowNoBackup: true }
+      steps: rehearse n3, hand-over n1 n3, end-hand-over, update n1, done
+
+a constraint that is deleted by hand is made again before the command runs:
+  events: { keep-out n2: constraint-deleted }
+  steps: keep-out n2, update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, end-hand-over, update n1, done
+
+a node that was left out with no record goes first:
   members: { n1: master, n2: in-sync, n3: stopped }
   constraints: [keep-out n3]
   failures: [start n3, monitor n2]
   steps: |
-    run-command n3, clear-failures n3, let-in n3, accept n3
-    keep-out n2, run-command n2, let-in n2, accept n2
-    hand-over n1 n3, end-hand-over
-    keep-out n1, run-command n1, let-in n1, accept n1
-    done
-
-a killed run's hand-over is removed first:
-  members: { n1: in-sync, n2: master }
-  constraints: [hand-over-from n1, hand-over-to n2]
-  steps: |
-    end-hand-over
-    keep-out n1, run-command n1, let-in n1, accept n1
-    hand-over n2 n1, end-hand-over
-    keep-out n2, run-command n2, let-in n2, accept n2
-    done
-
-after a failover to an updated member, no hand-over is needed:
-  events: { accept n2: failover n2 }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    keep-out n3, run-command n3, let-in n3, accept n3
-    keep-out n1, run-command n1, let-in n1, accept n1
-    done
-
-after a failover to the next in line, that one goes last:
-  events: { accept n2: failover n3 }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    keep-out n1, run-command n1, let-in n1, accept n1
-    hand-over n3 n2, end-hand-over
-    keep-out n3, run-command n3, let-in n3, accept n3
-    done
-
-a member that is promoted as it is taken out is let back in:
-  members: { n1: master, n2: in-sync }
-  events: { keep-out n2: failover n2 }
-  steps: |
-    keep-out n2, let-in n2
-    keep-out n1, run-command n1, let-in n1, accept n1
-    hand-over n2 n1, end-hand-over
-    keep-out n2, run-command n2, let-in n2, accept n2
-    done
+    run-command n3, clear-failures n3, let-in n3, accept n3, rehearse n3
+    update n2, rehearse n3, hand-over n1 n3, end-hand-over, update n1, done
 
 an operator's ban on one successor picks the other:
   placements: [ban master n2 -1000000]
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    keep-out n3, run-command n3, let-in n3, accept n3
-    hand-over n1 n3, end-hand-over
-    keep-out n1, run-command n1, let-in n1, accept n1
-    done
-
-a member that does not start again is kept out:
-  events: { start: start-fails n2 }
-  steps: keep-out n2, run-command n2, let-in n2, halt member-failed
-  suspect: n2
-
-different schemas stop it before the master is touched:
-  events: { start: installs-old n3 }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    keep-out n3, run-command n3, let-in n3, halt schemas-differ
-  suspect: n3
-
-a failed conversion leaves the old master's software alone:
-  members: { n1: master, n2: in-sync }
-  events: { start: conversion-fails }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    hand-over n1 n2, end-hand-over, halt conversion-failed
+  steps: update n2, rehearse n2, update n3, rehearse n3, hand-over n1 n3, end-hand-over, update n1, done
 
 a failed promotion ends the hand-over:
-  members: { n1: master, n2: in-sync }
   events: { start: promote-fails n2 }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    hand-over n1 n2, halt hand-over-failed
+  steps: update n2, rehearse n2, update n3, rehearse n2, hand-over n1 n2, halt hand-over-failed
 
-a successor that is lost ends the hand-over:
-  members: { n1: master, n2: in-sync }
-  events: { hand-over n1 n2: offline n2 }
-  steps: |
-    keep-out n2, run-command n2, let-in n2, accept n2
-    hand-over n1 n2, halt hand-over-failed
-
-no second member is taken out while one is away:
-  events: { accept n2: offline n2 }
-  steps: keep-out n2, run-command n2, let-in n2, accept n2, wait not-in-sync
+a hold that is filed in mid-update stops it at the hand-over:
+  events: { accept n2: held n1 }
+  steps: update n2, rehearse n2, update n3, halt master-claimed
 
 nothing is changed without quorum:
   events: { run-command n2: quorum-lost }
   steps: keep-out n2, run-command n2, wait no-quorum
+
+a hold on the master:
+  events: { start: held n1 }
+  steps: refuse master-claimed
 
 a backup that is not in sync:
   members: { n1: master, n2: in-sync, n3: syncing }
@@ -121,7 +245,7 @@ a backup that is not in sync:
 
 a node that is offline:
   members: { n1: master, n2: in-sync, n3: offline }
-  steps: refuse not-in-sync
+  steps: refuse offline
 
 a node in standby:
   members: { n1: master, n2: in-sync, n3: stopped standby }

@@ -1,0 +1,79 @@
+import type { Observed } from '../../schemas/observed';
+import { updateProperty } from '../../schemas/update-record';
+import { releaseClaim } from '../claims/claims';
+import { patchCib, untilPatched } from '../cluster/cib';
+import { requireLiveCluster, requireQuorum } from '../cluster/live';
+import { observe } from '../cluster/observe';
+import { Refusal } from '../exit';
+import { recordOutcome } from '../history/record';
+import { confirm } from '../terminal/confirm';
+import { consenting, deletingProperty, lettingIn } from './changes';
+import type { Call } from './conduct';
+import { findEntry } from './decide/entries';
+import { findUnfinished } from './decide/record';
+import { CLAIM } from './decide/step';
+import { awaitVacancy } from './lease';
+
+const listKeptOut = ({ constraints }: Observed): Observed['constraints'] =>
+  constraints.filter(({ kind }) => kind === 'keep-out');
+
+const hasClaim = ({ claims }: Observed): boolean => claims.some(({ name }) => name === CLAIM.name);
+
+function listAdditions(cluster: Observed): string[] {
+  const record = findUnfinished(cluster);
+  const keptOut = listKeptOut(cluster).map(({ id, node }) => {
+    const doubtful = !record || findEntry(record, node)?.state !== 'out';
+    return `the constraint ${id}: ${node} starts again${doubtful ? ', and may be promoted, however far the command came there' : ''}`;
+  });
+  return [
+    ...(record
+      ? [
+          `the record of the ${record.kind === 'hooks' ? 'update' : record.kind} that ${record.by} began at ${record.began}`,
+        ]
+      : []),
+    ...keptOut,
+    ...(hasClaim(cluster) ? ["the update's claim on the master"] : []),
+    ...(record?.consented ? ['the consent to convert'] : []),
+  ];
+}
+
+/** Removes what an update added to the CIB. No node's software, and no schema, goes back. */
+export async function abort({ resource: name, journal, dryRun, yes }: Call): Promise<void> {
+  const { cluster: first } = await observe(name);
+  const { resource } = first;
+  await awaitVacancy(first);
+  const additions = listAdditions(first);
+  if (additions.length === 0) {
+    journal.show('done', ['No update is unfinished. Nothing was changed.'], {});
+    return;
+  }
+  requireLiveCluster('an abort');
+  const lines = [
+    'To be removed:',
+    ...additions.map((line) => `  ${line}`),
+    "Every node's software stays as it is; baton rollback puts the old one back.",
+  ];
+  journal.show('plan', lines, { resource, kind: 'abort', steps: [] });
+  if (dryRun) return;
+  await confirm('Abort the update?', { yes });
+
+  await recordOutcome({ resource, what: 'baton update --abort', why: 'to give the update up' }, async () => {
+    await untilPatched(async () => {
+      const seen = await observe(resource);
+      const record = findUnfinished(seen.cluster);
+      const changes = [
+        ...listKeptOut(seen.cluster).flatMap(({ node }) => lettingIn(seen, node)),
+        ...(record?.consented ? consenting(seen, undefined) : []),
+        ...(record ? deletingProperty(seen, updateProperty(resource)) : []),
+      ];
+      if (changes.length === 0) return true;
+      if (JSON.stringify(record) !== JSON.stringify(findUnfinished(first)))
+        throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
+      await requireQuorum();
+      return patchCib(seen.cib, changes);
+    });
+    if (hasClaim(first)) await releaseClaim(resource, CLAIM.name);
+    journal.show('done', ['The update is aborted.'], {});
+    return 'aborted';
+  });
+}

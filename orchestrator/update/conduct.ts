@@ -1,0 +1,169 @@
+import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import type { Observed } from '../../schemas/observed';
+import { requireLiveCluster } from '../cluster/live';
+import { observe, requireMember, type Sighting } from '../cluster/observe';
+import { isRemote } from '../cluster/tools';
+import { Exit, Refusal } from '../exit';
+import { recordOutcome } from '../history/record';
+import { rehearse } from '../rehearsal/rehearse';
+import { diagnose } from '../status/decide/diagnose';
+import { exitCodeOf } from '../status/exit-code';
+import { formatStatus } from '../status/format';
+import { confirm } from '../terminal/confirm';
+import { listPresent } from './decide/entries';
+import { type Intent, intendAnew, intendResume, mayReplace, type Wishes } from './decide/intent';
+import { type Plan, planUpdate } from './decide/plan';
+import { findUnfinished, refuseUnreadable } from './decide/record';
+import { findMove } from './decide/schema-gate';
+import { formatCommands, formatPlan } from './format-plan';
+import { chooseLogFolder, type Journal } from './journal';
+import { awaitVacancy, Lease } from './lease';
+import { runUpdate } from './loop';
+import { checkNodes } from './preflight';
+import { weighRehearsal } from './rehearse-step';
+import { Stopped } from './retreat';
+import { catchInterruptions, type Run } from './run';
+
+/** One call of update, rollback, restart or schema upgrade. */
+export interface Call {
+  wishes: Wishes;
+  journal: Journal;
+  resource?: string;
+  resume?: boolean;
+  dryRun?: boolean;
+  schemas?: string;
+  logDir?: string;
+  yes?: boolean;
+}
+
+type Proposal = Intent & { plan: Plan };
+
+function propose(cluster: Observed, { wishes, resume }: Call): Proposal {
+  const intent = refuseUnreadable(cluster) ?? (resume ? intendResume : intendAnew)(cluster, wishes);
+  if (intent.kind === 'refuse') throw new Refusal(intent);
+  const plan = planUpdate(cluster, intent.record);
+  if (plan.kind === 'refuse') throw new Refusal(plan);
+  return { ...intent, plan };
+}
+
+const listNodes = ({ plan }: Proposal): string[] =>
+  plan.steps.flatMap((step) => (step.kind === 'node' ? step.node : []));
+
+/** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
+async function rehearseBeforehand(seen: Sighting, { record, settings }: Proposal, call: Call): Promise<void> {
+  const { journal, schemas: folder, dryRun } = call;
+  const upgrading = record.kind === 'schema-upgrade';
+  const ahead = listPresent(seen.cluster, record).find(findMove);
+  const target = folder === undefined ? (dryRun || upgrading) && ahead && { node: ahead.node } : { folder };
+  if (!target) {
+    if (dryRun && record.kind !== 'restart')
+      journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas DIR.');
+    return;
+  }
+  const heldBack = folder === undefined && ['left-before', 'older'].includes(ahead?.report?.schemaMove ?? '');
+  const problem = weighRehearsal(
+    { journal, settings },
+    await rehearse(seen, target),
+    record.kind === 'rollback' || (upgrading && heldBack),
+  );
+  if (problem) throw new Refusal(problem);
+}
+
+async function showProposal(seen: Sighting, proposal: Proposal, call: Call): Promise<void> {
+  const { journal } = call;
+  const { record, settings, recalled, plan } = proposal;
+  const nodes = listNodes(proposal);
+  const manual = seen.resource.parameters.schema_upgrade?.trim().toLowerCase() === 'manual';
+  const lines = formatPlan(seen.cluster, record, plan, manual);
+  journal.show('plan', lines, { resource: seen.cluster.resource, kind: record.kind, steps: plan.steps });
+  journal.say(...formatCommands(settings, recalled), '');
+  if (settings.reboot && !isRemote() && nodes.includes(hostname())) {
+    const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
+    journal.warn({ code: 'reboots-own-node', why });
+  }
+  if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
+    const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
+    await checkNodes(
+      nodes.filter((node) => online.includes(node)),
+      settings,
+    );
+  }
+  await rehearseBeforehand(seen, proposal, call);
+}
+
+/** Gives the result in words, for the history. */
+async function carryOut(run: Run): Promise<string> {
+  const { journal, lease } = run;
+  try {
+    await runUpdate(run);
+  } catch (error) {
+    if (!(error instanceof Stopped) || error.exit !== Exit.done) throw error;
+    journal.say('', error.message);
+    return 'paused';
+  }
+  const { cluster, resource } = await observe(lease.resource);
+  const status = diagnose(cluster, resource.failureTimeout);
+  const { nodes = [], kind } = status.update ?? {};
+  const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
+  const idle = (kind === 'update' || kind === 'rollback') && nodes.every(({ changed }) => changed !== true);
+  const result = `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}${idle ? '; the command changed nothing on any node' : ''}`;
+  journal.tell('done', result, { health: status.health, pending, nodes });
+  journal.say('', ...formatStatus(status));
+  process.exitCode = exitCodeOf(status);
+  return `${result}; ${status.health}`;
+}
+
+/** Shows the plan, asks, takes the lease, and runs. */
+export async function conduct(call: Call): Promise<void> {
+  const { wishes, journal, resume } = call;
+  let seen = await observe(call.resource);
+  const { resource } = seen.cluster;
+  for (const node of [...wishes.defer, ...(wishes.settings.order ?? [])]) requireMember(seen.cluster, node);
+  const unfinished = findUnfinished(seen.cluster);
+  if (resume && !unfinished && seen.cluster.update) {
+    journal.show(
+      'done',
+      [`Nothing is left to resume: the last ${seen.cluster.update.record.kind} is finished.`],
+      {},
+    );
+    return;
+  }
+  const takesOver = unfinished && (resume === true || mayReplace(wishes.kind, unfinished));
+  const dead = takesOver ? await awaitVacancy(seen.cluster) : undefined;
+  if (dead !== undefined) seen = await observe(resource);
+
+  const shown = propose(seen.cluster, call);
+  requireLiveCluster('an update');
+  if (wishes.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
+    journal.show('done', ['The live schemas are the installed ones already. Nothing was changed.'], {});
+    return;
+  }
+  await showProposal(seen, shown, call);
+  if (call.dryRun) {
+    journal.show('done', ['Nothing stands in the way. This was a dry run, and nothing was changed.'], {});
+    return;
+  }
+  await confirm(shown.recalled.length > 0 ? 'Run that command, and go on?' : 'Go on?', call);
+  journal.keepIn(chooseLogFolder(call.logDir));
+
+  const interruption = catchInterruptions(journal);
+  // The question may have stood for hours.
+  const lease = await Lease.take(resource, dead, (cluster) => {
+    const { record, settings, plan } = propose(cluster, call);
+    if (isDeepStrictEqual([settings, listNodes({ ...shown, plan })], [shown.settings, listNodes(shown)]))
+      return record;
+    throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
+  });
+  const nodes = listNodes(shown);
+  journal.tell('begin', `the logs are in ${journal.folder ?? ''}`, { resource, nodes, logs: journal.folder });
+  const { kind } = shown.record;
+  const what = `baton ${kind.replace('-', ' ')}${resume ? ' --resume' : ''}`;
+  const why =
+    nodes.length > 0
+      ? `to ${kind === 'rollback' ? 'roll back' : kind} ${nodes.join(', ')}`
+      : 'to move the schema';
+  await recordOutcome({ resource, what, why }, () =>
+    carryOut({ lease, settings: shown.settings, journal, interruption }),
+  );
+}

@@ -1,0 +1,100 @@
+import * as z from 'zod/mini';
+import { Installation } from './installation';
+import { Problem } from './member-report';
+
+/** The cluster property that holds the `UpdateRecord`. Only the lease's holder writes it, by compare-and-swap. */
+export const updateProperty = (resource: string): string => `baton-update-${resource}`;
+
+/** The private attribute in which the holder shows that it lives. Unlike the CIB, it interrupts no transition. */
+export const heartbeatAttribute = (resource: string): string => `baton-lease-${resource}`;
+
+/** A holder that has been silent for this long has lost the lease to whoever asks for it. */
+export const LEASE_MILLISECONDS = 8000;
+
+export const UpdateKind = z.enum(['update', 'rollback', 'restart', 'schema-upgrade', 'hooks']);
+export type UpdateKind = z.infer<typeof UpdateKind>;
+
+/**
+ * - out: kept out, with the command not begun
+ * - running: the command was begun, so the node's software may be half updated
+ * - updated: the command succeeded
+ * - joined: in sync again, with the health command still to pass
+ */
+export const NodeState = z.enum(['waiting', 'out', 'running', 'updated', 'joined', 'done']);
+export type NodeState = z.infer<typeof NodeState>;
+
+export const NodeEntry = z.object({
+  node: z.string(),
+  state: NodeState,
+  /** The update goes on without it. */
+  deferred: z.optional(z.boolean()),
+  /** The command has been begun here, at some time. */
+  touched: z.optional(z.boolean()),
+  /** Done without being taken out. */
+  skipped: z.optional(z.boolean()),
+  /** Both are observed, never requested. */
+  before: z.optional(Installation),
+  after: z.optional(Installation),
+  /** Names the boot in which a command that reboots was begun. */
+  boot: z.optional(z.string()),
+  /** Hooks: until when other nodes wait for this one, in milliseconds since 1970. */
+  turnEnds: z.optional(z.int()),
+});
+export type NodeEntry = z.infer<typeof NodeEntry>;
+
+/** What was asked for. Times are in milliseconds. */
+export const UpdateSettings = z.object({
+  run: z.optional(z.string()),
+  healthCommand: z.optional(z.string()),
+  /** Which of those two were given but kept out of the CIB. */
+  withheld: z.optional(z.array(z.enum(['run', 'healthCommand']))),
+  order: z.optional(z.array(z.string())),
+  reboot: z.optional(z.boolean()),
+  pauseBeforeMaster: z.optional(z.boolean()),
+  allowNoBackup: z.optional(z.boolean()),
+  acceptDataLoss: z.optional(z.boolean()),
+  sshUser: z.optional(z.string()),
+  sudo: z.optional(z.boolean()),
+  timeout: z.int(),
+  syncTimeout: z.int(),
+});
+export type UpdateSettings = z.infer<typeof UpdateSettings>;
+
+/** From one set of schemas to another, by their hashes. */
+export const SetMove = z.object({ from: z.string(), to: z.string() });
+export type SetMove = z.infer<typeof SetMove>;
+
+/** What an update is to do, and how far it has come. All else is observed afresh before each step. */
+export const UpdateRecord = z.object({
+  format: z.literal(1),
+  /** Random. */
+  token: z.string(),
+  /** The caller's name for it. */
+  id: z.optional(z.string()),
+  kind: UpdateKind,
+  by: z.string(),
+  /** ISO 8601, as is `finished`. */
+  began: z.string(),
+  finished: z.optional(z.string()),
+  settings: UpdateSettings,
+  nodes: z.array(NodeEntry),
+  /** The set of schemas that was live when it began. */
+  liveBefore: z.optional(z.string()),
+  /** The keys of the failed actions that are not this run's doing. */
+  oldFailures: z.array(z.string()),
+  /** Since a node was last taken out, or the run was resumed. */
+  handOvers: z.int(),
+  /** The last move that passed a rehearsal, and whether that was the last step taken. */
+  rehearsed: z.optional(z.extend(SetMove, { fresh: z.boolean() })),
+  consented: z.optional(SetMove),
+  halted: z.optional(Problem),
+  /** The process that is at work. `since` is in milliseconds since 1970. */
+  lease: z.optional(z.object({ token: z.string(), host: z.string(), since: z.int() })),
+});
+export type UpdateRecord = z.infer<typeof UpdateRecord>;
+
+/** The record, with the last heartbeat of its lease by the holder's clock. */
+export interface ObservedUpdate {
+  record: UpdateRecord;
+  heartbeat?: number;
+}
