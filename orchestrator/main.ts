@@ -1,7 +1,8 @@
 import { CommanderError } from 'commander';
-import { codeOf, messageOf } from '../agents/errors';
-import { CommandError, Exit } from './exit';
+import { codeOf } from '../agents/errors';
+import { Exit } from './exit';
 import { buildProgram } from './program';
+import { reportFailure } from './terminal/failure';
 
 // Neither a reader that has seen enough, such as head, nor a lost terminal may end an update in mid-step.
 for (const stream of [process.stdout, process.stderr]) {
@@ -10,13 +11,13 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Nothing can be known of the state after one of these, so the process does not go on.
+process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
+process.on('unhandledRejection', (error) => process.exit(reportFailure(error)));
+
 buildProgram()
   .parseAsync()
   .catch((error: unknown) => {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? Exit.done : Exit.usage;
-      return;
-    }
-    process.stderr.write(`baton: ${messageOf(error)}\n`);
-    process.exitCode = error instanceof CommandError ? error.exit : Exit.failed;
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.done : Exit.usage;
+    else process.exitCode = reportFailure(error);
   });

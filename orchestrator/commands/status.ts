@@ -1,22 +1,51 @@
 import type { Command } from 'commander';
+import type { Status } from '../../schemas/status';
 import { observe } from '../cluster/observe';
+import { CommandError, Exit } from '../exit';
 import { diagnose } from '../status/decide/diagnose';
 import { exitCodeOf } from '../status/exit-code';
 import { formatStatus } from '../status/format';
-import { print, printJson } from '../terminal/print';
+import { colourStatus } from '../terminal/colour';
+import { durationOption } from '../terminal/duration';
+import { printDecorated, printJson } from '../terminal/print';
+import { watch } from '../terminal/watch';
+
+interface StatusOptions {
+  watch?: boolean;
+  interval: number;
+  resource?: string;
+  json?: boolean;
+}
+
+async function readStatus(name: string | undefined): Promise<Status> {
+  const { cluster, resource } = await observe(name);
+  return diagnose(cluster, resource.failureTimeout);
+}
+
+async function showStatus(options: StatusOptions, command: Command): Promise<void> {
+  const { resource, interval, json = false } = options;
+  const read = (): Promise<Status> => readStatus(resource);
+  if (options.watch) return watch({ read, format: formatStatus, decorate: colourStatus, interval, json });
+  if (command.getOptionValueSource('interval') === 'cli') {
+    throw new CommandError(Exit.usage, '--interval needs --watch');
+  }
+  const status = await read();
+  if (json) printJson(status);
+  else printDecorated(formatStatus(status), colourStatus);
+  process.exitCode = exitCodeOf(status);
+}
 
 export function addStatus(program: Command): void {
   program
     .command('status')
     .description('show each member, what is wrong, and the command that mends it')
+    .option('--watch', 'go on until Ctrl-C: redraw on a terminal, and otherwise print each change')
+    .addOption(durationOption('--interval <duration>', 'how long --watch waits between looks', '2s'))
     .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
-    .addHelpText('after', '\nExits 0 if healthy, 4 if degraded, and 1 if there is no master.')
-    .action(async (options: { resource?: string; json?: boolean }) => {
-      const { cluster, resource } = await observe(options.resource);
-      const status = diagnose(cluster, resource.failureTimeout);
-      if (options.json) printJson(status);
-      else print(...formatStatus(status));
-      process.exitCode = exitCodeOf(status);
-    });
+    .option('--json', 'print JSON; with --watch, one object a line')
+    .addHelpText(
+      'after',
+      '\nExits 0 if healthy, 4 if degraded, and 1 if there is no master. --watch exits 0.',
+    )
+    .action(showStatus);
 }

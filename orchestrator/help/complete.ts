@@ -17,6 +17,8 @@ interface Place {
   awaiting?: Option;
 }
 
+const FILES: Completion = { kind: 'files', candidates: [] };
+
 const offer = (candidates: Completion['candidates']): Completion => ({ kind: 'words', candidates });
 
 const optionsOf = (command: Command): Option[] => command.createHelp().visibleOptions(command);
@@ -43,15 +45,14 @@ function pass(place: Place, word: string): Place {
 }
 
 /** `placeholder` is what help shows for the value. */
-function completeValue(placeholder: string, { argChoices, description }: Option | Argument): Completion {
+function completeValue(placeholder: string, { argChoices }: Option | Argument): Completion {
   if (argChoices) return offer(argChoices.map((word) => ({ word })));
   if (placeholder === 'dir') return { kind: 'folders', candidates: [] };
   if (placeholder === 'name=value') {
     const parameters = AGENTS.flatMap((agent) => describeParameters(agent.parameters));
     return offer(parameters.map(({ name, summary }) => ({ word: `${name}=`, description: summary })));
   }
-  const isFile = placeholder === 'file' || /^a [\w ]*\bfile\b/.test(description);
-  return isFile ? { kind: 'files', candidates: [] } : offer([]);
+  return placeholder === 'file' ? FILES : offer([]);
 }
 
 const completeOption = (option: Option): Completion =>
@@ -71,7 +72,10 @@ function completeAt({ command, given, optionsEnded, awaiting }: Place, typed: st
     );
   }
   const argument = argumentAt(command, given);
-  if (argument) return completeValue(argument.name(), argument);
+  const takesFiles = command.registeredArguments.some(({ description }) =>
+    /^a [\w ]*\bfile\b/.test(description),
+  );
+  if (argument) return takesFiles ? FILES : completeValue(argument.name(), argument);
   return optionsEnded || subcommands.length > 0 ? offer([]) : options;
 }
 

@@ -39,6 +39,7 @@ export function formatPage(
   const lines = [
     `.TH "${escape(head.name.toUpperCase())}" ${head.manual} ${head.date} "Baton ${escape(BATON_VERSION)}" "Baton Manual"`,
     // Neither hyphenated nor justified, so that an option can be searched for and copied.
+    '.nr HY 0',
     '.nh',
     '.ad l',
     section('NAME'),

@@ -4,7 +4,8 @@ import { CommandError, Exit } from '../exit';
 /** Returns only with consent: `--yes`, or a yes typed at a terminal. */
 export async function confirm(question: string, options: { yes?: boolean }): Promise<void> {
   if (options.yes) return;
-  if (!process.stdin.isTTY) {
+  // A question that went into a pipe or a file would wait for someone who has not seen it.
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
     throw new CommandError(
       Exit.refused,
       'nothing was changed: there is no terminal to ask on, so pass --yes',

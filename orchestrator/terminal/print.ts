@@ -14,8 +14,21 @@ export function warn(sentence: string): void {
   process.stderr.write(`baton: warning: ${tame(sentence)}\n`);
 }
 
+/** JSON escapes the first 32 control characters, and a terminal obeys the others too. */
+const escapeControls = (json: string): string =>
+  json.replace(/[\x7f-\x9f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+  process.stdout.write(`${escapeControls(JSON.stringify(value, undefined, 2))}\n`);
+}
+
+export function printJsonLine(value: unknown): void {
+  process.stdout.write(`${escapeControls(JSON.stringify(value))}\n`);
+}
+
+/** `decorate` may add escape codes of its own to each line, once that is tame. */
+export function printDecorated(lines: string[], decorate: (line: string) => string): void {
+  process.stdout.write(`${tame(lines.join('\n')).split('\n').map(decorate).join('\n')}\n`);
 }
 
 /** Lines up the cells of each column. */

@@ -1,0 +1,17 @@
+/** Whether the standard output is a terminal that obeys escape codes. */
+export const isScreen = (): boolean => process.stdout.isTTY && process.env.TERM !== 'dumb';
+
+/** Each is looked for only where `formatStatus` puts it, so that a node's name or a sentence is left alone. */
+const COLOURS: [RegExp, number][] = [
+  [/(?<=^\S+: )healthy(, converged)?(?=;|$)|(?<=^\S+ +backup +)in-sync\b/, 32],
+  [/(?<=^\S+: )DEGRADED|(?<=^\S+ +backup +)(syncing|detached)\b|(?<=^\S+ {2,})stopped\b/, 33],
+  [/(?<=^\S+: )NO MASTER|(?<=^\S+ {2,})(failed|offline|active)\b|^Cannot read the cluster/, 31],
+  [/^(Problems|Notes)$|(?<=^\S+ {2,})master\b/, 1],
+];
+
+/** Colour repeats what the words say, and is only for a terminal without NO_COLOR. The line must be tame. */
+export function colourStatus(line: string): string {
+  if (!isScreen() || process.env.NO_COLOR) return line;
+  const [pattern, code] = COLOURS.find(([each]) => each.test(line)) ?? [];
+  return pattern ? line.replace(pattern, `\x1b[${String(code)}m$&\x1b[0m`) : line;
+}
