@@ -22,7 +22,7 @@ export async function launchHub(
   wanted: Pick<LabRecord, 'name' | 'nodes' | 'lasting'>,
   dist: string,
 ): Promise<Launched> {
-  const record: LabRecord = { ...wanted, creator: z.parse(ProcessId, identifyProcess('self')) };
+  const record: LabRecord = { format: 1, ...wanted, creator: z.parse(ProcessId, identifyProcess('self')) };
   claimName(record);
   const hub = [process.execPath, join(dist, 'lab/hub.cjs'), String(record.nodes)];
   // Not execa, which would hold this process open for as long as the lab is up.

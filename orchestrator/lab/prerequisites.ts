@@ -13,6 +13,12 @@ function isInstalled(file: string): boolean {
 }
 
 export function requireRoot(): void {
+  if (isSea()) {
+    throw new CommandError(
+      Exit.refused,
+      "the lab needs Node.js, and this is the self-contained executable: use Baton's npm package",
+    );
+  }
   if (process.platform !== 'linux') {
     throw new CommandError(
       Exit.refused,
@@ -25,7 +31,6 @@ export function requireRoot(): void {
 }
 
 export function requirePackages(): void {
-  findDist();
   const missing = Object.entries(PACKAGES).filter(([, file]) => !isInstalled(file));
   if (missing.length === 0) return;
   throw new CommandError(
@@ -37,11 +42,5 @@ export function requirePackages(): void {
 
 /** The built programs, which the lab runs under this Node.js. */
 export function findDist(): string {
-  if (isSea()) {
-    throw new CommandError(
-      Exit.refused,
-      "the lab needs Node.js, and this is the self-contained executable: use Baton's npm package",
-    );
-  }
   return findShippedFolder();
 }

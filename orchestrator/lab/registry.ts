@@ -8,6 +8,7 @@ import { CommandError, Exit } from '../exit';
 import { isRunning, killProcess, ProcessId } from './process-id';
 
 const LabRecord = z.object({
+  format: z._default(z.literal(1), 1),
   name: z.string(),
   nodes: z.int(),
   creator: ProcessId,

@@ -1,4 +1,5 @@
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { addressOf, diskOf, HUB, PREFIX_LENGTH, RELEASES, SHARED } from '../layout';
 import { installAccess, makeKey } from './access';
@@ -24,6 +25,16 @@ async function mountDisk(machine: string): Promise<Disk> {
   return new Disk(root);
 }
 
+/** Some builds of Node.js load libraries from the lib/ beside their bin/, which must then come along. */
+async function mountNode(): Promise<void> {
+  mkdirSync(dirname(NODE_PROGRAM), { recursive: true });
+  writeFileSync(NODE_PROGRAM, '');
+  await mount('--bind', '-o', 'ro', process.execPath, NODE_PROGRAM);
+  const libraries = join(process.execPath, '../../lib');
+  if (libraries === '/usr/lib' || !readFileSync('/proc/self/maps', 'utf8').includes(` ${libraries}/`)) return;
+  await mount('--bind', '--mkdir', '-o', 'ro', libraries, join(NODE_PROGRAM, '../../lib'));
+}
+
 /** Makes every machine's disk and the bridge. All of it is in memory, and goes with the hub's namespaces. */
 export async function buildLab(nodes: string[], dist: string): Promise<void> {
   process.umask(0o022);
@@ -31,8 +42,7 @@ export async function buildLab(nodes: string[], dist: string): Promise<void> {
   await mount('-t', 'tmpfs', '-o', 'mode=755', 'tmpfs', '/run');
   mkdirSync(RELEASES, { recursive: true });
   cpSync(dist, `${SHARED}/dist`, { recursive: true, dereference: true });
-  writeFileSync(NODE_PROGRAM, '');
-  await mount('--bind', '-o', 'ro', process.execPath, NODE_PROGRAM);
+  await mountNode();
 
   const [key, cibSchema] = await Promise.all([makeKey(), findCibSchema()]);
   await Promise.all(

@@ -3,7 +3,7 @@ import { FENCE_AGENT, PROGRAMS, SHARED, STOCK_AGENT } from '../layout';
 import type { Disk } from './disk';
 
 /** The Node.js that started the lab. Its own path may lie in a home folder, which the lab hides. */
-export const NODE_PROGRAM = `${SHARED}/node`;
+export const NODE_PROGRAM = `${SHARED}/node/bin/node`;
 
 const OVN_UNITS = ['ovn-central', 'ovn-northd', 'ovn-ovsdb-server-nb', 'ovn-ovsdb-server-sb'];
 
