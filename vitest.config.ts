@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos', 'long'];
 const minutes = 60_000;
-const onTheLab = { fileParallelism: false, testTimeout: 10 * minutes, hookTimeout: 5 * minutes };
+const patient = { testTimeout: 10 * minutes, hookTimeout: 5 * minutes };
+const onTheLab = { fileParallelism: false, ...patient };
 
 export default defineConfig({
   test: {
@@ -11,10 +12,11 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: LAB_FOLDERS.map((name) => `test/${name}/**`),
+          exclude: [...LAB_FOLDERS, 'packages'].map((name) => `test/${name}/**`),
           testTimeout: minutes,
         },
       },
+      { test: { name: 'packages', include: ['test/packages/*.test.ts'], ...patient } },
       ...LAB_FOLDERS.map((name) => ({ test: { name, include: [`test/${name}/**/*.test.ts`], ...onTheLab } })),
     ],
   },

@@ -5,6 +5,19 @@ import { join } from 'node:path';
 
 const root = join(import.meta.dirname, '..');
 
+// Without --install-links, npm links the command to its own clone, deletes the clone and exits 0.
+const {
+  _PACOTE_NO_PREPARE_: inClone,
+  npm_config_global: global,
+  npm_config_install_links: copies,
+} = process.env;
+if (inClone && global === 'true' && copies !== 'true') {
+  console.error(
+    'To install Baton globally from a git URL, add --install-links, or `npm pack` the URL first.',
+  );
+  process.exit(1);
+}
+
 // A global install passes its settings on to the install in the clone, which then fetches no tools.
 if (!existsSync(join(root, 'node_modules/esbuild'))) {
   const npm = process.env.npm_execpath ? [process.execPath, process.env.npm_execpath] : ['npm'];

@@ -19,6 +19,10 @@ const FOR_LAB = readJson('orchestrator/lab/packages.json');
 const FOR_TESTS = { ...FOR_LAB, 'libxml2-utils': 'xmllint' };
 const WITH_ANSIBLE = { ...FOR_TESTS, 'ansible-core': 'ansible-playbook', 'ansible-lint': 'ansible-lint' };
 
+const FOR_PACKAGES = { dpkg: 'dpkg-deb', git: 'git', rpm: 'rpmbuild' };
+/** The unit tests use these where they are there. */
+const FOR_TERMINAL = { bsdutils: 'script', fish: 'fish', 'groff-base': 'groff', zsh: 'zsh' };
+
 const MODES = {
   demo: { packages: FOR_LAB, run: [join(root, 'dist/baton.cjs'), 'demo'] },
   test: { packages: WITH_ANSIBLE, run: vitest('unit', 'cluster') },
@@ -26,8 +30,9 @@ const MODES = {
   'test:faults': { packages: FOR_TESTS, run: vitest('faults') },
   'test:chaos': { packages: FOR_TESTS, run: vitest('chaos') },
   'test:long': { packages: WITH_ANSIBLE, run: vitest('long') },
+  'test:packages': { packages: FOR_PACKAGES, asUser: true, run: vitest('packages') },
   'test:unit': { run: vitest('unit') },
-  install: { packages: { ...WITH_ANSIBLE, shellcheck: 'shellcheck' } },
+  install: { packages: { ...WITH_ANSIBLE, ...FOR_PACKAGES, ...FOR_TERMINAL, shellcheck: 'shellcheck' } },
 };
 const PREPARED = '--prepared';
 
@@ -86,7 +91,7 @@ const [name = '', ...words] = process.argv.slice(prepared ? 3 : 2);
 if (!Object.hasOwn(MODES, name)) refuse(2, `usage: with-lab.mjs ${Object.keys(MODES).join('|')} [ARGUMENT…]`);
 const mode = MODES[name];
 const missing = findMissing(mode.packages ?? {});
-const needsRoot = mode.run ? mode.packages !== undefined : missing.length > 0;
+const needsRoot = mode.run && !mode.asUser ? mode.packages !== undefined : missing.length > 0;
 const needsSudo = needsRoot && process.geteuid?.() !== 0;
 // Folders on the demo's command line are relative to where npm was called.
 const cwd = name === 'demo' ? (!prepared && process.env.INIT_CWD) || process.cwd() : root;

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { findDist } from '../../orchestrator/lab/prerequisites';
+import { CHECKOUT, installGlobally, makeScratch, pack } from '../packages/steps';
 
 const demo = (...words: string[]) =>
   execa(process.execPath, [join(findDist(), 'baton.cjs'), 'demo', ...words], { reject: false, all: true });
 
-test('the demo crosses a breaking schema change with nothing lost, and northd works afterwards', async () => {
-  const { exitCode, all } = await demo();
+test('installed from the tarball, the demo crosses a breaking schema change with nothing lost', async () => {
+  const cwd = makeScratch(onTestFinished);
+  const baton = await installGlobally(cwd, await pack(cwd, CHECKOUT, '--ignore-scripts'), '--offline');
+  const { exitCode, all } = await execa(baton, ['demo'], { cwd, reject: false, all: true });
   expect(exitCode, all).toBe(0);
   expect(Number(/Acknowledged writes +(\d+)/.exec(all)?.[1])).toBeGreaterThan(160);
   expect(all).toMatch(/Lost writes +0\n/);
