@@ -14,6 +14,7 @@ const EXITS: Record<keyof typeof Exit, string> = {
 const VARIABLES = {
   CIB_file: "A saved CIB to work on instead of the cluster, as for Pacemaker's own tools.",
   NO_COLOR: 'Unless empty, turns colour off. Output that does not go to a terminal never has any.',
+  BATON_CONFIG: 'The settings file, unless --config names one.',
   BATON_DEBUG: 'Unless empty, an error comes with its stack trace.',
 };
 
