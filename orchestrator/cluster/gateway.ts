@@ -22,7 +22,9 @@ const MOST_REPLACEMENTS = 3;
 const REPEATABLE = /^(cibadmin|crm_\w+|attrd_updater|logger)$/;
 
 const isRead = ({ tool, args }: ToolCall): boolean =>
-  tool === 'crm_mon' || tool === 'crm_node' || args.includes('--query');
+  tool === 'crm_mon' ||
+  tool === 'crm_node' ||
+  (tool === 'baton' ? args[1] === 'rehearse' : args.includes('--query'));
 
 async function ask(link: SshLink, tool: string, option: string): Promise<string> {
   const result = await link.run({ tool, args: [option], timeout: PROBE_LIMIT });
@@ -61,7 +63,7 @@ export class Gateway {
           const result = await link.run(call);
           if (result.exitCode === 0) return this.learn(call, result.stdout);
           const lost = await this.isLost(link, result);
-          const again = lost && replaced < MOST_REPLACEMENTS && REPEATABLE.test(call.tool);
+          const again = lost && replaced < MOST_REPLACEMENTS && (isRead(call) || REPEATABLE.test(call.tool));
           const cutOff = lost || result.timedOut || result.exitCode === SSH_FAILED;
           if (cutOff && !isRead(call)) doubt = `; ${call.tool} may have taken effect on ${link.host}`;
           if (!again) throw explain(call, link.host, result);

@@ -36,9 +36,11 @@ export function addConfig(program: Command): void {
     .command('check')
     .description('report every mistake in a settings file, or show what it sets')
     .argument('[file]', 'the file (default: the one that other commands would use)')
+    .addHelpText('after', '\nExamples:\n  baton config check\n  baton config check staging.yaml')
     .action(check);
   config
     .command('schema')
     .description("print baton.yaml's JSON Schema, for editors")
+    .addHelpText('after', '\nExample:\n  baton config schema > baton.schema.json')
     .action(() => printJson(buildJsonSchema(SETTINGS)));
 }
