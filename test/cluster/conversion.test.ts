@@ -9,10 +9,8 @@ import {
   deploy,
   eventually,
   expectNoFailedAction,
-  expectNothingLost,
-  labForTest,
+  expectNothingLost, expectRelease, labForTest,
   ledgerForTest,
-  RESOURCE,
   sh,
   status,
 } from './steps';
@@ -87,7 +85,7 @@ test('all databases convert or none, and the schema never moves back (rule 2)', 
   await expectNoFailedAction(lab);
 });
 
-test('with schema_upgrade=manual no promotion moves the schema (rule 2)', async () => {
+test('with schema_upgrade=manual only baton schema upgrade moves the schema (rule 2)', async () => {
   const lab = await labForTest();
   const [backup] = backupsOf(await deploy(lab, '--param', 'schema_upgrade=manual'));
   for (const node of lab.nodes) await sh(lab, node, lab.stageRelease('next', to));
@@ -95,7 +93,11 @@ test('with schema_upgrade=manual no promotion moves the schema (rule 2)', async 
   expect(await problemOf(lab, 'schema-skew')).toMatch(/schema_upgrade is manual/);
   expect(await isServed(lab, from)).toBe(true);
 
-  await sh(lab, 'n1', `pcs resource update ${RESOURCE} schema_upgrade=on-promote`);
-  await eventually(async () => expect(await isServed(lab, to)).toBe(true));
-  await converged(lab);
+  const ledger = await ledgerForTest(lab);
+await eventually(async () => expect((await status(lab)).problems).toMatchObject([{ mend: 'baton schema upgrade' }]));
+await sh(lab, 'n1', 'baton schema upgrade --yes');
+await expectRelease(lab, to);
+await expectNothingLost(ledger);
+expect(await sh(lab, 'n1', 'baton schema upgrade --yes')).toContain('Nothing was changed');
+expect(await sh(lab, 'n1', 'cibadmin --query --scope crm_config')).not.toContain('baton-consent');
 });

@@ -1,21 +1,7 @@
 import { expect, test } from 'vitest';
 import { chooseReleases, deriveRelease } from '../../orchestrator/demo/releases';
-import { blocksOf, runBlocks } from './runbook';
+import { blocksOf, provide, runBlocks } from './runbook';
 import { converged, expectNothingLost, expectRelease, labForTest, ledgerForTest, sh } from './steps';
-
-async function provide(lab, name, release) {
-  const install = lab.stageRelease(name, release);
-  for (const node of lab.nodes) {
-    await lab.exec(node, ['sh', '-c', 'cd /usr/local/sbin; cat >update-ovn; chmod +x update-ovn'], {
-      input: `#!/bin/sh\n${install}\n`,
-    });
-  }
-  for (const { file, text } of [release.nb, release.sb]) {
-    await lab.exec('n1', ['sh', '-c', `mkdir -p /var/tmp/new-ovn; cat >/var/tmp/new-ovn/${file}`], {
-      input: text,
-    });
-  }
-}
 
 test('the runbooks deploy a cluster, and update it both ways', async () => {
   const lab = await labForTest();
@@ -28,7 +14,7 @@ test('the runbooks deploy a cluster, and update it both ways', async () => {
   let release = chooseReleases({}).from;
   for (const [index, way] of ways.entries()) {
     release = deriveRelease(release);
-    await provide(lab, `release-${index}`, release);
+    await provide(lab, release, { name: `release-${index}` });
     await runBlocks(lab, [check!, way]);
     await expectRelease(lab, release);
   }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { isServed } from '../../orchestrator/demo/checks';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
-import { OPERATOR, SCHEMA_FOLDER } from '../../orchestrator/lab/layout';
-import { SchemaDiff } from '../../schemas/schema-diff';
+import { OPERATOR, RELEASES } from '../../orchestrator/lab/layout';
 import {
   backupsOf,
   CLONE,
@@ -15,20 +15,12 @@ import {
   labForTest,
   ledgerForTest,
   RESOURCE,
-  servingWithout,
   sh,
   status,
 } from './steps';
+import { baton, counted, countRuns, editRelease, expectExit, listConstraints, sbctl, signalAt } from './updating';
 
 const LOGS = '/var/log/baton/test';
-
-const update = (lab: Lab, command: string, options: string[] = [], onLine?: (line: string) => void) =>
-  lab.exec('n1', ['baton', 'update', '--run', command, '--log-dir', LOGS, ...options], {
-    reject: false,
-    onLine,
-  });
-
-const listConstraints = (lab: Lab) => sh(lab, 'n1', 'cibadmin --query --scope constraints');
 
 /** How often Pacemaker has run `action` on `resource`, on all nodes together. */
 async function countActions(lab: Lab, action: string, resource: string) {
@@ -54,13 +46,8 @@ test('a cluster made by the printed pcs commands is updated with one hand-over, 
   const ledger = await ledgerForTest(lab);
 
   const command = `: hunter2; cat; echo "$SUDO_USER as $(id -un)"; ${lab.stageRelease('next', to)}`;
-  const { exitCode, stdout, stderr } = await update(lab, command, [
-    '--yes',
-    '--ssh-user',
-    OPERATOR,
-    '--sudo',
-  ]);
-  expect(exitCode, stdout + stderr).toBe(0);
+  const line = `update --yes --private-command --ssh-user ${OPERATOR} --sudo --log-dir ${LOGS} --run`;
+  const stdout = await expectExit(baton(lab, 'n1', line, command), 0);
   expect(stdout.match(/n\d(?=: in sync; sb schema)/g)).toEqual([banned, successor, before.master]);
 
   expect(await status(lab)).toMatchObject({ converged: true, master: successor });
@@ -78,64 +65,49 @@ test('a cluster made by the printed pcs commands is updated with one hand-over, 
   expect(await sh(lab, 'n1', 'grep -rl hunter2 /var/log /var/lib/pacemaker || true')).toBe('');
 });
 
-test('an update that is refused, fails, times out or is interrupted leaves the cluster serving, and a rerun finishes', async () => {
+test('one update runs at a time, is resumed from other nodes after kills, stops at a blocking row, and is rolled back', async () => {
   const lab = await labForTest();
-  const { to } = chooseReleases({});
-  const install = lab.stageRelease('next', to);
-  const before = await deploy(lab);
-  const [first, second] = backupsOf(before);
-  const constraints = await listConstraints(lab);
+  const { from, to: derived } = chooseReleases({});
+  const to = editRelease(derived, 'sb', ({ Encap }) => (Encap.columns.type.type.key.enum = ['set', ['geneve']]));
+  const [install, uninstall] = [counted(lab.stageRelease('next', to)), lab.stageRelease('last', from)];
+  const { master } = await deploy(lab);
   const ledger = await ledgerForTest(lab);
-  const ended = (exitCode: number, text: string) => ({ exitCode, stderr: expect.stringContaining(text) });
-  const expectKeptOut = async (node: string | undefined, ...others: object[]) => {
-    const state = await servingWithout(lab, node);
-    expect(state).toMatchObject({ master: before.master, problems: [{ code: 'kept-out', node }, ...others] });
-    await ledger.progress();
-  };
+  await sbctl(lab, 'chassis-add old vxlan 192.0.2.7');
 
-  expect(await update(lab, 'true')).toMatchObject(ended(3, '--yes'));
-  expect(await update(lab, 'true', ['--yes', '--ssh-user', 'nobody'])).toMatchObject(
-    ended(3, 'ssh must work'),
-  );
-  expect(await listConstraints(lab)).toBe(constraints);
+  const configuration = () => sh(lab, 'n1', 'cibadmin --query --scope configuration');
+  const untouched = await configuration();
+  const dryRun = `update --dry-run --schemas ${RELEASES}/next`;
+  await expectExit(baton(lab, 'n1', dryRun), 3, 'chassis_name="old"', 'New schemas go live in step 3', 'ovn-controllers');
+  expect(await configuration()).toBe(untouched);
 
-  const failed = await update(lab, `${install}; [ $(hostname) != ${second} ]`, ['--yes']);
-  expect(failed).toMatchObject(ended(1, `the command failed on ${second} (exit 1)`));
-  await expectKeptOut(second);
-  const diff = SchemaDiff.parse(JSON.parse(await sh(lab, second, 'baton schema diff --json')));
-  expect(diff).toMatchObject({
-    newFollowsOld: false,
-    databases: [{ identical: true }, { identical: false }],
+  const both = await Promise.all(['n2', 'n3'].map((node) => baton(lab, node, 'update --yes --run', install)));
+  const [stopped, refused] = both.toSorted((a, b) => a.exitCode! - b.exitCode!);
+  expect(refused).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('[update-running]') });
+  expect(stopped).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('[conversion-blocked]') });
+  expect(await status(lab)).toMatchObject({
+    master,
+    update: { state: 'stopped', schemaMoved: false, remedy: { command: 'baton update --resume' } },
   });
+  expect(await isServed(lab, from)).toBe(true);
 
-  const slow = await update(lab, 'sleep 300 & echo $! > /run/slow.pid; wait', ['--yes', '--timeout', '1s']);
-  expect(slow).toMatchObject(ended(1, `on ${second} timed out after 1s, and was ended`));
-  expect(await sh(lab, second, 'ps -o stat= -p "$(cat /run/slow.pid)" || true')).toMatch(/^Z?$/);
-  await expectKeptOut(second);
-
-  const damaged = await update(lab, `: > ${SCHEMA_FOLDER}/ovn-sb.ovsschema`, ['--yes']);
-  expect(damaged).toMatchObject(ended(1, `start failed on ${second}`));
-  await expectKeptOut(second, { code: 'failed-action' });
-
-  // The shell becomes baton, so its pid is baton's.
-  const line = 'echo $$ > /run/update.pid; exec baton update --yes --run "$0"';
-  let interrupting: Promise<unknown> | undefined;
-  const onLine = (said: string) => {
-    if (said.includes('handing the master over'))
-      interrupting = sh(lab, 'n1', 'kill -INT "$(cat /run/update.pid)"');
-  };
-  const interrupted = await lab.exec('n1', ['sh', '-c', line, install], { reject: false, onLine });
-  await interrupting;
-  expect(interrupted).toMatchObject(ended(1, 'interrupted'));
-  expect(interrupted.stdout).toContain(`${second}: cleared the failed start`);
-  expect(interrupted.stdout).toContain(`${first}: in sync; the command changed nothing`);
-  expect(await listConstraints(lab)).not.toContain('hand-over');
-  await ledger.progress();
-  await converged(lab);
-
-  const rerun = await update(lab, install, ['--yes']);
-  expect(rerun.exitCode, rerun.stdout + rerun.stderr).toBe(0);
+  await sbctl(lab, 'chassis-del old');
+  await expectExit(baton(lab, 'n1', 'update --resume'), 3, install, '--yes');
+  const resume = ['update', '--resume', '--yes'];
+  await signalAt(lab, 'n1', resume, 'KILL', 'stopping the member');
+  await signalAt(lab, 'n2', resume, 'KILL', 'handing the master over');
+  await expectExit(baton(lab, 'n3', resume.join(' ')), 0);
   await expectRelease(lab, to);
+  expect(await countRuns(lab)).toEqual([1, 1, 1]);
+
+  const novelty = Object.keys(to.sb.schema.tables.SB_Global.columns).find((name) => name.startsWith('demo_'));
+  const update = { op: 'update', table: 'SB_Global', where: [], row: { [novelty!]: 'precious' } };
+  await lab.exec('hub', ['ovsdb-client', 'transact', `tcp:${lab.vip}:6642`, JSON.stringify(['OVN_Southbound', update])]);
+  await expectExit(baton(lab, 'n1', 'rollback --yes --run', uninstall), 1, `SB_Global.${novelty}`, '[loss-not-accepted]');
+  expect(await isServed(lab, to)).toBe(true);
+  await expectExit(baton(lab, 'n2', 'rollback --resume --accept-data-loss --yes'), 0);
+  await expectRelease(lab, from);
+
   await expectNothingLost(ledger);
-  expect(await listConstraints(lab)).toBe(constraints);
+  await expectNoFailedAction(lab);
+  expect(await listConstraints(lab)).not.toContain('baton-');
 });
