@@ -15,3 +15,11 @@ export function readRecord<T>(definition: z.ZodMiniType<T>, text: string | undef
 export function valueOf<T>(stored: Stored<T>): T | undefined {
   return stored.kind === 'read' ? stored.value : undefined;
 }
+
+/** JSON in plain ASCII. Pacemaker's tools refuse any other argument in the C locale, in which agents run. */
+export function formatRecord(record: object): string {
+  return JSON.stringify(record).replace(
+    /[^ -~]/g,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

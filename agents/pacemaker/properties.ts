@@ -1,6 +1,6 @@
 import type * as z from 'zod/mini';
 import { propertySet } from '../../schemas/names';
-import { readRecord, type Stored } from '../../schemas/record';
+import { formatRecord, readRecord, type Stored } from '../../schemas/record';
 import { type Cib, creation, newValue, sectionOf } from './cib';
 import { element, type Markup, select, type XmlElement } from './xml';
 
@@ -15,7 +15,7 @@ export const readProperty = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: st
 
 /** The change that stores `record` under `name`, in the set and with the id that the agent would give it. */
 export function storing(cib: Cib, resource: string, name: string, record: object): Markup {
-  const value = JSON.stringify(record);
+  const value = formatRecord(record);
   const present = findProperty(cib, name);
   if (present) return newValue(present, value);
   const id = propertySet(resource);

@@ -11,7 +11,7 @@ import {
   reseedAttribute,
   scoreAttribute,
 } from '../../schemas/names';
-import { readRecord, valueOf } from '../../schemas/record';
+import { formatRecord, readRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
 import type { Ruling } from '../member/decide/arbiter';
 import type { Invocation } from '../ocf/invocation';
@@ -61,14 +61,14 @@ function pacemakerStore(resource: string, node: string): Store {
   };
   const writeProperty = async (name: string, record: object, deadline: Deadline): Promise<void> => {
     await requireQuorum(deadline);
-    await runTool('crm_attribute', [...property(name), `--update=${JSON.stringify(record)}`], deadline);
+    await runTool('crm_attribute', [...property(name), `--update=${formatRecord(record)}`], deadline);
   };
   return {
     node,
     alone: false,
     read: async (deadline) => readCibView(await runTool('cibadmin', ['--query'], deadline), resource),
     writeReport: (report, deadline) =>
-      writeAttribute(reportAttribute(resource), JSON.stringify(report), deadline),
+      writeAttribute(reportAttribute(resource), formatRecord(report), deadline),
     writeScore: (score, deadline) => writeAttribute(scoreAttribute(resource), score, deadline),
     clearReseed: (deadline) => writeAttribute(reseedAttribute(resource), undefined, deadline),
     async clearDegraded(deadline) {

@@ -8,7 +8,6 @@ import type { Target } from '../rehearsal/targets';
 import { readSchemaFolder, readSchemaStream } from '../schema/files';
 import { print, printJson } from '../terminal/print';
 import { catchSignals } from '../terminal/signals';
-import { addAccessOptions } from './access';
 
 interface RehearseOptions {
   node?: string;
@@ -40,7 +39,7 @@ async function run(folder: string | undefined, options: RehearseOptions): Promis
 }
 
 export function addRehearse(schema: Command): void {
-  const command = schema
+  schema
     .command('rehearse')
     .description('convert a copy of the real data, and say whether promote could')
     .argument(
@@ -52,5 +51,4 @@ export function addRehearse(schema: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', '\nChanges nothing. Exits 0 if the conversion would work, and 3 if not.')
     .action(run);
-  addAccessOptions(command);
 }

@@ -11,12 +11,14 @@ import {
   scoreAttribute,
 } from '../../schemas/names';
 import { valueOf } from '../../schemas/record';
+import { UpdateRecord, updateProperty } from '../../schemas/update-record';
 import { type Cib, deletion } from '../cluster/cib';
 import { readOwnConstraints } from '../cluster/constraints';
-import { findProperty, requireReadableFloor, storing } from '../cluster/records';
+import { findProperty, readProperty, requireReadableFloor, storing } from '../cluster/records';
 import { idOf, type Resource } from '../cluster/resource';
 import { maskNode } from '../decide/mask-node';
 import { readHistory } from '../history/read';
+import { endRecord } from '../update/decide/record';
 
 /** Something that Baton recorded for a node, and the change that removes it. */
 export interface Trace {
@@ -63,6 +65,17 @@ function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {
   return seen ? [{ summary: 'what it last had installed', change: deletion(seen) }] : [];
 }
 
+/** Not while an update is running: that one stops for a member that is gone, and its resume drops it. */
+function findInUpdate(cib: Cib, resource: string, node: string): Trace[] {
+  const name = updateProperty(resource);
+  const record = valueOf(readProperty(cib, UpdateRecord, name));
+  if (!record?.nodes.some((entry) => entry.node === node) || record.lease) return [];
+  const nodes = record.nodes.filter((entry) => entry.node !== node);
+  const settings = { ...record.settings, order: record.settings.order?.filter((each) => each !== node) };
+  const change = storing(cib, resource, name, endRecord({ ...record, nodes, settings }, Date.now()));
+  return [{ summary: "its place in the update's record", change }];
+}
+
 function findClaims(cib: Cib, resource: string, node: string): Trace[] {
   const { claims } = readClaims(cib, resource);
   const naming = claims.filter(({ to, from }) => to === node || from === node);
@@ -93,6 +106,7 @@ export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] 
     ...findInHistories(cib, resource.id, node),
     ...findInFloor(cib, resource.id, node),
     ...findLastSeen(cib, resource.id, node),
+    ...findInUpdate(cib, resource.id, node),
     ...findClaims(cib, resource.id, node),
     ...findConstraints(cib, resource, node),
     ...findAttributes(cib, resource.id, node),

@@ -5,11 +5,12 @@ import { parseSchema } from '../../schemas/ovsdb-schema';
 import {
   backupsOf,
   CLONE,
-  converged,
   deploy,
   eventually,
   expectNoFailedAction,
-  expectNothingLost, expectRelease, labForTest,
+  expectNothingLost,
+  expectRelease,
+  labForTest,
   ledgerForTest,
   sh,
   status,
@@ -94,10 +95,12 @@ test('with schema_upgrade=manual only baton schema upgrade moves the schema (rul
   expect(await isServed(lab, from)).toBe(true);
 
   const ledger = await ledgerForTest(lab);
-await eventually(async () => expect((await status(lab)).problems).toMatchObject([{ mend: 'baton schema upgrade' }]));
-await sh(lab, 'n1', 'baton schema upgrade --yes');
-await expectRelease(lab, to);
-await expectNothingLost(ledger);
-expect(await sh(lab, 'n1', 'baton schema upgrade --yes')).toContain('Nothing was changed');
-expect(await sh(lab, 'n1', 'cibadmin --query --scope crm_config')).not.toContain('baton-consent');
+  await eventually(async () =>
+    expect((await status(lab)).problems).toMatchObject([{ mend: 'baton schema upgrade' }]),
+  );
+  await sh(lab, 'n1', 'baton schema upgrade --yes');
+  await expectRelease(lab, to);
+  await expectNothingLost(ledger);
+  expect(await sh(lab, 'n1', 'baton schema upgrade --yes')).toContain('Nothing was changed');
+  expect(await sh(lab, 'n1', 'cibadmin --query --scope crm_config')).not.toContain('baton-consent');
 });

@@ -198,9 +198,9 @@ test('a crash promotes a member on the live schema, and the old master is set as
   await eventually(() => sh(lab, plain, 'ovn-sbctl get Datapath_Binding before-the-crash tunnel_key'));
 
   // Fencing must not bring the node back before its absence has been seen.
-await sh(lab, plain, 'crm_attribute --name stonith-action --update off');
-await lab.powerOff(before.master);
-expect((await servingWithout(lab, before.master)).master).toBe(plain);
+  await sh(lab, plain, 'crm_attribute --name stonith-action --update off');
+  await lab.powerOff(before.master);
+  expect((await servingWithout(lab, before.master)).master).toBe(plain);
   await eventually(async () => expect(await isServed(lab, from)).toBe(true));
 
   await lab.powerOn(before.master);

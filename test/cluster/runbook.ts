@@ -11,27 +11,36 @@ export function blocksOf(page: string, heading?: string) {
   return [...part.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block!);
 }
 
-export async function runBlocks(lab: Lab, blocks: string[], { nodes = lab.nodes, newNode = '', converter = '' } = {}) {
+export async function runBlocks(
+  lab: Lab,
+  blocks: string[],
+  { nodes = lab.nodes, newNode = '', converter = '' } = {},
+) {
   const where = {
     '# On one node': ['n1'],
     '# On every node': nodes,
     '# On each node in turn': nodes,
     '# On the new node': [newNode],
-'# On the node that converted': [converter],
+    '# On the node that converted': [converter],
   };
   for (const block of blocks) {
-if (block.startsWith('# On each node, in any order or all at once')) {
-await Promise.all(nodes.map((node) => sh(lab, node, block)));
-continue;
-}
+    if (block.startsWith('# On each node, in any order or all at once')) {
+      await Promise.all(nodes.map((node) => sh(lab, node, block)));
+      continue;
+    }
     for (const node of where[block.split('\n')[0]!]) await sh(lab, node, block);
   }
 }
 
 /** Puts a script that installs `release` on every node, and its schemas in `folder` on n1, as the runbooks expect. */
-export async function provide(lab: Lab, release, { name, script = 'update-ovn', folder = '/var/tmp/new-ovn' }) {
+export async function provide(
+  lab: Lab,
+  release,
+  { name, script = 'update-ovn', folder = '/var/tmp/new-ovn' },
+) {
   const input = `#!/bin/sh\n${lab.stageRelease(name, release)}\n`;
-  for (const node of lab.nodes) await lab.exec(node, ['sh', '-c', `cd /usr/local/sbin; cat >${script}; chmod +x ${script}`], { input });
+  for (const node of lab.nodes)
+    await lab.exec(node, ['sh', '-c', `cd /usr/local/sbin; cat >${script}; chmod +x ${script}`], { input });
   for (const { file, text } of [release.nb, release.sb])
     await lab.exec('n1', ['sh', '-c', `mkdir -p ${folder}; cat >${folder}/${file}`], { input: text });
 }

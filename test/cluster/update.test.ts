@@ -18,7 +18,16 @@ import {
   sh,
   status,
 } from './steps';
-import { baton, counted, countRuns, editRelease, expectExit, listConstraints, sbctl, signalAt } from './updating';
+import {
+  baton,
+  counted,
+  countRuns,
+  editRelease,
+  expectExit,
+  listConstraints,
+  sbctl,
+  signalAt,
+} from './updating';
 
 const LOGS = '/var/log/baton/test';
 
@@ -68,7 +77,11 @@ test('a cluster made by the printed pcs commands is updated with one hand-over, 
 test('one update runs at a time, is resumed from other nodes after kills, stops at a blocking row, and is rolled back', async () => {
   const lab = await labForTest();
   const { from, to: derived } = chooseReleases({});
-  const to = editRelease(derived, 'sb', ({ Encap }) => (Encap.columns.type.type.key.enum = ['set', ['geneve']]));
+  const to = editRelease(
+    derived,
+    'sb',
+    ({ Encap }) => (Encap.columns.type.type.key.enum = ['set', ['geneve']]),
+  );
   const [install, uninstall] = [counted(lab.stageRelease('next', to)), lab.stageRelease('last', from)];
   const { master } = await deploy(lab);
   const ledger = await ledgerForTest(lab);
@@ -77,7 +90,13 @@ test('one update runs at a time, is resumed from other nodes after kills, stops 
   const configuration = () => sh(lab, 'n1', 'cibadmin --query --scope configuration');
   const untouched = await configuration();
   const dryRun = `update --dry-run --schemas ${RELEASES}/next`;
-  await expectExit(baton(lab, 'n1', dryRun), 3, 'chassis_name="old"', 'New schemas go live in step 3', 'ovn-controllers');
+  await expectExit(
+    baton(lab, 'n1', dryRun),
+    3,
+    'chassis_name="old"',
+    'New schemas go live in step 3',
+    'ovn-controllers',
+  );
   expect(await configuration()).toBe(untouched);
 
   const both = await Promise.all(['n2', 'n3'].map((node) => baton(lab, node, 'update --yes --run', install)));
@@ -101,8 +120,18 @@ test('one update runs at a time, is resumed from other nodes after kills, stops 
 
   const novelty = Object.keys(to.sb.schema.tables.SB_Global.columns).find((name) => name.startsWith('demo_'));
   const update = { op: 'update', table: 'SB_Global', where: [], row: { [novelty!]: 'precious' } };
-  await lab.exec('hub', ['ovsdb-client', 'transact', `tcp:${lab.vip}:6642`, JSON.stringify(['OVN_Southbound', update])]);
-  await expectExit(baton(lab, 'n1', 'rollback --yes --run', uninstall), 1, `SB_Global.${novelty}`, '[loss-not-accepted]');
+  await lab.exec('hub', [
+    'ovsdb-client',
+    'transact',
+    `tcp:${lab.vip}:6642`,
+    JSON.stringify(['OVN_Southbound', update]),
+  ]);
+  await expectExit(
+    baton(lab, 'n1', 'rollback --yes --run', uninstall),
+    1,
+    `SB_Global.${novelty}`,
+    '[loss-not-accepted]',
+  );
   expect(await isServed(lab, to)).toBe(true);
   await expectExit(baton(lab, 'n2', 'rollback --resume --accept-data-loss --yes'), 0);
   await expectRelease(lab, from);

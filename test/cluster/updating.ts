@@ -17,7 +17,13 @@ export async function expectExit(running: ReturnType<typeof baton>, exit: number
 }
 
 /** Runs baton, and calls `act` with its pid once for each of `cues`, as its output reaches them in turn. */
-export async function batonUntil(lab: Lab, node, words: string[], cues: string[], act: (pid: string) => Promise<unknown>) {
+export async function batonUntil(
+  lab: Lab,
+  node,
+  words: string[],
+  cues: string[],
+  act: (pid: string) => Promise<unknown>,
+) {
   const acts: Promise<unknown>[] = [];
   let pid = '';
   const onLine = (line: string) => {
@@ -35,13 +41,16 @@ export async function batonUntil(lab: Lab, node, words: string[], cues: string[]
 export const signalAt = (lab: Lab, node, words: string[], signal: string, ...cues: string[]) =>
   batonUntil(lab, node, words, cues, (pid) => sh(lab, node, `kill -${signal} ${pid}`));
 
-export const listConstraints = (lab: Lab, node = 'n1') => sh(lab, node, 'cibadmin --query --scope constraints');
+export const listConstraints = (lab: Lab, node = 'n1') =>
+  sh(lab, node, 'cibadmin --query --scope constraints');
 
 /** Wraps a command so that each node counts its runs, for `countRuns`. */
 export const counted = (command: string) => `${command}; echo >> /var/tmp/runs`;
 
 export const countRuns = (lab: Lab) =>
-  Promise.all(lab.nodes.map(async (node) => Number(await sh(lab, node, 'cat /var/tmp/runs 2>/dev/null | wc -l'))));
+  Promise.all(
+    lab.nodes.map(async (node) => Number(await sh(lab, node, 'cat /var/tmp/runs 2>/dev/null | wc -l'))),
+  );
 
 /** The release with one schema edited. */
 export function editRelease(release, key: 'nb' | 'sb', edit: (tables) => void) {
@@ -51,5 +60,7 @@ export function editRelease(release, key: 'nb' | 'sb', edit: (tables) => void) {
   return { ...release, [key]: { ...release[key], text, schema: parseSchema(text) } };
 }
 
-export const nbctl = (lab: Lab, line: string) => sh(lab, 'hub', `ovn-nbctl --db=tcp:${lab.vip}:6641 --timeout=20 ${line}`);
-export const sbctl = (lab: Lab, line: string) => sh(lab, 'hub', `ovn-sbctl --db=tcp:${lab.vip}:6642 --timeout=20 ${line}`);
+export const nbctl = (lab: Lab, line: string) =>
+  sh(lab, 'hub', `ovn-nbctl --db=tcp:${lab.vip}:6641 --timeout=20 ${line}`);
+export const sbctl = (lab: Lab, line: string) =>
+  sh(lab, 'hub', `ovn-sbctl --db=tcp:${lab.vip}:6642 --timeout=20 ${line}`);

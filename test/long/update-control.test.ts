@@ -5,7 +5,18 @@ import { RELEASES } from '../../orchestrator/lab/layout';
 import { readRelease } from '../../orchestrator/lab/release';
 import { HookResult } from '../../schemas/hook';
 import { UpdateEvent } from '../../schemas/update-event';
-import { backupsOf, converged, deploy, expectNoFailedAction, expectNothingLost, expectRelease, labForTest, ledgerForTest, sh, status } from '../cluster/steps';
+import {
+  backupsOf,
+  converged,
+  deploy,
+  expectNoFailedAction,
+  expectNothingLost,
+  expectRelease,
+  labForTest,
+  ledgerForTest,
+  sh,
+  status,
+} from '../cluster/steps';
 import { baton, counted, countRuns, expectExit, nbctl, sbctl, signalAt } from '../cluster/updating';
 import { hasReleases, releaseFolder } from '../shared-data';
 
@@ -16,15 +27,30 @@ test('a restart follows an order, checks health between nodes, and tells of it i
   const before = await deploy(lab);
   const [first, second] = backupsOf(before);
   const ledger = await ledgerForTest(lab);
-  const listServers = () => Promise.all(lab.nodes.map((node) => sh(lab, node, 'cat /var/run/ovn/ovnsb_db.pid')));
+  const listServers = () =>
+    Promise.all(lab.nodes.map((node) => sh(lab, node, 'cat /var/run/ovn/ovnsb_db.pid')));
   const servers = await listServers();
 
   const health = `[ $(hostname) != ${second} ] || [ -e /run/well ]`;
-  const stopped = await baton(lab, 'n1', `restart --yes --json --order ${before.master},${second} --health-command`, health);
+  const stopped = await baton(
+    lab,
+    'n1',
+    `restart --yes --json --order ${before.master},${second} --health-command`,
+    health,
+  );
   expect(stopped.exitCode, stopped.stderr).toBe(1);
   const events = stopped.stdout.split('\n').map((line) => UpdateEvent.parse(JSON.parse(line)));
   expect(events.filter(({ event }) => !['wait', 'let-in', 'begin'].includes(event))).toMatchObject([
-    { event: 'plan', steps: [{ from: before.master, to: first }, { node: before.master }, { node: second }, {}, { node: first }] },
+    {
+      event: 'plan',
+      steps: [
+        { from: before.master, to: first },
+        { node: before.master },
+        { node: second },
+        {},
+        { node: first },
+      ],
+    },
     { event: 'hand-over', to: first },
     { event: 'end-hand-over', master: first },
     { event: 'keep-out', node: before.master },
@@ -63,13 +89,21 @@ test('hooks that are fired on all nodes at once take turns, also after a kill an
   const install = lab.stageRelease('next', to);
   const [first, second] = backupsOf(await deploy(lab));
   const ledger = await ledgerForTest(lab);
-  const hook = async (node, line) => HookResult.parse(JSON.parse((await baton(lab, node, `hook ${line} --json`)).stdout));
+  const hook = async (node, line) =>
+    HookResult.parse(JSON.parse((await baton(lab, node, `hook ${line} --json`)).stdout));
 
-  expect(await hook(first, 'before-update --dry-run')).toMatchObject({ outcome: 'ready', changed: true, finished: true });
+  expect(await hook(first, 'before-update --dry-run')).toMatchObject({
+    outcome: 'ready',
+    changed: true,
+    finished: true,
+  });
   await signalAt(lab, first, ['hook', 'before-update', '--id', 'next'], 'KILL', 'stopping the member');
   expect(await hook(second, 'before-update --id next')).toMatchObject({ outcome: 'ready', changed: true });
   expect(await hook(second, 'before-update --id next')).toMatchObject({ outcome: 'ready', changed: false });
-  expect(await hook(first, 'before-update --id next --timeout 2s')).toMatchObject({ outcome: 'refused', code: 'not-its-turn' });
+  expect(await hook(first, 'before-update --id next --timeout 2s')).toMatchObject({
+    outcome: 'refused',
+    code: 'not-its-turn',
+  });
   await lab.stopCluster(second!);
   expect(await hook(second, 'after-update')).toMatchObject({ outcome: 'refused', code: 'pacemaker-down' });
   await lab.startCluster(second!);
@@ -80,7 +114,10 @@ test('hooks that are fired on all nodes at once take turns, also after a kill an
   await Promise.all(lab.nodes.map((node) => sh(lab, node, script)));
   await expectRelease(lab, to);
   for (const node of lab.nodes) {
-    expect(await hook(node, 'before-update --id next')).toMatchObject({ outcome: 'already-updated', changed: false });
+    expect(await hook(node, 'before-update --id next')).toMatchObject({
+      outcome: 'already-updated',
+      changed: false,
+    });
     expect(await hook(node, 'after-update')).toMatchObject({ outcome: 'nothing-to-do', finished: true });
   }
   await expectNothingLost(ledger);
@@ -92,14 +129,20 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
     const lab = await labForTest({ schemas: releaseFolder(older) });
     const [last, next] = [older, newer].map((version) => readRelease(releaseFolder(version)));
     const { master } = await deploy(lab);
-    const commands = { install: counted(lab.stageRelease('next', next!)), uninstall: counted(lab.stageRelease('last', last!)) };
+    const commands = {
+      install: counted(lab.stageRelease('next', next!)),
+      uninstall: counted(lab.stageRelease('last', last!)),
+    };
     return { lab, last: last!, next: next!, master, ledger: await ledgerForTest(lab), ...commands };
   }
 
   test('23.06.4 to 23.09.0, whose Southbound has the lower version, is rolled back before and after, and redone', async () => {
     const { lab, last, next, master, ledger, install, uninstall } = await labBetween('23.06.4', '23.09.0');
     await expectExit(baton(lab, 'n1', 'update --yes --pause-before-master --run', install), 0, 'paused');
-    expect(await status(lab)).toMatchObject({ health: 'healthy', update: { state: 'paused', schemaMoved: false } });
+    expect(await status(lab)).toMatchObject({
+      health: 'healthy',
+      update: { state: 'paused', schemaMoved: false },
+    });
     await expectExit(baton(lab, 'n2', 'rollback --yes --run', uninstall), 0, 'The schema does not move');
     await expectRelease(lab, last);
     expect((await converged(lab)).master).toBe(master);
@@ -110,7 +153,11 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
     await nbctl(lab, 'ls-add since');
     await expectExit(baton(lab, 'n3', 'update --yes --run', uninstall), 1, '[schema-goes-back]');
     await expectExit(baton(lab, 'n3', 'update --abort --yes'), 0);
-    await expectExit(baton(lab, 'n3', 'rollback --yes --accept-data-loss --run', uninstall), 0, 'recorded the consent');
+    await expectExit(
+      baton(lab, 'n3', 'rollback --yes --accept-data-loss --run', uninstall),
+      0,
+      'recorded the consent',
+    );
     await expectRelease(lab, last);
     expect(await nbctl(lab, 'ls-list')).toContain('since');
 

@@ -3,8 +3,29 @@ import { isServed } from '../../orchestrator/demo/checks';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import { SCHEMA_FOLDER } from '../../orchestrator/lab/layout';
 import { SchemaDiff } from '../../schemas/schema-diff';
-import { backupsOf, CLONE, converged, deploy, eventually, expectNothingLost, expectRelease, labForTest, ledgerForTest, servingWithout, sh, status } from '../cluster/steps';
-import { baton, batonUntil, counted, countRuns, expectExit, listConstraints, signalAt } from '../cluster/updating';
+import {
+  backupsOf,
+  CLONE,
+  converged,
+  deploy,
+  eventually,
+  expectNothingLost,
+  expectRelease,
+  labForTest,
+  ledgerForTest,
+  servingWithout,
+  sh,
+  status,
+} from '../cluster/steps';
+import {
+  baton,
+  batonUntil,
+  counted,
+  countRuns,
+  expectExit,
+  listConstraints,
+  signalAt,
+} from '../cluster/updating';
 
 const { from, to } = chooseReleases({});
 
@@ -33,27 +54,61 @@ test('an update that is refused, fails, times out or is interrupted leaves the c
   expect(await status(lab)).toMatchObject({ converged: true, update: null });
 
   const failing = `${install}; [ $(hostname) != ${second} ]`;
-  await expectExit(baton(lab, 'n1', 'update --yes --run', failing), 1, `the command failed on ${second} (exit 1)`);
+  await expectExit(
+    baton(lab, 'n1', 'update --yes --run', failing),
+    1,
+    `the command failed on ${second} (exit 1)`,
+  );
   await expectKeptOut('resume');
   const diff = SchemaDiff.parse(JSON.parse(await sh(lab, second, 'baton schema diff --json')));
-  expect(diff).toMatchObject({ newFollowsOld: false, databases: [{ identical: true }, { identical: false }] });
+  expect(diff).toMatchObject({
+    newFollowsOld: false,
+    databases: [{ identical: true }, { identical: false }],
+  });
   await expectExit(baton(lab, 'n1', 'update --yes --run true'), 3, '[update-unfinished]');
 
   const slow = 'sleep 300 & echo $! > /run/slow.pid; wait';
-  await expectExit(baton(lab, 'n1', 'update --resume --yes --timeout 2s --run', slow), 1, `on ${second} timed out after 2s, and was ended`);
+  await expectExit(
+    baton(lab, 'n1', 'update --resume --yes --timeout 2s --run', slow),
+    1,
+    `on ${second} timed out after 2s, and was ended`,
+  );
   expect(await sh(lab, second, 'ps -o stat= -p "$(cat /run/slow.pid)" || true')).toMatch(/^Z?$/);
   await expectKeptOut('resume');
 
-  const twice = signalAt(lab, 'n1', 'update --resume --yes --timeout 5m'.split(' '), 'INT', 'running the command', 'Ctrl-C again');
+  const twice = signalAt(
+    lab,
+    'n1',
+    'update --resume --yes --timeout 5m'.split(' '),
+    'INT',
+    'running the command',
+    'Ctrl-C again',
+  );
   await expectExit(twice, 1, `interrupted; the command on ${second} was ended`);
   await expectKeptOut('resume');
 
-  await expectExit(baton(lab, 'n1', 'update --resume --yes --run', `: > ${SCHEMA_FOLDER}/ovn-sb.ovsschema`), 1, `start failed on ${second}`);
+  await expectExit(
+    baton(lab, 'n1', 'update --resume --yes --run', `: > ${SCHEMA_FOLDER}/ovn-sb.ovsschema`),
+    1,
+    `start failed on ${second}`,
+  );
   await expectKeptOut('rollback');
 
   // One Ctrl-C lets the command end by itself, and the member come back.
-  const once = signalAt(lab, 'n1', ['update', '--resume', '--yes', '--run', `sleep 2; ${install}`], 'INT', 'running the command');
-  const said = await expectExit(once, 1, `${second}: cleared the failed start`, `${second}: in sync`, '[interrupted]');
+  const once = signalAt(
+    lab,
+    'n1',
+    ['update', '--resume', '--yes', '--run', `sleep 2; ${install}`],
+    'INT',
+    'running the command',
+  );
+  const said = await expectExit(
+    once,
+    1,
+    `${second}: cleared the failed start`,
+    `${second}: in sync`,
+    '[interrupted]',
+  );
   expect(said).not.toContain(`${first}: `);
   expect(await status(lab)).toMatchObject({ converged: true, master: before.master });
 
@@ -75,21 +130,36 @@ test("an abort removes Baton's additions alone, and a frozen holder can change n
      pcs resource create bystander ocf:pacemaker:Dummy`,
   );
   await eventually(() => sh(lab, 'n1', 'crm_resource --locate --resource bystander | grep "running on"'));
-  await sh(lab, 'n1', 'crm_resource --fail --resource bystander --node "$(crm_resource --locate --quiet --resource bystander)"');
-  const bystanderFailure = () => sh(lab, 'n1', 'crm_failcount --query --resource bystander --node n1; crm_mon -1 | grep -i "bystander.* on .*error"');
+  await sh(
+    lab,
+    'n1',
+    'crm_resource --fail --resource bystander --node "$(crm_resource --locate --quiet --resource bystander)"',
+  );
+  const bystanderFailure = () =>
+    sh(
+      lab,
+      'n1',
+      'crm_failcount --query --resource bystander --node n1; crm_mon -1 | grep -i "bystander.* on .*error"',
+    );
   const failure = await eventually(bystanderFailure);
   const constraints = await listConstraints(lab);
   const ledger = await ledgerForTest(lab);
 
-  const frozen = batonUntil(lab, 'n1', ['update', '--yes', '--run', 'sleep 25'], ['running the command'], async (pid) => {
-    await expectExit(baton(lab, 'n2', 'update --abort --yes'), 3, '[update-running]');
-    await sh(lab, 'n1', `kill -STOP ${pid}`);
-    try {
-      await expectExit(baton(lab, 'n2', 'update --abort --yes'), 0, `${first} starts again`);
-    } finally {
-      await sh(lab, 'n1', `kill -CONT ${pid}`);
-    }
-  });
+  const frozen = batonUntil(
+    lab,
+    'n1',
+    ['update', '--yes', '--run', 'sleep 25'],
+    ['running the command'],
+    async (pid) => {
+      await expectExit(baton(lab, 'n2', 'update --abort --yes'), 3, '[update-running]');
+      await sh(lab, 'n1', `kill -STOP ${pid}`);
+      try {
+        await expectExit(baton(lab, 'n2', 'update --abort --yes'), 0, `${first} starts again`);
+      } finally {
+        await sh(lab, 'n1', `kill -CONT ${pid}`);
+      }
+    },
+  );
   await expectExit(frozen, 1, '[lease-lost]');
   expect(await converged(lab)).toMatchObject({ master: before.master, update: null });
   expect(await listConstraints(lab)).toBe(constraints);
@@ -106,7 +176,9 @@ test('after the loss of the node that ran it, an update goes on without that mem
   await sh(lab, 'n1', 'crm_attribute --name stonith-action --update off');
   const ledger = await ledgerForTest(lab);
 
-  await batonUntil(lab, lost, ['update', '--yes', '--run', install], ['starting the member'], () => lab.powerOff(lost!));
+  await batonUntil(lab, lost, ['update', '--yes', '--run', install], ['starting the member'], () =>
+    lab.powerOff(lost!),
+  );
   const cut = new Date().toISOString();
   await servingWithout(lab, lost);
   await expectExit(baton(lab, first, 'update --resume --yes --sync-timeout 5s'), 1, `--defer ${lost}`);

@@ -1,7 +1,15 @@
 import { expect, test } from 'vitest';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import { blocksOf, provide, runBlocks } from '../cluster/runbook';
-import { converged, deploy, expectNothingLost, expectRelease, labForTest, ledgerForTest, status } from '../cluster/steps';
+import {
+  converged,
+  deploy,
+  expectNothingLost,
+  expectRelease,
+  labForTest,
+  ledgerForTest,
+  status,
+} from '../cluster/steps';
 import { baton, expectExit, nbctl } from '../cluster/updating';
 
 test("the hooks' page updates a cluster, and the failed-update runbook aborts, rolls back, resumes and restores", async () => {
@@ -10,7 +18,8 @@ test("the hooks' page updates a cluster, and the failed-update runbook aborts, r
   await deploy(lab);
   await provide(lab, to, { name: 'next' });
   await provide(lab, from, { name: 'last', script: 'downgrade-ovn', folder: '/var/tmp/old-ovn' });
-  const follow = (section: string, where = {}) => runBlocks(lab, blocksOf('failed-update.md', section), where);
+  const follow = (section: string, where = {}) =>
+    runBlocks(lab, blocksOf('failed-update.md', section), where);
   const ledger = await ledgerForTest(lab);
 
   await expectExit(baton(lab, 'n2', 'update --yes --run false'), 1);
@@ -19,12 +28,17 @@ test("the hooks' page updates a cluster, and the failed-update runbook aborts, r
 
   await runBlocks(lab, blocksOf('hooks.md'));
   await expectRelease(lab, to);
-  expect(await status(lab)).toMatchObject({ update: { kind: 'hooks', state: 'finished', schemaMoved: true } });
+  expect(await status(lab)).toMatchObject({
+    update: { kind: 'hooks', state: 'finished', schemaMoved: true },
+  });
   await follow('Roll back');
   await expectRelease(lab, from);
 
   await nbctl(lab, 'ls-add earlier');
-  await expectExit(baton(lab, 'n3', 'update --yes --pause-before-master --run /usr/local/sbin/update-ovn'), 0);
+  await expectExit(
+    baton(lab, 'n3', 'update --yes --pause-before-master --run /usr/local/sbin/update-ovn'),
+    0,
+  );
   await follow('Resume');
   await expectRelease(lab, to);
   await expectNothingLost(ledger);

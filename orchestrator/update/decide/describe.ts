@@ -64,7 +64,8 @@ function findRescue(cluster: Observed, record: UpdateRecord): Remedy | undefined
   return emptied
     ? {
         action: 'restore',
-        why: 'since no member has a whole copy left, restore the files from before the conversion, as the failed-update runbook says', command: 'baton history',
+        why: 'since no member has a whole copy left, restore the files from before the conversion, as the failed-update runbook says',
+        command: 'baton history',
       }
     : { action: 'salvage', why: `end the wait for a master, since ${why}`, command: 'baton salvage' };
 }
@@ -82,7 +83,11 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
   }
   const begun = nodes.some(({ touched }) => touched);
   if (!begun && (OBSTRUCTED.includes(code) || (kind === 'schema-upgrade' && halted)))
-    return { action: 'abort', why: "give it up, since no node's software has been touched", command: 'baton update --abort' };
+    return {
+      action: 'abort',
+      why: "give it up, since no node's software has been touched",
+      command: 'baton update --abort',
+    };
 
   const away = cluster.members.find(
     ({ node, role }) => role === 'offline' && !nodes.some((entry) => entry.node === node && entry.deferred),

@@ -15,6 +15,8 @@ import { hashReported } from './schema-gate';
 
 // How a record begins, is taken up again, and ends.
 
+const LONGEST_REASON = 1000;
+
 export interface Request {
   kind: UpdateKind;
   token: string;
@@ -100,14 +102,14 @@ export function resumeRecord(cluster: Observed, record: UpdateRecord, defer: str
 export function haltRecord(record: UpdateRecord, code: string, why: string): UpdateRecord {
   return {
     ...record,
-    halted: { code, why },
+    halted: { code, why: why.slice(0, LONGEST_REASON) },
     nodes: record.nodes.map((entry) => ({ ...entry, boot: undefined })),
   };
 }
 
 /** Unfinished still, if a deferred member is left. A finished record keeps no command. */
 export function endRecord(record: UpdateRecord, now: number): UpdateRecord {
-  if (listLeft(record).length > 0) return record;
+  if (record.finished !== undefined || listLeft(record).length > 0) return record;
   const settings = { ...record.settings, run: undefined, healthCommand: undefined };
   return { ...record, settings, finished: formatTime(now) };
 }

@@ -1,17 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { runSupervised, superviseCommand } from '../../../orchestrator/update/remote';
 import { joinWords } from '../../../orchestrator/terminal/shell-words';
 
 /** Through a shell, as sshd would start it. */
-async function run(command: string, { timeout = 30_000, abortOn = '' } = {}) {
+async function run(command: string, { timeout = 30_000, abortOn = '', lock = '' } = {}) {
   const controller = new AbortController();
   let output = '';
   const write = (chunk: Buffer) => {
     output += chunk.toString();
     if (abortOn && output.includes(abortOn)) controller.abort();
   };
-  const argv = ['sh', '-c', joinWords(superviseCommand(timeout))];
+  const argv = ['sh', '-c', joinWords(superviseCommand(timeout, lock))];
   const outcome = await runSupervised(argv, { command, timeout, signal: controller.signal, write });
   return { outcome, output };
 }
@@ -45,6 +47,24 @@ describe.skipIf(process.platform !== 'linux')('the supervisor (needs Linux)', ()
     const pids = output.trim().split('\n');
     expect(pids).toHaveLength(3);
     await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+  });
+
+  test('a command waits for an earlier one on its node, and not for a daemon which that one left', async () => {
+    const lock = mkdtempSync(join(tmpdir(), 'baton-test-'));
+    onTestFinished(() => rmSync(lock, { recursive: true }));
+    const daemon = `(while [ -d ${lock} ]; do sleep 0.1; done) >/dev/null 2>&1 &`;
+    const first = run(`cd ${lock}; ${daemon} touch begun; until [ -e go ]; do sleep 0.05; done`, { lock });
+    await expect.poll(() => existsSync(join(lock, 'begun')), { timeout: 30_000 }).toBe(true);
+    expect(await run('echo too early', { lock, timeout: 1000 })).toEqual({
+      outcome: { kind: 'timed-out', confirmed: true },
+      output: '',
+    });
+    const second = run('echo now', { lock });
+    writeFileSync(join(lock, 'go'), '');
+    expect(await Promise.all([first, second])).toMatchObject([
+      { outcome: { kind: 'succeeded' } },
+      { output: 'now\n' },
+    ]);
   });
 
   test('an interruption lets the command clean up', async () => {
