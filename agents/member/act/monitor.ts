@@ -38,14 +38,14 @@ async function examine(member: Member): Promise<Local> {
 /** Publishes what was seen, and gives the result if that is worse than plain health. */
 async function tend(member: Member, survey: Survey, local: Local): Promise<OcfError | undefined> {
   const { invocation, store, deadline } = member;
-  const { published, peers } = survey.surroundings;
+  const { published, peers, mustSteer } = survey.surroundings;
   const conclusive = invocation.isProbe || peers.every(({ answer }) => !answer || answer.kind === 'answered');
   const reviewed = conclusive ? review(survey, local) : undefined;
   const changed = reviewed && (await publish(member, reviewed.standing, published));
   // A probe changes nothing: the resource may be unmanaged.
   if (invocation.isProbe) return undefined;
   if (reviewed?.step.kind === 'resign') return new OcfError(Ocf.failedPromoted, reviewed.step.why);
-  if (changed || reviewed?.step.kind !== 'rest' || hasEvents(member)) startBackground(member);
+  if (changed || mustSteer || reviewed?.step.kind !== 'rest' || hasEvents(member)) startBackground(member);
 
   const report = reviewed?.standing.report ?? published.report;
   const mayDegrade = invocation.knowsDegraded && judgeHealth(local).state === 'backup';

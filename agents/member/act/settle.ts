@@ -14,6 +14,7 @@ import { isOwnAddress } from './peer-address';
 import { publish } from './publish';
 import { review } from './review';
 import { control } from './server';
+import { steer } from './steer';
 import { PATIENCE_MILLISECONDS, type Survey, takeSurvey } from './survey';
 import { takeStep } from './take-step';
 
@@ -44,6 +45,8 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   }
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
+  // Under the lock, which demote takes: the event is not lost, and a stop leaves no write behind.
+  if (observed.mustSteer) await steer(member);
   await flushEvents(member);
   if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';

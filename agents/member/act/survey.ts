@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { readIfThere } from '../../files';
 import { readHelper } from '../../ovsdb/helper-database';
+import { findSteering } from '../decide/arbiter';
 import type { Local, Observed, Peer } from '../decide/observed';
 import { isRunning } from '../decide/peers';
 import { askPeer } from './ask-peer';
@@ -17,7 +18,7 @@ export type Surroundings = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
 export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
-  const { floor, consent, nodes } = await store.read(deadline);
+  const { floor, consent, nodes, steering } = await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
   return {
     node: store.node,
@@ -27,6 +28,7 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     reseed: own?.reseed ?? false,
     floor,
     consent,
+    mustSteer: steering && findSteering(steering.board, store.node) !== undefined,
     peers: nodes
       .filter((node) => node !== own)
       .map(({ name, eligible, report }) => ({ node: name, eligible, report })),

@@ -81,6 +81,8 @@ export interface Observed extends Local {
   reseed: boolean;
   floor?: Floor;
   consent?: SchemaConsent;
+  /** The claims ask this member to write to the CIB. */
+  mustSteer?: boolean;
   peers: Peer[];
   /** This member's own attributes, as the CIB has them. */
   published: { report?: MemberReport; score?: string; shownDegraded?: boolean; lastSeen?: LastSeen };
