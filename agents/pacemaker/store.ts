@@ -32,6 +32,7 @@ export interface Store {
   clearReseed(deadline: Deadline): Promise<void>;
   /** Pacemaker shows a degraded monitor for ever, and a cleanup would wipe real failures with it. */
   clearDegraded(deadline: Deadline): Promise<void>;
+  deleteConstraints(ids: string[], deadline: Deadline): Promise<void>;
   /** These throw without quorum. */
   writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
@@ -79,6 +80,11 @@ function pacemakerStore(resource: string, node: string): Store {
         deadline,
       );
     },
+    async deleteConstraints(ids, deadline) {
+      const which = ids.map((id) => `@id=${xpathText(id)}`).join(' or ');
+      const xpath = `/cib/configuration/constraints/rsc_location[${which}]`;
+      await runTool('cibadmin', ['--delete-all', '--force', '--xpath', xpath], deadline);
+    },
     writeFloor: (floor, deadline) => writeProperty(floorProperty(resource), floor, deadline),
     writeLastSeen: (seen, deadline) => writeProperty(seenProperty(resource, node), seen, deadline),
     async enact({ cib, resource: ids, board }, ruling, deadline) {
@@ -109,6 +115,7 @@ function loneStore(node: string): Store {
     writeScore: nothing,
     clearReseed: nothing,
     clearDegraded: nothing,
+    deleteConstraints: nothing,
     addHistory: nothing,
     writeLastSeen: nothing,
     writeFloor: nothing,

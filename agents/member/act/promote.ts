@@ -20,6 +20,7 @@ import { forDatabases, type Member } from './member';
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
 import { control, setListeners, withDatabase } from './server';
+import { callOffBackfired } from './steer';
 import { askAround, outdateSurveys, PATIENCE_MILLISECONDS } from './survey';
 import { takeStep } from './take-step';
 import { writeNotes } from './write-notes';
@@ -107,6 +108,7 @@ export async function promote(member: Member): Promise<void> {
   try {
     const { observed, term } = await catchUp(member);
     event.why = explainPromotion(observed);
+    await callOffBackfired(member, observed);
     await takeOver(member, observed, term);
     noteEvent(member, { ...event, result: `master in term ${term}` });
   } catch (error) {

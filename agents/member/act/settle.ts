@@ -45,8 +45,7 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   }
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
-  // Under the lock, which demote takes: the event is not lost, and a stop leaves no write behind.
-  if (observed.mustSteer) await steer(member);
+
   await flushEvents(member);
   if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
@@ -78,6 +77,8 @@ export async function settle(member: Member): Promise<void> {
   let copies = 0;
   while (myTurn() && !end.passed && copies <= MOST_COPIES) {
     const survey = await takeSurvey(member, PATIENCE_MILLISECONDS);
+    // Not under the lock, which one action after another may hold just when a hand-over has gone wrong.
+    if (survey.surroundings.mustSteer) await steer(member);
     const outcome = await withLock(lockFile(member), member.deadline, () => settleOnce(member, survey));
     if (outcome === 'ended' || (outcome === 'resting' && linger.passed)) return;
     if (outcome !== 'resting') linger = Deadline.after(LINGER_MILLISECONDS);

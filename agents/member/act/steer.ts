@@ -1,5 +1,6 @@
 import { messageOf } from '../../errors';
 import { findSteering } from '../decide/arbiter';
+import type { Observed } from '../decide/observed';
 import { noteEvent } from './history';
 import type { Member } from './member';
 
@@ -22,4 +23,15 @@ export async function steer(member: Member): Promise<void> {
   } catch (error) {
     log.info(`the claims are left for the next look: ${messageOf(error)}`);
   }
+}
+
+/** Part of promote, since the background process may get no turn before the next demote. It never fails it. */
+export async function callOffBackfired(
+  { store, deadline, log }: Member,
+  { backfired = [] }: Observed,
+): Promise<void> {
+  if (backfired.length === 0) return;
+  await store
+    .deleteConstraints(backfired, deadline)
+    .catch((error: unknown) => log.warn(`cannot call the hand-over off: ${messageOf(error)}`));
 }

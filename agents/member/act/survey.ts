@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { readIfThere } from '../../files';
 import { readHelper } from '../../ovsdb/helper-database';
-import { findSteering } from '../decide/arbiter';
+import { findBackfired, findSteering } from '../decide/arbiter';
 import type { Local, Observed, Peer } from '../decide/observed';
 import { isRunning } from '../decide/peers';
 import { askPeer } from './ask-peer';
@@ -29,6 +29,7 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     floor,
     consent,
     mustSteer: steering && findSteering(steering.board, store.node) !== undefined,
+    backfired: steering && findBackfired(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)
       .map(({ name, eligible, report }) => ({ node: name, eligible, report })),

@@ -186,3 +186,13 @@ export function findSteering(board: Board, node: string): Ruling | undefined {
     ? ruling
     : undefined;
 }
+
+/**
+ * The constraints that must go before `node` is promoted. A hand-over that has come back to the master which it
+ * pushed off has failed, and its ban would have that master demoted again at once.
+ */
+export function findBackfired({ constraints }: Board, node: string): string[] {
+  const handOver = constraints.filter(({ kind }) => kind !== 'keep-out');
+  const pushed = handOver.some((each) => each.kind === 'hand-over-from' && each.node === node);
+  return pushed ? handOver.map(({ id }) => id) : [];
+}

@@ -83,6 +83,8 @@ export interface Observed extends Local {
   consent?: SchemaConsent;
   /** The claims ask this member to write to the CIB. */
   mustSteer?: boolean;
+  /** The ids of the constraints to delete if this member is promoted. */
+  backfired?: string[];
   peers: Peer[];
   /** This member's own attributes, as the CIB has them. */
   published: { report?: MemberReport; score?: string; shownDegraded?: boolean; lastSeen?: LastSeen };

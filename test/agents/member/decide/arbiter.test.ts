@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   arbitrate,
+  findBackfired,
   findSteering,
   LASTING_MILLISECONDS,
   MOST_TRIES,
@@ -111,6 +112,16 @@ test('the master steers, and a backup only while there is none', () => {
   expect(steerers(buildCluster(HEALTHY, aimed))).toEqual(['n1']);
   expect(steerers(buildCluster({ ...HEALTHY, n1: 'parked' }, aimed))).toEqual(['n1', 'n2', 'n3']);
   expect(steerers(buildCluster(HEALTHY, { claims: [claim('a to n1'), claim('b to n2')] }))).toEqual([]);
+});
+
+test('promoting the master that a hand-over pushed off ends that hand-over', () => {
+  const constraints = [
+    aimAt('n2'),
+    { id: 'from', kind: 'hand-over-from' as const, node: 'n1' },
+    { id: 'out', kind: 'keep-out' as const, node: 'n3' },
+  ];
+  const cluster = buildCluster(HEALTHY, { constraints });
+  expect(['n1', 'n2', 'n3'].map((node) => findBackfired(cluster, node))).toEqual([['to-n2', 'from'], [], []]);
 });
 
 describe('for any claims, members and leftovers', () => {
