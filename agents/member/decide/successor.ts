@@ -45,9 +45,9 @@ export function findObstacles(board: Board, to: string): Placement[] {
 export function findBar(board: Board, member: Member): Reason | undefined {
   const { node, role, report, score = -INFINITY } = member;
   if (member.standby) return { code: 'standby', why: `${node} is in standby` };
-  if (role !== 'backup' && role !== 'master') return { code: 'not-a-backup', why: `${node} is ${role}` };
   const failure = board.failures.find((each) => each.node === node && each.action === 'promote');
   if (failure) return { code: 'promote-failed', why: `promote failed on ${node}: ${failure.reason}` };
+  if (role !== 'backup' && role !== 'master') return { code: 'not-a-backup', why: `${node} is ${role}` };
   if (report?.unfit || score < 0)
     return {
       code: 'unfit',

@@ -52,6 +52,7 @@ test.for<[Record<string, string>, string[], Partial<Observed>, string]>([
   [{}, ['a to n2'], place('n1', 900), 'stay a:constrained'],
   [{}, ['a to n2'], place('n1', 899), 'n2 a:moving'],
   [{}, ['a to n2'], failed, 'stay a:promote-failed'],
+  [{ n2: 'failed' }, ['a to n2'], failed, 'stay a:promote-failed'],
   [{ n1: 'offline', n2: 'parked', n3: 'parked' }, ['a to n2'], {}, 'stay a:no-master'],
   [{ n1: 'parked', n2: 'parked', n3: 'parked' }, ['a to n2'], aimed, 'n2 a:moving'],
   [{ n1: 'parked', n2: 'master promote' }, ['a to n2'], aimed, 'n2 a:moving'],
