@@ -14,6 +14,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: [...LAB_FOLDERS, 'packages'].map((name) => `test/${name}/**`),
           testTimeout: minutes,
+          hookTimeout: minutes,
         },
       },
       { test: { name: 'packages', include: ['test/packages/*.test.ts'], ...patient } },
