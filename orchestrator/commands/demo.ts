@@ -7,7 +7,7 @@ export function addDemo(program: Command): void {
   program
     .command('demo')
     .description(
-      'Update a three-node lab across a breaking schema change, under writes, and count what is lost',
+      'update a three-node lab across a breaking schema change, under writes, and count what is lost',
     )
     .option('--from <dir>', 'the schemas to start with (default: the installed ones)')
     .option('--to <dir>', 'the schemas to update to (default: a release derived from the first)')

@@ -75,10 +75,10 @@ export function addLab(program: Command): void {
   const lab = program
     .enablePositionalOptions()
     .command('lab')
-    .description('Rehearse on a real cluster that lives in namespaces of this machine');
+    .description('rehearse on a real cluster that lives in namespaces of this machine');
   lab
     .command('up')
-    .description('Start a lab, which stays up until `baton lab down`')
+    .description('start a lab, which stays up until `baton lab down`')
     .option(...NAME_OPTION)
     .option('--nodes <count>', 'how many nodes', '3')
     .option('--schemas <dir>', "install this folder's ovn-nb.ovsschema and ovn-sb.ovsschema on every node")
@@ -86,12 +86,12 @@ export function addLab(program: Command): void {
     .action(bringUp);
   lab
     .command('down')
-    .description('End a lab, and sweep up after killed runs')
+    .description('end a lab, and sweep up after killed runs')
     .option(...NAME_OPTION)
     .action(bringDown);
   lab
     .command('exec')
-    .description('Run a command as root in a node, and exit as it does')
+    .description('run a command as root in a node, and exit as it does')
     .option(...NAME_OPTION)
     .argument('<node>', 'n1, n2, … or hub')
     .argument('<command...>')
