@@ -9,7 +9,7 @@ import type { Member, Observed } from '../../schemas/observed';
 import { readRecord, valueOf } from '../../schemas/record';
 import { CommandError, Exit } from '../exit';
 import { type Cib, readCib } from './cib';
-import { readOwnConstraints } from './constraints';
+import { readOwnConstraints } from '../../agents/pacemaker/own-constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports, isExpected } from './decide/membership';
 import { isOptIn, readPlacements } from './placements';

@@ -13,7 +13,7 @@ import {
 import { valueOf } from '../../schemas/record';
 import { UpdateRecord, updateProperty } from '../../schemas/update-record';
 import { type Cib, deletion } from '../cluster/cib';
-import { readOwnConstraints } from '../cluster/constraints';
+import { readOwnConstraints } from '../../agents/pacemaker/own-constraints';
 import { findProperty, readProperty, requireReadableFloor, storing } from '../cluster/records';
 import { idOf, type Resource } from '../cluster/resource';
 import { maskNode } from '../decide/mask-node';

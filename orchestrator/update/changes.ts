@@ -1,7 +1,7 @@
 import { type Markup, select } from '../../agents/pacemaker/xml';
 import { consentProperty, type SchemaConsent } from '../../schemas/schema-consent';
 import { creation, deletion, sectionOf } from '../cluster/cib';
-import { constraintId, constraintMarkup } from '../cluster/constraints';
+import { constraintId, constraintMarkup } from '../../agents/pacemaker/own-constraints';
 import type { Sighting } from '../cluster/observe';
 import { findProperty, storing } from '../cluster/records';
 import { idOf } from '../cluster/resource';
