@@ -161,7 +161,7 @@ test('nodes that need no update are passed over, a failed handler keeps its node
   // The node that is out goes first, though the inventory begins with one that would wait for it.
   site.listHosts([master, middle, early]);
   const variables = { baton_update_order: 'inventory', baton_update_unless: IS_UP_TO_DATE };
-  await expectChanged(updateWith(site, variables), lab.nodes);
+  await expectChanged(updateWith(site, variables), [middle, master]);
   await expectFinished(lab, to);
   expect(await countRuns(lab, [early, middle, master])).toEqual([1, 2, 1]);
 
@@ -172,6 +172,15 @@ test('nodes that need no update are passed over, a failed handler keeps its node
   await expectFinished(lab, to);
   expect(await countRuns(lab, [early, middle, master])).toEqual([1, 2, 2]);
   await expectNothingLost(ledger);
+
+  const [away, here] = backupsOf(await status(lab));
+  await lab.stopCluster(away!);
+  await servingWithout(lab, away);
+  const without = { baton_update_defer: [away], baton_update_hold: '5m', baton_allow_no_backup: true };
+  await expectChanged(updateWith(site, without, `--limit ${hostOf(here!)}`), [here]);
+  expect((await status(lab)).update?.nodes).toContainEqual(
+    expect.objectContaining({ node: away, state: 'pending' }),
+  );
 });
 
 test('on two nodes, mistakes are refused with nothing changed, and hosts that run freely take turns', async () => {

@@ -22,6 +22,8 @@ def format_options(module, *names):
         flag, value = "--" + name.replace("_", "-"), module.params[name]
         if value is True:
             words.append(flag)
+        elif isinstance(value, list):
+            words += ["%s=%s" % (flag, each) for each in value]
         elif value is not False and value not in (None, ""):
             words.append("%s=%s" % (flag, value))
     return words

@@ -25,8 +25,15 @@ options:
     description: For C(before-update). Names the update, so that a node goes through it only once.
     type: str
   timeout:
-    description: For C(before-update). How long to wait for this node's turn, such as C(30m).
+    description: How long to wait for this node's turn, such as C(30m).
     type: str
+  hold:
+    description: For C(before-update). How long other nodes wait for this one's C(after-update), such as C(1h).
+    type: str
+  defer:
+    description: For C(before-update). Nodes that are down. The update goes on without them.
+    type: list
+    elements: str
   sync_timeout:
     description: How long a stop, a resync or the hand-over may take, such as C(10m).
     type: str
@@ -35,7 +42,7 @@ options:
     type: bool
     default: false
   skip:
-    description: For C(after-update). Marks a node that was never taken out as not needing the update.
+    description: For C(after-update). If the node was never taken out, counts it as needing no update.
     type: bool
     default: false
   resource:
@@ -119,6 +126,8 @@ FLAGS = dict(
     node=dict(type="str"),
     id=dict(type="str"),
     timeout=dict(type="str"),
+    hold=dict(type="str"),
+    defer=dict(type="list", elements="str"),
     sync_timeout=dict(type="str"),
     allow_no_backup=dict(type="bool", default=False),
     skip=dict(type="bool", default=False),

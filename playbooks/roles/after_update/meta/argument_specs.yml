@@ -5,6 +5,9 @@ argument_specs:
       - Runs the handlers that are due, lets the member back, and waits until it is in sync.
       - Never run it after a task of the update has failed, since it makes the node promotable.
     options:
+      baton_update_timeout:
+        type: str
+        description: How long to wait for this node's turn. By default C(30m).
       baton_sync_timeout:
         type: str
         description: How long a stop, a resync or the hand-over may take. By default C(10m).

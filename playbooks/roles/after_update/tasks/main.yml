@@ -5,22 +5,24 @@
 - name: Let this node back
   baton.ha.hook:
     name: after-update
-    skip: "{{ _baton_skipped_node | default('') != '' }}"
+    skip: '{{ _baton_skip | default(false) }}'
+    timeout: '{{ baton_update_timeout | default(omit) }}'
     sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
     resource: '{{ baton_resource | default(omit) }}'
     executable: '{{ baton_executable | default(omit) }}'
   register: baton_after_update
 
-# When their turn came, no update was under way in which to mark them.
+# When their turn came, this update had not begun, so it would wait for them for ever.
 - name: Mark the earlier nodes that needed no update
   baton.ha.hook:
     name: after-update
     skip: true
     node: '{{ _baton_earlier }}'
+    timeout: '{{ baton_update_timeout | default(omit) }}'
     sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
     resource: '{{ baton_resource | default(omit) }}'
     executable: '{{ baton_executable | default(omit) }}'
-  loop: '{{ baton_after_update.left | intersect(_baton_skipped_nodes) }}'
+  loop: '{{ baton_after_update.left | intersect(_baton_passed_nodes) }}'
   loop_control:
     loop_var: _baton_earlier
   when: baton_update_ready | default(false)

@@ -1,3 +1,3 @@
-_baton_skipped_nodes: >-
-  {{ ansible_play_hosts_all | map('extract', hostvars) | selectattr('_baton_skipped_node', 'defined')
-     | map(attribute='_baton_skipped_node') | list }}
+_baton_passed_nodes: >-
+  {{ ansible_play_hosts | map('extract', hostvars) | selectattr('baton_after_update.node', 'defined')
+     | map(attribute='baton_after_update.node') | list }}

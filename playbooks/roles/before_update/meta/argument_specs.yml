@@ -19,6 +19,13 @@ argument_specs:
       baton_update_timeout:
         type: str
         description: How long to wait for this node's turn. By default C(30m).
+      baton_update_hold:
+        type: str
+        description: How long other nodes wait for this one to come back. By default C(1h).
+      baton_update_defer:
+        type: list
+        elements: str
+        description: Nodes that are down, by their names in the cluster. The update goes on without them.
       baton_allow_no_backup:
         type: bool
         description: Consents to taking out the last backup that is in sync, as two nodes must.

@@ -5,6 +5,11 @@
       that wait for it. With "strategy: free", set baton_update_strategy_is_free instead.
   when: ansible_play_batch | length > 1 and not baton_update_strategy_is_free | bool
 
+- name: Forget an earlier update of this run
+  ansible.builtin.set_fact:
+    baton_update_ready: false
+    baton_after_update: {}
+
 - name: Check whether this node is up to date # noqa: command-instead-of-shell
   ansible.builtin.shell: '{{ baton_update_unless }}'
   register: _baton_unless
@@ -24,6 +29,8 @@
     name: before-update
     id: '{{ baton_update_id | default(omit) }}'
     timeout: '{{ baton_update_timeout | default(omit) }}'
+    hold: '{{ baton_update_hold | default(omit) }}'
+    defer: '{{ baton_update_defer | default(omit) }}'
     sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
     allow_no_backup: '{{ baton_allow_no_backup | default(omit) }}'
     resource: '{{ baton_resource | default(omit) }}'
@@ -34,4 +41,4 @@
 - name: Note whether the update's tasks are to run
   ansible.builtin.set_fact:
     baton_update_ready: "{{ baton_before_update.outcome | default('') == 'ready' }}"
-    _baton_skipped_node: "{{ '' if baton_before_update.outcome is defined else baton_node }}"
+    _baton_skip: '{{ baton_before_update.outcome is undefined }}'

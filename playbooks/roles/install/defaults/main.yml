@@ -5,3 +5,5 @@ baton_mask_units:
   - ovn-northd
   - ovn-ovsdb-server-nb
   - ovn-ovsdb-server-sb
+  - ovn-nb-ovsdb
+  - ovn-sb-ovsdb

@@ -26,6 +26,8 @@ argument_specs:
           - ovn-northd
           - ovn-ovsdb-server-nb
           - ovn-ovsdb-server-sb
+          - ovn-nb-ovsdb
+          - ovn-sb-ovsdb
       baton_executable:
         type: path
         description: The C(baton) command, if it is neither in C(PATH) nor in C(/usr/local/bin).
