@@ -43,7 +43,7 @@ test('a task that fails in the middle leaves the cluster serving, a rerun finish
   const { output, ...failed } = await update({ ...byId, ...byCheck });
   expect(failed, output).toMatchObject({ exitCode: 2, failed: [second] });
   expect(output).toContain(`The node stays out, and cannot be promoted. The master is on ${before.master}.`);
-  expect(output).toContain(`Not yet updated: ${[second, before.master].toSorted().join(', ')}.`);
+  expect(output).toContain(`Not yet updated: ${second}, ${before.master}.`);
   expect(await countRuns(lab, order)).toEqual([1, 1, 0]);
   expect(await servingWithout(lab, second)).toMatchObject({ master: before.master });
   await ledger.progress();

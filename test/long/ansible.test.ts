@@ -236,7 +236,7 @@ describe('installing', () => {
     const lab = await labForTest();
     const site = await openSite(lab);
     site.copy(packageFile(/\.deb$/), 'baton-ha.deb');
-    await onAll(lab, REMOVE_BATON);
+    await onAll(lab, `${REMOVE_BATON} /etc/systemd/system/ovn-*`);
     const [install, setup, show] = blocksOf('ansible.md', 'Install and set up')[0]!.trim().split('\n');
     const listFiles = () =>
       onAll(

@@ -11,8 +11,6 @@
     msg: >-
       The task "{{ ansible_failed_task.name | default('') }}" failed on {{ inventory_hostname }}.
       {{ 'Check mode changed nothing.' if ansible_check_mode else 'The node stays out, and cannot be promoted.' }}
-      {{ 'The cluster cannot be read from it; see "baton status" on another node.' if not _baton_now
-         else 'The master is on ' ~ _baton_now.master ~ '.' if _baton_now.master
-         else 'There is no master; see "baton status".' }}
+      {{ _baton_service }}
       Not yet updated: {{ _baton_left or 'unknown' }}.
       Mend the cause and run the playbook again, or give the update up with "baton update --abort".
