@@ -11,7 +11,8 @@
     baton_after_update: {}
 
 - name: Check whether this node is up to date # noqa: command-instead-of-shell
-  ansible.builtin.shell: '{{ baton_update_unless }}'
+  ansible.builtin.shell:
+    cmd: '{{ baton_update_unless }}'
   register: _baton_unless
   check_mode: false
   changed_when: false
