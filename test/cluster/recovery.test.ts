@@ -1,88 +1,22 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { HistoryListing } from '../../schemas/command-history';
-import { Floor } from '../../schemas/floor';
 import { formatEvent } from '../../schemas/history';
-import { SalvageReport } from '../../schemas/salvage';
-import { blocksOf, runBlocks } from './runbook';
 import {
-  backupsOf,
   CLONE,
   converged,
   eventually,
   expectNothingLost,
   labForTest,
   ledgerForTest,
-  memberOf,
   RESOURCE,
   sh,
   status,
 } from './steps';
+import { baton, loseOnlyHolder, monitorEvery, nbctl, readFloor, salvage, setUp } from './recovering';
 
 const SET_ASIDE = '/var/lib/ovn/baton/set-aside';
-
-const baton = (lab: Lab, node, ...words: string[]) => lab.exec(node, ['baton', ...words], { reject: false });
-const readFloor = async (lab: Lab, node) =>
-  Floor.parse(JSON.parse(await sh(lab, node, `crm_attribute -Gq -n baton-floor-${RESOURCE}`)));
-const nbctl = (lab: Lab, words) => sh(lab, 'hub', `ovn-nbctl --db=tcp:${lab.vip}:6641 --timeout=30 ${words}`);
-
-async function salvage(lab: Lab, node, ...words: string[]) {
-  const { exitCode, stdout } = await baton(lab, node, 'salvage', '--json', ...words);
-  return { exitCode, ...SalvageReport.parse(JSON.parse(stdout)) };
-}
-
-async function setUp(lab: Lab, monitorSeconds) {
-  await sh(lab, 'n1', `pcs property set stonith-action=off; baton setup --master-ip ${lab.vip} --yes`);
-  await monitorEvery(lab, monitorSeconds);
-}
-
-function monitorEvery(lab: Lab, seconds: number) {
-  const change = (id, interval) =>
-    `cibadmin --modify -X '<op id="${RESOURCE}-monitor-interval-${id}s" interval="${interval}s"/>'`;
-  return sh(lab, 'n1', `${change(10, seconds)}; ${change(11, seconds + 1)}`);
-}
-
-function servedBy(lab: Lab, nodes: string[]) {
-  return eventually(async () => {
-    const state = await status(lab);
-    const well = state.members.filter(({ node, sync }) => node === state.vip?.node || sync === 'in-sync');
-    expect(
-      well.map(({ node }) => node),
-      JSON.stringify(state.problems),
-    ).toEqual(nodes);
-    return state;
-  });
-}
-
-/** Leaves `others` running and behind, with the switch `lost` only on the master, which is off. */
-async function loseOnlyHolder(lab: Lab, master, others: string[]) {
-  await sh(lab, master, `pcs node standby ${others.join(' ')}`);
-  await eventually(async () => expect((await readFloor(lab, others[0])).holders).toEqual([master]));
-  await eventually(async () => expect(backupsOf(await status(lab))).toEqual([]));
-  await nbctl(lab, 'ls-add lost');
-  await lab.powerOff(master);
-  await sh(lab, others[0], `pcs node unstandby ${others.join(' ')}`);
-  await eventually(async () => {
-    expect((await status(lab)).problems[0]).toMatchObject({
-      code: 'no-master',
-      why: expect.stringMatching(new RegExp(`newest copy, on ${master}.*baton salvage`)),
-      mend: `pcs cluster start ${master}`,
-    });
-    expect(await salvage(lab, others[0])).toMatchObject({ code: 'loss-not-accepted' });
-    expect(backupsOf(await status(lab))).toEqual(others);
-  });
-}
-
-async function killDisk(lab: Lab, node) {
-  await lab.powerOff(node);
-  for (const path of ['/var/lib/ovn', '/var/lib/pacemaker/cib', '/var/lib/corosync', '/etc/corosync']) {
-    const folder = lab.diskPath(node, path);
-    for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
-  }
-}
 
 function writeOldFiles(lab: Lab, node) {
   const create = (key, database, ...rows: [string, object][]) => {
@@ -211,71 +145,4 @@ test('salvage and reseed do as they say, and the history tells of them', async (
     expect(list(/^promotion$/).map(({ node }) => node)).toEqual(['n2', 'n3', 'n2']);
     expect(list(/^schema$/).map(({ node }) => node)).toEqual(['n3']);
   });
-});
-
-test('the dead-disk runbook replaces a node, salvages without it, deletes it and adds another', async () => {
-  const lab = await labForTest({ nodes: 4 });
-  const section = (heading) => blocksOf('dead-disk.md', heading);
-  const [first, remaining] = [
-    ['n1', 'n2', 'n3'],
-    ['n1', 'n2'],
-  ];
-
-  // The spare begins outside the cluster.
-  await lab.stopCluster('n4');
-  await killDisk(lab, 'n4');
-  const [edit, reload, , remove] = section('Delete the node').map((block) =>
-    block.replaceAll('n3', 'n4').replace('n1 n2', first.join(' ')),
-  );
-  await runBlocks(lab, [edit!, reload!], { nodes: first });
-  await Promise.all(first.map((node) => sh(lab, node, 'systemctl stop pacemaker')));
-  await Promise.all(first.map((node) => lab.startCluster(node)));
-  await runBlocks(lab, [remove!]);
-  await setUp(lab, 2);
-  await servedBy(lab, first);
-
-  await killDisk(lab, 'n3');
-  const { master } = await servedBy(lab, remaining);
-  const ledger = await ledgerForTest(lab);
-  expect(await baton(lab, 'n1', 'member', 'forget', 'n3', '--yes')).toMatchObject({ exitCode: 3 });
-  expect((await baton(lab, 'n1', 'member', 'reseed', 'n3', '--yes')).stderr).toContain(
-    'pcs cluster start n3',
-  );
-
-  // While it cannot copy, not even a move promotes it.
-  await eventually(() => sh(lab, 'n1', 'crm_mon -1 | grep -q "OFFLINE: . n3"'));
-  await lab.powerOn('n3', { cluster: false });
-  await sh(
-    lab,
-    'n3',
-    `nft 'add table inet cut; add chain inet cut out { type filter hook output priority 0; }
-          add rule inet cut out tcp dport { 6643, 6644 } reject with tcp reset'`,
-  );
-  await sh(lab, 'n1', `crm_resource --move --promoted -r ${CLONE} -N n3`);
-  const [start, check] = section('Replace the node');
-  await runBlocks(lab, [start!], { newNode: 'n3' });
-  await eventually(async () => expect(memberOf(await status(lab), 'n3').unfit?.code).toBe('no-data'));
-  await sh(lab, 'n1', 'crm_resource --wait --timeout 30s');
-  expect((await status(lab)).master).toBe(master);
-  await sh(lab, 'n3', 'nft delete table inet cut');
-  await runBlocks(lab, [check!]);
-  await eventually(async () => expect((await servedBy(lab, first)).master).toBe('n3'));
-  await sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
-  await ledger.progress();
-  expect(await ledger.finish({ nodes: first })).toMatchObject({ lost: 0, members: { equal: true } });
-
-  await loseOnlyHolder(lab, 'n3', remaining);
-  await runBlocks(lab, section('Salvage'));
-  const later = await ledgerForTest(lab);
-  await runBlocks(lab, section('Delete the node'), { nodes: remaining });
-  expect(await sh(lab, 'n1', 'cibadmin --query')).not.toMatch(/\bn3\b/);
-  expect(await sh(lab, 'n1', 'baton member forget n3')).toContain('no record');
-  expect(await sh(lab, 'n1', 'baton history --limit 1')).toContain('baton member forget');
-
-  await lab.powerOn('n4', { cluster: false });
-  await runBlocks(lab, section('Add another'), { nodes: remaining, newNode: 'n4' });
-  const nodes = [...remaining, 'n4'];
-  expect(await servedBy(lab, nodes)).toMatchObject({ converged: true });
-  await later.progress();
-  expect(await later.finish({ nodes })).toMatchObject({ lost: 0, members: { equal: true } });
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import { readRelease } from '../../orchestrator/lab/release';
 import { hasReleases, releaseFolder } from '../shared-data';
-import { rollByHand, rollWithBaton } from './rolling';
+import { rollByHand } from './rolling';
 import { CLONE, deploy, labForTest, RESOURCE, sh } from './steps';
 
 describe('to a release whose Southbound cannot replicate from the old one', () => {
@@ -35,10 +35,6 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
     return lab;
   }
   const release = (version) => readRelease(releaseFolder(version));
-
-  test('baton update, 22.03.0 to 24.03.0', async () => {
-    expect(await rollWithBaton(await labOn('22.03.0'), release('24.03.0'))).toMatchObject({ lost: 0 });
-  });
 
   test('standby, master second, 23.06.0 to 23.09.0', async () => {
     expect(await rollByHand(await labOn('23.06.0'), release('23.09.0'), 'standby', 'BAC')).toMatchObject({

@@ -136,8 +136,8 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
     return { lab, last: last!, next: next!, master, ledger: await ledgerForTest(lab), ...commands };
   }
 
-  test('23.06.4 to 23.09.0, whose Southbound has the lower version, is rolled back before and after, and redone', async () => {
-    const { lab, last, next, master, ledger, install, uninstall } = await labBetween('23.06.4', '23.09.0');
+  test('23.06.4 to 23.09.0, whose Southbound has the lower version, is rolled back before the schema has moved', async () => {
+    const { lab, last, master, ledger, install, uninstall } = await labBetween('23.06.4', '23.09.0');
     await expectExit(baton(lab, 'n1', 'update --yes --pause-before-master --run', install), 0, 'paused');
     expect(await status(lab)).toMatchObject({
       health: 'healthy',
@@ -147,6 +147,11 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
     await expectRelease(lab, last);
     expect((await converged(lab)).master).toBe(master);
     expect(await countRuns(lab)).toEqual(lab.nodes.map((node) => (node === master ? 0 : 2)));
+    await expectNothingLost(ledger);
+  });
+
+  test('23.06.4 to 23.09.0 is rolled back after the schema has moved, and then redone', async () => {
+    const { lab, last, next, ledger, install, uninstall } = await labBetween('23.06.4', '23.09.0');
 
     await expectExit(baton(lab, 'n1', 'update --yes --run', install), 0);
     await expectRelease(lab, next);
