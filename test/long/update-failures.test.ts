@@ -33,7 +33,7 @@ test('an update that is refused, fails, times out or is interrupted leaves the c
   const lab = await labForTest();
   const install = lab.stageRelease('next', to);
   const before = await deploy(lab);
-  const [first, second] = backupsOf(before);
+  const [, second] = backupsOf(before);
   const constraints = await listConstraints(lab);
   const ledger = await ledgerForTest(lab);
   const expectKeptOut = async (action: string) => {
@@ -109,7 +109,7 @@ test('an update that is refused, fails, times out or is interrupted leaves the c
     `${second}: in sync`,
     '[interrupted]',
   );
-  expect(said).not.toContain(`${first}: `);
+  expect(said).not.toContain('handing the master over');
   expect(await status(lab)).toMatchObject({ converged: true, master: before.master });
 
   await expectExit(baton(lab, 'n1', 'update --resume --yes'), 0);
