@@ -175,7 +175,7 @@ export function addHook(program: Command): void {
     .action(actAs('before-update'));
   addSharedOptions(hook.command('after-update'))
     .description('start the member on this node again, and wait until it is in sync')
-    .option('--skip', 'if this node was never taken out, count it as needing no update')
+    .option('--skip', 'count this node, which was never taken out, as needing no update')
     .addHelpText(
       'after',
       '\nExamples:\n  baton hook after-update\n  baton hook after-update --node n2 --json',

@@ -30,8 +30,18 @@ export async function batonUntil(
     pid ||= /^pid (\d+)$/.exec(line)?.[1] ?? '';
     if (acts.length < cues.length && line.includes(cues[acts.length]!)) acts.push(act(pid));
   };
-  // The shell becomes baton, so its pid is baton's.
-  const argv = ['sh', '-c', 'echo "pid $$"; exec baton "$@"', 'sh', ...words];
+  // The inner shell becomes baton. The outer one stands between it and nsenter, which would stop when it is stopped.
+  const argv = [
+    'sh',
+    '-c',
+    '"$@"; exit $?',
+    'sh',
+    'sh',
+    '-c',
+    'echo "pid $$"; exec baton "$@"',
+    'sh',
+    ...words,
+  ];
   const result = await lab.exec(node, argv, { reject: false, onLine });
   await Promise.all(acts);
   expect(acts, result.stdout + result.stderr).toHaveLength(cues.length);

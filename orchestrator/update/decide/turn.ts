@@ -1,5 +1,6 @@
 import { isSameInstallation } from '../../../schemas/installation';
 import { isKeptOut, type Observed } from '../../../schemas/observed';
+import { formatTime } from '../../../schemas/time';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import { isRunning } from '../../decide/members';
 import { refuse, type Refused } from '../../decide/progress';
@@ -42,8 +43,12 @@ function checkRivals(cluster: Observed): Wait | Refused | undefined {
 /** Under another id, nodes that are done are to be updated again. A node that is kept out stays so. */
 function takeUp(cluster: Observed, request: HookRequest): UpdateRecord {
   const last = cluster.update?.record;
-  const { id, settings, defer } = request;
-  const same = last?.kind === 'hooks' && (id === undefined ? last.finished === undefined : last.id === id);
+  const { id, settings, defer, node, hold } = request;
+  // An update that has only just finished without this node was waiting for it after all.
+  const isOpen = (record: UpdateRecord): boolean =>
+    record.finished === undefined ||
+    (findEntry(record, node)?.skipped === true && record.finished > formatTime(cluster.now - hold));
+  const same = last?.kind === 'hooks' && (id === undefined ? isOpen(last) : last.id === id);
   if (!same) {
     const record = beginRecord(cluster, request);
     const nodes = record.nodes.map((entry) => ({
@@ -123,7 +128,10 @@ export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequ
   if (own?.state === 'done' && listLeft(record).length > 0)
     return rest('already-updated', `${node} is already updated`);
   if (own?.state === 'done') return { kind: 'take', record };
-  if (own?.touched ?? isKeptOut(cluster, node))
+  const begun = own?.touched ?? isKeptOut(cluster, node);
+  if (begun && skip)
+    return refuse('taken-out', `${node} was taken out, and may be half updated, so it cannot be skipped`);
+  if (begun)
     return { kind: 'take', record: amendEntry(record, node, { state: 'updated', deferred: undefined }) };
   if (!skip) return rest('not-taken-out', `${node} was not taken out`);
   return {

@@ -10,6 +10,7 @@ import {
   judgeBefore,
   nextAfterStep,
   nextBeforeStep,
+  skipAlike,
 } from '../../../../orchestrator/update/decide/turn';
 import { findMaster } from '../../../../schemas/observed';
 import { buildCluster } from '../../observed';
@@ -159,6 +160,7 @@ function callHook(model: Model, hook: 'before' | 'after', node: string, life = I
     );
     expectSafe(model, step);
     if (step.kind === 'done' && hook === 'before') model.record = beginCommand(model.record, node);
+    if (step.kind === 'done' && hook === 'after') model.record = skipAlike(model.cluster, model.record);
     if (model.take(step).kind === 'done') return 'done';
     if (step.kind === 'wait') model.tick();
   }
@@ -203,6 +205,7 @@ test("a hook waits for another node's turn, and once that has lapsed leaves the 
   expect(callHook(model, 'before', 'n2')).toBe('done');
   expect(callHook(model, 'before', 'n3')).toBe('wait not-its-turn');
   expect(callHook(model, 'after', 'n3')).toBe('rest not-taken-out');
+  expect(callHook(model, 'after', 'n2', Infinity, { skip: true })).toBe('refuse taken-out');
   expect(model.call()).toBe('update-unfinished');
   model.cluster.now += 1000;
   expect(callHook(model, 'before', 'n3')).toBe('refuse last-backup');
@@ -217,4 +220,15 @@ test('a hook refuses to take out the only member that can serve', () => {
   const more = { defer: ['n2', 'n3'], settings: { ...SETTINGS, allowNoBackup: true } };
   expect(callHook(alone, 'before', 'n1', Infinity, more)).toBe('refuse no-backup');
   expect(alone.cluster.update).toBeUndefined();
+});
+
+test('a node that had the new versions all along holds no update up, whether or not its hooks are called', () => {
+  const model = new Model(buildCluster({ n1: 'master', n2: 'in-sync', n3: 'in-sync new' }));
+  for (const node of ['n2', 'n1', 'n3']) {
+    expect(callHook(model, 'before', node, Infinity, { id: undefined })).toBe('done');
+    model.install(node);
+    expect(callHook(model, 'after', node)).toBe('done');
+    expect(model.record.finished !== undefined).toBe(node !== 'n2');
+  }
+  expectFinished(model, 'new');
 });
