@@ -5,7 +5,7 @@ action=${1:-}
 
 # It returns at once, as systemd's does. The hub cuts the power, and the node rejoins the cluster by itself.
 if [ "$action" = reboot ]; then
-    setsid -f sh -c 'systemctl stop corosync; fence_baton_lab -o reboot -n "$(hostname)"' </dev/null >/dev/null 2>&1
+    setsid -f sh -c "systemctl stop corosync; fence_baton_lab -o reboot -n $(hostname)" </dev/null >/dev/null 2>&1
     exit 0
 fi
 
