@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { Floor } from '../../schemas/floor';
+import { SalvageReport } from '../../schemas/salvage';
 import { backupsOf, eventually, RESOURCE, sh, status } from './steps';
 
 export const baton = (lab: Lab, node, ...words: string[]) =>

@@ -25,13 +25,14 @@ test('the dead-disk runbook replaces a node, salvages without it, deletes it and
   // The spare begins outside the cluster.
   await lab.stopCluster('n4');
   await killDisk(lab, 'n4');
-  const [edit, reload, , remove] = section('Delete the node').map((block) =>
-    block.replaceAll('n3', 'n4').replace('n1 n2', first.join(' ')),
-  );
+  const [edit, reload] = section('Delete the node').map((block) => block.replaceAll('n3', 'n4'));
   await runBlocks(lab, [edit!, reload!], { nodes: first });
   await Promise.all(first.map((node) => sh(lab, node, 'systemctl stop pacemaker')));
+  // While Pacemaker is down: one that started with n4 in its CIB would fence it, and remember it from then on.
+  const unlist = `CIB_file=/var/lib/pacemaker/cib/cib.xml cibadmin --delete --scope nodes -X '<node id="4"/>'`;
+  await Promise.all(first.map((node) => sh(lab, node, unlist)));
   await Promise.all(first.map((node) => lab.startCluster(node)));
-  await runBlocks(lab, [remove!]);
+  await sh(lab, 'n1', `pcs stonith update fencing pcmk_host_list='${first.join(' ')}'`);
   await setUp(lab, 2);
   await servedBy(lab, first);
 
