@@ -18,14 +18,6 @@ describe('to a release whose Southbound cannot replicate from the old one', () =
     );
     expect(await rollByHand(lab, chooseReleases({}).to, 'standby', 'ABC')).toMatchObject({ lost: 0 });
   });
-
-  test('stopping Pacemaker, master last', async () => {
-    const lab = await labForTest();
-    await deploy(lab);
-    expect(await rollByHand(lab, chooseReleases({}).to, 'stopping Pacemaker', 'BCA')).toMatchObject({
-      lost: 0,
-    });
-  });
 });
 
 describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
@@ -36,8 +28,8 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
   }
   const release = (version) => readRelease(releaseFolder(version));
 
-  test('standby, master second, 23.06.0 to 23.09.0', async () => {
-    expect(await rollByHand(await labOn('23.06.0'), release('23.09.0'), 'standby', 'BAC')).toMatchObject({
+  test('stopping Pacemaker, master last, 23.06.0 to 23.09.0', async () => {
+    expect(await rollByHand(await labOn('23.06.0'), release('23.09.0'), 'stopping Pacemaker', 'BCA')).toMatchObject({
       lost: 0,
     });
   });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { blocksOf, runBlocks } from '../cluster/runbook';
 import { CLONE, eventually, labForTest, ledgerForTest, memberOf, sh, status } from '../cluster/steps';
-import { baton, loseOnlyHolder, servedBy, setUp } from '../cluster/recovering';
+import { baton, loseOnlyHolder, servedBy, setUp } from './recovering';
 
 async function killDisk(lab: Lab, node) {
   await lab.powerOff(node);

@@ -13,7 +13,7 @@ import {
   RESOURCE,
   sh,
   status,
-} from './steps';
+} from '../cluster/steps';
 import { baton, loseOnlyHolder, monitorEvery, nbctl, readFloor, salvage, setUp } from './recovering';
 
 const SET_ASIDE = '/var/lib/ovn/baton/set-aside';

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { Floor } from '../../schemas/floor';
 import { SalvageReport } from '../../schemas/salvage';
-import { backupsOf, eventually, RESOURCE, sh, status } from './steps';
+import { backupsOf, eventually, RESOURCE, sh, status } from '../cluster/steps';
 
 export const baton = (lab: Lab, node, ...words: string[]) =>
   lab.exec(node, ['baton', ...words], { reject: false });
