@@ -29,7 +29,9 @@ describe.skipIf(!hasReleases)("on OVN's real schemas (needs ../shared)", () => {
   const release = (version) => readRelease(releaseFolder(version));
 
   test('stopping Pacemaker, master last, 23.06.0 to 23.09.0', async () => {
-    expect(await rollByHand(await labOn('23.06.0'), release('23.09.0'), 'stopping Pacemaker', 'BCA')).toMatchObject({
+    expect(
+      await rollByHand(await labOn('23.06.0'), release('23.09.0'), 'stopping Pacemaker', 'BCA'),
+    ).toMatchObject({
       lost: 0,
     });
   });

@@ -1,6 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { backupsOf, CLONE, converged, deploy, eventually, expectNoFailedAction, expectNothingLost, labForTest, ledgerForTest, memberOf, RESOURCE, sh, status } from './steps';
+import {
+  backupsOf,
+  CLONE,
+  converged,
+  deploy,
+  eventually,
+  expectNoFailedAction,
+  expectNothingLost,
+  labForTest,
+  ledgerForTest,
+  memberOf,
+  RESOURCE,
+  sh,
+  status,
+} from './steps';
 import { cut, mend, setAside } from './cutting';
 
 const NB = 'unix:/var/run/ovn/ovnnb_db.sock';
@@ -116,4 +130,3 @@ test('a master that returns first with an empty or damaged disk only joins (rule
   await expectNothingLost(ledger);
   await expectNoFailedAction(lab);
 });
-

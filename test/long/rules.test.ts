@@ -1,7 +1,22 @@
 import { expect, test } from 'vitest';
 import { isServed } from '../../orchestrator/demo/checks';
 import { chooseReleases } from '../../orchestrator/demo/releases';
-import { backupsOf, CLONE, converged, deploy, eventually, expectNoFailedAction, expectNothingLost, labForTest, ledgerForTest, memberOf, RESOURCE, servingWithout, sh, status } from '../cluster/steps';
+import {
+  backupsOf,
+  CLONE,
+  converged,
+  deploy,
+  eventually,
+  expectNoFailedAction,
+  expectNothingLost,
+  labForTest,
+  ledgerForTest,
+  memberOf,
+  RESOURCE,
+  servingWithout,
+  sh,
+  status,
+} from '../cluster/steps';
 import { codesOf, cut, mend, setAside } from '../cluster/cutting';
 
 test('a member that was cut off is not promoted until it can catch up (rule 6)', async () => {
@@ -86,4 +101,3 @@ test('a dead daemon on the master is named, and the cluster serves again', async
     await sh(lab, 'n1', `pcs resource cleanup ${RESOURCE}`);
   }
 });
-
