@@ -4,6 +4,7 @@ import { messageOf } from '../../agents/errors';
 import { buildPatch, type Cib, creation, sectionOf } from '../../agents/pacemaker/cib';
 import { type Markup, readXml } from '../../agents/pacemaker/xml';
 import { Refusal } from '../exit';
+import { NOT_CONNECTED } from './tool-call';
 import { runTool, ToolError } from './tools';
 
 export {
@@ -17,7 +18,6 @@ export {
 } from '../../agents/pacemaker/cib';
 export { descendants } from '../../agents/pacemaker/xml';
 
-const NOT_CONNECTED = 102;
 const OUT_OF_DATE = 103;
 const BUSY_CIB_PATIENCE = 30_000;
 

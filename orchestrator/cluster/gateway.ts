@@ -3,9 +3,8 @@ import { messageOf } from '../../agents/errors';
 import { warn } from '../terminal/print';
 import { findMismatch, rankNodes, readRoster } from './roster';
 import { type Access, SshLink } from './ssh-link';
-import { describeFailure, type ToolCall, ToolError, type ToolResult } from './tool-call';
+import { NOT_CONNECTED, describeFailure, type ToolCall, ToolError, type ToolResult } from './tool-call';
 
-const NOT_CONNECTED = 102;
 const OUT_OF_DATE = 103;
 const NOT_INSTALLED = 127;
 const SSH_FAILED = 255;

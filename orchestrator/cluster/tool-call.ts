@@ -32,3 +32,6 @@ export function describeFailure({ stderr, exitCode, signal, timedOut }: ToolResu
   if (timedOut) return 'it did not answer';
   return stderr.trim().split(/\r?\n/).slice(0, 3).join('; ') || `exit ${exitCode ?? signal ?? '?'}`;
 }
+
+/** How Pacemaker's tools exit where it is not running, or may not be asked. */
+export const NOT_CONNECTED = 102;

@@ -5,6 +5,7 @@ import type { HookResult } from '../../schemas/hook';
 import { findMaster } from '../../schemas/observed';
 import { requireLiveCluster } from '../cluster/live';
 import { observe, requireMember } from '../cluster/observe';
+import { NOT_CONNECTED } from '../cluster/tool-call';
 import { isRemote, runTool, ToolError } from '../cluster/tools';
 import { CommandError, Exit, Refusal } from '../exit';
 import { findUser } from '../history/record';
@@ -20,8 +21,6 @@ import { newToken } from '../update/lease';
 import { checkOwnNode } from '../update/preflight';
 import { Stopped } from '../update/retreat';
 import { deferOption, noBackupOption, syncTimeoutOption } from './update-options';
-
-const NOT_CONNECTED = 102;
 
 interface HookOptions {
   node?: string;

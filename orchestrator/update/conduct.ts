@@ -15,7 +15,7 @@ import { listPresent } from './decide/entries';
 import { type Intent, intendAnew, intendResume, mayReplace, type Wishes } from './decide/intent';
 import { type Plan, planUpdate } from './decide/plan';
 import { findUnfinished, refuseUnreadable } from './decide/record';
-import { findMove } from './decide/schema-gate';
+import { findMove, isHeldBack } from './decide/schema-gate';
 import { formatCommands, formatPlan } from './format-plan';
 import { chooseLogFolder, type Journal } from './journal';
 import { awaitVacancy, Lease } from './lease';
@@ -61,7 +61,7 @@ async function rehearseBeforehand(seen: Sighting, { record, settings }: Proposal
       journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas DIR.');
     return;
   }
-  const heldBack = folder === undefined && ['left-before', 'older'].includes(ahead?.report?.schemaMove ?? '');
+  const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
   const problem = weighRehearsal(
     { journal, settings },
     await rehearse(seen, target),

@@ -8,7 +8,7 @@ export type Board = Pick<
 >;
 
 /** The master's score less the best backup's: a preference this strong moves a healthy master. */
-const MASTER_LEAD = 900;
+export const MASTER_LEAD = 900;
 
 const placementsOn = ({ placements }: Board, node: string): Placement[] =>
   placements.filter((placement) => placement.node === node);

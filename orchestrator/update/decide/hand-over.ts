@@ -1,13 +1,12 @@
 import { findSettledMaster } from '../../../agents/member/decide/arbiter';
+import { hasExpired } from '../../../agents/member/decide/claim-rank';
+import { MASTER_LEAD } from '../../../agents/member/decide/successor';
 import { findMaster, INFINITY, type Observed, type Placement } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import { findOverruling, findVerdict } from '../../decide/claims';
 import { findMember, listDone } from './entries';
 import { checkBeforeHandOver } from './schema-gate';
 import { CLAIM, type Halt, halt, type Step, wait } from './step';
-
-/** The master's score less the best backup's: a preference this strong moves a healthy master. */
-const MASTER_LEAD = 900;
 
 /** One hand-over, and one more should a failover undo it. A third would be a fight with something unseen. */
 const MOST_HAND_OVERS = 2;
@@ -80,7 +79,7 @@ export function continueHandOver(cluster: Observed, record: UpdateRecord): Step 
   const master = findSettledMaster(cluster);
   // Until the scores have caught up, only the claim keeps the role from going straight back.
   const moved = master && master !== old && (master.score ?? 0) > (old?.score ?? -1);
-  const lapsed = claim.expires !== undefined && claim.expires <= cluster.now;
+  const lapsed = hasExpired(claim, cluster.now);
   // Whoever is the master after a successor is lost, the next step is planned from there.
   const lost = target?.role !== 'backup' && target?.role !== 'master';
   const failure = cluster.failures.find(

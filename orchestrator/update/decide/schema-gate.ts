@@ -23,7 +23,7 @@ const isSame = (a: SetMove | undefined, b: SetMove): boolean => a?.from === b.fr
 
 const givesConsent = ({ kind }: UpdateRecord): boolean => kind === 'rollback' || kind === 'schema-upgrade';
 
-const isHeldBack = ({ report }: Member): boolean =>
+export const isHeldBack = ({ report }: Member): boolean =>
   report?.schemaMove === 'left-before' || report?.schemaMove === 'older';
 
 /** Whether this update would have the schema move by promoting `member`. */
