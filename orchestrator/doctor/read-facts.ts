@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
-import type { CertificateFile, Chain, Knock, NodeFacts, Volume } from './decide/case';
+import type { CertificateFile, Chain, Knock, NodeFacts, Volume } from './decide/facts';
 import type { NodeSpec } from './node-script';
 
 /** The values of one name, among the lines that a node printed. */

@@ -1,7 +1,7 @@
 import type { Member } from '../../schemas/observed';
 import type { Sighting } from '../cluster/observe';
 import { type Login, runRemote } from '../update/remote';
-import type { Knock, Visit } from './decide/case';
+import type { Knock, Visit } from './decide/facts';
 import { type NodeSpec, scriptFacts, scriptKnocks } from './node-script';
 import { type Answers, readFacts, readKnock, splitAnswers } from './read-facts';
 

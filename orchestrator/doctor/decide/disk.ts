@@ -1,13 +1,6 @@
 import { formatBytes } from '../../rehearsal/decide/bytes';
-import {
-  type Examination,
-  finding,
-  listFacts,
-  onEachNode,
-  unchecked,
-  type Verdict,
-  type Volume,
-} from './case';
+import { type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
+import type { Volume } from './facts';
 import { type Mend, runOn } from './mend';
 
 /** Beside each file: the previous copy during a resync, and a compacted and a converted one at promote. */

@@ -1,15 +1,6 @@
 import { isIP } from 'node:net';
-import {
-  type Case,
-  type Chain,
-  type Examination,
-  finding,
-  type Knock,
-  listFacts,
-  type NodeFacts,
-  onEachNode,
-  unchecked,
-} from './case';
+import { type Case, type Examination, finding, listFacts, onEachNode, unchecked } from './case';
+import type { Chain, Knock, NodeFacts } from './facts';
 import { type Mend, runOn } from './mend';
 
 interface End {

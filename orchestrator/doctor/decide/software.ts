@@ -1,13 +1,5 @@
-import {
-  type Case,
-  type Examination,
-  finding,
-  listFacts,
-  type NodeFacts,
-  onEachNode,
-  unchecked,
-  type Verdict,
-} from './case';
+import { type Case, type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
+import type { NodeFacts } from './facts';
 import { type Mend, run, runOn } from './mend';
 
 /** Without --now: stopping a unit runs ovn-ctl, which would stop the member's servers. */

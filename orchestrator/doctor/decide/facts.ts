@@ -1,0 +1,49 @@
+// What the nodes say of themselves.
+
+export interface Volume {
+  device: string;
+  mount: string;
+  kind: 'lvm' | 'tmpfs' | 'other';
+  bytes: number;
+  freeBytes: number;
+}
+
+export interface CertificateFile {
+  /** On the host, also where a bundle maps it. */
+  file: string;
+  /** Absent if the file holds no certificate that can be read. */
+  expires?: number;
+  /** By certmonger. */
+  tracked: boolean;
+}
+
+/** A chain of nftables in a table that drops or rejects something. */
+export interface Chain {
+  family: string;
+  table: string;
+  name: string;
+  hook: 'input' | 'output';
+}
+
+export interface NodeFacts {
+  unmasked: string[];
+  /** The command on the PATH. */
+  baton?: { version: string; path: string; form: 'deb' | 'rpm' | 'npm' | 'file' };
+  agentVersion?: string;
+  /** Absent where the files cannot be reached, which `filesHidden` explains. */
+  files?: { databases: { file: string; bytes?: number; volume?: Volume }[]; certificates: CertificateFile[] };
+  filesHidden?: string;
+  /** Where the other members reach it. */
+  address?: string;
+  listening: number[];
+  firewall: { manager?: 'firewalld' | 'ufw' | 'iptables'; chains: Chain[] };
+}
+
+export interface Knock {
+  from: string;
+  to: string;
+  port: number;
+  result: 'open' | 'refused' | 'blocked' | 'unknown';
+}
+
+export type Visit = { node: string; facts: NodeFacts } | { node: string; error: string };
