@@ -1,28 +1,16 @@
-import { access, constants } from 'node:fs/promises';
-import { join } from 'node:path';
 import { readPairs } from '../../agents/pacemaker/xml';
 import type { SetupResult } from '../../schemas/deployment';
 import { readBoolean } from '../../schemas/parameter';
 import { addToCib, type Cib, readCib, untilPatched } from '../cluster/cib';
 import { AGENT } from '../cluster/resource';
 import { readFencing } from '../doctor/read-fencing';
-import { CommandError, Exit } from '../exit';
 import { recordOutcome } from '../history/record';
 import { confirm } from '../terminal/confirm';
 import { print, printAside, warn } from '../terminal/print';
 import { CONTROLLER_AGENT } from './controller';
 import { findMissingParts } from './missing-parts';
 import type { Plan } from './plan';
-
-async function requireAgent(type: string): Promise<void> {
-  const file = join(process.env.OCF_ROOT ?? '/usr/lib/ocf', 'resource.d', AGENT.provider, type);
-  await access(file, constants.X_OK).catch(() => {
-    throw new CommandError(
-      Exit.refused,
-      `nothing was changed: ${file} is missing; run baton install-agents on every node`,
-    );
-  });
-}
+import { requireAgent } from './require-agent';
 
 function warnOfCluster(cib: Cib, { databases, controller }: Plan): void {
   const { disabledBy, watchdog, devices } = readFencing(cib);
