@@ -46,6 +46,8 @@ function mendReported(cluster: Observed, node: string, code: string): string {
     return 'baton schema upgrade';
   if (code === 'schema-skew' || code === 'no-installed-schema') return `ssh ${node} baton schema diff`;
   if (code === 'disk-full' || code === 'disk-tight') return checkDisk(cluster, node);
+  if (code === 'no-northd')
+    return `crm_resource --resource ${cluster.resource} --set-parameter manage_northd --parameter-value yes`;
   return code === 'conversion-failed' ? `ssh ${node} baton schema rehearse` : readLog(cluster, node);
 }
 

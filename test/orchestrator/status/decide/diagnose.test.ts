@@ -115,6 +115,14 @@ test.for([
   expect(diagnose(cluster).problems).toMatchObject([{ code: 'detached' }, { code: 'disk-full', mend }]);
 });
 
+test('a master with no northd is degraded, and the mend has Baton run one', () => {
+  const cluster = buildCluster();
+  cluster.members[0]!.report!.problems.push({ code: 'no-northd', why: 'none is connected' });
+  const mend = 'crm_resource --resource ovn --set-parameter manage_northd --parameter-value yes';
+  expect(diagnose(cluster)).toMatchObject({ health: 'degraded', problems: [{ code: 'no-northd', mend }] });
+  expect(manual).toContain('`no-northd`');
+});
+
 test('a pending salvage is shown', () => {
   const floor = { ...held.floor, salvage: { node: 'n2', by: 'ada', positions: {} } };
   expect(diagnose(buildCluster({ n1: 'offline', n2: 'parked' }, { floor })).problems[1]).toMatchObject({
