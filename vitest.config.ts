@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos', 'long'];
+const LAB_FOLDERS = ['cluster', 'matrix', 'faults', 'chaos', 'long', 'servers'];
 const minutes = 60_000;
 const patient = { testTimeout: 10 * minutes, hookTimeout: 5 * minutes };
 const onTheLab = { fileParallelism: false, ...patient };

@@ -21,6 +21,7 @@ const PROGRAMS = [
   { out: 'lab/ledger', in: 'orchestrator/lab/bin/ledger.ts' },
   { out: 'lab/keeper', in: 'orchestrator/lab/keeper.sh' },
   { out: 'lab/boot', in: 'orchestrator/lab/node/boot.sh' },
+  { out: 'lab/boot-server', in: 'orchestrator/lab/node/boot-server.sh' },
   { out: 'lab/systemctl', in: 'orchestrator/lab/node/systemctl.sh' },
 ];
 

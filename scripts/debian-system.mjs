@@ -1,5 +1,6 @@
 // debian-system.mjs [SUITE [FOLDER]]: installs a Debian release, with all that a lab node needs, into FOLDER.
 // It prints FOLDER, and does nothing more if that is already there with the same packages.
+// The SUITE `server` is Debian 12 with systemd, for the lab's server nodes.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -8,6 +9,9 @@ import { findMissing, installPackages } from './debian-packages.mjs';
 const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const FOR_LAB = JSON.parse(readFileSync(join(import.meta.dirname, '../orchestrator/lab/packages.json')));
 const FOR_TESTS = ['haproxy', 'libxml2-utils', 'openssl', 'openvswitch-switch', 'ovn-host', 'ovn-ic-db'];
+const FOR_SERVER = ['dbus', 'libpam-systemd', 'logrotate', 'needrestart', 'python3-apt', 'systemd-sysv'];
+/** A server keeps these packages' files in /srv/packages, for tests to make other releases of. */
+const KEPT = ['ovn-central', 'ovn-common'];
 /** Debian 11 is there for its Pacemaker 2.0. It has no OVN, and its Node.js is too old. */
 const BORROWED = { bullseye: { from: 'bookworm', packages: /^(ovn|openvswitch)-/ } };
 const HAS_OLD_NODE = ['bullseye', 'bookworm'];
@@ -16,7 +20,7 @@ const STAMP = '.baton-lab-system';
 
 // In namespaces of its own, so that no mount and no process outlasts it.
 const INSTALL = `
-    root=$1 suite=$2 mirror=$3 own=$4 lender=$5 borrowed=$6
+    root=$1 suite=$2 mirror=$3 own=$4 lender=$5 borrowed=$6 kept=$7
     debootstrap --variant=minbase --merged-usr "$suite" "$root" "$mirror"
     printf '#!/bin/sh\\nexit 101\\n' >"$root/usr/sbin/policy-rc.d"
     chmod 755 "$root/usr/sbin/policy-rc.d"
@@ -31,6 +35,13 @@ const INSTALL = `
     if [ -n "$lender" ]; then
         echo "deb $mirror $lender main" >>"$root/etc/apt/sources.list"
         install --no-remove $borrowed
+    fi
+    if [ -n "$kept" ]; then
+        install -o APT::Keep-Downloaded-Packages=true --download-only --reinstall $kept
+        mkdir "$root/srv/packages"
+        for name in $kept; do mv "$root/var/cache/apt/archives/$name"_*.deb "$root/srv/packages"; done
+        rm "$root/usr/sbin/policy-rc.d"
+        : >"$root/etc/baton-lab-server"
     fi
     chroot "$root" apt-get clean`;
 
@@ -51,15 +62,17 @@ function removeOwn(folder) {
   rmSync(folder, { recursive: true });
 }
 
-const [suite = 'trixie', given, ...rest] = process.argv.slice(2);
+const [name = 'trixie', given, ...rest] = process.argv.slice(2);
+const isServer = name === 'server';
+const suite = isServer ? 'bookworm' : name;
 if (!/^[a-z]+$/.test(suite) || given === '' || rest.length > 0) {
   refuse(2, "usage: debian-system.mjs [SUITE [FOLDER]], where SUITE is a release's name, such as trixie");
 }
-const folder = resolve(given ?? join('/var/cache/baton-lab', suite));
+const folder = resolve(given ?? join('/var/cache/baton-lab', name));
 const draft = `${folder}.part`;
 const packages = [
   ...Object.keys(FOR_LAB),
-  ...FOR_TESTS,
+  ...(isServer ? FOR_SERVER : FOR_TESTS),
   ...(HAS_OLD_NODE.includes(suite) ? [] : ['nodejs']),
 ].sort();
 const borrowed = packages.filter((name) => BORROWED[suite]?.packages?.test(name));
@@ -91,6 +104,7 @@ if (!existsSync(join(folder, STAMP)) || readFileSync(join(folder, STAMP), 'utf8'
       own.join(' '),
       BORROWED[suite]?.from ?? '',
       borrowed.join(' '),
+      isServer ? KEPT.join(' ') : '',
     ],
     {
       env: { ...process.env, PATH, LC_ALL: 'C.UTF-8', DEBIAN_FRONTEND: 'noninteractive' },

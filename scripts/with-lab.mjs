@@ -19,9 +19,10 @@ const FOR_LAB = readJson('orchestrator/lab/packages.json');
 const FOR_TESTS = { ...FOR_LAB, 'libxml2-utils': 'xmllint' };
 const WITH_ANSIBLE = { ...FOR_TESTS, 'ansible-core': 'ansible-playbook', 'ansible-lint': 'ansible-lint' };
 
+const WITH_SERVERS = { ...WITH_ANSIBLE, debootstrap: 'debootstrap', 'systemd-container': 'systemd-nspawn' };
+
 const FOR_LONG = {
-  ...WITH_ANSIBLE,
-  debootstrap: 'debootstrap',
+  ...WITH_SERVERS,
   haproxy: 'haproxy',
   openssl: 'openssl',
   'ovn-ic-db': '/usr/share/ovn/ovn-ic-nb.ovsschema',
@@ -34,15 +35,16 @@ const FOR_TERMINAL = { bsdutils: 'script', fish: 'fish', 'groff-base': 'groff', 
 
 const MODES = {
   demo: { packages: FOR_LAB, run: [join(root, 'dist/baton.cjs'), 'demo'] },
-  test: { packages: WITH_ANSIBLE, run: vitest('unit', 'cluster') },
+  test: { packages: WITH_SERVERS, servers: true, run: vitest('unit', 'cluster') },
   'test:matrix': { packages: FOR_TESTS, run: vitest('matrix') },
   'test:faults': { packages: FOR_TESTS, run: vitest('faults') },
   'test:chaos': { packages: FOR_TESTS, run: vitest('chaos') },
   'test:long': { packages: FOR_LONG, optional: 'scripts/debian-system.mjs', run: vitest('long') },
+  'test:servers': { packages: WITH_SERVERS, servers: true, run: vitest('servers') },
   bench: { packages: FOR_LAB, run: [join(root, 'scripts/bench.mjs')] },
   'test:packages': { packages: FOR_PACKAGES, asUser: true, run: vitest('packages') },
   'test:unit': { run: vitest('unit') },
-  install: { packages: { ...WITH_ANSIBLE, ...FOR_PACKAGES, ...FOR_TERMINAL, shellcheck: 'shellcheck' } },
+  install: { packages: { ...WITH_SERVERS, ...FOR_PACKAGES, ...FOR_TERMINAL, shellcheck: 'shellcheck' } },
 };
 const PREPARED = '--prepared';
 
@@ -119,6 +121,7 @@ if (needsSudo) {
   } catch (error) {
     refuse(1, error.message);
   }
+  if (mode.servers) run(process.execPath, [join(root, 'scripts/debian-system.mjs'), 'server']);
   // If this fails, the tests that need it are skipped by name.
   if (mode.optional) spawnSync(process.execPath, [join(root, mode.optional)], { cwd, stdio: 'inherit' });
   if (mode.run) run(process.execPath, [...mode.run, ...words], cwd);

@@ -11,7 +11,7 @@ import { findDist, requirePackages, requireRoot } from './prerequisites';
 import { isRunning, type ProcessId } from './process-id';
 import { checkName, endLab, findRecord, type LabRecord, sweepLabs } from './registry';
 import { readRelease, type Release } from './release';
-import { chooseSystems, HOST_SYSTEM, type Systems } from './system';
+import { chooseSystems, HOST_SYSTEM, isServer, type Systems } from './system';
 
 export interface LabOptions {
   /** Random unless given. */
@@ -52,6 +52,7 @@ export class Lab {
     requireRoot();
     for (const system of new Set([HOST_SYSTEM, systems.first, systems.next ?? HOST_SYSTEM]))
       requirePackages(system);
+    if (isServer(systems.first)) requirePackages(HOST_SYSTEM, { 'systemd-container': 'systemd-nspawn' });
     for (const swept of await sweepLabs()) log?.(`Swept up lab ${swept}, which a killed run had left`);
 
     const { record, release } = await launchHub({ name, nodes, lasting }, findDist(), systems);
@@ -64,7 +65,7 @@ export class Lab {
       await lab.execOnAll(['systemctl', 'start', 'corosync']);
       await lab.execOnAll(['systemctl', 'start', 'pacemaker']);
       if (first) await lab.execOnAll(['sh', '-c', lab.stageRelease('first', first)]);
-      await lab.execOnAll(['baton', 'install-agents']);
+      if (!isServer(systems.first)) await lab.execOnAll(['baton', 'install-agents']);
       await awaitMembers(lab, lab.nodes);
       if (lasting) await release();
       return lab;
@@ -144,7 +145,7 @@ export class Lab {
     await askPower(this.hubPath(layout.POWER_SOCKET), { action: 'off', node: this.check(node) });
   }
 
-  /** Boots the node and, unless `cluster` is false, goes on as `startCluster`. */
+  /** Boots the node and, unless `cluster` is false, goes on as `startCluster`. A server starts what is enabled. */
   async powerOn(node: string, { cluster = true } = {}): Promise<void> {
     await askPower(this.hubPath(layout.POWER_SOCKET), { action: 'on', node: this.check(node) });
     if (cluster) await this.startCluster(node);

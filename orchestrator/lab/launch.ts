@@ -4,10 +4,11 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
+import { chooseCgroup } from './cgroup';
 import { ENVIRONMENT } from './layout';
 import { identifyProcess, ProcessId } from './process-id';
 import { claimName, endLab, type LabRecord, recordFile, updateRecord } from './registry';
-import type { Systems } from './system';
+import { isServer, type Systems } from './system';
 
 export interface Launched {
   record: LabRecord & { hub: ProcessId };
@@ -25,13 +26,14 @@ export async function launchHub(
   { first, next }: Systems,
 ): Promise<Launched> {
   const record: LabRecord = { format: 1, ...wanted, creator: z.parse(ProcessId, identifyProcess('self')) };
+  const cgroup = isServer(first) ? { LAB_CGROUP: chooseCgroup(record.name) } : {};
   claimName(record);
   const hub = [process.execPath, join(dist, 'lab/hub.cjs'), String(record.nodes), first];
   if (next !== undefined) hub.push(next);
   // Not execa, which would hold this process open for as long as the lab is up.
   const keeper = spawn('/bin/sh', [join(dist, 'lab/keeper.sh'), recordFile(record.name), ...hub], {
     cwd: '/',
-    env: ENVIRONMENT,
+    env: { ...ENVIRONMENT, ...cgroup },
     detached: true,
   });
   const closed = once(keeper, 'close');

@@ -38,9 +38,9 @@ export function requireRoot(): void {
   }
 }
 
-export function requirePackages(system = HOST_SYSTEM): void {
+export function requirePackages(system = HOST_SYSTEM, packages: Record<string, string> = PACKAGES): void {
   const where = system === HOST_SYSTEM ? '' : ` in ${system}`;
-  const missing = Object.entries(PACKAGES).filter(([, file]) => !isInstalled(system, file));
+  const missing = Object.entries(packages).filter(([, file]) => !isInstalled(system, file));
   if (missing.length === 0) return;
   throw new CommandError(
     Exit.refused,

@@ -40,8 +40,14 @@ export function chooseSystem(given?: string): string {
   return checkSystem(given ?? (process.env.BATON_LAB_SYSTEM || HOST_SYSTEM));
 }
 
+/** Whether nodes boot the system's own systemd, and have only what its packages installed. */
+export const isServer = (system: string): boolean => existsSync(join(system, 'etc/baton-lab-server'));
+
 export function chooseSystems(first?: string, next?: string): Systems {
-  return { first: chooseSystem(first), next: next === undefined ? undefined : checkSystem(next) };
+  const systems = { first: chooseSystem(first), next: next === undefined ? undefined : checkSystem(next) };
+  if (systems.next !== undefined && [systems.first, systems.next].some(isServer))
+    throw new CommandError(Exit.usage, 'a server node is updated by apt, and cannot be switched');
+  return systems;
 }
 
 /** Where the host finds the schemas that a system's packages installed. */

@@ -2,10 +2,11 @@
 import { dirname } from 'node:path';
 import { messageOf } from '../../../agents/errors';
 import { buildLab } from '../hub/build';
+import { Machine } from '../hub/machine';
 import { servePower } from '../hub/serve-power';
 import { nameNodes } from '../layout';
 import { identifyProcess } from '../process-id';
-import { HOST_SYSTEM } from '../system';
+import { HOST_SYSTEM, isServer } from '../system';
 
 async function runHub(): Promise<void> {
   // /proc is still the host's here.
@@ -20,8 +21,9 @@ async function runHub(): Promise<void> {
 
   const [count, first = HOST_SYSTEM, next] = process.argv.slice(2);
   const nodes = nameNodes(Number(count));
+  const machines = nodes.map((node) => new Machine(node, isServer(first)));
   await buildLab(nodes, dirname(__dirname), { first, next });
-  await servePower(nodes);
+  await servePower(machines);
   console.log(JSON.stringify(id));
 }
 

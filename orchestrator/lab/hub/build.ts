@@ -2,21 +2,21 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { addressOf, diskOf, HUB, PREFIX_LENGTH, RELEASES, SHARED } from '../layout';
-import { bringsNode, type Systems } from '../system';
+import { bringsNode, HOST_SYSTEM, isServer, type Systems } from '../system';
 import { installAccess, makeKey } from './access';
 import { findCibSchema, installCluster } from './cluster';
 import { Disk } from './disk';
-import { holdSystem, mount, mountLayers, OVERLAID } from './layers';
+import { holdSystem, mount, mountLayers, mountWholeSystem, OVERLAID } from './layers';
+import { BRIDGE } from './network';
+import { equipServer } from './server';
 import { installSoftware, NODE_PROGRAM } from './software';
 
-export const BRIDGE = 'br0';
 const EMPTY = ['root', 'home'];
 
-async function mountDisk(machine: string, system: keyof Systems): Promise<Disk> {
+async function mountDisk(machine: string, system: keyof Systems): Promise<void> {
   const root = diskOf(machine);
   for (const part of [...EMPTY, 'run']) mkdirSync(`${root}/${part}`, { recursive: true });
   await mountLayers(machine, system);
-  return new Disk(root);
 }
 
 /** Some builds of Node.js load libraries from the lib/ beside their bin/, which must then come along. */
@@ -37,18 +37,27 @@ export async function buildLab(nodes: string[], dist: string, systems: Systems):
   mkdirSync(RELEASES, { recursive: true });
   cpSync(dist, `${SHARED}/dist`, { recursive: true, dereference: true });
   await mountNode();
-  await holdSystem('first', systems.first);
+  const servers = isServer(systems.first) ? nodes : [];
+  // Beside servers, the hub is the only plain machine, and has the host's programs.
+  const first = servers.length > 0 ? HOST_SYSTEM : systems.first;
+  await holdSystem('first', first);
   if (systems.next !== undefined) await holdSystem('next', systems.next);
 
-  const hasNode = bringsNode(systems.first) && bringsNode(systems.next ?? systems.first);
+  const hasNode = bringsNode(first) && bringsNode(systems.next ?? first);
   const [key, cibSchema] = await Promise.all([makeKey(), findCibSchema(systems.first)]);
   await Promise.all(
     [HUB, ...nodes].map(async (machine) => {
       // Clients run in the hub, and OVN wants them updated first.
       const system = machine === HUB && systems.next !== undefined ? 'next' : 'first';
-      const disk = await mountDisk(machine, system);
+      const disk = new Disk(diskOf(machine));
+      if (servers.includes(machine)) {
+        await mountWholeSystem(machine, systems.first);
+        equipServer(disk);
+      } else {
+        await mountDisk(machine, system);
+        installSoftware(disk, hasNode);
+      }
       installAccess(disk, { machine, nodes, key });
-      installSoftware(disk, hasNode);
       installCluster(disk, nodes, cibSchema);
     }),
   );

@@ -19,16 +19,26 @@ export async function holdSystem(system: keyof Systems, folder: string): Promise
   }
 }
 
-export async function mountLayers(machine: string, system: keyof Systems): Promise<void> {
-  const root = diskOf(machine);
-  for (const part of OVERLAID) {
-    const [upper, work] = [`${upperOf(machine)}/${part}`, `${root}/.work/${part}`];
-    for (const folder of [upper, work, `${root}/${part}`]) mkdirSync(folder, { recursive: true });
-    const layers = `lowerdir=${lowerOf(system)}/${part},upperdir=${upper},workdir=${work}`;
-    // Either feature would tie the upper layer to this lower one.
-    await mount('-t', 'overlay', '-o', `${layers},index=off,metacopy=off`, 'overlay', `${root}/${part}`);
-  }
+async function mountOverlay(lower: string, upper: string, target: string): Promise<void> {
+  const work = `${upper}.work`;
+  for (const folder of [upper, work, target]) mkdirSync(folder, { recursive: true });
+  // Either feature would tie the upper layer to this lower one.
+  const options = `lowerdir=${lower},upperdir=${upper},workdir=${work},index=off,metacopy=off`;
+  await mount('-t', 'overlay', '-o', options, 'overlay', target);
 }
+
+export async function mountLayers(machine: string, system: keyof Systems): Promise<void> {
+  for (const part of OVERLAID)
+    await mountOverlay(
+      `${lowerOf(system)}/${part}`,
+      `${upperOf(machine)}/${part}`,
+      `${diskOf(machine)}/${part}`,
+    );
+}
+
+/** A server has all of its system, and nothing of the host's. */
+export const mountWholeSystem = (node: string, folder: string): Promise<void> =>
+  mountOverlay(folder, `${diskOf(node)}.upper`, diskOf(node));
 
 /** Gives a node that is off the system that it has asked for. It keeps what it has written. */
 export async function switchSystem(node: string): Promise<void> {

@@ -1,75 +1,64 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
-import { execa } from 'execa';
 import { messageOf } from '../../../agents/errors';
 import { runInside } from '../enter';
-import { addressOf, diskOf, initFileOf, PREFIX_LENGTH, PROGRAMS, SHARED } from '../layout';
-import { identifyProcess, isRunning, killProcess, type ProcessId } from '../process-id';
-import { BRIDGE } from './build';
-import { switchSystem } from './layers';
+import { diskOf, initFileOf } from '../layout';
+import type { PowerRequest } from '../power';
+import { isRunning, killProcess } from '../process-id';
+import { type Booted, bootPlain, bootServer } from './boot';
+import { unplug } from './network';
 
-const NAMESPACES = ['--net', '--mount', '--uts', '--ipc', '--pid', '--fork', '--kill-child'];
-
-/** One node's power. The caller runs one change at a time. */
+/** One node's power. */
 export class Machine {
-  private init: ProcessId | undefined;
-  private ended: Promise<unknown> | undefined;
+  private booted: Booted | undefined;
   private joining: NodeJS.Timeout | undefined;
+  private changing: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    private readonly isServer: boolean,
+  ) {}
 
   get isOn(): boolean {
-    return isRunning(this.init);
+    return isRunning(this.booted?.init);
   }
 
-  async powerOff(): Promise<void> {
+  /** Changes run one at a time, in the order in which they were asked for. */
+  switch({ action, joinAfter }: PowerRequest): Promise<void> {
+    const change = async (): Promise<void> => {
+      if (action === 'off' || action === 'reboot') await this.powerOff();
+      if (action === 'on' || action === 'reboot') await this.powerOn(joinAfter);
+    };
+    return (this.changing = this.changing.then(change, change));
+  }
+
+  private async powerOff(): Promise<void> {
     clearTimeout(this.joining);
     // The link goes first: a machine that loses power does not close its connections.
-    if (this.init) await execa('ip', ['link', 'delete', this.name], { reject: false });
-    killProcess(this.init);
-    await this.ended;
-    this.init = undefined;
+    await unplug(this.name);
+    killProcess(this.booted?.init);
+    await this.booted?.ended;
+    this.booted = undefined;
     rmSync(initFileOf(this.name), { force: true });
   }
 
-  async powerOn(joinAfter: number | undefined): Promise<void> {
+  private async powerOn(joinAfter: number | undefined): Promise<void> {
     if (this.isOn) return;
     // The node may have ended by itself, and left its link behind.
     await this.powerOff();
-    await switchSystem(this.name);
-    const init = await this.boot();
-    this.init = init;
-    const proc = `/proc/${init.pid}`;
-    await this.plugIn(init);
-    await runInside(proc, ['systemctl', 'start', 'ssh']);
+    this.booted = await (this.isServer ? bootServer : bootPlain)(this.name);
+    const { init, ended } = this.booted;
     writeFileSync(initFileOf(this.name), JSON.stringify(init));
-    if (joinAfter === undefined) return;
-    this.joining = setTimeout(() => {
-      runInside(proc, ['systemctl', 'start', 'pacemaker']).catch((error: unknown) => {
-        appendFileSync(`${diskOf(this.name)}/var/log/boot.log`, `${messageOf(error)}\n`);
-      });
-    }, joinAfter);
+    this.inBackground(ended.then((how) => (how === 'reboot' ? this.switch({ action: 'on' }) : undefined)));
+    if (joinAfter === undefined || this.isServer) return;
+    this.joining = setTimeout(
+      () => this.inBackground(runInside(`/proc/${init.pid}`, ['systemctl', 'start', 'pacemaker'])),
+      joinAfter,
+    );
   }
 
-  private async boot(): Promise<ProcessId> {
-    const script = [`${PROGRAMS}/boot.sh`, this.name, diskOf(this.name), SHARED];
-    const unshare = execa('unshare', [...NAMESPACES, 'sh', ...script], { stdin: 'ignore', reject: false });
-    this.ended = unshare;
-    const pid = await new Promise<number>((resolve, reject) => {
-      unshare.stdout.once('data', (line: Buffer) => resolve(Number(line.toString())));
-      void unshare.then(({ stderr }) => reject(new Error(`${this.name} did not boot: ${stderr}`)));
-    });
-    const init = identifyProcess(pid);
-    if (!init) throw new Error(`${this.name} ended while it booted`);
-    return init;
-  }
-
-  private async plugIn({ pid }: ProcessId): Promise<void> {
-    // The same at every boot, so that the neighbours' ARP entries stay true.
-    const mac = `02:00:00:00:00:0${this.name.slice(1)}`;
-    const peer = ['peer', 'name', 'eth0', 'address', mac, 'netns', String(pid)];
-    await execa('ip', ['link', 'add', this.name, 'master', BRIDGE, 'up', 'type', 'veth', ...peer]);
-    await runInside(`/proc/${pid}`, ['ip', '-batch', '-'], {
-      input: `link set lo up\naddress add ${addressOf(this.name)}/${PREFIX_LENGTH} dev eth0\nlink set eth0 up\n`,
+  private inBackground(work: Promise<unknown>): void {
+    work.catch((error: unknown) => {
+      appendFileSync(`${diskOf(this.name)}/var/log/boot.log`, `${messageOf(error)}\n`);
     });
   }
 }

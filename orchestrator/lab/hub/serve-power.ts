@@ -5,23 +5,14 @@ import * as z from 'zod/mini';
 import { messageOf } from '../../../agents/errors';
 import { POWER_SOCKET } from '../layout';
 import { type PowerAnswer, PowerRequest } from '../power';
-import { Machine } from './machine';
+import type { Machine } from './machine';
 
-export async function servePower(nodes: string[]): Promise<void> {
-  const machines = nodes.map((node) => new Machine(node));
-  const queues = new Map<Machine, Promise<unknown>>();
-
-  async function carryOut({ action, node, joinAfter }: PowerRequest): Promise<void> {
-    if (action === 'list') return;
-    const machine = machines.find(({ name }) => name === node);
-    if (!machine) throw new Error(`the lab has no node ${JSON.stringify(node)}`);
-    const change = async (): Promise<void> => {
-      if (action === 'off' || action === 'reboot') await machine.powerOff();
-      if (action === 'on' || action === 'reboot') await machine.powerOn(joinAfter);
-    };
-    const done = (queues.get(machine) ?? Promise.resolve()).then(change, change);
-    queues.set(machine, done);
-    await done;
+export async function servePower(machines: Machine[]): Promise<void> {
+  async function carryOut(request: PowerRequest): Promise<void> {
+    if (request.action === 'list') return;
+    const machine = machines.find(({ name }) => name === request.node);
+    if (!machine) throw new Error(`the lab has no node ${JSON.stringify(request.node)}`);
+    await machine.switch(request);
   }
 
   async function answer(request: string): Promise<PowerAnswer> {
