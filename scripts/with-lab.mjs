@@ -31,7 +31,7 @@ const FOR_LONG = {
 
 const FOR_PACKAGES = { dpkg: 'dpkg-deb', git: 'git', rpm: 'rpmbuild' };
 /** The unit tests use these where they are there. */
-const FOR_TERMINAL = { bsdutils: 'script', fish: 'fish', 'groff-base': 'groff', zsh: 'zsh' };
+const FOR_TERMINAL = { bsdutils: 'script', fish: 'fish', 'groff-base': 'groff', tcsh: 'tcsh', zsh: 'zsh' };
 
 const MODES = {
   demo: { packages: FOR_LAB, run: [join(root, 'dist/baton.cjs'), 'demo'] },
