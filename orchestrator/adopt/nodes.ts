@@ -1,16 +1,16 @@
 import { NodeAnswer, type NodeRequest, type NodeStep } from '../../schemas/adoption';
 import { formatRecord, readRecord, valueOf } from '../../schemas/record';
 import { joinWords } from '../decide/shell-words';
-import { type Login, runRemote } from '../update/remote';
+import { askNode, type Login } from '../update/remote';
 import type { Answers } from './decide/checks';
 
 export const NODE_COMMAND = 'adopt-node';
-/** A login may print a banner on either side of the answer. */
+/** It stands on either side of the node's answer. */
 export const ANSWER_MARK = 'baton-answer:';
 /** A server that is giving or taking a large copy answers nothing meanwhile. */
 export const STEP_MILLISECONDS = 90_000;
 
-const NOT_FOUND = 'exit 127';
+const NOT_FOUND = 127;
 
 export interface Nodes extends Pick<NodeRequest, 'resource' | 'parameters'> {
   login: Login;
@@ -23,32 +23,18 @@ async function ask(
   step: NodeStep,
 ): Promise<NodeAnswer> {
   const request: NodeRequest = { format: 1, resource, node, parameters, step };
-  let heard = '';
-  const outcome = await runRemote(
-    node,
-    login,
-    {
-      command: `PATH=$PATH:/usr/local/bin:/usr/sbin ${joinWords(['baton', NODE_COMMAND, formatRecord(request)])}`,
-      timeout: STEP_MILLISECONDS + 10_000,
-      write: (output) => void (heard = (heard + output.toString()).slice(-64_000)),
-    },
-    '',
-  );
-  const answer = valueOf(readRecord(NodeAnswer, heard.split(ANSWER_MARK)[1]));
-  if (outcome.kind === 'succeeded' && answer) return answer;
-  const how = outcome.kind === 'failed' ? outcome.why : 'no answer';
-  const said =
-    heard
-      .trim()
-      .split('\n')
-      .at(-1)
-      ?.replace(/^baton: /, '') || how;
-  if (how === NOT_FOUND || heard.includes(`unknown command '${NODE_COMMAND}'`))
-    return { format: 1, problems: [{ code: 'no-agent', why: 'this version of Baton is not installed' }] };
-  return {
-    format: 1,
-    problems: [{ code: heard.includes('baton: ') ? 'node-failed' : 'no-login', why: said }],
-  };
+  const script = `PATH=$PATH:/usr/local/bin:/usr/sbin ${joinWords(['baton', NODE_COMMAND, formatRecord(request)])}`;
+  const answer = await askNode(node, login, script, STEP_MILLISECONDS + 10_000);
+  const failing = (code: string, why: string): NodeAnswer => ({ format: 1, problems: [{ code, why }] });
+  if ('said' in answer) {
+    const read = valueOf(readRecord(NodeAnswer, answer.said.split(ANSWER_MARK)[1]));
+    return read ?? failing('node-failed', 'its answer cannot be read');
+  }
+  const { began, error, exitCode } = answer;
+  if (!began) return failing('no-login', error);
+  if (exitCode === NOT_FOUND || error.includes(`unknown command '${NODE_COMMAND}'`))
+    return failing('no-agent', 'this version of Baton is not installed');
+  return failing('node-failed', error.replace(/^baton: /, ''));
 }
 
 export async function askNodes(nodes: Nodes, names: string[], step: NodeStep): Promise<Answers> {

@@ -167,7 +167,8 @@ function explain({ tool }: ToolCall, host: string, result: ToolResult): ToolErro
   if (exitCode === NOT_INSTALLED && !result.stderr.includes('sudo')) {
     return new ToolError(`${tool} is not installed on ${host}: --via needs a node of the cluster`, undefined);
   }
-  if (exitCode === SSH_FAILED && !timedOut) return new ToolError(`lost the connection to ${host}`, undefined);
+  if (exitCode === SSH_FAILED && !timedOut)
+    return new ToolError(`lost the connection to ${host}: ${describeFailure(result)}`, undefined);
   return new ToolError(
     `${tool} failed on ${host}: ${describeFailure(result)}`,
     timedOut ? undefined : exitCode,

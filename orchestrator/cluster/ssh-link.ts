@@ -4,8 +4,9 @@ import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { joinWords } from '../decide/shell-words';
-import type { ToolCall, ToolResult } from './tool-call';
+import { joinForLogin } from '../decide/shell-words';
+import { describeEnd, Tail } from '../terminal/last-lines';
+import { LONGEST_OUTPUT, type ToolCall, type ToolResult } from './tool-call';
 
 export interface Access {
   sshUser?: string;
@@ -29,7 +30,7 @@ const BEGIN = `PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin; export
 const RUN = `${BEGIN}; exec "$@"`;
 const RUN_ON_CIB = `${BEGIN}; file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap exit HUP PIPE TERM; cat >"$file" && CIB_file=$file "$@"`;
 /** Outlives Baton, however that ends, by just long enough to remove the socket's folder. */
-const KEEPER = `trap '' PIPE; trap : TERM; "$@"; rm -rf -- "$0"`;
+const KEEPER = `trap '' PIPE; trap : TERM; "$@"; status=$?; rm -rf -- "$0"; exit "$status"`;
 
 export function afterMark(output: string): string {
   const mark = new RegExp(`${MARK}(\n|$)`).exec(output);
@@ -38,7 +39,7 @@ export function afterMark(output: string): string {
 
 /** What the login shell is given. The tool is ended there too, so that no write lands long after it was given up. */
 export function spellCall({ tool, args, env = {}, cib, timeout }: ToolCall, { sudo }: Access): string {
-  return joinWords([
+  return joinForLogin([
     ...(sudo ? ['sudo', '-n', '--'] : []),
     ...['sh', '-c', cib === undefined ? RUN : RUN_ON_CIB, 'baton'],
     ...['timeout', '-s', 'KILL', String(Math.ceil(timeout / 1000) + 1)],
@@ -77,7 +78,8 @@ export class SshLink {
   static open(host: string, access: Access): Promise<SshLink> {
     const link = new SshLink(host, access);
     const { master } = link;
-    const heard = { stdout: '', stderr: '' };
+    const complaints = new Tail();
+    let heard = '';
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => fail('it did not answer'), LOGIN_LIMIT);
       function fail(why: string): void {
@@ -86,11 +88,11 @@ export class SshLink {
         reject(new Error(why));
       }
       master.on('error', (error) => fail(error.message));
-      master.on('close', () => fail(heard.stderr.trim().split('\n').at(-1) || 'ssh ended'));
-      master.stderr.on('data', (data) => (heard.stderr = `${heard.stderr}${String(data)}`.slice(-1000)));
+      master.on('close', (code) => fail(describeEnd(`exit ${code ?? 'by a signal'}`, complaints.text)));
+      master.stderr.on('data', (data: Buffer) => complaints.add(data));
       master.stdout.on('data', (data) => {
-        heard.stdout = `${heard.stdout.slice(-MARK.length)}${String(data)}`;
-        if (!heard.stdout.includes(MARK)) return;
+        heard = `${heard.slice(-MARK.length)}${String(data)}`;
+        if (!heard.includes(MARK)) return;
         clearTimeout(timer);
         resolve(link);
       });
@@ -102,13 +104,17 @@ export class SshLink {
   }
 
   async run(call: ToolCall): Promise<ToolResult> {
-    const { stdout, stderr, exitCode, signal, timedOut } = await execa(
-      'ssh',
-      this.sshArguments('no', spellCall(call, this.access)),
+    const { stdout, stderr, exitCode, signal, timedOut, isMaxBuffer } = await execa('ssh', this.spell(call), {
+      input: call.cib ?? call.input ?? '',
       // Out of the terminal's process group, as a local tool is.
-      { input: call.cib ?? call.input ?? '', detached: true, timeout: call.timeout, reject: false },
-    );
-    return { stdout: afterMark(stdout), stderr: afterMark(stderr), exitCode, signal, timedOut };
+      detached: true,
+      timeout: call.timeout,
+      maxBuffer: LONGEST_OUTPUT,
+      reject: false,
+    });
+    const output = { stdout: afterMark(stdout), stderr: afterMark(stderr) };
+    // ssh may exit 0 though the end of what it wrote was dropped.
+    return { ...output, exitCode: isMaxBuffer ? undefined : exitCode, signal, timedOut, isMaxBuffer };
   }
 
   /** ssh's arguments for a call whose streams the caller holds. Both outputs begin after the line `MARK`. */

@@ -1,3 +1,5 @@
+import { describeEnd } from '../terminal/last-lines';
+
 export class ToolError extends Error {
   constructor(
     message: string,
@@ -26,11 +28,17 @@ export interface ToolResult {
   exitCode?: number;
   signal?: string;
   timedOut: boolean;
+  /** Whether the output was cut short at `LONGEST_OUTPUT`. */
+  isMaxBuffer: boolean;
 }
 
-export function describeFailure({ stderr, exitCode, signal, timedOut }: ToolResult): string {
-  if (timedOut) return 'it did not answer';
-  return stderr.trim().split(/\r?\n/).slice(0, 3).join('; ') || `exit ${exitCode ?? signal ?? '?'}`;
+/** In bytes. */
+export const LONGEST_OUTPUT = 100e6;
+
+/** The standard output is left out: it may be a CIB, with the passwords of its fence devices. */
+export function describeFailure({ stderr, exitCode, signal, timedOut, isMaxBuffer }: ToolResult): string {
+  if (isMaxBuffer) return `its output is longer than ${LONGEST_OUTPUT / 1e6} MB`;
+  return describeEnd(timedOut ? 'it did not answer' : `exit ${exitCode ?? signal ?? '?'}`, stderr);
 }
 
 /** How Pacemaker's tools exit where it is not running, or may not be asked. */

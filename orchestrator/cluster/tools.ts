@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { Gateway } from './gateway';
 import type { Access } from './ssh-link';
-import { describeFailure, type ToolCall, ToolError } from './tool-call';
+import { describeFailure, LONGEST_OUTPUT, type ToolCall, ToolError } from './tool-call';
 
 export { ToolError };
 
@@ -36,6 +36,7 @@ async function runHere(call: ToolCall): Promise<string> {
     // Out of the terminal's process group: a second Ctrl-C must not kill the removal of a constraint.
     detached: true,
     timeout: call.timeout,
+    maxBuffer: LONGEST_OUTPUT,
     reject: false,
   });
   if (!result.failed) return result.stdout;

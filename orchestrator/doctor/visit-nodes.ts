@@ -1,27 +1,17 @@
 import type { Member } from '../../schemas/observed';
 import type { Sighting } from '../cluster/observe';
-import { type Login, runRemote } from '../update/remote';
+import { askNode, type Login } from '../update/remote';
 import type { Knock, Visit } from './decide/facts';
 import { type NodeSpec, scriptFacts, scriptKnocks } from './node-script';
 import { type Answers, readFacts, readKnock, splitAnswers } from './read-facts';
 
 const TIMEOUT = 45_000;
-/** Room for a system's whole bundle of authorities, for each database. */
-const LONGEST_ANSWER = 8 << 20;
 
 async function ask(node: string, login: Login, script: string): Promise<Answers | { error: string }> {
-  let heard = '';
-  const write = (output: Buffer): void =>
-    void (heard += heard.length < LONGEST_ANSWER ? output.toString() : '');
-  // The first echo ends whatever line a login has begun.
-  const command = `exec 2>/dev/null; export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin; echo\n${script}\necho end:`;
-  const outcome = await runRemote(node, login, { command, timeout: TIMEOUT, write }, '');
-  const answers = splitAnswers(heard);
-  if (outcome.kind === 'succeeded' && answers('end').length > 0) return answers;
-  if (outcome.kind !== 'failed') return { error: 'it did not answer in time' };
-  return {
-    error: `cannot log in (see --ssh-user, --sudo): ${heard.trim().split(/\r?\n/).at(-1) || outcome.why}`,
-  };
+  const command = `exec 2>/dev/null; export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin\n${script}\necho end:`;
+  const answer = await askNode(node, login, command, TIMEOUT);
+  if ('said' in answer) return splitAnswers(answer.said);
+  return { error: answer.began ? answer.error : `cannot log in (see --ssh-user, --sudo): ${answer.error}` };
 }
 
 /** Asks every member's node about itself, and then has each one try the others' peer ports. */

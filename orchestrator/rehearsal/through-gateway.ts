@@ -10,7 +10,8 @@ const LIMIT = 3_600_000;
 
 /** The other baton's refusals and complaints about its input, as this one's. */
 function adopt(error: ToolError): Error {
-  const [, why, code] = /baton: nothing was changed: (.*) \[([\w-]+)\]$/s.exec(error.message) ?? [];
+  const [, why, code] =
+    /baton: nothing was changed: (.*) \[([\w-]+)\] \(exit \d+\)$/s.exec(error.message) ?? [];
   if (error.exitCode === Exit.refused && why && code) return new Refusal({ code, why });
   return error.exitCode === Exit.usage ? new CommandError(Exit.usage, error.message) : error;
 }

@@ -173,7 +173,7 @@ export async function conduct(call: Call): Promise<void> {
     throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
   });
   const nodes = listNodes(shown);
-  journal.tell('begin', `the logs are in ${journal.folder ?? ''}`, { resource, nodes, logs: journal.folder });
+  journal.tell('begin', `the logs are in ${journal.locate()}`, { resource, nodes, logs: journal.folder });
   const { kind } = shown.record;
   const what = `baton ${kind.replace('-', ' ')}${resume ? ' --resume' : ''}`;
   const why =

@@ -1,5 +1,5 @@
 import { closeSync, constants, fchmodSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
 import { messageOf } from '../../agents/errors';
@@ -49,7 +49,12 @@ export class Journal {
     this.folder = folder;
   }
 
-  outputFile(node: string): string {
+  /** The folder, or a node's output in it, as scp would name it. It may be read of on any machine. */
+  locate(node?: string): string {
+    return `${hostname()}:${node === undefined ? (this.folder ?? '') : this.outputFile(node)}`;
+  }
+
+  private outputFile(node: string): string {
     return join(this.folder ?? '', `${encodeURIComponent(node)}.log`);
   }
 

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../agents/deadline';
 import { avoidGateway } from '../cluster/tools';
 import { formatDuration } from '../terminal/duration';
+import { lastLines, Tail } from '../terminal/last-lines';
+import { printAside } from '../terminal/print';
 import { beginCommand } from './decide/advance';
 import { askNode, type Outcome, runRemote } from './remote';
 import { Halted, type Run } from './run';
@@ -12,21 +14,37 @@ const NAME_BOOT = `echo "$(cat /proc/sys/kernel/random/boot_id)-$(cut -d ' ' -f 
 /** Outlasts `shutdown -r +1`. A node that still answers by then is not going to reboot. */
 const REBOOT_BEGINS_WITHIN = 90_000;
 
-function execute({ settings, journal, interruption }: Run, node: string, command: string): Promise<Outcome> {
+const LINES_SHOWN = 15;
+
+type Execution = Outcome & { last: string[] };
+
+async function execute(
+  { settings, journal, interruption }: Run,
+  node: string,
+  command: string,
+): Promise<Execution> {
+  const tail = new Tail();
   journal.saveOutput(node, '');
-  const write = (output: Buffer): void => journal.saveOutput(node, output);
-  return runRemote(node, settings, { command, timeout: settings.timeout, signal: interruption.now, write });
+  function write(output: Buffer): void {
+    journal.saveOutput(node, output);
+    tail.add(output);
+  }
+  const remote = { command, timeout: settings.timeout, signal: interruption.now, write };
+  return { ...(await runRemote(node, settings, remote)), last: lastLines(tail.text, LINES_SHOWN) };
 }
 
 function requireSuccess(
   { journal, settings }: Run,
   node: string,
   kind: 'command' | 'health',
-  outcome: Outcome,
+  outcome: Execution,
 ): void {
   if (outcome.kind === 'succeeded') return;
   const what = kind === 'health' ? 'the health command' : 'the command';
-  const output = `Its output is in ${journal.outputFile(node)}`;
+  // The lines may hold secrets, so they stay out of the halt's reason, which goes to the CIB and to syslog.
+  if (outcome.last.length > 0)
+    printAside(`The last lines of ${what} on ${node}:`, ...outcome.last.map((line) => `  | ${line}`));
+  const output = outcome.last.length > 0 ? `Its output is in ${journal.locate(node)}` : 'It printed nothing.';
   if (outcome.kind === 'failed') {
     const hint =
       outcome.cutOff && kind === 'command' && !settings.reboot

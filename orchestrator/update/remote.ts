@@ -1,5 +1,7 @@
 import { execa } from 'execa';
-import { joinWords } from '../decide/shell-words';
+import { afterMark, MARK } from '../cluster/ssh-link';
+import { joinForLogin } from '../decide/shell-words';
+import { describeEnd, Tail } from '../terminal/last-lines';
 
 export interface Login {
   sshUser?: string;
@@ -44,13 +46,13 @@ export type Outcome =
   /** `confirmed` is false if the node never said that the command had ended. */
   | { kind: 'timed-out' | 'interrupted'; confirmed: boolean }
   /** `cutOff` if it ended as it would when its node goes down. */
-  | { kind: 'failed'; why: string; cutOff?: boolean };
+  | { kind: 'failed'; why: string; exitCode?: number; cutOff?: boolean };
 
 export interface RemoteCommand {
   command: string;
   timeout: number;
   signal?: AbortSignal;
-  write: (output: Buffer) => void;
+  write: (output: Buffer, stream: 'stdout' | 'stderr') => void;
 }
 
 /** `argv` must end up running `superviseCommand`. */
@@ -61,8 +63,8 @@ export async function runSupervised(
   const [program = '', ...args] = argv;
   // Detached, so that Ctrl-C leaves ssh alive to confirm that the command has ended.
   const child = execa(program, args, { detached: true, reject: false, buffer: false });
-  child.stdout.on('data', write);
-  child.stderr.on('data', write);
+  child.stdout.on('data', (output: Buffer) => write(output, 'stdout'));
+  child.stderr.on('data', (output: Buffer) => write(output, 'stderr'));
   child.stdin.write(`${command}\0`);
 
   let ended: 'timed-out' | 'interrupted' | undefined;
@@ -85,43 +87,75 @@ export async function runSupervised(
   return {
     kind: 'failed',
     why: exitCode === undefined ? `${program} was killed` : `exit ${exitCode}${hint}`,
+    exitCode,
     ...(exitCode === SSH_FAILED || SHUT_DOWN.includes(exitCode ?? 0) ? { cutOff: true } : {}),
   };
 }
 
-export function runRemote(
-  node: string,
-  { sshUser, sudo }: Login,
-  remote: RemoteCommand,
-  lock = LOCK,
-): Promise<Outcome> {
+function spellLogin(node: string, { sshUser, sudo }: Login, supervisor: string[]): string[] {
   const options = ['BatchMode=yes', 'ConnectTimeout=10', 'ServerAliveInterval=15'].flatMap((option) => [
     '-o',
     option,
   ]);
-  const line = joinWords([...(sudo ? ['sudo', '-n', '--'] : []), ...superviseCommand(remote.timeout, lock)]);
-  return runSupervised(
-    ['ssh', '-T', ...options, ...(sshUser ? ['-l', sshUser] : []), '--', node, line],
-    remote,
-  );
+  const line = joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...supervisor]);
+  return ['ssh', '-T', ...options, ...(sshUser ? ['-l', sshUser] : []), '--', node, line];
 }
 
-const ANSWER = 'baton-answer:';
+export function runRemote(node: string, login: Login, remote: RemoteCommand, lock = LOCK): Promise<Outcome> {
+  return runSupervised(spellLogin(node, login, superviseCommand(remote.timeout, lock)), remote);
+}
 
-/** Runs a short script on `node` in just the way that the command would run, and gives its output. */
-export async function askNode(
+/** A login may print on either side of the answer. */
+const END = 'baton-ends';
+/** In MiB. It has room for a system's whole bundle of authorities, for each database. */
+const LONGEST_ANSWER = 8;
+
+export interface NoAnswer {
+  /** The last lines and the exit status. The caller names the node. */
+  error: string;
+  exitCode?: number;
+  /** False if the login, or sudo, never got as far as the script. */
+  began: boolean;
+}
+
+/** `argv` must end up running `superviseCommand`. */
+export async function askSupervised(
+  argv: string[],
+  script: string,
+  timeout: number,
+): Promise<{ said: string } | NoAnswer> {
+  const chunks: Buffer[] = [];
+  const complaints = new Tail();
+  const flood = new AbortController();
+  let bytes = 0;
+  function write(output: Buffer, stream: string): void {
+    if (stream === 'stderr') complaints.add(output);
+    else if ((bytes += output.length) > LONGEST_ANSWER << 20) flood.abort();
+    else chunks.push(output);
+  }
+  const command = `echo ${MARK}; echo ${MARK} >&2; (\n${script}\n) && echo ${END}`;
+  const outcome = await runSupervised(argv, { command, timeout, signal: flood.signal, write });
+  const heard = Buffer.concat(chunks).toString();
+  const began = heard.includes(MARK);
+  if (flood.signal.aborted) return { error: `its answer is longer than ${LONGEST_ANSWER} MiB`, began };
+
+  const output = afterMark(heard);
+  const end = output.lastIndexOf(END);
+  if (outcome.kind === 'succeeded' && began && end >= 0)
+    return { said: output.slice(0, end).replace(/(?<!\n)\n+$/, '') };
+  const last = afterMark(complaints.text).trim() || output;
+  if (outcome.kind === 'succeeded') return { error: describeEnd('exit 0, with no answer', last), began };
+  if (outcome.kind !== 'failed') return { error: describeEnd('it did not answer in time', last), began };
+  const { exitCode, why } = outcome;
+  return { error: describeEnd(exitCode === undefined ? why : `exit ${exitCode}`, last), exitCode, began };
+}
+
+/** Runs a short script on `node` in just the way that the command would run. If it exits 0, gives its whole standard output. */
+export function askNode(
   node: string,
   login: Login,
   script: string,
-): Promise<{ said: string } | { error: string }> {
-  let heard = '';
-  const write = (output: Buffer): void => void (heard = (heard + output.toString()).slice(-4000));
-  // A login may print a banner, or a warning, on either side of the answer.
-  const command = `echo "${ANSWER}$(${script}\n)${ANSWER}"`;
-  const outcome = await runRemote(node, login, { command, timeout: 30_000, write }, '');
-  const said = heard.split(ANSWER)[1];
-  if (outcome.kind === 'succeeded' && said !== undefined) return { said };
-  return {
-    error: heard.trim().split('\n').at(-1) || (outcome.kind === 'failed' ? outcome.why : 'no answer'),
-  };
+  timeout = 30_000,
+): Promise<{ said: string } | NoAnswer> {
+  return askSupervised(spellLogin(node, login, superviseCommand(timeout)), script, timeout);
 }

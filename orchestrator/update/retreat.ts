@@ -87,6 +87,6 @@ export async function retreat(run: Run, error: unknown): Promise<Stopped> {
   journal.record(reason.code === 'paused' ? 'paused' : 'halt', reason.why, { code: reason.code, remains });
   return new Stopped(
     reason,
-    journal.folder === undefined ? remains : [...remains, `The logs are in ${journal.folder}`],
+    journal.folder === undefined ? remains : [...remains, `The logs are in ${journal.locate()}`],
   );
 }

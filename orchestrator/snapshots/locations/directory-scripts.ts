@@ -1,9 +1,10 @@
+import { EXPLAINED } from './node-shell';
 import { ABANDONED_AFTER, LARGEST_MANIFEST, MANIFEST } from './store';
 
 // What a directory's node runs. $1 is the directory and $2 the resource, whose folder in it is private.
 // Whatever is not a whole snapshot has a name that begins with a dot.
 
-const START = 'umask 077; fail() { printf "%s\\n" "$*" >&2; exit 1; }';
+const START = `umask 077; fail() { printf "%s\\n" "$*" >&2; exit ${EXPLAINED}; }`;
 
 /** Checked once inside, so that no one who may write to $1 can swap the folder in between. */
 const ENTER = `

@@ -2,11 +2,14 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { messageOf } from '../../../agents/errors';
 import { type Access, afterMark, MARK, spellCall, SshLink } from '../../cluster/ssh-link';
+import { describeEnd, lastLines, Tail } from '../../terminal/last-lines';
 import { noteStreamed } from './garbage';
 
 /** The node could not be asked, which says nothing of what is on it. */
 export class Unreached extends Error {}
 
+/** How a script exits when its last line is the whole reason. */
+export const EXPLAINED = 90;
 const SSH_FAILED = 255;
 /** A mount whose server has gone blocks for ever, and not even KILL ends what waits on it. */
 const SILENCE = 120_000;
@@ -16,14 +19,18 @@ const LONGEST_PREAMBLE = 64 * 1024;
 /** A script that runs on a node. Only waiting for the node counts as its silence, not waiting for the caller. */
 export class Job {
   private readonly ended: Promise<Error | undefined>;
-  private stderr = '';
+  private readonly stderr = new Tail();
+  private began = false;
 
   constructor(
     private readonly child: ChildProcessWithoutNullStreams,
     private readonly patience: number,
   ) {
     child.stdin.on('error', () => undefined);
-    child.stderr.on('data', (data) => (this.stderr = `${this.stderr}${String(data)}`.slice(-4000)));
+    child.stderr.on('data', (data: Buffer) => {
+      this.stderr.add(data);
+      this.began ||= this.stderr.text.includes(MARK);
+    });
     // Node throws away what a child has written if nothing listens when it exits.
     child.stdout.on('readable', () => undefined);
     this.ended = new Promise((resolve) => {
@@ -61,6 +68,7 @@ export class Job {
       }
       const failure = await this.await(this.ended);
       if (failure) throw failure;
+      if (preamble) throw new Unreached(describeEnd('exit 0, with no answer', this.stderr.text));
     } finally {
       this.cancel();
     }
@@ -92,11 +100,11 @@ export class Job {
   }
 
   private explain(code: number | null): Error {
-    const said = afterMark(this.stderr).trim().split('\n').at(-1);
+    const said = afterMark(this.stderr.text);
     if (code === SSH_FAILED) return new Unreached('the ssh connection was lost');
+    if (code === EXPLAINED) return new Error(lastLines(said, 1).join(''));
     // Without the mark the script never began, as when sudo refuses.
-    const Kind = this.stderr.includes(MARK) || this.stderr.length === 4000 ? Error : Unreached;
-    return new Kind(said || `exit ${code ?? 'by a signal'}`);
+    return new (this.began ? Error : Unreached)(describeEnd(`exit ${code ?? 'by a signal'}`, said));
   }
 }
 

@@ -2,8 +2,9 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { runSupervised, superviseCommand } from '../../../orchestrator/update/remote';
-import { joinWords } from '../../../orchestrator/decide/shell-words';
+import { askSupervised, runSupervised, superviseCommand } from '../../../orchestrator/update/remote';
+import { joinForLogin } from '../../../orchestrator/decide/shell-words';
+import { SHELLS } from '../shells';
 
 /** Through a shell, as sshd would start it. */
 async function run(command: string, { timeout = 30_000, abortOn = '', lock = '' } = {}) {
@@ -13,7 +14,7 @@ async function run(command: string, { timeout = 30_000, abortOn = '', lock = '' 
     output += chunk.toString();
     if (abortOn && output.includes(abortOn)) controller.abort();
   };
-  const argv = ['sh', '-c', joinWords(superviseCommand(timeout, lock))];
+  const argv = ['sh', '-c', joinForLogin(superviseCommand(timeout, lock))];
   const outcome = await runSupervised(argv, { command, timeout, signal: controller.signal, write });
   return { outcome, output };
 }
@@ -25,7 +26,7 @@ function isAlive(pid: string): boolean {
 describe.skipIf(process.platform !== 'linux')('the supervisor (needs Linux)', () => {
   test('runs any text as typed, and passes on its exit code', async () => {
     expect(await run(`echo "it's" '$HOME' \\\n é\nexit 7`)).toEqual({
-      outcome: { kind: 'failed', why: 'exit 7' },
+      outcome: { kind: 'failed', why: 'exit 7', exitCode: 7 },
       output: "it's $HOME é\n",
     });
   });
@@ -73,5 +74,46 @@ describe.skipIf(process.platform !== 'linux')('the supervisor (needs Linux)', ()
     });
     expect(outcome).toEqual({ kind: 'interrupted', confirmed: true });
     expect(output).toContain('bye');
+  });
+});
+
+describe.skipIf(process.platform !== 'linux')('a question to a node (needs Linux)', () => {
+  const ask = (script: string, { shell = 'sh', login = (line: string) => line, timeout = 30_000 } = {}) =>
+    askSupervised([shell, '-c', login(joinForLogin(superviseCommand(timeout)))], script, timeout);
+
+  test.each(SHELLS)('is answered under the login shell %s', async (shell) => {
+    expect(await ask(`echo 'a!b\\\\'\necho "it's"`, { shell })).toEqual({ said: "a!b\\\\\nit's" });
+    expect(await ask('exit 3', { shell })).toEqual({ error: 'exit 3', exitCode: 3, began: true });
+  });
+
+  test('has a long answer whole, whatever the login and the standard error say', async () => {
+    const login = (line: string) => `printf Welcome; ${line}; echo Goodbye`;
+    const script = 'for i in 1 2 3; do yes é | head -n 100000; echo noise >&2; done';
+    expect(await ask(script, { login })).toEqual({ said: 'é\n'.repeat(300_000).trimEnd() });
+  });
+
+  test('fails on an answer without end', async () => {
+    expect(await ask('yes')).toEqual({ error: 'its answer is longer than 8 MiB', began: true });
+  });
+
+  test('fails with the last lines and the status of its script', async () => {
+    expect(await ask('echo half; seq 50000 >&2; exit 4')).toEqual({
+      error: '49996; 49997; 49998; 49999; 50000 (exit 4)',
+      exitCode: 4,
+      began: true,
+    });
+  });
+
+  test('fails with the last lines of a script that hangs', async () => {
+    expect(await ask('echo waiting >&2; sleep 50', { timeout: 3000 })).toMatchObject({
+      error: expect.stringMatching(/^waiting.* \(it did not answer in time\)$/),
+    });
+  });
+
+  test('fails if the login runs something else', async () => {
+    expect(await ask('true', { login: () => 'echo Log in as admin' })).toEqual({
+      error: 'Log in as admin (exit 0, with no answer)',
+      began: false,
+    });
   });
 });
