@@ -3,7 +3,11 @@ import { basename, dirname, join } from 'node:path';
 
 /** Where ovn-ctl puts things, so that ovn-nbctl, ovn-sbctl and ovn-appctl work unchanged. */
 export interface OvnFolders {
+  /** The script that these folders are of, by its own path. */
+  ovnCtl: string;
   data: string;
+  /** Whether the environment names `data`, so that no other place counts. */
+  isDataGiven: boolean;
   run: string;
   log: string;
   settings: string;
@@ -15,13 +19,16 @@ export const OVN_DATABASES = [
   { key: 'sb', name: 'OVN_Southbound', title: 'Southbound', globalTable: 'SB_Global' },
 ] as const;
 
+/** Where builds of OVN keep their databases. */
+export const DATA_FOLDERS = ['/var/lib/ovn', '/etc/ovn', '/etc/openvswitch', '/var/lib/openvswitch'];
+
 /** ovn-ctl takes its folders from a shell library beside it. While OVN was a part of Open vSwitch, that was ovs-lib. */
 const LAYOUTS = {
   ovn: { library: 'ovn-lib', variable: 'OVN', name: 'ovn', data: '/var/lib/ovn' },
   ovs: { library: 'ovs-lib', variable: 'OVS', name: 'openvswitch', data: '/etc/openvswitch' },
 };
 
-function readLibrary(file: string): string | undefined {
+export function readIfReadable(file: string): string | undefined {
   try {
     return readFileSync(file, 'utf8');
   } catch {
@@ -48,7 +55,7 @@ export function ovnFolders(
   const has = ({ library }: { library: string }): boolean => existsSync(join(scripts, library));
   const isOld = !has(LAYOUTS.ovn) && (has(LAYOUTS.ovs) || basename(dirname(scripts)) === LAYOUTS.ovs.name);
   const { library, variable, name, data } = isOld ? LAYOUTS.ovs : LAYOUTS.ovn;
-  const text = readLibrary(join(scripts, library)) ?? '';
+  const text = readIfReadable(join(scripts, library)) ?? '';
 
   const given = (part: string): string | undefined => environment[`${variable}_${part}`] || undefined;
   const find = (part: string): string | undefined =>
@@ -56,8 +63,11 @@ export function ovnFolders(
   const settings = join(find('SYSCONFDIR') ?? '/etc', name);
   const builtData = /^\s*(?:ovn_)?dbdir='(\/[^'\n]*)'/m.exec(text)?.[1] ?? data;
   const above = dirname(scripts);
+  const givenData = given('DBDIR') ?? (given('SYSCONFDIR') && settings);
   return {
-    data: given('DBDIR') ?? (given('SYSCONFDIR') ? settings : builtData),
+    ovnCtl: join(scripts, 'ovn-ctl'),
+    data: givenData ?? builtData,
+    isDataGiven: givenData !== undefined,
     run: find('RUNDIR') ?? `/var/run/${name}`,
     log: find('LOGDIR') ?? `/var/log/${name}`,
     settings,
@@ -67,10 +77,12 @@ export function ovnFolders(
   };
 }
 
+export const databaseIn = (folder: string, key: string): string => join(folder, `ovn${key}_db.db`);
+
 export const schemaIn = (folder: string, key: string): string => join(folder, `ovn-${key}.ovsschema`);
 
 /** What ovn-ctl gives northd in place of the two local sockets, if the operator has written that down. */
 export function readNorthdOptions({ settings }: OvnFolders): string[] | undefined {
-  const text = readLibrary(join(settings, 'ovn-northd-db-params.conf'));
+  const text = readIfReadable(join(settings, 'ovn-northd-db-params.conf'));
   return text?.replace(/(^|\s)#.*/g, '').match(/\S+/g) ?? undefined;
 }

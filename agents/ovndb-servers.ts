@@ -4,6 +4,8 @@ import { memberAgent } from './member/member-agent';
 import type { Agent } from './ocf/agent';
 import { Ocf, OcfError } from './ocf/exit-codes';
 import { OVNDB_SERVERS } from './ovndb-description';
+import { checkFiles, settleFiles } from './ovndb-files';
+import { ovnFolders } from './ovndb-layout';
 import { specifyOvn } from './ovndb-spec';
 
 const agent = memberAgent(OVNDB_SERVERS, specifyOvn);
@@ -17,5 +19,10 @@ export const ovndbServers: Agent<OvndbParameters> = {
       throw new OcfError(Ocf.notInstalled, `ovn_ctl ${cause}: ${ovn_ctl}`);
     }
     await agent.checkHost(context, parameters);
+    await checkFiles({ folders: ovnFolders(process.env, ovn_ctl) }, context.deadline);
+  },
+  async start(context, parameters) {
+    await settleFiles({ folders: ovnFolders(process.env, parameters.ovn_ctl) }, context.deadline);
+    await agent.start(context, parameters);
   },
 };

@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import type { OvndbParameters } from '../schemas/ovndb-parameters';
 import type { DatabaseSpec, MemberSpec } from './member/spec';
-import { OVN_DATABASES, ovnFolders, readNorthdOptions, schemaIn } from './ovndb-layout';
+import { locateDatabase } from './ovndb-files';
+import { databaseIn, OVN_DATABASES, ovnFolders, readNorthdOptions, schemaIn } from './ovndb-layout';
 import type { NamedKeyFiles } from './ovsdb/key-files';
 
 /** What the package's own services leave behind when they run once on empty databases. */
@@ -39,15 +39,14 @@ function specifyKeys(given: OvndbParameters, key: 'nb' | 'sb'): NamedKeyFiles | 
 export function specifyOvn(parameters: OvndbParameters): MemberSpec {
   const folders = ovnFolders(process.env, parameters.ovn_ctl);
   const databases = OVN_DATABASES.map(({ key, name, globalTable }): DatabaseSpec => {
-    const file = join(folders.data, `ovn${key}_db.db`);
     return {
       key,
       name,
       globalTable,
       boilerplateTables: BOILERPLATE[key],
       schemaFile: schemaIn(folders.schemas, key),
-      // Files are replaced by renaming, which must not put a file in the place of an operator's link.
-      file: existsSync(file) ? realpathSync(file) : file,
+      file: locateDatabase({ folders }, key),
+      commonPath: databaseIn(folders.data, key),
       socket: join(folders.run, `ovn${key}_db.sock`),
       controlSocket: join(folders.run, `ovn${key}_db.ctl`),
       pidfile: join(folders.run, `ovn${key}_db.pid`),

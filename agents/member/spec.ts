@@ -22,6 +22,8 @@ export interface DatabaseSpec {
   boilerplateTables: string[];
   schemaFile: string;
   file: string;
+  /** A path that leads to the file on every node, where `file` may be this node's alone. */
+  commonPath?: string;
   /** The name of the file that marks a conversion, for a folder that other resources may use too. */
   conversionMark?: string;
   socket: string;

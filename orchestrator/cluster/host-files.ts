@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { DatabaseSpec, MemberSpec } from '../../agents/member/spec';
+import { DATA_FOLDERS } from '../../agents/ovndb-layout';
 import { select } from '../../agents/pacemaker/xml';
 import type { Observed } from '../../schemas/observed';
 import type { Cib } from './cib';
@@ -11,9 +12,6 @@ interface Configured {
   cib: Cib;
   resource: Resource;
 }
-
-/** Where builds of OVN keep their databases. */
-const DATA_FOLDERS = ['/var/lib/ovn', '/etc/ovn', '/etc/openvswitch'];
 
 /** Undefined if the path is only in the container. */
 function findOnHost({ cib, resource: { parent } }: Configured, path: string): string | undefined {
@@ -52,10 +50,15 @@ export interface HostSpec extends MemberSpec {
 export function specifyOnHost(seen: Configured): HostSpec {
   const spec = specifyResource(seen.resource);
   const onHost = (path: string): string => findOnHost(seen, path) ?? path;
-  const files = spec.databases.map(({ file }) => findDatabase(seen, file));
+  // The host's own units and links say nothing of a container's files.
+  const isBundle = seen.resource.parent.kind === 'bundle';
+  const files = spec.databases.map(({ file, commonPath = file }) =>
+    isBundle ? findDatabase(seen, commonPath) : file,
+  );
   const databases = spec.databases.map(({ file, tls, ...rest }, at): DatabaseSpec => ({
     ...rest,
     file: files[at] ?? file,
+    commonPath: isBundle ? undefined : rest.commonPath,
     tls: tls && {
       privateKey: onHost(tls.privateKey),
       certificate: onHost(tls.certificate),

@@ -59,7 +59,9 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
     column: positionColumnOf(database),
   }));
   async function* read(key: string): AsyncGenerator<Buffer> {
-    const args = files.flatMap((file) => (file.key === key ? [file.database.file, shelf, file.stamp] : []));
+    const args = files.flatMap((file) =>
+      file.key === key ? [file.database.commonPath ?? file.database.file, shelf, file.stamp] : [],
+    );
     yield* (await shell.start(node, { text: GET, args })).read();
   }
   return {
@@ -84,7 +86,7 @@ export async function findKept(
   const look = async ({ node, online }: { node: string; online: boolean }): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
-      const args = databases.map(({ file }) => file);
+      const args = databases.map(({ file, commonPath }) => commonPath ?? file);
       const said = await shell.run(node, { text: LIST, args, patience: LIST_PATIENCE });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
       return SHELVES.flatMap((shelf) =>
