@@ -17,6 +17,8 @@ import { type Mistake, SettingsError, spellPath } from './mistakes';
 export const LIMITS = { depth: 16, aliases: 32, values: 1000 };
 
 const TAB = 'a tab is used to indent; use spaces';
+const TAB_FOR_COLON = 'a tab follows the key; use a colon and a space';
+const FENCE = "this is Markdown's fence; remove the line";
 const QUOTE_IT = 'put the whole value in quotes, or on the lines after a |';
 const INDENTATION = `the indentation is wrong, or a value holds ": "; line the keys up, or ${QUOTE_IT}`;
 
@@ -31,10 +33,13 @@ const SYNTAX: Partial<Record<ErrorCode, string>> = {
   BAD_SCALAR_START: `a value cannot begin with this character; ${QUOTE_IT}`,
 };
 
-/** What is plainly wrong with the first line of `rest`, whatever the library made of it. */
-function findCause(rest: string): string | undefined {
-  if (/^ *\t/.test(rest)) return TAB;
-  return rest.startsWith('```') ? "this is Markdown's fence; remove the line" : undefined;
+/** For lines that are known to be wrong: a command may well have tabs. Whatever else seems wrong follows from these. */
+function refuseTabs(file: string, text: string, isWrong: (line: number) => boolean): void {
+  const mistakes = text.split('\n').flatMap((content, index) => {
+    const why = /^ *\t/.test(content) ? TAB : /^ *[\w-]+\t+[^\t:]/.test(content) ? TAB_FOR_COLON : undefined;
+    return why && isWrong(index + 1) ? { line: index + 1, why } : [];
+  });
+  if (mistakes.length > 0) throw new SettingsError(file, mistakes);
 }
 
 export interface Tree {
@@ -65,13 +70,15 @@ function compose(file: string, text: string, lines: LineCounter): Document.Parse
   const [document, ...more] = composer.compose(readTokens(file, text, lines), true, text.length);
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const mistakes = new Map<number, string>();
-  for (const { code, pos } of [document, ...more].flatMap((each) => each?.errors ?? [])) {
+  const errors = [document, ...more].flatMap((each) => each?.errors ?? []);
+  const spans = errors.map(({ pos: [from, to] }) => [lineAt(from), lineAt(Math.max(from, to - 1))] as const);
+  refuseTabs(file, text, (line) => spans.some(([first, last]) => line >= first && line <= last));
+  for (const { code, pos } of errors) {
     const line = lineAt(Math.min(pos[0], text.trimEnd().length));
     if (!mistakes.has(line))
       mistakes.set(
         line,
-        findCause(text.slice(lines.lineStarts[line - 1])) ??
-          SYNTAX[code] ??
+        (text.startsWith('```', lines.lineStarts[line - 1]) ? FENCE : SYNTAX[code]) ??
           `this is not valid YAML; check the indentation, or ${QUOTE_IT}`,
       );
   }
@@ -116,6 +123,8 @@ export function readYaml(file: string, text: string): Tree {
         : complain(`begins with *, but names no anchor; ${QUOTE_IT}`);
     }
     if (isSeq(node)) return node.items.map((item) => read(item, path, depth + 1));
+    // Without its colon, the only key of the file or of a section is a text to YAML.
+    if (isScalar(node) && path.length < 2) refuseTabs(file, text, (at) => at === line);
     if (!isMap(node)) return isBlank(node) ? undefined : node.source;
     const entries = new Map<string, { line: number; value: unknown }>();
     for (const { key, value } of node.items) {

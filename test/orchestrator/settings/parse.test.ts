@@ -176,3 +176,26 @@ test('a damaged file is read, or refused with a line; it never crashes', () => {
     { seed: 1, numRuns: 1000 },
   );
 });
+
+test.each([
+  ['for the indentation', (line: string) => line.replace(/^ +/, '\t')],
+  ['before the indentation', (line: string) => `\t${line}`],
+  ['for a colon', (line: string) => line.replace(/(?<=^ *[\w-]+): /, '\t')],
+])('a tab %s is the one mistake, with its line', (_, spoil) => {
+  const lines = SAMPLE.split('\n');
+  for (const [at, line] of lines.entries()) {
+    if (/^\s*(#|$)/.test(line) || spoil(line) === line) continue;
+    const text = lines.with(at, spoil(line)).join('\n');
+    expect(() => parseSettings('f', Buffer.from(text)), text).toThrow(
+      new RegExp(`^f:${at + 1}: a tab [^\n]*$`),
+    );
+  }
+});
+
+test('a command may have tabs, and so may the space after a colon', () => {
+  const text = 'via:\tn1\nupdate:\n  run: |\n    timeout\t5 cat <<-E\n    \tE\n';
+  expect(parseSettings('f', Buffer.from(text))).toEqual({
+    via: 'n1',
+    update: { run: 'timeout\t5 cat <<-E\n\tE\n' },
+  });
+});
