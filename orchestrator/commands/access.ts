@@ -7,7 +7,7 @@ import { addSettingsOptions } from '../settings/apply';
 
 /** The commands that need nothing of a node but Pacemaker's tools and ssh. */
 const FROM_OUTSIDE =
-  /^(status|history|update|restart|rollback|switchover|salvage|schema (upgrade|rehearse)|(hook|member) .+)$/;
+  /^(setup|status|history|update|restart|rollback|switchover|salvage|(schema|hook|member) .+)$/;
 
 function parseHost(text: string): string {
   if (isHost(text)) return text;

@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../agents/errors';
 import type { Problem } from '../../schemas/member-report';
-import { type Pruning, Restoration, type SnapshotFailure, type SnapshotReason } from '../../schemas/snapshot';
+import {
+  type Pruning,
+  Restoration,
+  type SnapshotFailure,
+  type SnapshotReason,
+  Verification,
+} from '../../schemas/snapshot';
 import { observe } from '../cluster/observe';
 import { isRemote } from '../cluster/tools';
 import { CommandError, Exit, Refusal } from '../exit';
@@ -69,12 +75,27 @@ export async function list(options: Options): Promise<void> {
   setExit(listed.problems);
 }
 
-export async function verify(name: string, options: Options & { deep?: boolean }): Promise<void> {
-  const { found, warnings } = isFolder(name)
-    ? { found: await findInFolder(name), warnings: [] }
-    : await findSnapshot(await observe(options.resource), name, options);
+type VerifyOptions = Options & { deep?: boolean };
+
+async function findAndVerify(name: string, options: VerifyOptions): Promise<Verification> {
+  if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
+  const seen = await observe(options.resource);
+  const { location, deep } = options;
+  // It takes ovsdb-tool, which only a node need have.
+  if (deep && isRemote())
+    return runOnGateway(
+      Verification,
+      ['verify', name],
+      { resource: seen.resource.id, location, deep },
+      options,
+    );
+  const { found, warnings } = await findSnapshot(seen, name, options);
   warnOf(warnings);
-  const verification = await verifySnapshot(found, options);
+  return verifySnapshot(found, options);
+}
+
+export async function verify(name: string, options: VerifyOptions): Promise<void> {
+  const verification = await findAndVerify(name, options);
   if (options.json) printJson(verification);
   else print(...formatVerification(verification));
   if (!verification.good) process.exitCode = verification.databases.length > 0 ? Exit.degraded : Exit.failed;

@@ -4,8 +4,10 @@ import { type Endpoint, withSession } from '../../agents/ovsdb/json-rpc';
 import type { SchemaPair } from '../../schemas/compare-schemas';
 import { findMaster } from '../../schemas/observed';
 import { type OvsdbSchema, reduceSchema } from '../../schemas/ovsdb-schema';
+import { SchemaDiff } from '../../schemas/schema-diff';
 import { specifyResource } from '../cluster/databases';
 import { observe } from '../cluster/observe';
+import { runTool } from '../cluster/tools';
 import { findOwnNode, readTarget } from '../rehearsal/targets';
 import { pickSchema } from './files';
 
@@ -47,4 +49,15 @@ export async function readLivePairs(
     pairs.push({ older, newer });
   }
   return { master: master.node, pairs };
+}
+
+/** The same comparison, by the gateway's own baton. */
+export async function diffOnGateway(resource: string): Promise<SchemaDiff> {
+  // Its own settings could name a gateway.
+  const words = ['schema', 'diff', '--json', '--no-config', `--resource=${resource}`];
+  const text = await runTool('baton', words).catch((error: unknown) => {
+    if (!messageOf(error).includes("unknown option '--no-config'")) throw error;
+    throw new Error("the gateway's baton is too old for this; run baton schema diff there", { cause: error });
+  });
+  return SchemaDiff.parse(JSON.parse(text));
 }

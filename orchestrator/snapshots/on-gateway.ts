@@ -32,7 +32,9 @@ export async function runOnGateway<T>(
   const words = ['snapshot', verb ?? '', ...flags, '--', ...operands];
   const text = await runTool('baton', words, { timeout: LIMIT }).catch((error: unknown) => {
     if (!(error instanceof ToolError)) throw error;
-    if (error.exitCode === Exit.degraded) return error.stdout;
+    // An answer that is bad news comes with an exit code.
+    if (error.exitCode === Exit.degraded || readRecord(answer, error.stdout).kind === 'read')
+      return error.stdout;
     throw adopt(error);
   });
   const read = readRecord(answer, text);
