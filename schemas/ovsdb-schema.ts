@@ -48,6 +48,12 @@ const RawSchema = z.object({
   tables: z.record(z.string(), RawTable),
 });
 
+export type RawBase = z.infer<typeof RawBase>;
+export type RawColumn = z.infer<typeof RawColumn>;
+export type RawTable = z.infer<typeof RawTable>;
+/** A schema's JSON, once `reduceSchema` has accepted it. */
+export type RawSchema = z.infer<typeof RawSchema>;
+
 export interface BaseType {
   type: z.infer<typeof Atomic>;
   /** Each member as JSON text, sorted. */
@@ -91,7 +97,7 @@ const NO_BOUND = {
   uuid: [],
 };
 
-function reduceBase(raw: z.infer<typeof RawBase>): BaseType {
+function reduceBase(raw: RawBase): BaseType {
   if (typeof raw === 'string') return { type: raw };
   const [lowest, highest] = NO_BOUND[raw.type];
   const min = raw.minInteger ?? raw.minReal ?? raw.minLength;
@@ -108,7 +114,7 @@ function reduceBase(raw: z.infer<typeof RawBase>): BaseType {
   };
 }
 
-function reduceColumn(raw: z.infer<typeof RawColumn>): Column {
+function reduceColumn(raw: RawColumn): Column {
   const type = typeof raw.type === 'string' ? { key: raw.type } : raw.type;
   const key = reduceBase(type.key);
   const value = type.value === undefined ? undefined : reduceBase(type.value);

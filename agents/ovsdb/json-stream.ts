@@ -11,6 +11,10 @@ export class JsonStream {
   private inString = false;
   private escaped = false;
 
+  get isInObject(): boolean {
+    return this.depth > 0;
+  }
+
   push(chunk: Buffer): string[] {
     const texts: string[] = [];
     let start = 0;

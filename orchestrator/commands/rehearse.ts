@@ -17,7 +17,7 @@ interface RehearseOptions {
 
 async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {
   if (folder === undefined) return node === undefined ? { installed: 'here' } : { node };
-  if (node !== undefined) throw new CommandError(Exit.usage, 'give a folder or --node, not both');
+  if (node !== undefined) throw new CommandError(Exit.usage, 'give a path or --node, not both');
   return folder === '-'
     ? { schemas: await readSchemaStream(process.stdin, 'the standard input') }
     : { folder };
@@ -41,8 +41,8 @@ export function addRehearse(schema: Command): void {
     .command('rehearse')
     .description('convert a copy of the real data, and say whether promote could')
     .argument(
-      '[dir]',
-      "a folder with the resource's schemas, or - to read them from the standard input (default: this node's installed schemas)",
+      '[path]',
+      "a folder, .deb or .rpm with the resource's schemas, or - to read them from the standard input (default: this node's installed schemas)",
     )
     .option('--node <node>', 'use the schemas that this running member has installed')
     .option('--resource <id>', 'the resource, if the cluster has several')

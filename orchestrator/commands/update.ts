@@ -9,8 +9,8 @@ function addCommandOptions(command: Command, what: string): Command {
     .option('--run <command>', `what ${what}; bash runs it there, over ssh`)
     .option('--reboot', 'the command ends by rebooting its node')
     .option(
-      '--schemas <dir>',
-      'the schemas that the command installs, to rehearse with before anything is changed',
+      '--schemas <path>',
+      'a folder, .deb or .rpm with the schemas that the command installs, to rehearse with before anything is changed',
     )
     .addOption(noSnapshotOption());
 }
@@ -25,7 +25,7 @@ export function addUpdate(program: Command): void {
     .addHelpText(
       'after',
       examples(
-        'baton update --dry-run --schemas /var/tmp/new-ovn',
+        'baton update --dry-run --schemas ./ovn-central_25.03.0-1_amd64.deb',
         "baton update --run 'apt-get install -y --only-upgrade ovn-central ovn-common'",
         'baton update --resume',
       ),

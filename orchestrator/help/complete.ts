@@ -52,7 +52,7 @@ function completeValue(placeholder: string, { argChoices }: Option | Argument): 
     const parameters = describeParameters(OvndbParameters);
     return offer(parameters.map(({ name, summary }) => ({ word: `${name}=`, description: summary })));
   }
-  return placeholder === 'file' ? FILES : offer([]);
+  return placeholder === 'file' || placeholder === 'path' ? FILES : offer([]);
 }
 
 const completeOption = (option: Option): Completion =>

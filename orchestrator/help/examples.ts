@@ -31,11 +31,16 @@ export const EXAMPLES: Record<string, string[]> = {
   'baton member reseed': ['baton member reseed n2'],
   'baton member forget': ['baton member forget n4'],
   'baton history': ['baton history --limit 10'],
-  'baton schema diff': ['baton schema diff', 'baton schema diff old/ovn-sb.ovsschema new/ovn-sb.ovsschema'],
+  'baton schema diff': [
+    'baton schema diff',
+    'baton schema diff old/ovn-sb.ovsschema new/ovn-sb.ovsschema',
+    'baton schema diff /usr/share/ovn ovn-central.deb',
+  ],
   'baton schema rehearse': [
     'baton schema rehearse',
     'baton schema rehearse --node n2',
     'baton schema rehearse new/',
+    'baton schema rehearse ovn-central.rpm',
   ],
   'baton config check': ['baton config check', 'baton config check site/baton.yaml'],
   'baton config schema': ['baton config schema > baton.schema.json'],

@@ -9,7 +9,7 @@ import { requireMember, type Sighting } from '../cluster/observe';
 import { runTool } from '../cluster/tools';
 import { isRunning } from '../decide/members';
 import { Refusal } from '../exit';
-import { readSchemaFolder, readSchemaText, type SchemaText } from '../schema/files';
+import { readSchemaSet, readSchemaText, type SchemaText } from '../schema/files';
 import { withPeer } from './peer';
 
 export const findOwnNode = async (): Promise<string> =>
@@ -69,7 +69,7 @@ async function fetchSchemas(seen: Sighting, node: string, signal?: AbortSignal):
   return found;
 }
 
-/** The schemas to convert to: in a folder, installed on a member's node or on this one, or already read. */
+/** The schemas to convert to: in a folder or a package, installed on a member's node or on this one, or already read. */
 export type Target =
   { folder: string } | { node: string } | { installed: 'here' } | { schemas: SchemaText[] };
 
@@ -80,7 +80,7 @@ export async function readTarget(
   signal?: AbortSignal,
 ): Promise<SchemaText[]> {
   if ('schemas' in target) return target.schemas;
-  if ('folder' in target) return readSchemaFolder(target.folder, listDatabases(seen));
+  if ('folder' in target) return readSchemaSet(target.folder, listDatabases(seen));
   // A bundle's schemas are in its image, and only its member can give them.
   const inBundle = seen.resource.parent.kind === 'bundle';
   const node = 'node' in target ? target.node : here;

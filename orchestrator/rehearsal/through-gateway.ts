@@ -3,7 +3,7 @@ import { specifyResource } from '../cluster/databases';
 import type { Resource } from '../cluster/resource';
 import { runTool, ToolError } from '../cluster/tools';
 import { CommandError, Exit, Refusal } from '../exit';
-import { readSchemaFolder } from '../schema/files';
+import { readSchemaSet } from '../schema/files';
 import type { Target } from './targets';
 
 const LIMIT = 3_600_000;
@@ -19,17 +19,22 @@ function adopt(error: ToolError): Error {
 async function ask(resource: Resource, target: Target): Promise<string> {
   const schemas =
     'folder' in target
-      ? await readSchemaFolder(target.folder, specifyResource(resource).databases)
+      ? await readSchemaSet(target.folder, specifyResource(resource).databases)
       : 'schemas' in target
         ? target.schemas
         : undefined;
   const words = [...(schemas ? ['-'] : []), ...('node' in target ? [`--node=${target.node}`] : [])];
   const input = schemas?.map(({ text }) => text).join('\n');
   try {
-    return await runTool('baton', ['schema', 'rehearse', '--json', `--resource=${resource.id}`, ...words], {
-      input,
-      timeout: LIMIT,
-    });
+    // The gateway's own settings could name a gateway.
+    return await runTool(
+      'baton',
+      ['schema', 'rehearse', '--json', '--no-config', `--resource=${resource.id}`, ...words],
+      {
+        input,
+        timeout: LIMIT,
+      },
+    );
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (error.exitCode === Exit.refused && error.stdout) return error.stdout;

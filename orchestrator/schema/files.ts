@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -7,8 +7,11 @@ import type { DatabaseSpec } from '../../agents/member/spec';
 import { OVN_DATABASES } from '../../agents/ovndb-layout';
 import { JsonStream } from '../../agents/ovsdb/json-stream';
 import type { SchemaPair } from '../../schemas/compare-schemas';
-import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
+import { parseJson } from '../../schemas/json';
+import { type OvsdbSchema, parseSchema, type RawSchema } from '../../schemas/ovsdb-schema';
+import { findSchemaFault } from '../../schemas/schema-rules';
 import { CommandError, Exit } from '../exit';
+import { findPackage, type Package, unpackSchemas } from './package';
 
 /** OVN's largest schema has about 50 kB. */
 const MOST_MEGABYTES = 4;
@@ -27,6 +30,13 @@ export interface SchemaText {
   origin: string;
 }
 
+function checkSchema(text: string, origin: string): SchemaText {
+  const schema = parseSchema(text);
+  const fault = findSchemaFault(parseJson(text) as RawSchema);
+  if (fault !== undefined) throw new Error(`ovsdb-tool does not accept it: ${fault}`);
+  return { schema, text, origin };
+}
+
 /** `file` may be a pipe, so the limit is on what is read. */
 export async function readSchemaText(file: string): Promise<SchemaText> {
   try {
@@ -35,8 +45,7 @@ export async function readSchemaText(file: string): Promise<SchemaText> {
       throw new Error('a database, not a schema; ovsdb-client get-schema prints the schema of a running one');
     }
     if (bytes.length > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for a schema`);
-    const text = decode(bytes);
-    return { schema: parseSchema(text), text, origin: file };
+    return checkSchema(decode(bytes), file);
   } catch (error) {
     throw new CommandError(
       Exit.usage,
@@ -49,7 +58,10 @@ export const readSchemaFile = async (file: string): Promise<OvsdbSchema> =>
   (await readSchemaText(file)).schema;
 
 /** Reads schemas that follow one another, as `cat` gives them. */
-export async function readSchemaStream(input: AsyncIterable<Buffer>, origin: string): Promise<SchemaText[]> {
+export async function readSchemaStream(
+  input: AsyncIterable<Buffer> | Buffer[],
+  origin: string,
+): Promise<SchemaText[]> {
   const [stream, texts] = [new JsonStream(), [] as string[]];
   let bytes = 0;
   try {
@@ -62,19 +74,29 @@ export async function readSchemaStream(input: AsyncIterable<Buffer>, origin: str
         throw new Error('not JSON');
       }
     }
-    return texts.map((text) => ({ schema: parseSchema(text), text, origin }));
+    if (stream.isInObject) throw new Error('not JSON: it ends in the middle of a schema');
+    return texts.map((text) => checkSchema(text, origin));
   } catch (error) {
     throw new CommandError(Exit.usage, `${origin}: ${messageOf(error)}`);
   }
 }
 
-export function pickSchema(schemas: SchemaText[], name: string): SchemaText {
+async function readPackage(found: Package): Promise<SchemaText[]> {
+  const bytes = await unpackSchemas(found, MOST_BYTES).catch((error: unknown) => {
+    throw new CommandError(Exit.usage, `${found.file}: ${messageOf(error)}`);
+  });
+  const schemas = await readSchemaStream([bytes], `a schema in ${found.file}`);
+  // A package may ship one file in two places.
+  if (schemas.length > 0) return [...new Map(schemas.map((each) => [each.text.trim(), each])).values()];
+  const hint = "OVN's are in its central package, such as ovn-central";
+  throw new CommandError(Exit.usage, `${found.file}: this package holds no *.ovsschema file; ${hint}`);
+}
+
+export function pickSchema(schemas: SchemaText[], name: string, holder?: string): SchemaText {
   const [found, ...others] = schemas.filter(({ schema }) => schema.name === name);
   if (found && others.length === 0) return found;
-  throw new CommandError(
-    Exit.usage,
-    `expected one schema of ${name}, and found ${found ? 'several' : 'none'}`,
-  );
+  const why = `expected one schema of ${name}, and found ${found ? 'several' : 'none'}`;
+  throw new CommandError(Exit.usage, holder === undefined ? why : `${holder}: ${why}`);
 }
 
 const isFolder = (path: string): Promise<boolean> =>
@@ -86,15 +108,27 @@ const isFolder = (path: string): Promise<boolean> =>
 /** A database, and the file that its schema is installed as. In any other folder the file has the same name. */
 export type SchemaPlace = Pick<DatabaseSpec, 'name' | 'schemaFile'>;
 
-const OVN_PLACES = OVN_DATABASES.map(({ key, name }) => ({ name, schemaFile: `ovn-${key}.ovsschema` }));
+const OVN_PLACES: SchemaPlace[] = OVN_DATABASES.map(({ key, name }) => ({
+  name,
+  schemaFile: `ovn-${key}.ovsschema`,
+}));
 
 const fileIn = (folder: string, { schemaFile }: Pick<SchemaPlace, 'schemaFile'>): string =>
   join(folder, basename(schemaFile));
 
-export async function readSchemaFolder(folder: string, places: SchemaPlace[]): Promise<SchemaText[]> {
+/** The schemas of `places`, from a folder or a package. */
+export async function readSchemaSet(folder: string, places: SchemaPlace[]): Promise<SchemaText[]> {
+  const packaged = await findPackage(folder);
+  if (packaged) {
+    const schemas = await readPackage(packaged);
+    return places.map(({ name }) => pickSchema(schemas, name, folder));
+  }
   if (!(await isFolder(folder))) {
     const names = places.map(({ schemaFile }) => basename(schemaFile)).join(' and ');
-    throw new CommandError(Exit.usage, `${folder}: not a folder; give the one that holds ${names}`);
+    const what = existsSync(folder)
+      ? 'not a folder, a .deb or an .rpm'
+      : 'not a folder or a file that exists';
+    throw new CommandError(Exit.usage, `${folder}: ${what}; give the one that holds ${names}`);
   }
   const found: SchemaText[] = [];
   for (const place of places) {
@@ -126,15 +160,52 @@ async function readPair(oldFile: string, newFile: string): Promise<SchemaPair> {
   );
 }
 
+/** Those of a folder's schemas that may be of the databases `names`. A package keeps no names of files to go by. */
+async function searchFolder(folder: string, names: string[], places = OVN_PLACES): Promise<SchemaText[]> {
+  const known = places.filter(({ name }) => names.includes(name));
+  if (known.length === names.length) return readSchemaSet(folder, known);
+  const files = (await readdir(folder)).filter((name) => name.endsWith('.ovsschema'));
+  return Promise.all(files.map((file) => readSchemaText(join(folder, file))));
+}
+
+/** What a file or a package holds. A folder is searched later, once it is known for what. */
+async function readSide(path: string): Promise<{ held?: SchemaText[]; isFile?: true }> {
+  const packaged = await findPackage(path);
+  if (packaged) return { held: await readPackage(packaged) };
+  return (await isFolder(path)) ? {} : { held: [await readSchemaText(path)], isFile: true };
+}
+
+/** A file's database; or else the resource's; or else OVN's two, unless the packages hold others and neither of those. */
+async function pairByDatabase(
+  oldPath: string,
+  newPath: string,
+  places?: SchemaPlace[],
+): Promise<SchemaPair[]> {
+  const sides = [await readSide(oldPath), await readSide(newPath)] as const;
+  const file = sides.find(({ isFile }) => isFile);
+  const offered = (file ? [file] : sides).flatMap(({ held = [] }) => held.map(({ schema }) => schema.name));
+  const isOvn = OVN_PLACES.some(({ name }) => offered.includes(name));
+  const wanted = file ? undefined : (places ?? (isOvn ? OVN_PLACES : undefined));
+  const names = wanted?.map(({ name }) => name) ?? [...new Set(offered)].sort();
+  const older = sides[0].held ?? (await searchFolder(oldPath, names, places));
+  const newer = sides[1].held ?? (await searchFolder(newPath, names, places));
+  return names.map((name) => ({
+    older: pickSchema(older, name, oldPath).schema,
+    newer: pickSchema(newer, name, newPath).schema,
+  }));
+}
+
 /**
- * Each path is a schema file or a folder. A file is compared with its like in a folder. `places` are a
- * resource's, and say which files of a folder are meant.
+ * Each path is a schema file, a folder or a package. A file is compared with its like in the other two. `places` are a
+ * resource's, and say which of their schemas are meant.
  */
 export async function readPairs(
   oldPath: string,
   newPath: string,
   places?: SchemaPlace[],
 ): Promise<SchemaPair[]> {
+  if ((await findPackage(oldPath)) ?? (await findPackage(newPath)))
+    return pairByDatabase(oldPath, newPath, places);
   const [oldIsFolder, newIsFolder] = [await isFolder(oldPath), await isFolder(newPath)];
   if (!oldIsFolder && !newIsFolder) return [await readPair(oldPath, newPath)];
   if (oldIsFolder && newIsFolder) {
