@@ -179,7 +179,7 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-tool', () => {
     const { nb, sb } = small('2.0.0', { lost: { type: { key: { type: 'uuid', refTable: 'Nowhere' } } } });
     for (const [target, message] of [
       [writeFolder({ nb, sb }), /ovn-nb.ovsschema: ovsdb-tool does not accept it: .*Nowhere/],
-      [writeFolder({ nb: sb, sb }), /a schema of OVN_Southbound, not of OVN_Northbound/],
+      [writeFolder({ nb: small('2.0.0').sb, sb }), /a schema of OVN_Southbound, not of OVN_Northbound/],
       [{ folder: '/nonexistent' }, /not a folder/],
       [{ schemas: [] }, /one schema of OVN_Northbound, and found none/],
       [{ node: 'n9' }, /not a member/],
