@@ -4,6 +4,7 @@ import { codeOf, messageOf } from '../../agents/errors';
 import type { AgentsResult } from '../../schemas/deployment';
 import { CommandError, Exit } from '../exit';
 import { AGENTS, installFile, planAgent } from '../install/agents';
+import { holdNeedrestart } from '../install/needrestart';
 import { print, printJson } from '../terminal/print';
 
 const DEFAULT_ROOT = '/usr/lib/ocf';
@@ -19,7 +20,9 @@ function installAgents(ocfRoot: string, dryRun: boolean): AgentsResult {
     }
     return { agent: `ocf:baton:${agent.name}`, file: launcher, changed: stale.length > 0 };
   });
-  return { changed: agents.some(({ changed }) => changed), agents };
+  // Another root is not the one that this machine's Pacemaker runs.
+  const held = ocfRoot === DEFAULT_ROOT && holdNeedrestart(dryRun);
+  return { changed: held || agents.some(({ changed }) => changed), agents };
 }
 
 export function addInstallAgents(program: Command): void {

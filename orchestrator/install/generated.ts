@@ -5,11 +5,13 @@ import { formatCommandPage } from '../help/command-page';
 import { COMPLETION_SCRIPTS } from '../help/completion-scripts';
 import { buildProgram } from '../program';
 import { AGENTS, PACKAGED_EXECUTABLE } from './agents';
+import { NEEDRESTART } from './needrestart';
 
 /** Each file's path in the build, and its text. `date` is for the man pages, as YYYY-MM-DD. */
 export function generateFiles(date: string): [string, string][] {
   return [
     ['man/baton.1', formatCommandPage(buildProgram(), AGENTS.map(nameAgentPage), date)],
+    [`system${NEEDRESTART.path}`, NEEDRESTART.text],
     ...AGENTS.flatMap((agent): [string, string][] => [
       [`man/${nameAgentPage(agent)}.7`, formatAgentPage(agent, date)],
       [`launchers/${agent.name}`, formatLauncher(agent, { program: PACKAGED_EXECUTABLE })],

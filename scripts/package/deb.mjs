@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { CONFFILE } from './tree.mjs';
 
 export async function buildDeb({ name, version, summary, description, runtime, work, stage }) {
   const tree = join(work, 'deb');
@@ -36,6 +37,7 @@ export async function buildDeb({ name, version, summary, description, runtime, w
       .map(([field, value]) => `${field}: ${value}\n`)
       .join(''),
   );
+  writeFileSync(join(tree, 'DEBIAN/conffiles'), `${CONFFILE}\n`);
   writeFileSync(
     join(tree, 'DEBIAN/md5sums'),
     paths.map((path) => `${sumOf(path)}  ${path.slice(1)}\n`).join(''),

@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { CONFFILE } from './tree.mjs';
 
 export async function buildRpm({ name, version, license, summary, description, runtime, work, stage }) {
   const tree = join(work, 'rpm');
@@ -28,13 +29,15 @@ export async function buildRpm({ name, version, license, summary, description, r
     '%description',
     ...description,
     '%install',
-    `mkdir -p '%{buildroot}' && cp -al '${tree}/usr' '%{buildroot}'`,
+    `mkdir -p '%{buildroot}' && cp -al '${tree}/usr' '${tree}/etc' '%{buildroot}'`,
     '%files',
     '%defattr(-,root,root,-)',
     ...['/usr/lib/ocf/resource.d/baton', `/usr/share/doc/${name}`, `/usr/share/licenses/${name}`].map(
       (path) => `%dir ${path}`,
     ),
-    ...paths.map((path) => (path === licenses ? `%license ${path}` : path)),
+    ...paths.map(
+      (path) => (({ [licenses]: '%license ', [CONFFILE]: '%config(noreplace) ' })[path] ?? '') + path,
+    ),
   ];
   writeFileSync(join(work, 'baton.spec'), `${spec.join('\n')}\n`);
 

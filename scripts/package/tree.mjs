@@ -4,6 +4,9 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { root } from '../bundles.mjs';
 
+/** An operator's changes to it outlast an upgrade. */
+export const CONFFILE = '/etc/needrestart/conf.d/baton.conf';
+
 /** `places` says where this kind of system keeps zsh's completions and licences. Gives the files' paths. */
 export function stageTree(tree, { dist, executable, name }, places) {
   const paths = [];
@@ -28,6 +31,7 @@ export function stageTree(tree, { dist, executable, name }, places) {
   put('/usr/share/bash-completion/completions/baton', read('completions/baton.bash'));
   put(`${places.zsh}/_baton`, read('completions/baton.zsh'));
   put('/usr/share/fish/vendor_completions.d/baton.fish', read('completions/baton.fish'));
+  put(CONFFILE, read('system', CONFFILE));
   put(places.licenses, read('LICENSES.txt'));
   for (const page of readdirSync(join(root, 'docs'), { recursive: true }).filter((file) =>
     file.endsWith('.md'),

@@ -19,6 +19,7 @@ beforeAll(() => buildPackages(release));
 async function expectInstalled(root: string) {
   const baton = join(root, 'usr/bin/baton');
   expect((await withoutNode(baton, ['--version'])).stdout).toBe(BATON_VERSION);
+  expect(readFileSync(join(root, 'etc/needrestart/conf.d/baton.conf'), 'utf8')).toContain('pacemaker');
   const launchers = join(root, 'usr/lib/ocf/resource.d/baton');
   expect(readdirSync(launchers).sort()).toEqual(AGENTS);
   for (const agent of AGENTS) {
@@ -84,7 +85,7 @@ test("the executable carries Node's licence, and says that the lab is not in it"
 test('the .deb holds a working Baton, and no script that could touch a service', async () => {
   const [deb, root] = [findFile(release, '.deb'), join(scratch, 'deb')];
   await execa('dpkg-deb', ['--raw-extract', deb, root]);
-  expect(readdirSync(join(root, 'DEBIAN')).sort()).toEqual(['control', 'md5sums']);
+  expect(readdirSync(join(root, 'DEBIAN')).sort()).toEqual(['conffiles', 'control', 'md5sums']);
   await execa('md5sum', ['--check', 'DEBIAN/md5sums'], { cwd: root });
   expect(await output('dpkg-deb', '--field', deb, 'Depends')).toMatch(/^libc6 \(>= 2\.\d+\)(, lib[^,]+)*$/);
   expect(await output('dpkg-deb', '--field', deb, 'Recommends')).toBe('');
