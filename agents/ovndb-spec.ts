@@ -56,12 +56,15 @@ export function specifyOvn(parameters: OvndbParameters): MemberSpec {
       tls: specifyKeys(parameters, key),
       // As under ovn-ctl, an operator's own pssl Connection rows take their keys from the SSL table.
       serverOptions: SSL_OPTIONS.map((column) => `--${column.replace('_', '-')}=db:${name},SSL,${column}`),
+      northdLock: key === 'sb' && !parameters.manage_northd ? 'ovn_northd' : undefined,
     };
   });
   const northd = {
     program: 'ovn-northd',
     options:
       readNorthdOptions(folders) ?? databases.map(({ key, socket }) => `--ovn${key}-db=unix:${socket}`),
+    // As under ovn-ctl.
+    niceness: -10,
     pidfile: join(folders.run, 'ovn-northd.pid'),
     logFile: join(folders.log, 'ovn-northd.log'),
   };

@@ -12,6 +12,7 @@ export const Check = z.enum([
   'timeouts',
   'units',
   'peer-ports',
+  'selinux',
   'versions',
   'certificates',
   'disk',

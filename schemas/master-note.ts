@@ -14,5 +14,7 @@ export const MasterNote = z.object({
   /** The version of the companion process, such as ovn-northd, that promote started. */
   companion: z.optional(z.string()),
   conversionFailure: z.optional(z.string()),
+  /** When promote wrote it, in milliseconds since 1970. */
+  since: z.optional(z.number()),
 });
 export type MasterNote = z.infer<typeof MasterNote>;

@@ -35,6 +35,8 @@ export interface DatabaseSpec {
   /** Set if clients and peers connect with TLS. */
   tls?: KeyFiles;
   serverOptions: string[];
+  /** The lock that the active northd holds in this database. Set only where the site runs northd itself. */
+  northdLock?: string;
 }
 
 export const positionColumnOf = ({ positionColumn }: Pick<DatabaseSpec, 'positionColumn'>): string =>
@@ -44,6 +46,7 @@ export const positionColumnOf = ({ positionColumn }: Pick<DatabaseSpec, 'positio
 export interface CompanionSpec {
   program: string;
   options: string[];
+  niceness: number;
   pidfile: string;
   logFile: string;
 }

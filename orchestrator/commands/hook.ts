@@ -78,7 +78,7 @@ async function call(
   const { cluster } = seen;
   const resource = (subject.resource = cluster.resource);
   for (const each of [node, ...defer]) requireMember(cluster, each);
-  if (hook === 'before-update' && node === own) await checkOwnNode(seen.resource, node);
+  if (hook === 'before-update' && node === own) await checkOwnNode(seen, node);
 
   const settings = { allowNoBackup, timeout: parseDuration('30m'), syncTimeout };
   const request = {

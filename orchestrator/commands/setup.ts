@@ -17,7 +17,10 @@ export function addSetup(program: Command): void {
     )
     .option('--cidr-netmask <length>', "the VIP's prefix length (default: its network's)")
     .option('--nic <interface>', "the VIP's interface (default: the one on its network)")
-    .option('--manage-northd', 'run ovn-northd on the master')
+    .option(
+      '--manage-northd',
+      'run ovn-northd on the master, as a new resource does unless given --param manage_northd=no',
+    )
     .option('--param <name=value>', 'any other parameter of the agent; may be repeated', collect)
     .option('--resource <id>', `the id of the resource (default: ${DEFAULT_RESOURCE})`)
     .option('--no-vip', 'create neither the VIP nor its constraints')

@@ -1,7 +1,8 @@
 import type { MemberSpec } from '../../agents/member/spec';
-import { listUnits, scriptUnmasked } from '../cluster/ovn-units';
+import { scriptUnits } from '../cluster/ovn-units';
 import type { Resource } from '../cluster/resource';
 import { joinWords } from '../decide/shell-words';
+import { SELINUX } from './selinux';
 
 // What runs on a node. It only reads, needs no Baton there, and prints a fact a line, as `name:value`.
 
@@ -79,10 +80,11 @@ export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): str
   );
   return [
     'echo "uid:$(id -u)"',
-    scriptUnmasked(listUnits(spec)),
+    scriptUnits(spec),
     BATON,
     `sed -n 's/.*<resource-agent .* version="\\([^"]*\\)".*/agent:\\1/p' /usr/lib/ocf/resource.d/baton/ovndb-servers`,
     NETWORK,
+    SELINUX,
     'lvs --noheadings -o lv_dm_path | while read -r device; do echo "lvm:$device"; done',
     ...tracked,
     // The first answer counts, and a mend needs the host's name for the mount.

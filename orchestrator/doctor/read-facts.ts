@@ -1,16 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
+import type { Member } from '../../schemas/observed';
+import { judgeUnits, readUnits } from '../cluster/ovn-units';
+import type { Answers } from '../decide/answers';
 import type { CertificateFile, Chain, Knock, NodeFacts, Volume } from './decide/facts';
 import type { NodeSpec } from './node-script';
-
-/** The values of one name, among the lines that a node printed. */
-export type Answers = (name: string) => string[];
-
-export function splitAnswers(text: string): Answers {
-  const lines = text.split(/\r?\n/);
-  return (name) =>
-    lines.flatMap((line) => (line.startsWith(`${name}:`) ? line.slice(name.length + 1).trim() : []));
-}
+import { readSelinux } from './selinux';
 
 function parseCertificates(lines: string[]): X509Certificate[] {
   const blocks = lines.join('\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
@@ -73,21 +68,25 @@ function readBaton(line = ''): NodeFacts['baton'] {
   return form && { version, form, path };
 }
 
-/** `reported` is the address in the member's report. */
-export function readFacts(answers: Answers, spec: NodeSpec | undefined, reported?: string): NodeFacts {
+export function readFacts(answers: Answers, spec: NodeSpec | undefined, member?: Member): NodeFacts {
+  const units = readUnits(answers);
   const databases = spec?.databases.map(({ file }, index) => {
     const [size] = answers(`size${index}`);
     const volume = readVolume(answers(`volume${index}`)[0] ?? '', answers('lvm'));
     return { file, bytes: size ? Number(size) : undefined, volume };
   });
   return {
-    unmasked: answers('unmasked'),
+    units: units.error === undefined ? judgeUnits(units, spec, member) : { error: units.error },
+    selinux: readSelinux(
+      answers,
+      spec?.databases.flatMap(({ clientPort, peerPort }) => [clientPort, peerPort]),
+    ),
     baton: readBaton(answers('baton')[0]),
     agentVersion: answers('agent')[0],
     ...(spec && databases && answers('files').length > 0
       ? { files: { databases, certificates: readCertificates(answers, spec) } }
       : { filesHidden: "the bundle's container is not running there" }),
-    address: reported ?? (spec && findAddress(answers('address'), spec.vip)),
+    address: member?.report?.address ?? (spec && findAddress(answers('address'), spec.vip)),
     listening: answers('listening').map(Number),
     firewall: {
       manager: (['firewalld', 'ufw', 'iptables'] as const).find((each) => answers('manager').includes(each)),

@@ -1,9 +1,10 @@
 import type { Member } from '../../schemas/observed';
 import type { Sighting } from '../cluster/observe';
 import { askNode, type Login } from '../update/remote';
+import { type Answers, splitAnswers } from '../decide/answers';
 import type { Knock, Visit } from './decide/facts';
 import { type NodeSpec, scriptFacts, scriptKnocks } from './node-script';
-import { type Answers, readFacts, readKnock, splitAnswers } from './read-facts';
+import { readFacts, readKnock } from './read-facts';
 
 const TIMEOUT = 45_000;
 
@@ -20,12 +21,13 @@ export async function visitNodes(
   spec: NodeSpec | undefined,
   login: Login,
 ): Promise<{ visits: Visit[]; knocks: Knock[] }> {
-  async function visit({ node, report }: Member): Promise<Visit> {
+  async function visit(member: Member): Promise<Visit> {
+    const { node } = member;
     const answers = await ask(node, login, scriptFacts(resource, spec));
     if ('error' in answers) return { node, ...answers };
     // Anyone else would take files and rules that they may not read for missing ones.
     if (answers('uid')[0] !== '0') return { node, error: 'the login is not root (see --ssh-user, --sudo)' };
-    return { node, facts: readFacts(answers, spec, report?.address) };
+    return { node, facts: readFacts(answers, spec, member) };
   }
   const visits = await Promise.all(cluster.members.map(visit));
   const reached = visits.filter((each) => 'facts' in each);

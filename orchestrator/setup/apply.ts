@@ -9,6 +9,7 @@ import { confirm } from '../terminal/confirm';
 import { print, printAside, warn } from '../terminal/print';
 import { CONTROLLER_AGENT } from './controller';
 import { findMissingParts } from './missing-parts';
+import { refuseRivalNorthd } from './own-northd';
 import type { Plan } from './plan';
 import { requireAgent } from './require-agent';
 
@@ -40,6 +41,8 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
     say(`${plan.resource} is already set up with these settings. Nothing was changed.`);
     return result;
   }
+  if (plan.databases?.northdImplied && missing.some(({ kind }) => kind === 'clone'))
+    await refuseRivalNorthd();
   say('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
   if (options.dryRun) return result;
   await confirm('Add them?', options);

@@ -15,7 +15,7 @@ function interpret(typed: Record<string, string>): Record<string, unknown> {
   return parsed.ok ? parsed.value : typed;
 }
 
-function hasClone(cib: Cib, { id, cloneId, parameters }: Settings): boolean {
+function hasClone(cib: Cib, { id, cloneId, parameters, northdImplied }: Settings): boolean {
   const rival = listPrimitives(cib).find((each) => each.attributes.type === AGENT.type && idOf(each) !== id);
   if (rival)
     throw conflict(`${idOf(rival)} already runs OVN's databases, and two resources would share their files`);
@@ -33,7 +33,9 @@ function hasClone(cib: Cib, { id, cloneId, parameters }: Settings): boolean {
   ) {
     throw conflict(`${id} exists, but not in a clone ${cloneId} with promotable=true and notify=true`);
   }
-  refuseDifferences(id, interpret(resource.parameters), interpret(parameters));
+  const present = interpret(resource.parameters);
+  const northd = northdImplied && { manage_northd: present.manage_northd };
+  refuseDifferences(id, present, { ...interpret(parameters), ...northd });
   return true;
 }
 

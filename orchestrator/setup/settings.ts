@@ -16,8 +16,10 @@ export interface SetupOptions {
 export interface Settings {
   id: string;
   cloneId: string;
-  /** Only those that the operator gave, so that the rest follow the agent's defaults. */
+  /** Only `manage_northd` and those that the operator gave, so that the rest follow the agent's defaults. */
   parameters: Record<string, string>;
+  /** The operator said nothing of northd. A new resource then runs it, and one that exists stays as it is. */
+  northdImplied: boolean;
   vip?: {
     id: string;
     colocationId: string;
@@ -88,7 +90,8 @@ export function readSettings(options: SetupOptions): Settings {
   return {
     id,
     cloneId: `${id}-clone`,
-    parameters: { ...typed, master_ip },
+    parameters: { ...typed, master_ip, manage_northd: typed.manage_northd ?? 'yes' },
+    northdImplied: typed.manage_northd === undefined,
     vip: options.vip ? vip : undefined,
   };
 }

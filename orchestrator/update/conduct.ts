@@ -92,7 +92,7 @@ async function showProposal(seen: Sighting, proposal: Proposal, call: Call): Pro
   if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
     const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
     await checkNodes(
-      seen.resource,
+      seen,
       nodes.filter((node) => online.includes(node)),
       settings,
     );

@@ -1,37 +1,50 @@
 import { specifyResource } from '../cluster/databases';
-import { listUnits, scriptUnmasked } from '../cluster/ovn-units';
-import type { Resource } from '../cluster/resource';
+import type { Sighting } from '../cluster/observe';
+import { judgeUnits, readUnits, scriptUnits } from '../cluster/ovn-units';
 import { runTool } from '../cluster/tools';
+import { splitAnswers } from '../decide/answers';
+import { runOn } from '../doctor/decide/mend';
+import { spellMend } from '../doctor/spell-mend';
 import { Refusal } from '../exit';
 import { askNode, type Login } from './remote';
 
-const listUnmasked = (resource: Resource): string => scriptUnmasked(listUnits(specifyResource(resource)));
-
-function requireMasked(answers: { node: string; said: string }[]): void {
-  const mends = answers.flatMap(({ node, said }) => {
-    const units = [...said.matchAll(/^unmasked:(\S+)$/gm)].map(([, unit]) => unit);
-    return units.length > 0 ? `ssh ${node} systemctl mask ${units.join(' ')}` : [];
+function requireHarmlessUnits(seen: Sighting, answers: { node: string; said: string }[], login: Login): void {
+  const spec = specifyResource(seen.resource);
+  const problems = answers.flatMap(({ node, said }) => {
+    const units = readUnits(splitAnswers(said));
+    if (units.error !== undefined)
+      throw new Refusal({ code: 'units-unknown', why: `systemd on ${node} does not answer: ${units.error}` });
+    const member = seen.cluster.members.find((each) => each.node === node);
+    return judgeUnits(units, spec, member).map((problem) => ({ ...problem, node }));
   });
-  if (mends.length === 0) return;
-  const why =
-    "OVN's own systemd units are not masked, so a package upgrade would run ovn-ctl on the databases";
-  throw new Refusal({ code: 'units-unmasked', why: `${why}; run: ${mends.join('; ')}` });
+  if (!problems[0]) return;
+  const mend = spellMend(
+    problems.flatMap(({ node, mend }) => runOn(node, ...mend)),
+    login,
+  );
+  throw new Refusal({ code: problems[0].code, why: `${problems[0].node}: ${problems[0].why}; run: ${mend}` });
 }
 
 /** Logs in to each node in just the way that the command would. */
-export async function checkNodes(resource: Resource, nodes: string[], login: Login): Promise<void> {
+export async function checkNodes(seen: Sighting, nodes: string[], login: Login): Promise<void> {
+  const script = scriptUnits(specifyResource(seen.resource));
   const answers = await Promise.all(
-    nodes.map(async (node) => ({ node, ...(await askNode(node, login, listUnmasked(resource))) })),
+    nodes.map(async (node) => ({ node, ...(await askNode(node, login, script)) })),
   );
   const failures = answers.flatMap((answer) => ('error' in answer ? `${answer.node}: ${answer.error}` : []));
   if (failures.length > 0) {
     const need = `ssh${login.sudo ? ' and sudo' : ''} must work on every node with no prompt`;
     throw new Refusal({ code: 'no-login', why: `${need} (see --ssh-user, --sudo); ${failures.join('; ')}` });
   }
-  requireMasked(answers.filter((answer) => 'said' in answer));
+  requireHarmlessUnits(
+    seen,
+    answers.filter((answer) => 'said' in answer),
+    login,
+  );
 }
 
 /** For a hook, which needs no ssh. `node` is where Pacemaker's tools run. */
-export async function checkOwnNode(resource: Resource, node: string): Promise<void> {
-  requireMasked([{ node, said: await runTool('sh', [], { input: listUnmasked(resource) }) }]);
+export async function checkOwnNode(seen: Sighting, node: string): Promise<void> {
+  const said = await runTool('sh', [], { input: scriptUnits(specifyResource(seen.resource)) });
+  requireHarmlessUnits(seen, [{ node, said }], {});
 }

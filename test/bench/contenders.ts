@@ -106,7 +106,7 @@ export async function deploy(lab: Lab, contender: Contender, { northd = true } =
     await onAll(lab, `install -D /dev/null ${AGENT_FILES.floor}; cat >${AGENT_FILES.floor}`, IDLE_AGENT);
     await onAll(lab, PLAIN_SERVERS);
   }
-  const setup = `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --yes${northd ? ' --manage-northd' : ''}`;
+  const setup = `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --yes --param manage_northd=${northd ? 'yes' : 'no'}`;
   await sh(
     lab,
     'n1',

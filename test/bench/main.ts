@@ -107,7 +107,7 @@ async function addMemory(lab: Lab, flows: number) {
   await sh(
     lab,
     'n1',
-    'baton status; baton doctor || true; baton snapshot create; baton snapshot verify latest',
+    'baton status || test $? = 4; baton doctor || true; baton snapshot create; baton snapshot verify latest',
   );
   await sh(lab, 'n1', 'baton snapshot restore latest --yes');
   await awaitSync(lab, 'baton');

@@ -63,11 +63,7 @@ test('doctor finds each fault of a live cluster with TLS, and each mend makes it
      sed -i "s/\\"$(baton --version)\\"/\\"0.0.9\\"/" /usr/local/lib/baton/baton.cjs
      baton install-agents`,
   );
-  await sh(
-    lab,
-    'n3',
-    'rm /etc/systemd/system/ovn-central.service; head -c 55000000 /dev/zero > /var/lib/ovn/filler',
-  );
+  await sh(lab, 'n3', 'head -c 55000000 /dev/zero > /var/lib/ovn/filler');
 
   const operator = ['--via', 'operator@n1'];
   const blind = await doctor(lab, 'hub', ...operator, '--sudo', '--no-nodes');
@@ -88,7 +84,6 @@ test('doctor finds each fault of a live cluster with TLS, and each mend makes it
     `leftover-ban ${backup}`,
     `master-held ${master}`,
     'timeout-short',
-    'units-unmasked n3',
     'peer-port-closed n2',
     'peer-port-closed n3',
     'agent-stale n1',

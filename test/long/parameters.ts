@@ -16,9 +16,11 @@ export async function ledgerWith(lab: Lab, options: LedgerOptions) {
 export async function setUp(lab: Lab, options: string[], parameters: Record<string, string>) {
   const { stdout } = await lab.exec('n1', ['baton', 'setup', '--print', ...options]);
   const pairs = Object.entries(parameters).map(([name, value]) => `'${name}=${value}'`);
-  const script = stdout.replace(/'?master_ip=\S+/, (given) =>
-    [...('master_ip' in parameters ? [] : [given]), ...pairs].join(' '),
-  );
+  const script = stdout
+    .replace('manage_northd' in parameters ? ' manage_northd=yes' : '', '')
+    .replace(/'?master_ip=\S+/, (given) =>
+      [...('master_ip' in parameters ? [] : [given]), ...pairs].join(' '),
+    );
   await sh(lab, 'n1', `cd /tmp\n${script}`);
 }
 

@@ -47,10 +47,6 @@ test('an update that is refused, fails, times out or is interrupted leaves the c
   await expectExit(baton(lab, 'n1', 'update --run true --yes --ssh-user nobody'), 3, 'ssh must work');
   await expectExit(baton(lab, 'n1', 'update --run true --yes --order n9'), 2, '"n9" is not a member');
   await expectExit(baton(lab, 'n1', 'update --resume --yes'), 3, '[nothing-to-resume]');
-  await sh(lab, second, 'rm /etc/systemd/system/ovn-northd.service');
-  await expectExit(baton(lab, 'n1', 'update --run true --yes'), 3, `ssh ${second} systemctl mask ovn-northd`);
-  await expectExit(baton(lab, second, 'hook before-update'), 3, '[units-unmasked]');
-  await sh(lab, second, 'systemctl mask ovn-northd');
   expect(await status(lab)).toMatchObject({ converged: true, update: null });
 
   const failing = `${install}; [ $(hostname) != ${second} ]`;

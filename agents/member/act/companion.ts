@@ -1,3 +1,4 @@
+import { getPriority } from 'node:os';
 import { dirname, join } from 'node:path';
 import { TimeoutError } from '../../deadline';
 import { readIfThere } from '../../files';
@@ -56,7 +57,9 @@ export async function startCompanion(member: Member): Promise<void> {
   const files = [`--log-file=${companion.logFile}`, `--pidfile=${companion.pidfile}`];
   // Its control socket goes to the run folder, which must be the pidfile's in any layout.
   const folder = dirname(companion.pidfile);
-  await runTool(companion.program, [...options, ...files, ...companion.options], member.deadline, {
+  const command = [companion.program, ...options, ...files, ...companion.options];
+  // Where it may not raise the priority, as in some containers, nice warns and goes on.
+  await runTool('nice', ['-n', String(companion.niceness - getPriority()), ...command], member.deadline, {
     environment: { ...markerOf(daemonOf(member)), OVN_RUNDIR: folder, OVS_RUNDIR: folder },
   });
 }

@@ -12,6 +12,7 @@ import { measureFiles, observeDisk } from './disk';
 import { readDatabase } from './global-row';
 import { identifyInstalledSchema, parseVersion, readInstalledVersions } from './installed';
 import { forDatabases, type Member } from './member';
+import { checkOwnNorthd } from './own-northd';
 import {
   control,
   hasFollowed,
@@ -37,6 +38,7 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
     const { note, address, baton } = await readHelper(session, deadline);
     const { live, copy } = await readDatabase(session, spec, deadline);
     const connection = note && (await inspectConnection(member, session, spec));
+    const northd = note ? await checkOwnNorthd(member, session, spec, note) : [];
     const database: Database = {
       key: spec.key,
       live,
@@ -53,7 +55,7 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
         clients: remotes.includes(remoteFor('clients', spec)),
       },
       connectionCurrent: connection && connection.operations.length === 0,
-      problems: [...renewKeys(member, spec), ...(connection?.problems ?? [])],
+      problems: [...renewKeys(member, spec), ...(connection?.problems ?? []), ...northd],
       peerPort: spec.peerPort,
       note,
     };

@@ -99,6 +99,7 @@ async function takeOver(member: Member, observed: Observed, term: number): Promi
     followers: namesOf(followersOf(peers)),
     companion: member.spec.companion && observed.installed.northd,
     conversionFailure,
+    since: Date.now(),
   }));
   await forDatabases(member, 'all', (database) =>
     withDatabase(member, database, (session) => writeConnection(member, session, database)),

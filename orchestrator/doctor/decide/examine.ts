@@ -6,6 +6,7 @@ import { checkFencing } from './fencing';
 import { checkPeerPorts } from './peer-ports';
 import { checkPins } from './pins';
 import { checkMonitors, checkResource } from './resource';
+import { checkSelinux } from './selinux';
 import { checkUnits, checkVersions } from './software';
 import { checkTimeouts } from './timeouts';
 import { checkVip } from './vip';
@@ -19,6 +20,7 @@ const EXAMINATIONS: Record<Check, Examination> = {
   timeouts: checkTimeouts,
   units: checkUnits,
   'peer-ports': checkPeerPorts,
+  selinux: checkSelinux,
   versions: checkVersions,
   certificates: checkCertificates,
   disk: checkDisk,

@@ -25,8 +25,24 @@ export interface Chain {
   hook: 'input' | 'output';
 }
 
+/** What the policy of a node that enforces it says. */
+export interface Selinux {
+  /** The resource's, if its parameters can be read. */
+  wantedPorts?: number[];
+  /** Each TCP port that has a label of its own. */
+  ports: { port: number; type: string }[];
+  /** How the policy spells /run. */
+  run: string;
+  ovsRunType?: string;
+  batonRunType?: string;
+  /** systemd-tmpfiles makes /run/baton. */
+  labelledAtBoot: boolean;
+}
+
 export interface NodeFacts {
-  unmasked: string[];
+  selinux?: Selinux;
+  /** What is wrong with OVN's own units, each with the command that mends it there; or why systemd did not say. */
+  units: { code: string; why: string; mend: string[] }[] | { error: string };
   /** The command on the PATH. */
   baton?: { version: string; path: string; form: 'deb' | 'rpm' | 'npm' | 'file' };
   agentVersion?: string;

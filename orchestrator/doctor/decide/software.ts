@@ -2,13 +2,12 @@ import { type Case, type Examination, finding, listFacts, onEachNode, unchecked,
 import type { NodeFacts } from './facts';
 import { type Mend, run, runOn } from './mend';
 
-/** Without --now: stopping a unit runs ovn-ctl, which would stop the member's servers. */
 export const checkUnits: Examination = (seen) =>
-  onEachNode(seen, (node, { unmasked }) => {
-    if (unmasked.length === 0) return [];
-    const why = `a boot or a package upgrade would run ovn-ctl on the databases, through ${unmasked.join(', ')}`;
-    return [finding('units-unmasked', why, runOn(node, 'systemctl', 'mask', ...unmasked), node)];
-  });
+  onEachNode(seen, (node, { units }) =>
+    'error' in units
+      ? [unchecked(`systemd does not answer: ${units.error}`, node)]
+      : units.map(({ code, why, mend }) => finding(code, why, runOn(node, ...mend), node)),
+  );
 
 /** Orders versions as semver does: 1.0.0-rc.1 is before 1.0.0. */
 export function compareVersions(a: string, b: string): number {

@@ -5,8 +5,6 @@ import type { Disk } from './disk';
 /** The Node.js that started the lab. Its own path may lie in a home folder, which the lab hides. */
 export const NODE_PROGRAM = `${SHARED}/node/bin/node`;
 
-const OVN_UNITS = ['ovn-central', 'ovn-northd', 'ovn-ovsdb-server-nb', 'ovn-ovsdb-server-sb'];
-
 const OVN_FOLDERS = ['/etc', '/var/lib', '/var/log'].flatMap((top) => [`${top}/ovn`, `${top}/openvswitch`]);
 
 /** Gives a machine Baton and the lab's own programs, and an OVN that has never run. */
@@ -22,7 +20,6 @@ export function installSoftware(disk: Disk, hasNode: boolean): void {
   disk.write('/usr/bin/systemctl', readFileSync(`${PROGRAMS}/systemctl.sh`, 'utf8'), 0o755);
   // pcs uses systemctl only where there is a folder for units.
   disk.makeEmptyFolder('/etc/systemd/system');
-  for (const unit of OVN_UNITS) disk.link(`/etc/systemd/system/${unit}.service`, '/dev/null');
 
   // Debian's own link dangles.
   disk.link('/usr/lib/ocf/resource.d/ovn/ovndb-servers', STOCK_AGENT);

@@ -9,15 +9,8 @@ if [ "$action" = reboot ]; then
     exit 0
 fi
 
-[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active|mask UNIT..., or reboot" >&2; exit 1; }
+[ $# -gt 1 ] || { echo "usage in the lab: systemctl start|stop|restart|is-active UNIT..., or reboot" >&2; exit 1; }
 shift
-
-# Masking is only a link, whatever the unit, and no unit of the package's is running to be stopped.
-if [ "$action" = mask ]; then
-    mkdir -p /etc/systemd/system
-    for unit; do [ "$unit" = --now ] || ln -sf /dev/null "/etc/systemd/system/${unit%.service}.service"; done
-    exit 0
-fi
 
 for unit; do
     case ${unit%.service} in

@@ -21,9 +21,8 @@ options:
     description: The VIP's interface. By default the one on its network.
     type: str
   manage_northd:
-    description: Whether to run ovn-northd on the master.
+    description: Whether to run ovn-northd on the master. By default a new resource does.
     type: bool
-    default: false
   parameters:
     description: Any other parameters of the agent.
     type: dict
@@ -49,7 +48,6 @@ EXAMPLES = r"""
 - name: Create the resource
   baton.ha.resource:
     master_ip: 192.0.2.100
-    manage_northd: true
     parameters:
       inactive_probe_interval: 180000
   run_once: true
@@ -79,7 +77,7 @@ FLAGS = dict(
     master_ip=dict(type="str"),
     cidr_netmask=dict(type="int"),
     nic=dict(type="str"),
-    manage_northd=dict(type="bool", default=False),
+    manage_northd=dict(type="bool"),
     controller=dict(type="bool", default=False),
     resource=dict(type="str"),
 )
@@ -95,6 +93,8 @@ def main():
     words = ["setup", "--yes"] + format_options(module, *FLAGS)
     words += format_parameters(module.params["parameters"])
     words += ["--controller-" + word[2:] for word in format_parameters(module.params["controller_parameters"])]
+    if module.params["manage_northd"] is False and "manage_northd" not in module.params["parameters"]:
+        words.append("--param=manage_northd=no")
     if not module.params["vip"]:
         words.append("--no-vip")
     _, answer, stderr = change_with_baton(module, words)

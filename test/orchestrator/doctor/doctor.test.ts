@@ -82,7 +82,7 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
       passed: ['fencing', 'resource', 'monitors', 'vip', 'pins', 'certificates'],
     });
     expect(formatDiagnosis(diagnosis).join('\n')).toMatch(
-      /nothing found; not everything[^]*--database-size[^]*saved CIB.*\[units, peer-ports, disk\]/,
+      /nothing found; not everything[^]*--database-size[^]*saved CIB.*\[units, peer-ports, selinux, disk\]/,
     );
     expect(readFileSync(file, 'utf8')).toBe(before);
   });

@@ -44,9 +44,22 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     await setUp({ manageNorthd: true });
     const before = read();
     await setUp({ param: ['manage_northd=True', 'nb_master_port=6641'] });
-    await expect(setUp()).rejects.toMatchObject(refusal('manage_northd is true, not false'));
+    await expect(setUp({ param: ['manage_northd=no'] })).rejects.toMatchObject(
+      refusal('manage_northd is true, not false'),
+    );
     await expect(setUp({ manageNorthd: true, nic: 'eth1' })).rejects.toMatchObject(refusal('nic is unset'));
     await expect(setUp({ resource: 'second' })).rejects.toMatchObject(refusal('ovn already runs'));
+    expect(read()).toBe(before);
+  });
+
+  test('a resource that leaves northd to the site stays so when nothing is said of northd', async () => {
+    const { read } = prepare();
+    await setUp({ param: ['manage_northd=no'] });
+    const before = read();
+    await setUp();
+    await expect(setUp({ manageNorthd: true })).rejects.toMatchObject(
+      refusal('manage_northd is false, not true'),
+    );
     expect(read()).toBe(before);
   });
 

@@ -3,14 +3,14 @@ import { readSettings } from '../../../orchestrator/setup/settings';
 
 const base = { masterIp: '192.0.2.10', resource: 'ovn', vip: true };
 
-test('keeps only what was given, and gives the VIP an address without brackets', () => {
+test('keeps only what was given, has northd run, and gives the VIP an address without brackets', () => {
   const settings = readSettings({
     ...base,
     masterIp: '[FD00::1]',
     cidrNetmask: '64',
     param: [' nb_master_port = 7641'],
   });
-  expect(settings.parameters).toEqual({ master_ip: 'fd00::1', nb_master_port: '7641' });
+  expect(settings.parameters).toEqual({ master_ip: 'fd00::1', nb_master_port: '7641', manage_northd: 'yes' });
   expect(settings.vip?.parameters).toEqual({ ip: 'fd00::1', cidr_netmask: '64' });
 });
 

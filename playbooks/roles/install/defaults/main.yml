@@ -7,3 +7,5 @@ baton_mask_units:
   - ovn-ovsdb-server-sb
   - ovn-nb-ovsdb
   - ovn-sb-ovsdb
+  - ovn-db@nb
+  - ovn-db@sb

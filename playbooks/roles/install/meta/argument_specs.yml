@@ -19,7 +19,7 @@ argument_specs:
         default: false
       baton_mask_units:
         type: list
-        description: The systemd services to stop and mask.
+        description: The systemd services to mask, and to stop unless the cluster runs the databases already.
         elements: str
         default:
           - ovn-central
@@ -28,6 +28,13 @@ argument_specs:
           - ovn-ovsdb-server-sb
           - ovn-nb-ovsdb
           - ovn-sb-ovsdb
+          - ovn-db@nb
+          - ovn-db@sb
+      baton_manage_northd:
+        type: bool
+        description:
+          With false, C(ovn-northd) and C(ovn-central) are left alone, for a site that runs northd itself. Where
+          the resource exists, its C(manage_northd) decides.
       baton_executable:
         type: path
         description: The C(baton) command, if it is neither in C(PATH) nor in C(/usr/local/bin).

@@ -15,8 +15,7 @@ argument_specs:
         description: The VIP's interface. By default the one on its network.
       baton_manage_northd:
         type: bool
-        description: Whether to run ovn-northd on the master.
-        default: false
+        description: Whether to run ovn-northd on the master. By default a new resource does.
       baton_parameters:
         type: dict
         description: Any other parameters of the agent.

@@ -1,0 +1,32 @@
+import * as z from 'zod/mini';
+import type { MasterNote } from '../../../schemas/master-note';
+import type { Problem } from '../../../schemas/member-report';
+import type { JsonRpc } from '../../ovsdb/json-rpc';
+import type { DatabaseSpec } from '../spec';
+import type { Member } from './member';
+
+/** A northd that has lost the old master notices within two probes of 5 s, and then waits up to 8 s to connect. */
+const RECONNECT_MILLISECONDS = 20_000;
+
+/**
+ * Where the site runs northd itself, a master asks whether any is at work: the active one holds a lock in the
+ * Southbound. The lock is let go in the same write that asks for it, so no northd waits for it.
+ */
+export async function checkOwnNorthd(
+  { deadline }: Member,
+  session: JsonRpc,
+  { northdLock }: DatabaseSpec,
+  { since = 0 }: MasterNote,
+): Promise<Problem[]> {
+  if (northdLock === undefined || Math.abs(Date.now() - since) < RECONNECT_MILLISECONDS) return [];
+  const [answer] = await session.callTogether(
+    [
+      ['lock', [northdLock]],
+      ['unlock', [northdLock]],
+    ],
+    deadline,
+  );
+  if (!z.parse(z.object({ locked: z.boolean() }), answer).locked) return [];
+  const why = 'no ovn-northd serves the databases, so nothing that is written to the Northbound takes effect';
+  return [{ code: 'no-northd', why }];
+}
