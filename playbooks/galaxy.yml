@@ -1,6 +1,6 @@
 namespace: baton
 name: ha
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The Baton project

@@ -1,5 +1,5 @@
 // Real Ansible in the lab's hub, with the collection built and installed as a site would.
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
@@ -19,6 +19,15 @@ gathering = explicit
 [ssh_connection]
 pipelining = true
 `;
+
+/** Each YAML block of the page, under the file name on its first line. */
+export const EXAMPLES = Object.fromEntries(
+  [
+    ...readFileSync(join(import.meta.dirname, '../../docs/ansible.md'), 'utf8').matchAll(
+      /^```yaml\n# (\S+)\n(.*?)^```/gms,
+    ),
+  ].map(([, name, text]) => [name, text]),
+);
 
 /** The inventory's names are not the cluster's. */
 export const hostOf = (node: string) => `db-${node}`;
@@ -70,6 +79,13 @@ export async function expectChanged(running: ReturnType<Site['run']>, changed: (
   expect(output).toContain('PLAY RECAP');
   expect(result, output).toEqual({ exitCode: 0, failed: [], changed: changed.toSorted() });
   return output;
+}
+
+export async function expectFailure(running: ReturnType<Site['run']>, text: string | RegExp) {
+  const { exitCode, output, changed } = await running;
+  expect(exitCode, output).toBe(2);
+  expect(output).toMatch(text);
+  return changed;
 }
 
 /** Gives every node an `update-ovn` that installs the release, notes that it ran, and then fails if the node is broken. */

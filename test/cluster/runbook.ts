@@ -26,16 +26,3 @@ export async function runBlocks(lab: Lab, blocks: string[], { nodes = lab.nodes,
     for (const node of where[block.split('\n')[0]!]) await sh(lab, node, block);
   }
 }
-
-/** Puts a script that installs `release` on every node, and its schemas in `folder` on n1, as the runbooks expect. */
-export async function provide(
-  lab: Lab,
-  release,
-  { name, script = 'update-ovn', folder = '/var/tmp/new-ovn' },
-) {
-  const input = `#!/bin/sh\n${lab.stageRelease(name, release)}\n`;
-  for (const node of lab.nodes)
-    await lab.exec(node, ['sh', '-c', `cd /usr/local/sbin; cat >${script}; chmod +x ${script}`], { input });
-  for (const { file, text } of [release.nb, release.sb])
-    await lab.exec('n1', ['sh', '-c', `mkdir -p ${folder}; cat >${folder}/${file}`], { input: text });
-}

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -10,7 +10,9 @@ import { readRelease } from '../../orchestrator/lab/release';
 import {
   breakNode,
   countRuns,
+  EXAMPLES,
   expectChanged,
+  expectFailure,
   hostOf,
   IS_UP_TO_DATE,
   mendNode,
@@ -20,7 +22,6 @@ import {
   type Site,
   UPDATE_TASKS,
 } from '../cluster/ansible';
-import { blocksOf } from '../cluster/runbook';
 import {
   backupsOf,
   converged,
@@ -38,23 +39,9 @@ import { hasReleases, releaseFolder } from '../shared-data';
 
 const ROOT = join(import.meta.dirname, '../..');
 
-/** Each YAML block of the page, under the file name on its first line. */
-const EXAMPLES = Object.fromEntries(
-  [...readFileSync(join(ROOT, 'docs/ansible.md'), 'utf8').matchAll(/^```yaml\n# (\S+)\n(.*?)^```/gms)].map(
-    ([, name, text]) => [name, text],
-  ),
-);
-
 const onAll = (lab: Lab, line: string) => Promise.all(lab.nodes.map((node) => sh(lab, node, line)));
 const updateWith = (site: Site, variables, options = '') =>
   site.play(`baton.ha.rolling_update ${options}`, { baton_update_tasks: 'tasks.yml', ...variables });
-
-async function expectFailure(running: ReturnType<Site['run']>, text: string | RegExp) {
-  const { exitCode, output, changed } = await running;
-  expect(exitCode, output).toBe(2);
-  expect(output).toMatch(text);
-  return changed;
-}
 
 async function expectFinished(lab: Lab, release) {
   await expectRelease(lab, release);
@@ -115,11 +102,7 @@ test("the page's ways to update each work, and change nothing the second time", 
     loop_control: { loop_var: 'step' },
   };
   site.write('steps.yml', [{ hosts: 'ovn_dbs', become: true, serial: 1, tasks: [steps] }]);
-  const ways = [
-    ...blocksOf('ansible.md', 'Rolling update'),
-    'ansible-playbook site.yml',
-    'ansible-playbook steps.yml -e ovn_release=third',
-  ];
+  const ways = ['ansible-playbook site.yml', 'ansible-playbook steps.yml -e ovn_release=third'];
   const ledger = await ledgerForTest(lab);
 
   let release = chooseReleases({}).from;
@@ -220,59 +203,15 @@ describe('installing', () => {
       packages,
       readdirSync(packages).find((file) => name.test(file))!,
     );
-  const REMOVE_BATON =
-    'rm -rf /usr/local/bin/baton /usr/local/lib/baton /usr/lib/ocf/resource.d/baton /usr/lib/ocf/lib/baton';
 
   beforeAll(async () => {
     packages = mkdtempSync(join(tmpdir(), 'baton-test-'));
-    await execa(process.execPath, ['scripts/package.mjs', '--out', packages, 'executable', 'deb'], {
+    await execa(process.execPath, ['scripts/package.mjs', '--out', packages, 'executable'], {
       cwd: ROOT,
     });
     await execa('npm', ['pack', '--pack-destination', packages], { cwd: ROOT });
   });
   afterAll(() => rmSync(packages, { recursive: true }));
-
-  test("the page's commands deploy from the .deb, and the status playbook fails when it should", async () => {
-    const lab = await labForTest();
-    const site = await openSite(lab);
-    site.copy(packageFile(/\.deb$/), 'baton-ha.deb');
-    await onAll(lab, `${REMOVE_BATON} /etc/systemd/system/ovn-*`);
-    const [install, setup, show] = blocksOf('ansible.md', 'Install and set up')[0]!.trim().split('\n');
-    const listFiles = () =>
-      onAll(
-        lab,
-        'find /etc/systemd/system /usr/bin /usr/lib/ocf /var/cache -name "*baton*" -o -name "ovn-*.service"',
-      );
-
-    await expectFailure(site.run(show!), 'cannot run baton on this node');
-    const bare = await listFiles();
-    await expectChanged(site.run(`${install} --check`), lab.nodes);
-    expect(await listFiles()).toEqual(bare);
-    await expectChanged(site.run(install!), lab.nodes);
-    expect(await sh(lab, 'n2', 'readlink /etc/systemd/system/ovn-central.service')).toBe('/dev/null');
-    await expectChanged(site.run(install!), []);
-    await expectChanged(site.run(`${install} --check`), []);
-
-    const empty = await readConfiguration(lab);
-    await expectChanged(site.run(`${setup} --check`), ['n1']);
-    expect(await readConfiguration(lab)).toBe(empty);
-    await expectChanged(site.run(setup!), ['n1']);
-    const deployed = await status(lab);
-    expect(deployed.converged).toBe(true);
-    await expectChanged(site.run(setup!), []);
-    const other = { baton_parameters: { nb_master_port: 6000 } };
-    await expectFailure(
-      site.play(setup!.replace('ansible-playbook', ''), other),
-      'exists with other settings',
-    );
-
-    expect(await expectChanged(site.run(show!), [])).toContain(`"master": "${deployed.master}"`);
-    // The inventory's first host cannot answer.
-    await lab.stopCluster('n1');
-    await servingWithout(lab, 'n1');
-    await expectFailure(site.run(show!), '"health": "degraded"');
-    await expectChanged(site.run(`${show} -e baton_allow_degraded=true`), []);
-  });
 
   test('the executable and the tarball replace Baton under a running cluster', async () => {
     const { lab, site, master } = await openCluster();
@@ -283,6 +222,8 @@ describe('installing', () => {
     const variables = {
       baton_package: "{{ {'n1': 'baton', 'n2': 'baton-ha.tgz', 'n3': '/var/tmp/baton'}[ansible_host] }}",
       baton_package_on_node: "{{ ansible_host == 'n3' }}",
+      // A plain node has no systemd.
+      baton_mask_units: [],
     };
     const listServers = () => onAll(lab, 'cat /run/ovn/ovn?b_db.pid');
     const servers = await listServers();

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { blocksOf, runBlocks } from '../cluster/runbook';
-import { CLONE, eventually, labForTest, ledgerForTest, memberOf, sh, status } from '../cluster/steps';
-import { baton, loseOnlyHolder, servedBy, setUp } from './recovering';
+import { CLONE, eventually, ledgerForTest, memberOf, sh, status } from '../cluster/steps';
+import { baton, loseOnlyHolder, servedBy, setUp } from '../long/recovering';
+import { DEPLOY, serversWithBaton } from './servers';
 
 async function killDisk(lab: Lab, node) {
   await lab.powerOff(node);
@@ -15,7 +16,8 @@ async function killDisk(lab: Lab, node) {
 }
 
 test('the dead-disk runbook replaces a node, salvages without it, deletes it and adds another', async () => {
-  const lab = await labForTest({ nodes: 4 });
+  const lab = await serversWithBaton({ nodes: 4 });
+  await runBlocks(lab, DEPLOY.slice(0, 1));
   const section = (heading) => blocksOf('dead-disk.md', heading);
   const [first, remaining] = [
     ['n1', 'n2', 'n3'],
