@@ -6,21 +6,45 @@ import type { Lab } from '../orchestrator/lab/lab';
 
 const NEW_KEY = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes'];
 
-/** A certificate authority in `folder`, made with openssl. */
-export function makeAuthority(folder: string, name = 'ca') {
+/** A certificate authority in `folder`, made with openssl. `more` are options of `openssl req`, such as its own signer. */
+export function makeAuthority(folder: string, name = 'ca', ...more: string[]) {
   mkdirSync(folder, { recursive: true });
   const openssl = (...words: string[]) => execaSync('openssl', words, { cwd: folder });
   const [caKey, caCertificate] = [join(folder, `${name}.key`), join(folder, `${name}.pem`)];
-  openssl('req', '-x509', ...NEW_KEY, '-subj', `/CN=${name}`, '-keyout', caKey, '-out', caCertificate);
+  openssl(
+    'req',
+    '-x509',
+    ...NEW_KEY,
+    '-subj',
+    `/CN=${name}`,
+    '-keyout',
+    caKey,
+    '-out',
+    caCertificate,
+    ...more,
+  );
   let serial = 0;
   return {
     caCertificate,
+    /** An intermediate CA that this one signs. */
+    delegate: (to: string, ...options: string[]) =>
+      makeAuthority(folder, to, '-CA', caCertificate, '-CAkey', caKey, ...options),
     /** With `days` of 0 or less it expires as it is made. With `privateKey` it is a renewal that keeps that key. */
-    issue(commonName: string, { days = 365, privateKey = '' } = {}): KeyFiles {
+    issue(commonName: string, { days = 365, privateKey = '', extension = '' } = {}): KeyFiles {
       const base = join(folder, `${name}-${++serial}`);
       const key = privateKey ? ['-key', privateKey] : [...NEW_KEY, '-keyout', `${base}.key`];
+      if (extension) key.push('-addext', extension);
       openssl('req', '-new', ...key, '-subj', `/CN=${commonName}`, '-out', `${base}.csr`);
-      const signer = ['-CA', caCertificate, '-CAkey', caKey, '-set_serial', String(serial)];
+      const signer = [
+        '-CA',
+        caCertificate,
+        '-CAkey',
+        caKey,
+        '-set_serial',
+        String(serial),
+        '-copy_extensions',
+        'copy',
+      ];
       openssl(
         'x509',
         '-req',

@@ -1,4 +1,4 @@
-import { X509Certificate } from 'node:crypto';
+import { randomUUID, X509Certificate } from 'node:crypto';
 import {
   copyFileSync,
   existsSync,
@@ -91,7 +91,7 @@ async function serve(keys: KeyFiles) {
     socket.destroy();
     return CN;
   };
-  return { server, ask, readSubject, readLog: () => text(`${cwd}/log`) };
+  return { server, port, ask, readSubject, readLog: () => text(`${cwd}/log`) };
 }
 
 describe.skipIf(!existsSync(SERVER))('with a real ovsdb-server', () => {
@@ -112,6 +112,61 @@ describe.skipIf(!existsSync(SERVER))('with a real ovsdb-server', () => {
   test('a server whose certificate is from another CA is not believed', async () => {
     const { ask } = await serve({ ...foreign, caCertificate: good.caCertificate });
     await expect(ask(good)).rejects.toThrow(/UNABLE_TO_VERIFY/);
+  });
+
+  describe("keys are accepted just when one of OVS's programs accepts another with them", () => {
+    const middle = authority.delegate('middle');
+    const lower = middle.delegate('lower');
+    const noCa = authority.delegate('no-ca', '-addext', 'basicConstraints=critical,CA:FALSE');
+    const leaf = middle.issue('leaf');
+    const joined = (name: string, ...files: string[]) => write(name, files.map(text).join(''));
+    const trusting = (keys: KeyFiles, ...cas: { caCertificate: string }[]) => ({
+      ...keys,
+      caCertificate: joined(`cas-${randomUUID()}`, ...cas.map((each) => each.caCertificate)),
+    });
+    const full = { ...leaf, certificate: joined('full', leaf.certificate, middle.caCertificate) };
+    const selfSigned = {
+      privateKey: join(root, 'ca.key'),
+      certificate: good.caCertificate,
+      caCertificate: good.caCertificate,
+    };
+    const usedFor = (usages: string) => authority.issue('used', { extension: `extendedKeyUsage=${usages}` });
+
+    test.for<[string, KeyFiles, string?]>([
+      ['the whole chain in the CA file', trusting(leaf, middle, authority)],
+      ['the intermediate in both files', trusting(full, authority, middle)],
+      ['two intermediates', trusting(lower.issue('deep'), authority, lower, middle)],
+      ['a certificate that is its own CA', selfSigned],
+      ['both purposes', usedFor('serverAuth,clientAuth')],
+      [
+        'the intermediate in the certificate file',
+        trusting(full, authority),
+        'the_ca must hold the intermediate CA',
+      ],
+      ['no intermediate', trusting(leaf, authority), 'the_ca lacks the CA that signed'],
+      ['no root', leaf, 'the_ca lacks a CA between'],
+      ['a gap', trusting(lower.issue('deep'), authority, lower), 'the_ca lacks a CA between'],
+      ['a signer that is no CA', trusting(noCa.issue('stray'), authority, noCa), 'that is no CA'],
+      ["a server's certificate", usedFor('serverAuth'), 'the_cert lacks the extended key usage clientAuth'],
+      ["a client's certificate", usedFor('clientAuth'), 'the_cert lacks the extended key usage serverAuth'],
+    ])('%s', async ([, keys, refusal]) => {
+      const { port } = await serve(keys);
+      const words = ['--timeout=20', ...keyOptions(keys), 'list-dbs', `ssl:127.0.0.1:${port}`];
+      const { stdout, stderr } = await execa('ovsdb-client', words, { reject: false });
+      expect(stdout.includes('DB'), stderr).toBe(refusal === undefined);
+      const read = () => readKeys({ ...keys, parameters });
+      if (refusal) expect(read).toThrow(refusal);
+      else expect(read().expires).toBeGreaterThan(Date.now());
+    });
+
+    test('a chain runs out with the first of its CAs', () => {
+      const brief = authority.delegate('brief', '-days', '2');
+      const below = brief.delegate('below');
+      const keys = { ...trusting(below.issue('under'), authority, brief, below), parameters };
+      const end = Date.parse(new X509Certificate(text(brief.caCertificate)).validTo);
+      expect(readKeys(keys).expires).toBe(end);
+      expect(() => readKeys(keys, end + 1000)).toThrow('the_ca expired on');
+    });
   });
 
   test('a server that is too busy for the handshake is slow, not unreachable', async () => {
