@@ -3,12 +3,14 @@ import type { Member } from '../../schemas/observed';
 import { readBoolean } from '../../schemas/parameter';
 import { findGuest } from '../bundle';
 import type { Board } from '../member/decide/successor';
-import type { Cib } from './cib';
+import { listLineage, readMeta, readProperty, readScore } from './attribute-sets';
+import { type Cib, findById } from './cib';
 import type { NodeView } from './cib-view';
-import { findResources, isSticky, listFollowers, listValues, readClaims } from './claims';
-import { readLocations, readScore } from './locations';
+import { isSticky, listFollowers, readClaims } from './claims';
+import { readLocations } from './locations';
+import { listNodes } from './node-attributes';
 import { readOwnConstraints, type ResourceIds } from './own-constraints';
-import { readPairs, select, type XmlElement } from './xml';
+import { select, type XmlElement } from './xml';
 
 const ACTIONS = ['start', 'stop', 'promote', 'demote'] as const;
 
@@ -26,14 +28,11 @@ function findOperation(
     .find(({ attributes }) => attributes.id === id)?.attributes;
 }
 
-const readSettings = ({ root }: Cib, name: string): Map<string, string> | undefined =>
-  select(root, 'configuration', 'nodes', 'node')
-    .filter(({ attributes }) => attributes.uname === name)
-    .map((node) => readPairs(node, 'instance_attributes'))[0];
+const isNodeIn = (cib: Cib, node: string, mode: 'standby' | 'maintenance'): boolean =>
+  listNodes(cib).some(({ name, attribute }) => name === node && readBoolean(attribute(mode) ?? ''));
 
 function readMember(cib: Cib, resource: string, { name, report, score }: NodeView, fed: boolean): Member {
   const last = findOperation(cib, resource, name, 'last');
-  const settings = readSettings(cib, name);
   return {
     node: name,
     role: report?.role ?? 'offline',
@@ -41,27 +40,24 @@ function readMember(cib: Cib, resource: string, { name, report, score }: NodeVie
     sync: fed ? report?.sync : 'unknown',
     report,
     score: score ? readScore(score) : undefined,
-    standby: readBoolean(settings?.get('standby') ?? '') === true,
-    maintenance: readBoolean(settings?.get('maintenance') ?? '') === true,
+    standby: isNodeIn(cib, name, 'standby'),
+    maintenance: isNodeIn(cib, name, 'maintenance'),
   };
 }
 
-function isManaged(cib: Cib, resource: ResourceIds): boolean {
-  const parent = findResources(cib, [resource.parent.id]);
-  const properties = select(cib.root, 'configuration', 'crm_config');
-  const freezes = [...listValues(parent, 'maintenance'), ...listValues(properties, 'maintenance-mode')];
+function isManaged(cib: Cib, resource: string): boolean {
+  const primitive = findById(cib, resource);
+  const lineage = primitive ? listLineage(primitive) : [];
+  const managed = readMeta(lineage, 'is-managed') ?? 'default';
+  const freezes = [readMeta(lineage, 'maintenance'), readProperty(cib, 'maintenance-mode')];
   return (
-    !listValues(parent, 'is-managed').map(readBoolean).includes(false) &&
-    !freezes.map(readBoolean).includes(true)
+    (managed.toLowerCase() === 'default' || readBoolean(managed) === true) &&
+    !freezes.some((value) => readBoolean(value ?? ''))
   );
 }
 
-export function isManagedOn(cib: Cib, resource: string, node: string): boolean {
-  const wrapper = findResources(cib, [resource])[0]?.parent;
-  const parent = { id: (wrapper && 'attributes' in wrapper ? wrapper.attributes.id : undefined) ?? resource };
-  const frozen = readBoolean(readSettings(cib, node)?.get('maintenance') ?? '') === true;
-  return !frozen && isManaged(cib, { id: resource, parent });
-}
+export const isManagedOn = (cib: Cib, resource: string, node: string): boolean =>
+  !isNodeIn(cib, node, 'maintenance') && isManaged(cib, resource);
 
 /**
  * The roles are the members' own word, since an agent runs no scheduler. Undefined where there is nothing
@@ -87,7 +83,7 @@ export function readBoard(cib: Cib, resource: ResourceIds, nodes: NodeView[]): B
         ? { key: node, node, action: failure.operation ?? '', reason: failure['exit-reason'] ?? '' }
         : [];
     }),
-    managed: isManaged(cib, resource),
+    managed: isManaged(cib, resource.id),
     sticky: isSticky(cib, resource),
     now: Date.now(),
   };

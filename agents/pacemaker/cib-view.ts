@@ -6,16 +6,18 @@ import { readRecord, valueOf } from '../../schemas/record';
 import { consentKey, SchemaConsent } from '../../schemas/schema-consent';
 import { findGuest, isVacated } from '../bundle';
 import type { Board } from '../member/decide/successor';
+import { readProperty } from './attribute-sets';
 import { readBoard } from './board';
 import type { Cib } from './cib';
-import { isUninvited } from './locations';
+import { listEligible } from './eligibility';
 import type { ResourceIds } from './own-constraints';
+import { runsWithoutQuorum } from './quorum';
 import { readStored } from './records';
 import { readPairs, readXml, select, type XmlElement } from './xml';
 
 export interface NodeView {
   name: string;
-  /** False where a constraint keeps the resource off this node altogether. */
+  /** False where the configuration keeps the resource off this node for good. */
   eligible: boolean;
   /** Both are absent while the node is offline, or once its container has died. */
   report?: MemberReport;
@@ -42,6 +44,8 @@ export interface CibView {
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last, if the resource took that agent's place. */
   stockMaster?: string;
+  /** There is no quorum, and `no-quorum-policy` lets the members run on. */
+  inquorate?: true;
   nodes: NodeView[];
   /** Absent unless there are claims, or constraints left from one. */
   steering?: Steering;
@@ -59,40 +63,29 @@ function findWrappers(configuration: XmlElement, resource: string): XmlElement[]
     .filter((wrapper) => select(wrapper, 'primitive').some(({ attributes }) => attributes.id === resource));
 }
 
-function bannedNodes(configuration: XmlElement, ids: (string | undefined)[]): Set<string | undefined> {
-  const bans = select(configuration, 'constraints', 'rsc_location')
-    .map(({ attributes }) => attributes)
-    .filter(
-      ({ rsc, score, role }) =>
-        ids.includes(rsc) && score === '-INFINITY' && (role ?? 'Started') === 'Started',
-    );
-  return new Set(bans.map(({ node }) => node));
-}
-
 function isShownDegraded(state: XmlElement, resource: string): boolean {
   return select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').some(
     ({ attributes }) => attributes.id === `${resource}_last_failure_0` && attributes['rc-code'] === '190',
   );
 }
 
-function readStockMaster(configuration: XmlElement, resource: string): string | undefined {
-  const isOvn = findWrappers(configuration, resource)
+function readStockMaster(cib: Cib, wrappers: XmlElement[]): string | undefined {
+  const isOvn = wrappers
     .flatMap((wrapper) => select(wrapper, 'primitive'))
     .some(({ attributes }) => attributes.type === 'ovndb-servers');
-  return isOvn
-    ? readPairs(configuration, 'crm_config', 'cluster_property_set').get('OVN_REPL_INFO')
-    : undefined;
+  return isOvn ? readProperty(cib, 'OVN_REPL_INFO') : undefined;
 }
 
 export function readCibView(text: string, resource: string): CibView {
   const cib = readXml(text, 'the CIB');
   const [configuration] = select(cib, 'configuration');
   if (!configuration) throw new Error('cannot read the CIB: it has no configuration');
-  const wrappers = findWrappers(configuration, resource).map(({ attributes }) => attributes.id);
-  const banned = bannedNodes(configuration, [resource, ...wrappers]);
+  const wrappers = findWrappers(configuration, resource);
+  const parent = { id: wrappers[0]?.attributes.id ?? resource };
   const states = select(cib, 'status', 'node_state');
   const online = states.filter(isOnline);
   const whole = { text, root: cib };
+  const eligible = listEligible(whole, [resource, parent.id]).map(({ name }) => name);
 
   const nodes = select(configuration, 'nodes', 'node')
     .filter(({ attributes }) => attributes.type !== 'remote')
@@ -107,7 +100,7 @@ export function readCibView(text: string, resource: string): CibView {
       const actor = guest ? states.find(({ attributes }) => attributes.uname === guest) : state;
       return {
         name: uname,
-        eligible: !banned.has(uname) && !isUninvited(whole, [resource, ...wrappers], node),
+        eligible: eligible.includes(uname),
         report: outlived ? undefined : report,
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
         shownDegraded: state && actor && isShownDegraded(actor, resource) ? true : undefined,
@@ -115,16 +108,14 @@ export function readCibView(text: string, resource: string): CibView {
         lastSeen: valueOf(readStored(whole, LastSeen, seenKey(resource, uname))),
       };
     });
-  const scope = {
-    cib: whole,
-    resource: { id: resource, parent: { id: wrappers[0] ?? resource } },
-  };
+  const scope = { cib: whole, resource: { id: resource, parent } };
   const board = readBoard(scope.cib, scope.resource, nodes);
   return {
     configured: wrappers.length > 0,
     floor: valueOf(readStored(whole, Floor, floorKey(resource))),
     consent: valueOf(readStored(whole, SchemaConsent, consentKey(resource))),
-    stockMaster: readStockMaster(configuration, resource),
+    stockMaster: readStockMaster(whole, wrappers),
+    inquorate: runsWithoutQuorum(whole) || undefined,
     nodes,
     steering: board && { ...scope, board },
   };

@@ -1,4 +1,4 @@
-import { element, type Markup, select, type XmlElement } from './xml';
+import { descendants, element, type Markup, select, type XmlElement } from './xml';
 
 export interface Cib {
   text: string;
@@ -18,6 +18,43 @@ export function sectionOf({ root }: Cib, name: string): XmlElement {
   const [section] = select(root, 'configuration', name);
   if (!section) throw new Error(`the CIB has no ${name}`);
   return section;
+}
+
+/** The elements at `path` in the configuration of the CIB that holds `anywhere`. */
+export function selectConfigured(anywhere: XmlElement, ...path: string[]): XmlElement[] {
+  const root = anywhere.document?.root;
+  return root ? select(root, 'configuration', ...path) : [];
+}
+
+/** The child elements, or those of one name, with each `id-ref` replaced by what it refers to. */
+export function listChildren(parent: XmlElement, name?: string): XmlElement[] {
+  const children =
+    name === undefined ? parent.children.filter((child) => 'attributes' in child) : select(parent, name);
+  return children.map((child) => {
+    const id = child.attributes['id-ref'];
+    const all = id === undefined ? [] : selectConfigured(parent).flatMap(descendants);
+    return all.find((other) => other.name === child.name && other.attributes.id === id) ?? child;
+  });
+}
+
+/** A primitive, or a group, clone or bundle. */
+export const findById = ({ root }: Cib, id: string): XmlElement | undefined =>
+  select(root, 'configuration', 'resources')
+    .flatMap(descendants)
+    .find(({ attributes }) => attributes.id === id);
+
+/** Number by number. One that is missing is 0. */
+export function compareVersions(a: string, b: string): number {
+  const [left = [], right = []] = [a, b].map((text) =>
+    text.split('.').map((part) => parseInt(part, 10) || 0),
+  );
+  const steps = [...left, ...right].map((_, at) => (left[at] ?? 0) - (right[at] ?? 0));
+  return steps.find(Boolean) ?? 0;
+}
+
+/** Whether the DC, which judges the CIB that holds `anywhere`, runs Pacemaker 2.1.8 or later. */
+export function hasNewRules(anywhere: XmlElement): boolean {
+  return compareVersions(anywhere.document?.root?.attributes.crm_feature_set ?? '', '3.19.5') >= 0;
 }
 
 /** Where an element is, as a patch spells it. An id holds no quote. */

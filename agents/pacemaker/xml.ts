@@ -25,7 +25,7 @@ export function select(parent: XmlElement, ...path: string[]): XmlElement[] {
   );
 }
 
-/** The name and value of every nvpair in the sets at `path`. The first of a name wins. */
+/** The name and value of every nvpair in the sets at `path`. Only for the status, which has no scores or rules. */
 export function readPairs(parent: XmlElement, ...path: string[]): Map<string, string> {
   const pairs = select(parent, ...path, 'nvpair').reverse();
   return new Map(pairs.map(({ attributes }) => [attributes.name ?? '', attributes.value ?? '']));

@@ -1,16 +1,16 @@
+import { readMeta } from '../../agents/pacemaker/attribute-sets';
+import { listChildren } from '../../agents/pacemaker/cib';
+import {
+  findOperation,
+  listOperations,
+  type Operation,
+  readTimeout,
+} from '../../agents/pacemaker/operations';
 import { element, type Markup, select, type XmlElement } from '../../agents/pacemaker/xml';
 import type { Undo } from '../../schemas/adoption';
 import { OvndbParameters } from '../../schemas/ovndb-parameters';
 import { parseParameters, readBoolean } from '../../schemas/parameter';
 import { type Cib, descendants, isPromoted, sectionOf, spellRole } from '../cluster/cib';
-import {
-  findOperation,
-  listOperations,
-  type Operation,
-  readMeta,
-  readTimeout,
-  resolveChildren,
-} from '../cluster/operations';
 import { AGENT, idOf, listPrimitives, type Resource } from '../cluster/resource';
 import { CommandError, Exit } from '../exit';
 import { MEMBER_OPERATIONS, PRIMITIVE_META } from '../setup/configuration';
@@ -38,7 +38,7 @@ export function interpret(typed: Record<string, string>): OvndbParameters {
 
 /** Raises the timeouts that are below the agent's advice, and adds a monitor for a role that has none. */
 function mendOperations(cib: Cib, primitive: XmlElement, edits: Edits): string[] {
-  const present = listOperations(cib, primitive);
+  const present = listOperations(primitive);
   const intervals = new Set(present.map(({ interval }) => interval));
   const [sentences, fresh]: [string[], Markup[]] = [[], []];
   for (const { name, timeout, interval, role } of MEMBER_OPERATIONS) {
@@ -47,8 +47,8 @@ function mendOperations(cib: Cib, primitive: XmlElement, edits: Edits): string[]
       each.enabled &&
       each.interval !== undefined &&
       isPromoted(each.op?.attributes.role) === (role === 'Promoted');
-    const operation = interval === undefined ? findOperation(cib, primitive, name) : present.find(watches);
-    if (operation && readTimeout(cib, primitive, operation) >= timeout * 1000) continue;
+    const operation = interval === undefined ? findOperation(primitive, name) : present.find(watches);
+    if (operation && readTimeout(primitive, operation) >= timeout * 1000) continue;
     const what = role ? `the ${role} monitor` : name;
     sentences.push(operation ? `raise the timeout of ${what} to ${timeout}s` : `add ${what}`);
     // Pacemaker tells operations apart by name and interval, so even a disabled one is in the way.
@@ -71,7 +71,7 @@ function mendOperations(cib: Cib, primitive: XmlElement, edits: Edits): string[]
       }),
     );
   }
-  const [list] = resolveChildren(cib, [primitive], 'operations');
+  const [list] = listChildren(primitive, 'operations');
   if (list) for (const op of fresh) edits.add(list, op);
   else if (fresh.length > 0) edits.add(primitive, element('operations', {}, ...fresh));
   return sentences;
@@ -87,7 +87,7 @@ export function planConfiguration(
   const edits = new Edits(cib);
   const sentences = mendOperations(cib, primitive, edits);
   const notifies = resource.parent.kind === 'bundle' ? [primitive, parent] : [parent];
-  if (readBoolean(readMeta(cib, notifies, 'notify') ?? '') !== true) {
+  if (readBoolean(readMeta(notifies, 'notify') ?? '') !== true) {
     edits.setPairs(notifies[0] ?? parent, 'meta_attributes', { notify: 'true' });
     sentences.push('set notify=true');
   }

@@ -1,9 +1,9 @@
+import { rankSets } from '../../agents/pacemaker/attribute-sets';
 import { select } from '../../agents/pacemaker/xml';
 import type { Adoption } from '../../schemas/adoption';
 import { findMaster } from '../../schemas/observed';
 import type { OvndbParameters } from '../../schemas/ovndb-parameters';
 import type { Sighting } from '../cluster/observe';
-import { rankSets } from '../cluster/operations';
 import { AGENT, idOf } from '../cluster/resource';
 import type { Refused } from '../decide/progress';
 import { Refusal } from '../exit';
@@ -27,7 +27,7 @@ function checkConfiguration(
   if (isResumed) return parameters;
   refuseIf(findObstacle(cluster, change.towards));
   if (change.towards === 'stock') return parameters;
-  const sets = rankSets(cib, [findPrimitive(cib, resource).primitive], 'instance_attributes');
+  const sets = rankSets(findPrimitive(cib, resource).primitive, 'instance_attributes');
   if (sets.some((set) => select(set, 'rule').length > 0)) {
     const why = `${resource.id} has parameters that depend on a rule; adopt it without them`;
     throw new Refusal({ code: 'parameter-rules', why });

@@ -1,10 +1,10 @@
 import { findBundle, findRuntime } from '../../agents/bundle';
+import { readMeta } from '../../agents/pacemaker/attribute-sets';
 import { element, type Markup, select, type XmlElement } from '../../agents/pacemaker/xml';
 import { PODMAN_CONTAINERS } from '../../schemas/image';
 import { findPrimitive } from '../adopt/configuration';
 import { Edits } from '../adopt/edits';
 import type { Cib } from '../cluster/cib';
-import { readMeta } from '../cluster/operations';
 import { idOf, type Resource } from '../cluster/resource';
 import { refuse, type Refused } from '../decide/progress';
 
@@ -29,11 +29,7 @@ export function findUnsupported(cib: Cib, resource: Resource): Refused | undefin
     'promoted-max': promoted = masters,
     'replicas-per-host': perHost = '1',
   } = runtime.attributes;
-  const target = readMeta(
-    cib,
-    [findPrimitive(cib, resource).primitive, bundle],
-    'container-attribute-target',
-  );
+  const target = readMeta([findPrimitive(cib, resource).primitive, bundle], 'container-attribute-target');
   const needs = [
     runtime.name !== 'podman' && `Podman, not ${runtime.name}`,
     network !== 'host' && 'network=host',

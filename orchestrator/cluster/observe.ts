@@ -1,6 +1,7 @@
 import { findHost, listReplicas } from '../../agents/bundle';
+import { readScore } from '../../agents/pacemaker/attribute-sets';
 import { isSticky, listFollowers, readClaims } from '../../agents/pacemaker/claims';
-import { readScore } from '../../agents/pacemaker/locations';
+import { listEligible } from '../../agents/pacemaker/eligibility';
 import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
 
 import { LastSeen, seenKey } from '../../schemas/installation';
@@ -13,9 +14,9 @@ import { CommandError, Exit } from '../exit';
 import { type Cib, readCib } from './cib';
 import { readOwnConstraints } from '../../agents/pacemaker/own-constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
-import { applyReports, isExpected } from './decide/membership';
+import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
-import { isOptIn, readPlacements } from './placements';
+import { readPlacements } from './placements';
 import { readFloor, readStored } from './records';
 import { explainReported } from './reported-failures';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
@@ -96,15 +97,16 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
   );
   const vip = readVip(cib, mon, resource);
   const placements = readPlacements(cib, mon, resource, vip?.id);
-  const optIn = isOptIn(cib, resource);
+  const eligible = listEligible(cib, [resource.id, resource.parent.id]).map(({ name }) => name);
+  const guests = listReplicas(cib, resource.id).map(({ guest }) => guest);
   const vacancy = instances.some(({ host }) => host === undefined);
 
   const members = select(mon, 'nodes', 'node').flatMap((host) => {
-    const { name = '', type } = host.attributes;
+    const { name = '' } = host.attributes;
     const instance = instances.find((each) => each.host === name);
     const expected =
       constraints.some(({ node }) => node === name) ||
-      (vacancy && (optIn || type === 'member') && isExpected(name, placements, optIn));
+      (vacancy && eligible.includes(name) && !guests.includes(name));
     return instance || expected ? [readMember(cib, resource, host, instance)] : [];
   });
   return {

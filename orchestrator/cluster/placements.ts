@@ -1,9 +1,9 @@
 import { findHost, listReplicas } from '../../agents/bundle';
-import { readLocations, readScore } from '../../agents/pacemaker/locations';
-import { listLocations, readOwnConstraints, ruleId } from '../../agents/pacemaker/own-constraints';
-import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
+import { readScore } from '../../agents/pacemaker/attribute-sets';
+import { readLocations } from '../../agents/pacemaker/locations';
+import { readOwnConstraints, ruleId } from '../../agents/pacemaker/own-constraints';
+import { select, type XmlElement } from '../../agents/pacemaker/xml';
 import { INFINITY, type Placement } from '../../schemas/observed';
-import { readBoolean } from '../../schemas/parameter';
 import type { Cib } from './cib';
 import type { Resource } from './resource';
 
@@ -37,19 +37,4 @@ export function readPlacements(cib: Cib, mon: XmlElement, resource: Resource, vi
     ...bans.filter(({ id }) => !own.includes(id)),
     ...preferences.filter(({ score }) => score > -INFINITY),
   ];
-}
-
-/** Whether the resource runs only where a location constraint invites it. */
-export function isOptIn(cib: Cib, resource: Resource): boolean {
-  const symmetric = readPairs(cib.root, 'configuration', 'crm_config', 'cluster_property_set').get(
-    'symmetric-cluster',
-  );
-  return (
-    readBoolean(symmetric ?? 'true') === false ||
-    listLocations(cib).some(
-      ({ attributes }) =>
-        [resource.id, resource.parent.id].includes(attributes.rsc ?? '') &&
-        attributes['resource-discovery'] === 'exclusive',
-    )
-  );
 }

@@ -1,4 +1,8 @@
-import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
+import { hostname } from 'node:os';
+import { listLineage, readAgent, readMeta, readParameters } from '../../agents/pacemaker/attribute-sets';
+import { readInterval } from '../../agents/pacemaker/durations';
+import { listEligible } from '../../agents/pacemaker/eligibility';
+import { select, type XmlElement } from '../../agents/pacemaker/xml';
 import type { Observed } from '../../schemas/observed';
 import { CommandError, Exit } from '../exit';
 import { type Cib, descendants } from './cib';
@@ -29,22 +33,26 @@ export function listPrimitives({ root }: Cib): XmlElement[] {
     .filter(({ name }) => name === 'primitive');
 }
 
-export function readParameters(primitive: XmlElement): Record<string, string> {
-  return Object.fromEntries(readPairs(primitive, 'instance_attributes'));
+/** Those that a rule gives to some nodes only are read for this machine if it may run the resource, else for the first node that may. */
+export function readNodeParameters(cib: Cib, primitive: XmlElement): Record<string, string> {
+  const nodes = listEligible(cib, listLineage(primitive).map(idOf));
+  const shorten = (name: string): string | undefined => name.split('.')[0];
+  return readParameters(
+    primitive,
+    nodes.find(({ name }) => shorten(name) === shorten(hostname())) ?? nodes[0],
+  );
 }
 
-/** The nearest of `owners` that sets it wins. */
-function readFailureTimeout(owners: XmlElement[]): string | undefined {
-  const timeout = owners
-    .map((owner) => readPairs(owner, 'meta_attributes').get('failure-timeout'))
-    .find((value) => value !== undefined);
-  return /[1-9]/.test(timeout ?? '') ? timeout : undefined;
+function readFailureTimeout(primitive: XmlElement): string | undefined {
+  const timeout = readMeta(listLineage(primitive), 'failure-timeout');
+  // Pacemaker keeps it in whole seconds.
+  return (readInterval(timeout) ?? 0) >= 1000 ? timeout : undefined;
 }
 
 /** Every cloned or bundled resource that runs one of Baton's database agents or the stock one. */
-export function listResources({ root }: Cib): Resource[] {
+export function listResources(cib: Cib): Resource[] {
   return ['clone', 'master', 'bundle']
-    .flatMap((name) => select(root, 'configuration', 'resources', name))
+    .flatMap((name) => select(cib.root, 'configuration', 'resources', name))
     .flatMap((parent) =>
       select(parent, 'primitive')
         .filter(
@@ -56,12 +64,8 @@ export function listResources({ root }: Cib): Resource[] {
           type: primitive.attributes.type === SET_TYPE ? SET_TYPE : AGENT.type,
           parent: { kind: parent.name === 'bundle' ? 'bundle' : 'clone', id: idOf(parent) },
           agent: primitive.attributes.provider === AGENT.provider ? 'baton' : 'stock',
-          parameters: readParameters(primitive),
-          failureTimeout: readFailureTimeout([
-            primitive,
-            parent,
-            ...select(root, 'configuration', 'rsc_defaults'),
-          ]),
+          parameters: readNodeParameters(cib, primitive),
+          failureTimeout: readFailureTimeout(primitive),
         })),
     );
 }
@@ -90,12 +94,9 @@ export const bareAddress = (text: string): string =>
 /** The resource that holds `address`. */
 export function findVip(cib: Cib, address: string): XmlElement | undefined {
   return listPrimitives(cib).find((primitive) => {
-    const { ip, ipv6addr } = readParameters(primitive);
+    if (!/^IP(v6)?addr2?$/.test(readAgent(primitive).type ?? '')) return false;
+    const { ip, ipv6addr } = readNodeParameters(cib, primitive);
     const held = ip ?? ipv6addr;
-    return (
-      /^IP(v6)?addr2?$/.test(primitive.attributes.type ?? '') &&
-      held &&
-      bareAddress(held) === bareAddress(address)
-    );
+    return held && bareAddress(held) === bareAddress(address);
   });
 }

@@ -1,4 +1,5 @@
-import { readPairs, readXml, select } from '../../agents/pacemaker/xml';
+import { readProperty } from '../../agents/pacemaker/attribute-sets';
+import { readXml, select } from '../../agents/pacemaker/xml';
 
 /** Who is in a cluster, by one node's CIB. Remote and guest nodes cannot be gateways, and are left out. */
 export interface Roster {
@@ -15,7 +16,7 @@ export function readRoster(cib: string): Roster {
   );
   const states = select(root, 'status', 'node_state').map(({ attributes }) => attributes);
   return {
-    cluster: readPairs(root, 'configuration', 'crm_config', 'cluster_property_set').get('cluster-name'),
+    cluster: readProperty({ root }, 'cluster-name'),
     nodes,
     joined: nodes.filter((node) => states.some(({ uname, join }) => uname === node && join === 'member')),
   };

@@ -1,23 +1,29 @@
-import { readScore } from '../../agents/pacemaker/locations';
+import {
+  findMeta,
+  findProperties,
+  listLineage,
+  readMeta,
+  readScore,
+} from '../../agents/pacemaker/attribute-sets';
+import { listChildren } from '../../agents/pacemaker/cib';
+import { isOptIn, listHosts, listUninvited } from '../../agents/pacemaker/eligibility';
+import { findOperation, listOperations, readTimeout } from '../../agents/pacemaker/operations';
 import { listLocations } from '../../agents/pacemaker/own-constraints';
 import { select, type XmlElement } from '../../agents/pacemaker/xml';
 import { readBoolean } from '../../schemas/parameter';
 import { type Cib, descendants, isPromoted, spellRole } from '../cluster/cib';
-import { findOperation, listOperations, readMeta, readTimeout } from '../cluster/operations';
 import { bareAddress, findVip, idOf, listPrimitives, type Resource } from '../cluster/resource';
 import type { Action, Configuration, Tie } from './decide/case';
-import { listLineage, readFencing } from './read-fencing';
+import { findUninvited, readFencing } from './read-fencing';
 
-function readActions(cib: Cib, primitive: XmlElement): Action[] {
-  const monitors = listOperations(cib, primitive).filter(
-    ({ name, interval }) => name === 'monitor' && interval,
-  );
-  const others = ['start', 'stop', 'promote', 'demote'].map((name) => findOperation(cib, primitive, name));
+function readActions(primitive: XmlElement): Action[] {
+  const monitors = listOperations(primitive).filter(({ name, interval }) => name === 'monitor' && interval);
+  const others = ['start', 'stop', 'promote', 'demote'].map((name) => findOperation(primitive, name));
   return [...monitors, ...others].map((operation) => ({
     name: operation.name,
     id: operation.op?.attributes.id,
     interval: operation.interval,
-    timeout: readTimeout(cib, primitive, operation),
+    timeout: readTimeout(primitive, operation),
     promoted: isPromoted(operation.op?.attributes.role),
     enabled: operation.enabled,
   }));
@@ -46,8 +52,34 @@ function readFollowers(cib: Cib, { id, parent }: Resource, colocations: Tie[]): 
     .filter((lineage) => lineage.some((each) => tied.includes(idOf(each))))
     .map((lineage) => ({
       id: lineage.map(idOf)[0] ?? '',
-      stickiness: readScore(readMeta(cib, lineage, 'resource-stickiness') ?? '0'),
+      stickiness: readScore(readMeta(lineage, 'resource-stickiness') ?? '0'),
     }));
+}
+
+function readInvitations(cib: Cib): Configuration['invitations'] {
+  const entries = listLocations(cib)
+    .filter(({ attributes }) => isOptIn(cib) || attributes['resource-discovery'] === 'exclusive')
+    .map((location) => {
+      const scored = [location, ...listChildren(location)].filter(
+        ({ attributes }) => readScore(attributes.score ?? '') > 0,
+      );
+      return [idOf(location), scored.map((each) => ({ name: each.name, id: idOf(each) }))] as const;
+    });
+  return Object.fromEntries(entries.filter(([, scored]) => scored.length > 0));
+}
+
+function listRivalledMeta({ root }: Cib): Configuration['rivalledMeta'] {
+  return select(root, 'configuration', 'resources')
+    .flatMap(descendants)
+    .flatMap((owner) => {
+      const pairs = select(owner, 'meta_attributes', 'nvpair');
+      return pairs.flatMap((pair) => {
+        const { name = '' } = pair.attributes;
+        const isRivalled = pairs.some((other) => other !== pair && other.attributes.name === name);
+        const prevails = isRivalled && findMeta([owner], name)?.origin === pair;
+        return prevails ? { resource: idOf(owner), name, id: idOf(pair) } : [];
+      });
+    });
 }
 
 export function readConfiguration(cib: Cib, resource: Resource): Configuration {
@@ -56,12 +88,11 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
     .flatMap(listLineage);
   if (!primitive || !parent) throw new Error(`the CIB has no resource ${resource.id}`);
   const isSet = (owners: XmlElement[], name: string): boolean =>
-    readBoolean(readMeta(cib, owners, name) ?? '') === true;
+    readBoolean(readMeta(owners, name) ?? '') === true;
   const inBundle = resource.parent.kind === 'bundle';
   // A clone sends the notifications, and its primitive may still decline them. A bundle goes by its primitive.
   const declines =
-    readBoolean(readMeta(cib, [primitive], 'notify') ?? '') === false &&
-    !isSet([primitive, parent], 'notify');
+    readBoolean(readMeta([primitive], 'notify') ?? '') === false && !isSet([primitive, parent], 'notify');
   const silent = inBundle
     ? [isSet([primitive, parent], 'notify') ? [] : resource.id]
     : [isSet([parent], 'notify') ? [] : resource.parent.id, declines ? resource.id : []];
@@ -69,21 +100,31 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
   const vip = findVip(cib, address);
   const colocations = readTies(cib, 'colocation');
   const [container] = ['podman', 'docker'].flatMap((engine) => select(parent, engine));
+  const vipIds = vip ? listLineage(vip).map(idOf) : [];
+  const hosts = listHosts(cib, [resource.id, resource.parent.id]);
+  const quorumPolicy = findProperties(cib).get('no-quorum-policy');
   return {
     ids: select(cib.root, 'configuration').flatMap(descendants).map(idOf),
     roles: { promoted: spellRole(cib, 'Promoted'), unpromoted: spellRole(cib, 'Unpromoted') },
     fencing: readFencing(cib),
+    quorumIgnoredBy: quorumPolicy?.value.toLowerCase() === 'ignore' ? idOf(quorumPolicy.origin) : undefined,
+    optIn: isOptIn(cib),
+    hosts,
+    uninvited: findUninvited(cib, primitive),
+    vipUninvited: vip ? listUninvited(cib, vipIds).filter((node) => hosts.includes(node)) : [],
+    invitations: readInvitations(cib),
+    rivalledMeta: listRivalledMeta(cib),
     promotable: inBundle
       ? descendants(parent).some(
           ({ attributes }) => Number(attributes['promoted-max'] ?? attributes.masters) > 0,
         )
       : parent.name === 'master' || isSet([parent], 'promotable'),
     silent: silent.flat(),
-    attributesOnHost: readMeta(cib, [primitive, parent], 'container-attribute-target') === 'host',
-    actions: readActions(cib, primitive),
+    attributesOnHost: readMeta([primitive, parent], 'container-attribute-target') === 'host',
+    actions: readActions(primitive),
     address,
     balanced: readBoolean(resource.parameters.listen_on_master_ip_only?.trim() ?? '') === false,
-    vipIds: vip ? listLineage(vip).map(idOf) : [],
+    vipIds,
     colocations,
     orders: readTies(cib, 'order'),
     sets: (['colocation', 'order'] as const).flatMap((kind) =>
@@ -96,7 +137,7 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
     followers: readFollowers(cib, resource, colocations),
     ruleOwners: Object.fromEntries(
       listLocations(cib).flatMap((location) =>
-        select(location, 'rule').map((rule) => [idOf(rule), idOf(location)]),
+        listChildren(location, 'rule').map((rule) => [idOf(rule), idOf(location)]),
       ),
     ),
     container: container && { engine: container.name, image: container.attributes.image ?? '' },

@@ -1,23 +1,32 @@
-import { readPairs, select, type XmlElement } from '../../agents/pacemaker/xml';
+import {
+  findProperties,
+  listLineage,
+  type Pair,
+  readAgent,
+  readMeta,
+} from '../../agents/pacemaker/attribute-sets';
+import { readMilliseconds } from '../../agents/pacemaker/durations';
+import { listEligible, listUninvited } from '../../agents/pacemaker/eligibility';
+import type { XmlElement } from '../../agents/pacemaker/xml';
 import { readBoolean } from '../../schemas/parameter';
 import type { Cib } from '../cluster/cib';
-import { rankSets, readMeta } from '../cluster/operations';
-import { idOf, listPrimitives, readParameters } from '../cluster/resource';
-import type { Configuration } from './decide/case';
+import { idOf, listPrimitives, readNodeParameters } from '../cluster/resource';
+import type { Configuration, Uninvited } from './decide/case';
 
-/** The resource, and then each group, clone or bundle around it. */
-export function listLineage(resource: XmlElement): XmlElement[] {
-  const { parent } = resource;
-  const nested = parent && 'attributes' in parent && parent.name !== 'resources';
-  return nested ? [resource, ...listLineage(parent)] : [resource];
+/** Set for a resource that may run nowhere, if an invitation would change that. */
+export function findUninvited(cib: Cib, resource: XmlElement): Uninvited | undefined {
+  const lineage = listLineage(resource).map(idOf);
+  const nodes = listUninvited(cib, lineage);
+  const isStranded = nodes.length > 0 && listEligible(cib, lineage).length === 0;
+  return isStranded ? { id: lineage.at(-1) ?? '', nodes } : undefined;
 }
 
-function readHosts(device: XmlElement): string[] | undefined {
+function readHosts(cib: Cib, device: XmlElement): string[] | undefined {
   const {
     pcmk_host_list: list = '',
     pcmk_host_map: map = '',
     pcmk_host_check: check,
-  } = readParameters(device);
+  } = readNodeParameters(cib, device);
   if (check !== undefined && check !== 'static-list') return undefined;
   const mapped = map.split(/[;\s]+/).map((entry) => entry.split(/[:=]/)[0] ?? '');
   const hosts = [...list.split(/[,;\s]+/), ...mapped].filter(Boolean).map((host) => host.toLowerCase());
@@ -25,30 +34,24 @@ function readHosts(device: XmlElement): string[] | undefined {
 }
 
 export function readFencing(cib: Cib): Configuration['fencing'] {
-  const sets = rankSets(cib, select(cib.root, 'configuration', 'crm_config'), 'cluster_property_set');
-  const read = (...names: string[]): string =>
-    names.flatMap((name) => sets.flatMap((set) => readPairs(set).get(name) ?? []))[0] ?? '';
+  const properties = findProperties(cib);
+  const find = (...names: string[]): Pair | undefined =>
+    names.flatMap((name) => properties.get(name) ?? [])[0];
   const switches = ['fencing-enabled', 'stonith-enabled'];
-  const offPairs = sets
-    .flatMap((set) => select(set, 'nvpair'))
-    .filter(
-      ({ attributes: { name = '', value = '' } }) => switches.includes(name) && readBoolean(value) === false,
-    );
-  const templates = select(cib.root, 'configuration', 'resources', 'template');
-  const classOf = ({ attributes }: XmlElement): string | undefined =>
-    attributes.class ?? templates.find((each) => idOf(each) === attributes.template)?.attributes.class;
+  const isOff = (pair: Pair | undefined): boolean => readBoolean(pair?.value ?? '') === false;
+  const offPairs = switches.flatMap((name) => properties.get(name) ?? []).filter(isOff);
+  const patience = find('fencing-watchdog-timeout', 'stonith-watchdog-timeout')?.value ?? '0';
   return {
-    disabledBy: readBoolean(read(...switches)) === false ? offPairs.map(idOf) : [],
-    // SBD without a disk fences only if Pacemaker is told how long to wait for the watchdog.
-    watchdog:
-      readBoolean(read('have-watchdog')) === true &&
-      /[1-9]/.test(read('fencing-watchdog-timeout', 'stonith-watchdog-timeout')),
+    disabledBy: isOff(find(...switches)) ? offPairs.map(({ origin }) => idOf(origin)) : [],
+    // SBD without a disk fences only if Pacemaker is told how long to wait for the watchdog. Below 0, it asks SBD.
+    watchdog: readBoolean(find('have-watchdog')?.value ?? '') === true && readMilliseconds(patience) !== 0,
     devices: listPrimitives(cib)
-      .filter((each) => classOf(each) === 'stonith')
+      .filter((each) => readAgent(each).class === 'stonith')
       .map((device) => ({
         id: idOf(device),
-        hosts: readHosts(device),
-        enabled: readMeta(cib, listLineage(device), 'target-role')?.toLowerCase() !== 'stopped',
+        hosts: readHosts(cib, device),
+        enabled: readMeta(listLineage(device), 'target-role')?.toLowerCase() !== 'stopped',
+        uninvited: findUninvited(cib, device),
       })),
   };
 }

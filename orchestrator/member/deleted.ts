@@ -1,6 +1,7 @@
 import { readClaims } from '../../agents/pacemaker/claims';
 import { readOwnConstraints } from '../../agents/pacemaker/own-constraints';
-import { readPairs, select } from '../../agents/pacemaker/xml';
+import { readMeta } from '../../agents/pacemaker/attribute-sets';
+import { select } from '../../agents/pacemaker/xml';
 import { seenKey } from '../../schemas/installation';
 import { historyKey, recordsId } from '../../schemas/names';
 import type { Cib } from '../cluster/cib';
@@ -13,7 +14,7 @@ export function listNodes(cib: Cib): string[] {
   const remote = listPrimitives(cib).flatMap((primitive) =>
     primitive.attributes.provider === 'pacemaker' && primitive.attributes.type === 'remote'
       ? idOf(primitive)
-      : (readPairs(primitive, 'meta_attributes').get('remote-node') ?? []),
+      : (readMeta([primitive], 'remote-node') ?? []),
   );
   return [
     ...select(cib.root, 'configuration', 'nodes', 'node').flatMap(({ attributes }) => attributes.uname ?? []),

@@ -1,10 +1,10 @@
+import { findOperation, readTimeout } from '../../agents/pacemaker/operations';
 import type { Cib } from '../cluster/cib';
-import { findOperation, readTimeout } from '../cluster/operations';
 import { idOf, listPrimitives } from '../cluster/resource';
 
 /** The time that Pacemaker gives the resource's promote. Where a rule may or may not apply, the least that it could be. */
 export function readPromoteTimeout(cib: Cib, resource: string): number {
   const primitive = listPrimitives(cib).find((each) => idOf(each) === resource);
   if (!primitive) throw new Error(`the CIB has no resource ${resource}`);
-  return readTimeout(cib, primitive, findOperation(cib, primitive, 'promote'));
+  return readTimeout(primitive, findOperation(primitive, 'promote'));
 }

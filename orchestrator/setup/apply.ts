@@ -1,6 +1,4 @@
-import { readPairs } from '../../agents/pacemaker/xml';
 import type { SetupResult } from '../../schemas/deployment';
-import { readBoolean } from '../../schemas/parameter';
 import { addToCib, type Cib, readCib, untilPatched } from '../cluster/cib';
 import { AGENT } from '../cluster/resource';
 import { readFencing } from '../doctor/read-fencing';
@@ -13,13 +11,10 @@ import { refuseRivalNorthd } from './own-northd';
 import type { Plan } from './plan';
 import { requireAgent } from './require-agent';
 
-function warnOfCluster(cib: Cib, { databases, controller }: Plan): void {
+function warnOfCluster(cib: Cib, { databases }: Plan): void {
   const { disabledBy, watchdog, devices } = readFencing(cib);
-  if (databases && (disabledBy.length > 0 || (!watchdog && devices.length === 0)))
-    warn('fencing is off or has no device. Without it, a split cluster can have two masters.');
-  const properties = readPairs(cib.root, 'configuration', 'crm_config', 'cluster_property_set');
-  if (controller && readBoolean(properties.get('symmetric-cluster') ?? '') === false)
-    warn(`symmetric-cluster is off, so also run: pcs constraint location ${controller.id} prefers NODE=0`);
+  if (databases && (disabledBy.length > 0 || (!watchdog && devices.every(({ uninvited }) => uninvited))))
+    warn('fencing is off or has no device that may run. Without it, a split cluster can have two masters.');
 }
 
 export interface ApplyOptions {
@@ -44,6 +39,8 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
   if (plan.databases?.northdImplied && missing.some(({ kind }) => kind === 'clone'))
     await refuseRivalNorthd();
   say('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
+  if (missing.some(({ kind }) => kind === 'invitation'))
+    say('This cluster is opt-in. To use fewer nodes, add --print and leave the others out of its commands.');
   if (options.dryRun) return result;
   await confirm('Add them?', options);
 

@@ -68,7 +68,7 @@ export function buildPrimitive(
 }
 
 export interface Part extends Addition {
-  kind: 'clone' | 'vip' | 'colocation' | 'order' | 'controller';
+  kind: 'clone' | 'vip' | 'colocation' | 'order' | 'controller' | 'invitation';
   /** The ids that it would take. */
   ids: string[];
   summary: string;

@@ -2,7 +2,7 @@ import { CONTROLLER } from '../../agents/controller/description';
 import { ControllerParameters } from '../../schemas/controller-parameters';
 import { parseParameters } from '../../schemas/parameter';
 import type { Cib } from '../cluster/cib';
-import { idOf, listPrimitives, listResources, readParameters } from '../cluster/resource';
+import { idOf, listPrimitives, listResources, readNodeParameters } from '../cluster/resource';
 import { CommandError, Exit } from '../exit';
 import { buildPrimitive, listPairs, type Operation, type Part, PRIMITIVE_META } from './configuration';
 import { conflict, refuseDifferences } from './conflicts';
@@ -51,7 +51,7 @@ export function findMissingController(cib: Cib, { id, parameters }: ControllerPl
       ({ attributes }) =>
         attributes.provider === CONTROLLER_AGENT.provider && attributes.type === CONTROLLER_AGENT.type,
     )
-    .map((primitive) => ({ id: idOf(primitive), typed: readParameters(primitive) }));
+    .map((primitive) => ({ id: idOf(primitive), typed: readNodeParameters(cib, primitive) }));
   const own = present.find(({ typed }) => names.includes(typed.resource));
   if (own) {
     refuseDifferences(own.id, interpret({ ...own.typed, resource }), wanted);

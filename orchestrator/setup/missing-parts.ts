@@ -1,11 +1,13 @@
-import { readPairs, select } from '../../agents/pacemaker/xml';
+import { readMeta } from '../../agents/pacemaker/attribute-sets';
+import { select } from '../../agents/pacemaker/xml';
 import { OvndbParameters } from '../../schemas/ovndb-parameters';
 import { parseParameters, readBoolean } from '../../schemas/parameter';
 import { type Cib, isPromoted } from '../cluster/cib';
-import { AGENT, findVip, idOf, listPrimitives, listResources, readParameters } from '../cluster/resource';
+import { AGENT, findVip, idOf, listPrimitives, listResources, readNodeParameters } from '../cluster/resource';
 import { buildParts, type Part } from './configuration';
 import { conflict, refuseDifferences, refuseTakenIds } from './conflicts';
 import { findMissingController } from './controller';
+import { buildInvitation, findMissingInvitations } from './invitations';
 import type { Plan } from './plan';
 import type { Settings } from './settings';
 
@@ -26,10 +28,9 @@ function hasClone(cib: Cib, { id, cloneId, parameters, northdImplied }: Settings
   const clone = select(cib.root, 'configuration', 'resources', 'clone').find(
     (each) => idOf(each) === resource.parent.id,
   );
-  const meta = clone && readPairs(clone, 'meta_attributes');
   if (
     resource.parent.id !== cloneId ||
-    !['promotable', 'notify'].every((name) => readBoolean(meta?.get(name) ?? ''))
+    !['promotable', 'notify'].every((name) => readBoolean(readMeta(clone ? [clone] : [], name) ?? ''))
   ) {
     throw conflict(`${id} exists, but not in a clone ${cloneId} with promotable=true and notify=true`);
   }
@@ -44,7 +45,7 @@ function hasVip(cib: Cib, { id, parameters }: NonNullable<Settings['vip']>): boo
   if (!holder) return false;
   if (idOf(holder) !== id)
     throw conflict(`${idOf(holder)} already holds ${parameters.ip}; --no-vip leaves the VIP to you`);
-  refuseDifferences(id, { ...readParameters(holder), ip: parameters.ip }, parameters);
+  refuseDifferences(id, { ...readNodeParameters(cib, holder), ip: parameters.ip }, parameters);
   return true;
 }
 
@@ -60,10 +61,12 @@ function isPresent(cib: Cib, settings: Settings, { kind }: Part): boolean {
 }
 
 /** The parts that the CIB lacks. Refuses if it holds anything that contradicts `plan`. */
-export function findMissingParts(cib: Cib, { databases, controller }: Plan): Part[] {
+export function findMissingParts(cib: Cib, plan: Plan): Part[] {
+  const { databases, controller } = plan;
   const missing = [
     ...(databases ? buildParts(cib, databases).filter((part) => !isPresent(cib, databases, part)) : []),
     ...(controller ? findMissingController(cib, controller) : []),
+    ...findMissingInvitations(cib, plan).flatMap(buildInvitation),
   ];
   refuseTakenIds(
     cib,

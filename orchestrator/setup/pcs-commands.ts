@@ -10,6 +10,7 @@ import {
   VIP_OPERATIONS,
 } from './configuration';
 import { CONTROLLER_AGENT, CONTROLLER_META, CONTROLLER_OPERATIONS } from './controller';
+import { findMissingInvitations } from './invitations';
 import type { Plan } from './plan';
 import type { Settings } from './settings';
 
@@ -65,15 +66,18 @@ function listDatabaseEdits({ id, cloneId, parameters, vip }: Settings, cib: Cib 
 
 /**
  * One command a line. They edit a copy of the CIB and push the difference, so they too are one change.
- * `cib` tells which names of the roles the cluster's pcs knows.
+ * `cib` tells which names of the roles the cluster's pcs knows, and whether the cluster is opt-in.
  */
-export function listPcsCommands({ resource, databases, controller }: Plan, cib?: Cib): string[] {
+export function listPcsCommands(plan: Plan, cib?: Cib): string[] {
+  const { resource, databases, controller } = plan;
   const [before, after] = [`${resource}-before.xml`, `${resource}-after.xml`];
   const edits = databases ? listDatabaseEdits(databases, cib) : [];
   if (controller) {
     const { id, parameters } = controller;
     edits.push(spellResource(id, CONTROLLER_AGENT, parameters, CONTROLLER_OPERATIONS, CONTROLLER_META));
   }
+  for (const { resource: id, nodes } of cib ? findMissingInvitations(cib, plan) : [])
+    edits.push(['constraint', 'location', id, 'prefers', ...nodes.map((node) => `${node}=0`)]);
   return [
     ['pcs', 'cluster', 'cib', before],
     ['cp', before, after],

@@ -87,11 +87,11 @@ describe.skipIf(!HAS_PACEMAKER || !existsSync(SHARED_CIBS))(
       expect(stockMaster).toBe('controller-2');
     });
 
-    test("Pacemaker 2.0's history and ban are read", () => {
+    test("Pacemaker 2.0's history is read, and a node under pcs's ban is still waited for", () => {
       useCib({ shared: 'ovn-tripleo-2.0-original.xml' });
       const cib = readSaved();
       expect(findGuest(cib, ID, 'controller-1')).toBe('ovn-dbs-bundle-1');
-      expect(readCibView(cib.text, ID).nodes.map(({ eligible }) => eligible)).toEqual([false, true, true]);
+      expect(readCibView(cib.text, ID).nodes.map(({ eligible }) => eligible)).toEqual([true, true, true]);
     });
 
     test('a hand-over moves the master to the host that it names, once its guest has a score', async () => {

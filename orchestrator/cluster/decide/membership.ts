@@ -1,15 +1,5 @@
 import { leadsTo, type MemberReport } from '../../../schemas/member-report';
-import { findMaster, INFINITY, type Member, type Placement } from '../../../schemas/observed';
-
-/**
- * Whether the configuration means the resource to run on `node`. A ban made by `pcs resource ban` or by a
- * restore is for a while, like standby, so its node is still expected; any other ban says that it is no member.
- */
-export function isExpected(node: string, placements: Placement[], optIn: boolean): boolean {
-  const here = placements.filter((placement) => placement.node === node && placement.on === 'member');
-  if (here.some(({ id, score }) => score === -INFINITY && !/^(cli|baton-restore)-/.test(id))) return false;
-  return !optIn || here.some(({ score }) => score >= 0);
-}
+import { findMaster, type Member } from '../../../schemas/observed';
 
 /** The step is left out: a backup's report may trail by one monitor interval. */
 function holdsSameTerm(backup: MemberReport, master: MemberReport): boolean {

@@ -10,6 +10,13 @@ export interface FenceDevice {
   /** Absent where the device is asked which nodes it can fence. */
   hosts?: string[];
   enabled: boolean;
+  /** If it may run nowhere, the resource to invite and the nodes that it lacks an invitation to. */
+  uninvited?: Uninvited;
+}
+
+export interface Uninvited {
+  id: string;
+  nodes: string[];
 }
 
 export interface Action {
@@ -39,6 +46,20 @@ export interface Configuration {
   /** How this CIB spells the roles. */
   roles: { promoted: string; unpromoted: string };
   fencing: { disabledBy: string[]; watchdog: boolean; devices: FenceDevice[] };
+  /** The id of the pair that sets no-quorum-policy=ignore. */
+  quorumIgnoredBy?: string;
+  /** Whether a resource runs only where a location constraint invites it. */
+  optIn: boolean;
+  /** The nodes that may run a member, or if there is none, those to invite. */
+  hosts: string[];
+  /** Set if no node may run a member, for want of an invitation. */
+  uninvited?: Uninvited;
+  /** The hosts that the VIP lacks an invitation to. */
+  vipUninvited: string[];
+  /** By the id of each location constraint that a resource needs in order to run, the elements with its scores above 0. */
+  invitations: Record<string, { name: string; id: string }[]>;
+  /** Of each meta attribute that a resource sets more than once, the id of the pair that prevails. */
+  rivalledMeta: { resource: string; name: string; id: string }[];
   promotable: boolean;
   /** The ids on which notify has to be set, and is not. */
   silent: string[];

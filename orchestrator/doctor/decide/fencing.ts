@@ -1,13 +1,25 @@
 import { type Examination, finding, unchecked, type Verdict } from './case';
-import { findFreeId, type Mend, modify, run, setMeta, xml } from './mend';
+import { invite, overrideMeta } from './configure';
+import { findFreeId, type Mend, modify, run, xml } from './mend';
 
-export const checkFencing: Examination = ({ cluster, configuration: { fencing, ids } }) => {
-  const nodes = cluster.members.map(({ node }) => node);
-  const create = (id: string, hosts: string[]): Mend =>
-    run(
-      ...['pcs', 'stonith', 'create', findFreeId(id.replace(/[^\w.-]/g, '_'), ids)],
-      ...['FENCE_AGENT', 'FENCE_OPTIONS', `pcmk_host_list=${hosts.join(',')}`],
-    );
+export const checkFencing: Examination = ({ cluster, configuration }) => {
+  const { fencing, ids, optIn, quorumIgnoredBy } = configuration;
+  const nodes = configuration.uninvited?.nodes ?? cluster.members.map(({ node }) => node);
+  function create(wanted: string, hosts: string[]): Mend {
+    const id = findFreeId(wanted.replace(/[^\w.-]/g, '_'), ids);
+    return [
+      ...run(
+        'pcs',
+        'stonith',
+        'create',
+        id,
+        'FENCE_AGENT',
+        'FENCE_OPTIONS',
+        `pcmk_host_list=${hosts.join(',')}`,
+      ),
+      ...(optIn ? invite(configuration, id, configuration.hosts) : []),
+    ];
+  }
 
   function checkNode(node: string): Verdict[] {
     const named = fencing.devices.filter(({ hosts }) => hosts?.includes(node.toLowerCase()));
@@ -22,7 +34,7 @@ export const checkFencing: Examination = ({ cluster, configuration: { fencing, i
     const [stopped] = [...named, ...asked];
     if (!stopped)
       return [finding('unfenceable', 'no fence device can fence it', create(`fence-${node}`, [node]), node)];
-    const mend = setMeta(stopped.id, 'target-role', 'Started');
+    const mend = overrideMeta(configuration, stopped.id, 'target-role', 'Started');
     return [finding('fence-device-stopped', `its fence device ${stopped.id} is disabled`, mend, node)];
   }
 
@@ -36,6 +48,20 @@ export const checkFencing: Examination = ({ cluster, configuration: { fencing, i
       ),
     );
   else if (!fencing.watchdog) verdicts.push(...nodes.flatMap(checkNode));
+  for (const { id, uninvited } of fencing.devices) {
+    if (!uninvited) continue;
+    const why = `no location constraint lets ${id} run anywhere, so no node can fence with it`;
+    verdicts.push(
+      finding('fence-device-not-invited', why, invite(configuration, uninvited.id, uninvited.nodes)),
+    );
+  }
+  if (quorumIgnoredBy !== undefined) {
+    const why =
+      'no-quorum-policy is ignore, so a node that is cut off may fence those with quorum, and Baton still has no master without it. Two nodes need two_node in corosync.conf instead';
+    verdicts.push(
+      finding('quorum-ignored', why, modify(xml('nvpair', { id: quorumIgnoredBy, value: 'stop' }))),
+    );
+  }
   // Last, since Pacemaker starts nothing while fencing is on and has no device.
   if (fencing.disabledBy.length > 0) {
     const mend = fencing.disabledBy.flatMap((id) => modify(xml('nvpair', { id, value: 'true' })));

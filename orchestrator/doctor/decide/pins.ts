@@ -1,19 +1,20 @@
 import { ANCHOR_SCORE } from '../../../agents/member/decide/arbiter';
 import { INFINITY, type Placement } from '../../../schemas/observed';
 import { type Case, type Examination, finding, type Verdict } from './case';
-import { remove, run, setMeta } from './mend';
+import { overrideMeta } from './configure';
+import { type Mend, modify, remove, run, xml } from './mend';
 
 const spellScore = (score: number): string => (score === INFINITY ? 'INFINITY' : String(score));
 
 /** What `pcs resource ban` and `move` leave. */
 const isLeftover = ({ id }: Placement): boolean => id.startsWith('cli-');
 
-function checkStickiness({ configuration: { followers } }: Case): Verdict[] {
-  return followers
+function checkStickiness({ configuration }: Case): Verdict[] {
+  return configuration.followers
     .filter(({ stickiness }) => stickiness >= ANCHOR_SCORE)
     .map(({ id, stickiness }) => {
       const why = `${id} has a stickiness of ${spellScore(stickiness)}, which Pacemaker adds to the master's score, so no better score moves the master`;
-      return finding('sticky-master', why, setMeta(id, 'resource-stickiness', '0'));
+      return finding('sticky-master', why, overrideMeta(configuration, id, 'resource-stickiness', '0'));
     });
 }
 
@@ -47,12 +48,20 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ca
     return undefined;
   }
 
+  /** Where a preference may be all that invites a resource to its node, it stays, with no weight. */
+  function undo(placement: Placement, id: string): Mend {
+    const invites = configuration.invitations[id];
+    return invites && placement.score > 0 && !isLeftover(placement)
+      ? invites.flatMap((each) => modify(xml(each.name, { id: each.id, score: '0' })))
+      : remove('rsc_location', id);
+  }
+
   const verdicts = new Map<string, Verdict>();
   for (const placement of [...placements].sort((a, b) => a.node.localeCompare(b.node))) {
     const id = configuration.ruleOwners[placement.id] ?? placement.id;
     const [code, why = ''] = explain(placement) ?? [];
     if (code && !verdicts.has(id))
-      verdicts.set(id, finding(code, `${id} ${why}`, remove('rsc_location', id), placement.node));
+      verdicts.set(id, finding(code, `${id} ${why}`, undo(placement, id), placement.node));
   }
   return [...verdicts.values()];
 }

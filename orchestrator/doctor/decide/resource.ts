@@ -1,25 +1,36 @@
 import { type Action, type Examination, finding, type Verdict } from './case';
-import { addOperation, findFreeId, modify, setMeta, xml } from './mend';
+import { invite, overrideMeta } from './configure';
+import { addOperation, findFreeId, modify, xml } from './mend';
 
 export const checkResource: Examination = ({ cluster: { resource, parent }, configuration }) => {
   const verdicts: Verdict[] = [];
   if (!configuration.promotable) {
     const mend = configuration.container
       ? modify(xml('bundle', { id: parent.id }, xml(configuration.container.engine, { 'promoted-max': '1' })))
-      : setMeta(parent.id, 'promotable', 'true');
+      : overrideMeta(configuration, parent.id, 'promotable', 'true');
     verdicts.push(
       finding('not-promotable', `${parent.id} is not promotable, so it never has a master`, mend),
     );
   }
   if (configuration.silent.length > 0) {
-    const mend = configuration.silent.flatMap((id) => setMeta(id, 'notify', 'true'));
+    const mend = configuration.silent.flatMap((id) => overrideMeta(configuration, id, 'notify', 'true'));
     verdicts.push(finding('no-notify', 'notify is off, so backups are not told of a new master', mend));
   }
   if (parent.kind === 'bundle' && !configuration.attributesOnHost) {
     const why = "scores are kept by container, and a container's name does not stay with its host's files";
     verdicts.push(
-      finding('attributes-not-on-host', why, setMeta(resource, 'container-attribute-target', 'host')),
+      finding(
+        'attributes-not-on-host',
+        why,
+        overrideMeta(configuration, resource, 'container-attribute-target', 'host'),
+      ),
     );
+  }
+  // Last, since the members then start.
+  if (configuration.uninvited) {
+    const { id, nodes } = configuration.uninvited;
+    const why = `${id} runs only where a location constraint invites it, and none does`;
+    verdicts.push(finding('not-invited', why, invite(configuration, id, nodes)));
   }
   return verdicts;
 };

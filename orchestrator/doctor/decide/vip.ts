@@ -1,5 +1,6 @@
 import { INFINITY } from '../../../schemas/observed';
 import { type Case, type Examination, finding, type Tie, unchecked, type Verdict } from './case';
+import { buildInvitations, invite } from './configure';
 import { addConstraint, findFreeId, type Mend, remove, replace, run, type Xml, xml } from './mend';
 
 function buildColocation({ cluster, configuration }: Case, id: string, vip: string): Xml {
@@ -24,7 +25,7 @@ function nameConstraints(
 
 /** In one change, or the VIP would first start on any node. */
 function createVip(seen: Case): Mend {
-  const { ids, address } = seen.configuration;
+  const { ids, address, optIn, hosts } = seen.configuration;
   const id = findFreeId(`${seen.cluster.resource}-vip`, ids);
   const names = nameConstraints(seen, id);
   const primitive = xml(
@@ -41,7 +42,11 @@ function createVip(seen: Case): Mend {
       xml('op', { id: `${id}-monitor`, name: 'monitor', interval: '10s', timeout: '20s' }),
     ),
   );
-  const constraints = [buildColocation(seen, names.colocation, id), buildOrder(seen, names.order, id)];
+  const constraints = [
+    buildColocation(seen, names.colocation, id),
+    buildOrder(seen, names.order, id),
+    ...buildInvitations(seen.configuration, id, optIn ? hosts : []),
+  ];
   const both = xml(
     'configuration',
     {},
@@ -79,6 +84,12 @@ function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): 
   if (weak)
     return [finding(code, `${why}; ${weak.id} does not ensure it`, replace(build(seen, weak.id, vip)))];
   return [finding(code, why, addConstraint(build(seen, nameConstraints(seen, vip)[kind], vip)))];
+}
+
+function checkInvitations({ configuration }: Case, vip: string): Verdict[] {
+  const nodes = configuration.vipUninvited;
+  const why = `no location constraint lets ${vip} run on ${nodes.join(', ')}, so a master there has no address`;
+  return nodes.length > 0 ? [finding('vip-not-invited', why, invite(configuration, vip, nodes))] : [];
 }
 
 export const checkVip: Examination = (seen) => {
@@ -126,10 +137,11 @@ export const checkVip: Examination = (seen) => {
     missing: ['vip-not-ordered', `${vip} must start after promote, or clients reach a read-only server`],
     whyReversed: `starts ${vip} before its node is the master, so clients reach a read-only server`,
   };
-  return [colocation, order].flatMap((rule) => {
+  const ties = [colocation, order].flatMap((rule) => {
     const set = sets.find(
       ({ kind, resources }) => kind === rule.kind && resources.some(isVip) && resources.some(isOurs),
     );
     return judge(seen, vip, set?.id, rule);
   });
+  return [...ties, ...checkInvitations(seen, vip)];
 };

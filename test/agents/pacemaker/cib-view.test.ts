@@ -33,3 +33,20 @@ test("reads bans and both forms of presence, and ignores an offline node's attri
 test('a cut-off CIB is an error, never a smaller cluster', () => {
   expect(() => readCibView(CIB.slice(0, -40), 'db')).toThrow(/cannot read the CIB/);
 });
+
+test.for([
+  ['0', 'ignore', true],
+  ['0', 'Freeze', true],
+  ['0', 'stop', undefined],
+  ['1', 'ignore', undefined],
+] as const)(
+  'with have-quorum=%s and the policy %s, the members must mind quorum themselves: %s',
+  ([quorum, policy, expected]) => {
+    const properties = `<cluster_property_set><nvpair name="no-quorum-policy" value="${policy}"/></cluster_property_set>`;
+    const text = CIB.replace('<cib>', `<cib have-quorum="${quorum}">`).replace(
+      '<crm_config/>',
+      `<crm_config>${properties}</crm_config>`,
+    );
+    expect(readCibView(text, 'db').inquorate).toBe(expected);
+  },
+);

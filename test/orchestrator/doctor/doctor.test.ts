@@ -5,7 +5,7 @@ import { parseSize } from '../../../orchestrator/commands/doctor';
 import { runDoctor } from '../../../orchestrator/doctor/doctor';
 import { formatDiagnosis } from '../../../orchestrator/doctor/format';
 import { Diagnosis } from '../../../schemas/doctor';
-import { buildCib, HAS_PACEMAKER, SHARED_CIBS, useCib } from '../cib-file';
+import { buildCib, buildSet, HAS_PACEMAKER, SHARED_CIBS, useCib } from '../cib-file';
 
 const pairs = (kind, owner, values: Record<string, string>) =>
   `<${kind} id="${owner}-${kind}">${Object.entries(values)
@@ -32,6 +32,7 @@ const SOUND = {
     '<rsc_colocation id="c" rsc="vip" with-rsc="ovn-clone" with-rsc-role="Promoted" score="INFINITY"/>',
   order: '<rsc_order id="o" first="ovn-clone" first-action="promote" then="vip" then-action="start"/>',
   locations: '',
+  cloneSets: '',
   defaults: '',
   schema: '3.7',
   records: {},
@@ -41,9 +42,10 @@ function useCluster(changes: object) {
   const it = { ...SOUND, ...changes };
   const clone = `<clone id="ovn-clone"><primitive id="ovn" class="ocf" provider="baton" type="ovndb-servers">
     ${pairs('instance_attributes', 'ovn', { master_ip: '192.0.2.10', ...it.parameters })}${meta('ovn', it.primitive)}
-    ${it.ops && `<operations>${it.ops}</operations>`}</primitive>${meta('ovn-clone', it.clone)}</clone>`;
+    ${it.ops && `<operations>${it.ops}</operations>`}</primitive>${meta('ovn-clone', it.clone)}${it.cloneSets}</clone>`;
   const { text } = buildCib({
     ...it,
+    properties: '',
     resources: it.fence + clone + it.vip,
     constraints: it.colocation + it.order + it.locations,
   });
@@ -69,6 +71,13 @@ async function mendAll(options = {}) {
   }
   return findings.map(({ code, node }) => (node === null ? code : `${code} ${node}`));
 }
+
+const optIn = { 'symmetric-cluster': 'false' };
+const invite = (rsc, nodes = 'n1 n2 n3', score = '0') =>
+  nodes
+    .split(' ')
+    .map((node) => `<rsc_location id="${rsc}-${node}" rsc="${rsc}" node="${node}" score="${score}"/>`)
+    .join('');
 
 const sticky = `<rsc_defaults>${meta('defaults', { 'resource-stickiness': 'INFINITY' })}</rsc_defaults>`;
 
@@ -102,6 +111,45 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
       'a watchdog',
       { fence: '', properties: { 'have-watchdog': 'true', 'stonith-watchdog-timeout': '10s' } },
       [],
+    ],
+    ['quorum ignored', { properties: { 'no-quorum-policy': 'Ignore' } }, ['quorum-ignored']],
+    ['a frozen partition', { properties: { 'no-quorum-policy': 'freeze' } }, []],
+    [
+      'a watchdog that is given no time',
+      { fence: '', properties: { 'have-watchdog': 'true', 'stonith-watchdog-timeout': '0.5min' } },
+      ['no-fence-device'],
+    ],
+    [
+      'an opt-in cluster that invites nothing',
+      { properties: optIn },
+      ['fence-device-not-invited', 'not-invited', 'vip-not-invited'],
+    ],
+    [
+      'an opt-in cluster with two members',
+      {
+        properties: optIn,
+        locations: invite('fence', 'n3') + invite('ovn-clone', 'n1 n2') + invite('vip', 'n1 n2'),
+      },
+      [],
+    ],
+    [
+      'an opt-in cluster with no device and no VIP',
+      { properties: optIn, fence: '', vip: '', colocation: '', order: '', locations: invite('ovn-clone') },
+      ['no-fence-device', 'no-vip'],
+    ],
+    [
+      'an invitation that pins the master',
+      {
+        properties: optIn,
+        locations:
+          invite('fence') + invite('ovn-clone') + invite('vip', 'n1', 'INFINITY') + invite('vip', 'n2 n3'),
+      },
+      ['master-pinned n1'],
+    ],
+    [
+      'notify overruled by a higher score',
+      { cloneSets: buildSet('meta_attributes', 'high', { notify: 'false' }, 'score="5"') },
+      ['no-notify'],
     ],
     ['no notify', { clone: { promotable: 'true' } }, ['no-notify']],
     [

@@ -12,7 +12,7 @@ test.each([
   ['bare seconds', op('timeout="50"'), set('9s'), 50_000],
   ['minutes', op('timeout="2min"'), '', 120_000],
   ['milliseconds', op('timeout="1500ms"'), '', 1500],
-  ['ISO 8601', op('timeout="PT1M30S"'), '', 90_000],
+  ['ISO 8601 as Pacemaker does: as no timeout', op('timeout="PT1M30S"'), set('9s'), 20_000],
   ["the op's meta attributes", op('', set('40s')), set('9s'), 40_000],
   ['op_defaults', op(), set('240s'), 240_000],
   ['a disabled op', op('timeout="50" enabled="false"'), set('9s'), 9000],
@@ -21,11 +21,11 @@ test.each([
   [
     'a rule for promote',
     '',
-    set('5s', '<op_expression name="stop"/>') + set('70s', '<op_expression name="promote"/>') + set('9s'),
+    set('9s') + set('70s', '<op_expression name="promote"/>') + set('5s', '<op_expression name="stop"/>'),
     70_000,
   ],
   ['a rule for another agent', '', set('5s', '<rsc_expression type="podman"/>'), 20_000],
-  ['the least of what may apply', '', set('90s', '<date_expression/>') + set('45s'), 45_000],
+  ['the least of what may apply', '', set('45s') + set('90s', '<date_expression/>'), 45_000],
 ])('reads %s', (_, operations, defaults, expected) => {
   const text = `<cib><configuration>
     <resources>

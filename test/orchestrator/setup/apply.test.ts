@@ -1,10 +1,13 @@
+import { execSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readCib } from '../../../orchestrator/cluster/cib';
 import { observe } from '../../../orchestrator/cluster/observe';
 import { applyPlan } from '../../../orchestrator/setup/apply';
+import { listPcsCommands } from '../../../orchestrator/setup/pcs-commands';
 import { makePlan, type PlanOptions } from '../../../orchestrator/setup/plan';
-import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';
+import { buildCib, buildClone, buildSet, HAS_PACEMAKER, listStarts, OPT_IN, useCib } from '../cib-file';
 
 /** Setup only looks for the agent's file, and never runs it. */
 function prepare(options?: Parameters<typeof buildCib>[0]) {
@@ -107,6 +110,53 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     await expect(setUp(options)).rejects.toMatchObject({
       exit: 2,
       message: expect.stringContaining(message),
+    });
+  });
+
+  describe('in an opt-in cluster', () => {
+    const properties = OPT_IN + buildSet('cluster_property_set', 'unfenced', { 'stonith-enabled': 'false' });
+    const listInvited = (cib: string, rsc: string) =>
+      [
+        ...cib.matchAll(
+          new RegExp(`<rsc_location(?=[^>]* rsc="${rsc}")(?=[^>]* score="0")[^>]* node="(\\w+)"`, 'g'),
+        ),
+      ].map(([, node]) => node);
+
+    test('everything is invited to every node in the same change, and only once', async () => {
+      const { read } = prepare({ properties });
+      await setUp({ controller: true });
+      expect(read()).toContain(' epoch="2"');
+      expect(listStarts('ovn')).toEqual(['n1', 'n2', 'n3']);
+      expect(listStarts('ovn-controller')).toHaveLength(1);
+      expect(listInvited(read(), 'ovn-vip')).toEqual(['n1', 'n2', 'n3']);
+      expect(await setUp({ controller: true })).toMatchObject({ changed: false });
+    });
+
+    test("the operator's choice of nodes stands, and the VIP follows it", async () => {
+      const constraints = ['n1', 'n3'].map(
+        (node) => `<rsc_location id="${node}-db" rsc-pattern="-clone$" node="${node}" score="0"/>`,
+      );
+      const { read } = prepare({ properties, constraints: constraints.join('') });
+      await setUp();
+      expect(listStarts('ovn')).toEqual(['n1', 'n3']);
+      expect(listInvited(read(), 'ovn-vip')).toEqual(['n1', 'n3']);
+    });
+
+    test('the printed commands invite as well', async () => {
+      const { read } = prepare({ properties });
+      const plan = await makePlan({ masterIp: '192.0.2.10', resource: 'ovn' });
+      const commands = listPcsCommands(plan, await readCib()).filter((line) => line.includes('location'));
+      const file = useCib(
+        buildCib({
+          resources: `${buildClone('ovn')}<primitive id="ovn-vip" class="ocf" provider="heartbeat" type="IPaddr2"/>`,
+          properties,
+        }),
+      );
+      for (const line of commands)
+        execSync(`/usr/sbin/${line.replace('ovn-after.xml', file)}`, { stdio: 'pipe' });
+      expect(listStarts('ovn')).toEqual(['n1', 'n2', 'n3']);
+      expect(listInvited(readFileSync(file, 'utf8'), 'ovn-vip')).toEqual(['n1', 'n2', 'n3']);
+      expect(read()).not.toContain('rsc_location');
     });
   });
 

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { applyReports, isExpected } from '../../../../orchestrator/cluster/decide/membership';
+import { applyReports } from '../../../../orchestrator/cluster/decide/membership';
 import type { MemberReport } from '../../../../schemas/member-report';
-import { INFINITY } from '../../../../schemas/observed';
 import { buildMember, buildReport } from '../../observed';
 
 const following = { sync: 'in-sync', source: 'n1' } as const;
@@ -32,12 +31,4 @@ test("a backup's step may trail the master's", () => {
 
 test('no backup is in sync with a master that Pacemaker has lost', () => {
   expect(judge(buildReport(following), buildMember('n1', 'failed'))).toBe('unknown');
-});
-
-test('a node is expected unless the lasting configuration excludes it', () => {
-  const placed = (id: string, score: number) => [{ id, node: 'n1', score, on: 'member' as const }];
-  expect(isExpected('n1', placed('cli-ban-ovn-on-n1', -INFINITY), false)).toBe(true);
-  expect(isExpected('n1', placed('quorum-only', -INFINITY), false)).toBe(false);
-  expect(isExpected('n1', placed('invited', 0), true)).toBe(true);
-  expect(isExpected('n2', placed('invited', 0), true)).toBe(false);
 });
