@@ -19,7 +19,7 @@ export type Surroundings = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
 export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
-  const { floor, consent, stockMaster, nodes, steering } = await store.read(deadline);
+  const { floor, consent, stockMaster, inquorate, nodes, steering } = await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
   return {
     node: store.node,
@@ -31,6 +31,7 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     floor,
     consent,
     stockMaster,
+    inquorate,
     mustSteer: steering && findSteering(steering.board, store.node) !== undefined,
     backfired: steering && findBackfired(steering.board, store.node),
     peers: nodes

@@ -137,6 +137,7 @@ function findBar(observed: Observed): Bar | Fitness {
 export function judgeFitness(observed: Observed): Fitness {
   const { node, databases, peers, disk } = observed;
   if (disk === 'full') return { fit: false, ...DISK_FULL };
+  if (observed.inquorate) return unfit('no-quorum', 'there is no quorum, so a better copy may exist');
   const salvaged = findSalvaged(observed);
   if (salvaged === node) return { fit: true, catchUp: {} };
   if (salvaged !== undefined) return unfit('salvage-elsewhere', `an operator has chosen ${salvaged}`);

@@ -88,6 +88,8 @@ export interface Observed extends Local {
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last. */
   stockMaster?: string;
+  /** There is no quorum, and Pacemaker lets the members run on. */
+  inquorate?: boolean;
   /** The claims ask this member to write to the CIB. */
   mustSteer?: boolean;
   /** The ids of the constraints to delete if this member is promoted. */

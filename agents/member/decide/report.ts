@@ -6,7 +6,7 @@ import type { Database, Observed } from './observed';
 import { findMaster } from './peers';
 import { heldCopy, positionOf } from './positions';
 import { decideSchemaMove } from './schema-move';
-import { MASTER_SCORE, scoreBackup } from './score';
+import { MASTER_SCORE, scoreBackup, UNFIT_SCORE } from './score';
 import { findSource, findStandingRelay, isFed } from './source';
 import type { Step } from './step';
 
@@ -64,7 +64,9 @@ export function reportMaster(observed: Observed): Standing {
   // Files shrink at each compaction, and every change to the report interrupts Pacemaker.
   const least = observed.chainAboveBytes / (observed.published.report?.large ? 2 : 1);
   const large = observed.bytes >= least || undefined;
-  return { report: { ...reportCommon(observed, problems), role: 'master', large }, score: MASTER_SCORE };
+  // Rule 6: it cannot raise the floor, so nothing would protect the writes that it went on to take.
+  const score = observed.inquorate ? UNFIT_SCORE : MASTER_SCORE;
+  return { report: { ...reportCommon(observed, problems), role: 'master', large }, score };
 }
 
 function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {

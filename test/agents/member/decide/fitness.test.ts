@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { judgeFitness } from '../../../../agents/member/decide/fitness';
-import { reportBackup } from '../../../../agents/member/decide/report';
+import { reportBackup, reportMaster } from '../../../../agents/member/decide/report';
 import { MASTER_SCORE } from '../../../../agents/member/decide/score';
 import {
   answering,
@@ -13,6 +13,7 @@ import {
   offline,
   placed,
   reporting,
+  serving,
   unreachable,
 } from './build';
 
@@ -241,4 +242,17 @@ test('among running members, one is fit exactly if a copy reaches the floor, and
     ),
     { seed: 6, numRuns: 2000 },
   );
+});
+
+test('where Pacemaker ignores that there is no quorum, no member offers to be the master', () => {
+  const more = { floor: floorAt('2.1'), inquorate: true };
+  expect(reportBackup(backup({ copy: placed('2.1') }, more))).toMatchObject({
+    score: '-INFINITY',
+    report: { unfit: { code: 'no-quorum' } },
+  });
+  const observed = serving('2.1', [], more);
+  expect([reportMaster(observed).score, reportMaster({ ...observed, inquorate: false }).score]).toEqual([
+    '-INFINITY',
+    MASTER_SCORE,
+  ]);
 });
