@@ -42,7 +42,7 @@ async function bringUp(options: {
   const which = name === DEFAULT_NAME ? '' : ` --name ${name}`;
   const commands = [
     'pcs status',
-    `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --manage-northd --yes`,
+    `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --yes`,
     'baton status',
     `baton update --run '${next ? lab.stageRelease('next', next) : 'true'}'`,
     'bash',
