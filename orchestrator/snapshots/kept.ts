@@ -1,5 +1,6 @@
 import { messageOf } from '../../agents/errors';
 import { type DatabaseSpec, positionColumnOf } from '../../agents/member/spec';
+import { DATA_FOLDERS } from '../../agents/ovndb-layout';
 import type { Problem } from '../../schemas/member-report';
 import type { Sighting } from '../cluster/observe';
 import type { Access } from '../cluster/ssh-link';
@@ -7,7 +8,7 @@ import { joinKept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
 import { specifyOnHost } from '../cluster/host-files';
-import { NodeShell } from './locations/node-shell';
+import { EXPLAINED, NodeShell } from './locations/node-shell';
 import { findThisNode, listHosts } from './locations/open';
 
 // The files that promote keeps before it converts, and those that rule 7 sets aside.
@@ -15,11 +16,20 @@ import { findThisNode, listHosts } from './locations/open';
 const SHELVES = ['before-conversion', 'set-aside'];
 const LIST_PATIENCE = 15_000;
 
+/** Only OVN's own files have a common path. This machine may be outside the cluster, with another OVN or none. */
+const scriptLocate = ([database]: DatabaseSpec[]): string => `locate() {
+  for folder in "\${1%/*}" ${database?.commonPath === undefined ? '' : DATA_FOLDERS.join(' ')}; do
+    if [ -e "$folder/\${1##*/}" ]; then set -- "$folder/\${1##*/}"; break; fi
+  done
+  readlink -m -- "$1"
+}
+`;
+
 /** Is given each database's file, and prints a line for each that was kept of it. */
 const LIST = `index=0
 for file; do
-  file=$(readlink -m -- "$file"); own=\${file%/*}/baton
-  [ ! -e "$own" ] || [ -x "$own" ] || { echo "$own is closed to $(id -un): see --sudo" >&2; exit 1; }
+  file=$(locate "$file"); own=\${file%/*}/baton
+  [ ! -e "$own" ] || [ -x "$own" ] || { echo "$own is closed to $(id -un): see --sudo" >&2; exit ${EXPLAINED}; }
   for shelf in ${SHELVES.join(' ')}; do
     for kept in "$own/$shelf"/????????T??????.???Z-"\${file##*/}"; do
       name=\${kept##*/}
@@ -30,7 +40,7 @@ for file; do
 done`;
 
 /** The database's file, the shelf, and the stamp. */
-const GET = 'file=$(readlink -m -- "$1"); exec cat -- "${file%/*}/baton/$2/$3-${file##*/}"';
+const GET = 'file=$(locate "$1"); exec cat -- "${file%/*}/baton/$2/$3-${file##*/}"';
 
 interface KeptFile {
   key: string;
@@ -62,7 +72,9 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
     const args = files.flatMap((file) =>
       file.key === key ? [file.database.commonPath ?? file.database.file, shelf, file.stamp] : [],
     );
-    yield* (await shell.start(node, { text: GET, args })).read();
+    yield* (
+      await shell.start(node, { text: scriptLocate(files.map(({ database }) => database)) + GET, args })
+    ).read();
   }
   return {
     name: `${stamp}-${shelf}-${node}`,
@@ -87,7 +99,11 @@ export async function findKept(
     try {
       if (!online) throw new Error('it is offline');
       const args = databases.map(({ file, commonPath }) => commonPath ?? file);
-      const said = await shell.run(node, { text: LIST, args, patience: LIST_PATIENCE });
+      const said = await shell.run(node, {
+        text: scriptLocate(databases) + LIST,
+        args,
+        patience: LIST_PATIENCE,
+      });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
       return SHELVES.flatMap((shelf) =>
         joinKept(files.filter((file) => file.shelf === shelf)).map((set) =>

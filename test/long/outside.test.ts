@@ -104,6 +104,16 @@ test('an operator deploys, mends, rehearses and restores from outside, whatever 
   await run('snapshot create first --location archive', 0, 'Took the snapshot first');
   await sh(lab, master, 'ovn-nbctl ls-del kept');
   await run('snapshot list', 0, 'first');
+  // This machine's OVN keeps its files elsewhere than the nodes'.
+  const shelf = '/var/lib/ovn/baton/set-aside';
+  await sh(
+    lab,
+    'n2',
+    `mkdir -p ${shelf}; cp /var/lib/ovn/ovnnb_db.db ${shelf}/20260101T000000.000Z-ovnnb_db.db`,
+  );
+  const elsewhere = (line: string) => sh(lab, HUB, `OVN_DBDIR=/etc/ovn baton snapshot ${line}`);
+  expect(await elsewhere('list')).toContain('20260101T000000.000Z-set-aside-n2');
+  await elsewhere('verify 20260101T000000.000Z-set-aside-n2');
   await run('snapshot verify first', 0);
   await run('snapshot verify first --deep', 0);
   await run('snapshot restore first --yes', 0);
