@@ -7,6 +7,7 @@ import {
 } from '../../agents/pacemaker/attribute-sets';
 import { listChildren } from '../../agents/pacemaker/cib';
 import { isOptIn, listHosts, listUninvited } from '../../agents/pacemaker/eligibility';
+import { listClauses } from '../../agents/pacemaker/location-clauses';
 import { findOperation, listOperations, readTimeout } from '../../agents/pacemaker/operations';
 import { listLocations } from '../../agents/pacemaker/own-constraints';
 import { select, type XmlElement } from '../../agents/pacemaker/xml';
@@ -66,6 +67,16 @@ function readInvitations(cib: Cib): Configuration['invitations'] {
       return [idOf(location), scored.map((each) => ({ name: each.name, id: idOf(each) }))] as const;
     });
   return Object.fromEntries(entries.filter(([, scored]) => scored.length > 0));
+}
+
+/** Only among the constraints on `lineages`, since another resource's may share a rule. */
+function readRuleOwners(cib: Cib, lineages: string[][]): Configuration['ruleOwners'] {
+  const ids = lineages.flatMap((lineage) => listClauses(cib, lineage)).map(({ id }) => id);
+  return Object.fromEntries(
+    listLocations(cib)
+      .filter((location) => ids.includes(idOf(location)))
+      .flatMap((location) => listChildren(location, 'rule').map((rule) => [idOf(rule), idOf(location)])),
+  );
 }
 
 function listRivalledMeta({ root }: Cib): Configuration['rivalledMeta'] {
@@ -135,11 +146,7 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
       })),
     ),
     followers: readFollowers(cib, resource, colocations),
-    ruleOwners: Object.fromEntries(
-      listLocations(cib).flatMap((location) =>
-        listChildren(location, 'rule').map((rule) => [idOf(rule), idOf(location)]),
-      ),
-    ),
+    ruleOwners: readRuleOwners(cib, [[resource.id, resource.parent.id], vipIds]),
     container: container && { engine: container.name, image: container.attributes.image ?? '' },
   };
 }

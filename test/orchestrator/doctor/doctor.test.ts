@@ -113,6 +113,15 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
       [],
     ],
     ['quorum ignored', { properties: { 'no-quorum-policy': 'Ignore' } }, ['quorum-ignored']],
+    [
+      "a ban whose rule another resource's constraint shares",
+      {
+        locations: `<rsc_location id="cli-ban" rsc="ovn-clone"><rule id-ref="cli-rule"/></rsc_location>
+          <rsc_location id="theirs" rsc="fence"><rule id="cli-rule" role="Promoted" score="-INFINITY">
+            <expression id="e" attribute="#uname" operation="eq" value="n2"/></rule></rsc_location>`,
+      },
+      ['leftover-ban n2'],
+    ],
     ['a frozen partition', { properties: { 'no-quorum-policy': 'freeze' } }, []],
     [
       'a watchdog that is given no time',
