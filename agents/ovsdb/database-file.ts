@@ -7,8 +7,8 @@ import { codeOf } from '../errors';
 
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 
-const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
-const HEADER_BYTES = 80;
+export const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
+export const HEADER_BYTES = 80;
 const LARGEST_SCHEMA = 4 << 20;
 
 const sha1 = (bytes: Buffer): string => createHash('sha1').update(bytes).digest('hex');
