@@ -11,6 +11,14 @@ export function readIfThere(file: string): string | undefined {
   }
 }
 
+export function readIfReadable(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
 /** Changes whenever the file is written or replaced. */
 export function stampOf(file: string): string | undefined {
   const stat = statSync(file, { bigint: true, throwIfNoEntry: false });

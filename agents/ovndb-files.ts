@@ -4,9 +4,9 @@ import { POSITION_KEY } from '../schemas/position';
 import type { Deadline } from './deadline';
 import { type Choice, chooseFile, type Places } from './decide/choose-file';
 import { codeOf } from './errors';
-import { flush } from './files';
+import { flush, readIfReadable } from './files';
 import { Ocf, OcfError } from './ocf/exit-codes';
-import { DATA_FOLDERS, databaseIn, OVN_DATABASES, type OvnFolders, readIfReadable } from './ovndb-layout';
+import { DATA_FOLDERS, databaseIn, OVN_DATABASES, type OvnFolders } from './ovndb-layout';
 import { findUnitFiles } from './ovndb-units';
 import { runTool, ToolError } from './process/run-tool';
 

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { readIfReadable } from './files';
 
 /** Where ovn-ctl puts things, so that ovn-nbctl, ovn-sbctl and ovn-appctl work unchanged. */
 export interface OvnFolders {
@@ -27,14 +28,6 @@ const LAYOUTS = {
   ovn: { library: 'ovn-lib', variable: 'OVN', name: 'ovn', data: '/var/lib/ovn' },
   ovs: { library: 'ovs-lib', variable: 'OVS', name: 'openvswitch', data: '/etc/openvswitch' },
 };
-
-export function readIfReadable(file: string): string | undefined {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return undefined;
-  }
-}
 
 /** A link that stands alone, as one left for an older path does, is followed. */
 function findScripts(ovnCtl: string): string {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { databaseIn, readIfReadable } from './ovndb-layout';
+import { readIfReadable } from './files';
+import { databaseIn } from './ovndb-layout';
 
 // The files are read, and systemd is not asked: these units are masked, and it knows nothing else of a masked unit.
 

@@ -60,6 +60,8 @@ export const Rehearsal = z.object({
   pauseMilliseconds: z.int(),
   /** The free room that promote needs beside the database files. */
   diskBytes: z.int(),
+  /** The spare memory that promote needs. Null from a gateway whose Baton does not measure it. */
+  memoryBytes: z._default(z.nullable(z.int()), null),
   promoteTimeoutMilliseconds: z.int(),
   databases: z.array(DatabaseRehearsal),
   /** If there is one, do not go on. The codes are listed in docs/rehearsal.md. */

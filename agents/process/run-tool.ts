@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve as resolvePath } from 'node:path';
 import { type Deadline, TimeoutError } from '../deadline';
 import { codeOf } from '../errors';
+import { MemoryBound } from './memory';
 
 // Agents start on every monitor, and execa alone would add half to their start-up time.
 
@@ -14,6 +15,8 @@ export interface ToolOptions {
   environment?: Record<string, string>;
   /** An open file that the tool gets as descriptor 3. */
   descriptor?: number;
+  /** For one of OVS's tools: the most that it may take, in bytes. */
+  memory?: number;
 }
 
 const toolPath = (): string => (process.env.PATH ? `${process.env.PATH}:${SYSTEM_PATH}` : SYSTEM_PATH);
@@ -41,10 +44,13 @@ export function runTool(
   options: ToolOptions = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = spawn(tool, words, {
+    const bound = options.memory === undefined ? undefined : new MemoryBound(tool, options.memory);
+    const [program, operands] = bound?.command(words) ?? [tool, words];
+    const child = spawn(program, operands, {
       env: { ...toolEnvironment(), ...options.environment },
       stdio: ['ignore', 'pipe', 'pipe', options.descriptor ?? 'ignore'],
     });
+    bound?.watch(child);
     const output: Buffer[] = [];
     const errors: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
@@ -61,9 +67,10 @@ export function runTool(
     });
     child.on('close', (exit, signal) => {
       clearTimeout(timer);
-      const said = Buffer.concat(errors).toString().trim().split('\n').at(-1);
+      const said = Buffer.concat(errors).toString().trim();
+      const why = said.split('\n').at(-1) || `${tool} ended with ${signal ?? `exit code ${String(exit)}`}`;
       if (exit === 0) resolve(Buffer.concat(output).toString());
-      else reject(new ToolError(said || `${tool} ended with ${signal ?? `exit code ${String(exit)}`}`));
+      else reject(bound?.findShortage(said) ?? new ToolError(why));
     });
   });
 }

@@ -20,6 +20,7 @@ export interface Conversion extends Pick<
 > {
   /** Why promote would keep the old file. */
   failure?: string;
+  peakBytes: number;
 }
 
 /** The schema as a file that ovsdb-tool accepts. */
@@ -72,5 +73,12 @@ export async function convertCopy(
 
   const survivors = await Survivors.find(data, target.schema);
   const blocking = failure === undefined ? { blockers: [], blockerCount: 0 } : await findBlockers(survivors);
-  return { milliseconds, bytes, dropped: await findDropped(survivors), ...blocking, failure };
+  return {
+    milliseconds,
+    bytes,
+    dropped: await findDropped(survivors),
+    ...blocking,
+    failure,
+    peakBytes: outcome.peakBytes,
+  };
 }

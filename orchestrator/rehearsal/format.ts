@@ -63,6 +63,7 @@ export function formatRehearsal(rehearsal: Rehearsal): string[] {
   const costs = [
     `Write pause: about ${formatDuration(Math.round(rehearsal.pauseMilliseconds / 1000) * 1000)}`,
     `Disk needed: ${formatBytes(rehearsal.diskBytes)} on the node that is promoted`,
+    ...(rehearsal.memoryBytes ? [`Memory needed: ${formatBytes(rehearsal.memoryBytes)} on that node`] : []),
     `Promote timeout: ${formatDuration(rehearsal.promoteTimeoutMilliseconds)}`,
   ];
   // A conversion that is blocked ends early, so its time says little.

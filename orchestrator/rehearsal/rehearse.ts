@@ -1,5 +1,7 @@
 import { dirname } from 'node:path';
+import { readIfReadable } from '../../agents/files';
 import type { DatabaseSpec } from '../../agents/member/spec';
+import { measureSpareMemory } from '../../agents/process/memory';
 import { findMaster } from '../../schemas/observed';
 import type { Rehearsal } from '../../schemas/rehearsal';
 import { specifyResource } from '../cluster/databases';
@@ -17,8 +19,15 @@ import { findOwnNode, readTarget, type Target } from './targets';
 import { rehearseThroughGateway } from './through-gateway';
 
 function measureRoom(databases: DatabaseSpec[], node: string, promoted: boolean): Findings['room'] {
+  // Promote runs in the servers' cgroups, which need not be this command's.
+  const memoryBytes = measureSpareMemory(Number(readIfReadable(databases[0]?.pidfile ?? '')));
   try {
-    return { node, bytes: Math.min(...databases.map(({ file }) => freeBytes(dirname(file)))), promoted };
+    return {
+      node,
+      bytes: Math.min(...databases.map(({ file }) => freeBytes(dirname(file)))),
+      memoryBytes,
+      promoted,
+    };
   } catch {
     return undefined;
   }

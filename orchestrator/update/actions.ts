@@ -15,6 +15,7 @@ import { type Action, CLAIM } from './decide/step';
 import { checkHealth, runCommand } from './node-command';
 import { weighRehearsal } from './rehearse-step';
 import { Halted, type Run } from './run';
+import { addSuccessorMemory } from './successor-memory';
 
 function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed, node: string): void {
   const [before, after] = [findEntry(record, node)?.before, sight(cluster, node)];
@@ -38,7 +39,12 @@ async function rehearseOn(
   const rehearsal = await rehearse(seen, { node }, soon).catch((error: unknown) => {
     throw soon.aborted ? new Halted('interrupted', 'interrupted') : error;
   });
-  const problem = weighRehearsal(run, rehearsal, backwards);
+  const successor = { resource: seen.resource, kind: run.lease.read(seen.cluster).kind, node };
+  const problem = weighRehearsal(
+    run,
+    await addSuccessorMemory(rehearsal, successor, run.settings),
+    backwards,
+  );
   if (problem) throw new Halted(problem.code, problem.why);
 }
 

@@ -26,6 +26,7 @@ import { weighRehearsal } from './rehearse-step';
 import { Stopped } from './retreat';
 import { catchInterruptions, type Run } from './run';
 import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
+import { addSuccessorMemory } from './successor-memory';
 
 /** One call of update, rollback, restart or schema upgrade. */
 export interface Call {
@@ -58,7 +59,11 @@ const listNodes = ({ plan }: Proposal): string[] =>
   plan.steps.flatMap((step) => (step.kind === 'node' ? step.node : []));
 
 /** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
-async function rehearseBeforehand(seen: Sighting, { record, settings }: Proposal, call: Call): Promise<void> {
+async function rehearseBeforehand(
+  seen: Sighting,
+  { record, settings, plan }: Proposal,
+  call: Call,
+): Promise<void> {
   const { journal, schemas: folder, dryRun } = call;
   const upgrading = record.kind === 'schema-upgrade';
   const ahead = listPresent(seen.cluster, record).find(findMove);
@@ -69,9 +74,11 @@ async function rehearseBeforehand(seen: Sighting, { record, settings }: Proposal
     return;
   }
   const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
+  const [node] = plan.steps.flatMap((step) => (step.kind === 'hand-over' && step.movesSchema ? step.to : []));
+  const successor = { resource: seen.resource, kind: record.kind, node };
   const problem = weighRehearsal(
     { journal, settings },
-    await rehearse(seen, target),
+    await addSuccessorMemory(await rehearse(seen, target), successor, settings),
     record.kind === 'rollback' || (upgrading && heldBack),
   );
   if (problem) throw new Refusal(problem);

@@ -1,10 +1,12 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Copy } from '../../../schemas/copy';
 import { CONVERSION_SHARE } from '../../../schemas/conversion';
 import { messageOf } from '../../errors';
 import { explainToolError } from '../../ovsdb/tool-error';
+import { measureSpareMemory } from '../../process/memory';
 import { runTool } from '../../process/run-tool';
+import { shareMemory } from '../decide/conversion-pace';
 import type { Database } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
 import {
@@ -21,19 +23,42 @@ import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious } from './replace-file';
 import { control, withDatabase } from './server';
 
-async function convertOne(member: Member, spec: DatabaseSpec, { copy }: Database): Promise<void> {
+/**
+ * Gives the converted file. With no `share` of the memory, it takes all that is spare, and does the compacting too.
+ * A server that loads the result needs no more than the tool did, and has the old one's memory besides.
+ */
+async function writeConverted({ deadline }: Member, spec: DatabaseSpec, share?: number): Promise<string> {
+  const run = (...words: string[]): Promise<string> =>
+    runTool('ovsdb-tool', words, deadline, { memory: share ?? measureSpareMemory() });
+  const [compacted, converted] = [freshFile(spec, 'compacted'), freshFile(spec)];
+  try {
+    if (share === undefined) await run('compact', spec.file, compacted);
+    await run('convert', share === undefined ? compacted : spec.file, spec.schemaFile, converted);
+  } catch (error) {
+    rmSync(converted, { force: true });
+    throw error;
+  } finally {
+    rmSync(compacted, { force: true });
+  }
+  chmodSync(converted, 0o640);
+  return converted;
+}
+
+async function convertOne(
+  member: Member,
+  spec: DatabaseSpec,
+  { copy }: Database,
+  share?: number,
+): Promise<void> {
   const read = async (): Promise<Copy> =>
     (await withDatabase(member, spec, (session) => readDatabase(session, spec, member.deadline))).copy;
   const before = await read();
   keepAsPrevious(spec, copy);
-  const converted = freshFile(spec);
-  try {
-    await runTool('ovsdb-tool', ['convert', spec.file, spec.schemaFile, converted], member.deadline);
-  } catch (error) {
-    rmSync(converted, { force: true });
+  const converted = await writeConverted(member, spec, share).catch((error: unknown) => {
+    // The server still has its file, and is spared loading that again.
+    dropPrevious(spec, false);
     throw error;
-  }
-  chmodSync(converted, 0o640);
+  });
   await restartOnFile(member, spec, converted);
 
   // Where rows break an index or a row limit, ovsdb-tool writes an empty database and exits with 0.
@@ -60,20 +85,29 @@ export async function convert(
   const specs = member.spec.databases.filter(({ key }) => keys.includes(key));
   const snapshots: string[] = [];
   try {
+    const share = shareMemory(
+      measureSpareMemory(),
+      specs.map(({ file }) => statSync(file).size),
+    );
     // ovsdb-tool replays the whole log on the new schema, where a row that is long gone could still fail.
-    await forDatabases(member, keys, (spec) => control(hurried, spec, (server) => server.compact(spec.name)));
+    if (share !== undefined)
+      await forDatabases(member, keys, (spec) =>
+        control(hurried, spec, (server) => server.compact(spec.name)),
+      );
     for (const spec of member.spec.databases) {
       snapshots.push(shelve(spec, 'before-conversion', spec.file, specs.includes(spec) ? 'link' : 'copy'));
     }
     markConverting(member.spec, true);
-    await forDatabases(member, keys, async (spec) => {
+    const convertOrExplain = async (spec: DatabaseSpec): Promise<void> => {
       const database = databases.find(({ key }) => key === spec.key);
       if (!database) throw new Error(`${spec.name} is not running`);
-      await convertOne(hurried, spec, database).catch((error: unknown) => {
+      await convertOne(hurried, spec, database, share).catch((error: unknown) => {
         const why = explainToolError(messageOf(error));
         throw new Error(`${spec.name} cannot be converted to ${database.installed?.version ?? ''}: ${why}`);
       });
-    });
+    };
+    for (const together of share === undefined ? keys.map((key) => [key]) : [keys])
+      await forDatabases(member, together, convertOrExplain);
   } catch (error) {
     await undoConversion(member);
     for (const snapshot of snapshots) rmSync(snapshot);

@@ -23,8 +23,8 @@ const previousFile = ({ file }: DatabaseSpec): string =>
 const labelFile = (database: DatabaseSpec): string => `${previousFile(database)}.json`;
 
 /** Where the next file is put together. */
-export function freshFile(database: DatabaseSpec): string {
-  const file = join(folder(database), `${basename(database.file)}.next`);
+export function freshFile(database: DatabaseSpec, stage: 'compacted' | 'next' = 'next'): string {
+  const file = join(folder(database), `${basename(database.file)}.${stage}`);
   rmSync(file, { force: true });
   return file;
 }

@@ -17,10 +17,13 @@ const MARGIN = 2;
 export interface Findings {
   resource: string;
   /** `failure` is why promote would keep the old file. */
-  databases: (DatabaseRehearsal & { failure?: string })[];
+  databases: (DatabaseRehearsal & { failure?: string; peakBytes?: number })[];
   promoteTimeoutMilliseconds: number;
-  /** The free room beside this node's database files. `promoted` is set if the schemas are this node's own. */
-  room?: { node: string; bytes: number; promoted: boolean };
+  /**
+   * The free room beside this node's database files, and the memory that its promote could spare. `promoted` is set
+   * if the schemas are this node's own.
+   */
+  room?: { node: string; bytes: number; memoryBytes?: number; promoted: boolean };
 }
 
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
@@ -42,12 +45,20 @@ function explainBlock({
   return [{ code: 'conversion-blocked', why: `${name} cannot be converted to ${to.version}: ${cause}` }];
 }
 
+export function judgeMemory(needed: number, node: string, spare: number): Problem | undefined {
+  if (spare >= needed) return undefined;
+  const why = `promote needs ${formatBytes(needed)} of memory to convert, and ${node} can spare ${formatBytes(spare)}`;
+  return { code: 'memory-short', why };
+}
+
 export function judge({ resource, databases, promoteTimeoutMilliseconds, room }: Findings): Rehearsal {
   const identical = !databases.some(isChanged);
   // Promote converts the databases side by side, but the node may not have a processor for each.
   const conversion = Math.round(PASSES * sum(databases.map(({ milliseconds }) => milliseconds)));
   // A compacted file and a converted one for each that changes, and a snapshot of each that does not.
   const diskBytes = identical ? 0 : sum(databases.map((each) => each.bytes * (isChanged(each) ? 2 : 1)));
+  // Where memory is tight, promote converts one database at a time.
+  const memoryBytes = Math.max(0, ...databases.map(({ peakBytes = 0 }) => peakBytes));
   const problems = databases.flatMap(explainBlock);
   const warnings: Problem[] = [];
 
@@ -62,6 +73,8 @@ export function judge({ resource, databases, promoteTimeoutMilliseconds, room }:
     const why = `promote needs ${formatBytes(diskBytes)} beside the database files, and ${room.node} has ${formatBytes(room.bytes)} free`;
     (room.promoted ? problems : warnings).push({ code: 'disk-short', why });
   }
+  const short = room && judgeMemory(memoryBytes, room.node, room.memoryBytes ?? Infinity);
+  if (short) (room.promoted ? problems : warnings).push(short);
   const jump = warnOfSchemaJump(databases);
   if (jump) warnings.push(jump);
 
@@ -70,6 +83,7 @@ export function judge({ resource, databases, promoteTimeoutMilliseconds, room }:
     losesData: databases.some(({ dropped }) => dropped.length > 0),
     pauseMilliseconds: HAND_OVER_MILLISECONDS + conversion,
     diskBytes,
+    memoryBytes,
     promoteTimeoutMilliseconds,
     databases: databases.map(
       ({ key, name, from, to, changes, source, milliseconds, bytes, dropped, blockers, blockerCount }) => ({

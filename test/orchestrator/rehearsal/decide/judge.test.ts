@@ -69,6 +69,18 @@ test('too little room is a problem only on the node whose schemas these are', ()
   expect(judgeWith({}, room(false))).toMatchObject({ problems: [], warnings: [{ code: 'disk-short' }] });
 });
 
+test('promote needs the memory of its largest conversion, which is judged as the disk is', () => {
+  const judgeOn = (memoryBytes: number, promoted: boolean) =>
+    judgeWith({ peakBytes: 700e6 }, { room: { node: 'n1', bytes: 1e9, memoryBytes, promoted } });
+  const short = {
+    code: 'memory-short',
+    why: 'promote needs 700 MB of memory to convert, and n1 can spare 699 MB',
+  };
+  expect(judgeOn(700e6, true)).toMatchObject({ memoryBytes: 700e6, problems: [], warnings: [] });
+  expect(judgeOn(699e6, true)).toMatchObject({ problems: [short], warnings: [] });
+  expect(judgeOn(699e6, false)).toMatchObject({ problems: [], warnings: [short] });
+});
+
 test("with no row to blame, it gives ovsdb-tool's words", () => {
   expect(judgeWith({ failure: 'no luck' }).problems).toEqual([
     { code: 'conversion-blocked', why: 'SB cannot be converted to 2.0.0: no luck' },
