@@ -48,7 +48,10 @@ const nextLongTerm = (series: Series): Series =>
 
 const isLongTerm = (series: Series): boolean => nextLongTerm(series - 1) === series;
 
-/** Takes ovn-northd's versions, such as 23.03.1. One that is unknown, or lies between releases, gives no warning. */
+/**
+ * Takes ovn-northd's versions, such as 23.03.1. One that is unknown, or lies between releases, gives no warning.
+ * A jump may show only in mid-update, so its advice holds whether or not the ovn-controllers are updated by then.
+ */
 export function warnOfJump(
   fromVersion: string | undefined,
   toVersion: string | undefined,
@@ -64,7 +67,7 @@ export function warnOfJump(
   const supported = `${isLongTerm(from) ? 'up to' : 'to'} the next long-term release, ${spell(limit)}`;
   return {
     code: 'version-jump',
-    why: `OVN supports a rolling upgrade from ${spell(from)} only ${supported}, not to ${spell(to)}; for this jump, set external_ids:ovn-match-northd-version=true on every ovn-controller, and update them after the central nodes`,
+    why: `OVN supports a rolling upgrade from ${spell(from)} only ${supported}, not to ${spell(to)}; before the master moves, set external_ids:ovn-match-northd-version=true on every ovn-controller, so that each keeps its flows while its release is not northd's`,
   };
 }
 

@@ -1,6 +1,8 @@
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { Observed } from '../../schemas/observed';
+import type { Rehearsal } from '../../schemas/rehearsal';
+import type { UpdateRecord } from '../../schemas/update-record';
 import { requireLiveCluster } from '../cluster/live';
 import { observe, requireMember, type Sighting } from '../cluster/observe';
 import { isRemote } from '../cluster/tools';
@@ -12,12 +14,13 @@ import { diagnose } from '../status/decide/diagnose';
 import { exitCodeOf } from '../status/exit-code';
 import { formatStatus } from '../status/format';
 import { confirm } from '../terminal/confirm';
+import { orderControllers } from './decide/controller-order';
 import { listPresent } from './decide/entries';
 import { type Intent, intendAnew, intendResume, mayReplace, type Wishes } from './decide/intent';
 import { type Plan, planUpdate } from './decide/plan';
 import { findUnfinished, refuseUnreadable } from './decide/record';
 import { findMove, isHeldBack } from './decide/schema-gate';
-import { formatCommands, formatPlan } from './format-plan';
+import { CONTROLLER_ORDERS, formatCommands, formatPlan } from './format-plan';
 import { chooseLogFolder, type Journal } from './journal';
 import { awaitVacancy, Lease } from './lease';
 import { runUpdate } from './loop';
@@ -58,6 +61,11 @@ function propose(cluster: Observed, { wishes, resume }: Call): Proposal {
 const listNodes = ({ plan }: Proposal): string[] =>
   plan.steps.flatMap((step) => (step.kind === 'node' ? step.node : []));
 
+function showControllerOrder(journal: Journal, record: UpdateRecord, rehearsal?: Rehearsal): void {
+  const order = orderControllers(record, rehearsal);
+  if (order) journal.show('controllers', [CONTROLLER_ORDERS[order]], { order });
+}
+
 /** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
 async function rehearseBeforehand(
   seen: Sighting,
@@ -71,16 +79,19 @@ async function rehearseBeforehand(
   if (!target) {
     if (dryRun && record.kind !== 'restart')
       journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas DIR.');
+    showControllerOrder(journal, record);
     return;
   }
   const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
   const [node] = plan.steps.flatMap((step) => (step.kind === 'hand-over' && step.movesSchema ? step.to : []));
   const successor = { resource: seen.resource, kind: record.kind, node };
+  const rehearsal = await addSuccessorMemory(await rehearse(seen, target), successor, settings);
   const problem = weighRehearsal(
     { journal, settings },
-    await addSuccessorMemory(await rehearse(seen, target), successor, settings),
+    rehearsal,
     record.kind === 'rollback' || (upgrading && heldBack),
   );
+  showControllerOrder(journal, record, rehearsal);
   if (problem) throw new Refusal(problem);
 }
 

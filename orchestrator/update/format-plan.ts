@@ -1,5 +1,6 @@
 import { isKeptOut, type Observed } from '../../schemas/observed';
 import type { UpdateRecord, UpdateSettings } from '../../schemas/update-record';
+import type { ControllerOrder } from './decide/controller-order';
 import { describeUpdate } from './decide/describe';
 import { findEntry } from './decide/entries';
 import type { Plan, PlannedStep } from './decide/plan';
@@ -58,18 +59,19 @@ export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, 
   ]);
   const described = describeUpdate({ ...cluster, update: { record } });
   const pending = described?.nodes.filter(({ state }) => state === 'pending') ?? [];
-  const hasSouthbound = cluster.members.some(({ report }) => report?.databases.sb);
   return [
     `Plan for ${cluster.resource}:`,
     ...(steps.length > 0 ? steps : ['  no node is left to take out']),
     ...pending.map((progress) => `  ${formatProgress(progress)}`),
     '',
     ...describeTurningPoint(cluster, record, plan, manual),
-    ...(record.kind === 'update' && hasSouthbound
-      ? ["OVN's ovn-controllers must be updated first, before these nodes."]
-      : []),
   ];
 }
+
+export const CONTROLLER_ORDERS: Record<ControllerOrder, string> = {
+  first: "Update OVN's ovn-controllers first, before these nodes.",
+  last: "Update OVN's ovn-controllers last, after these nodes: OVN supports no rolling upgrade across this jump. Until then, pin each with external_ids:ovn-match-northd-version=true.",
+};
 
 /** Nothing in a command can hide from whoever confirms it. */
 const reveal = (command: string): string[] =>
