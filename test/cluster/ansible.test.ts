@@ -44,12 +44,16 @@ test('a task that fails in the middle leaves the cluster serving, a rerun finish
   expect(failed, output).toMatchObject({ exitCode: 2, failed: [second] });
   expect(output).toContain(`The node stays out, and cannot be promoted. The master is on ${before.master}.`);
   expect(output).toContain(`Not yet updated: ${second}, ${before.master}.`);
+  expect(output).toContain('took the snapshot');
+  expect(output).toMatch(new RegExp(`${first}: in sync; .*sb schema \\S+ -> ${to.sb.schema.version}`));
   expect(await countRuns(lab, order)).toEqual([1, 1, 0]);
   expect(await servingWithout(lab, second)).toMatchObject({ master: before.master });
   await ledger.progress();
 
   await mendNode(lab, second);
-  await expectChanged(update({ ...byId, ...byCheck }), [second, before.master]);
+  const finishing = await expectChanged(update({ ...byId, ...byCheck }), [second, before.master]);
+  expect(finishing).toContain('The conversion would work');
+  expect(finishing).toContain(`handing the master over from ${before.master} to`);
   expect(await status(lab)).toMatchObject({ converged: true, update: { id: 'next', state: 'finished' } });
   await expectRelease(lab, to);
   await expectNothingLost(ledger);

@@ -117,6 +117,13 @@ progress:
   returned: when the hook ran
   type: list
   elements: str
+report:
+  description:
+    - The same without its warnings, and then the outcome. It tells of the snapshot, the rehearsal, the hand-over and
+      what is now installed. The roles show it.
+  returned: when the hook ran
+  type: list
+  elements: str
 """
 
 from ansible_collections.baton.ha.plugins.module_utils.baton import (
@@ -149,11 +156,17 @@ def explain(answer):
     return ". ".join(sentences)
 
 
+def report(answer, stderr):
+    """Lines that begin with "baton: " reach Ansible as its own warnings, or as the task's failure."""
+    told = [line for line in stderr.splitlines() if line.strip() and not line.startswith("baton: ")]
+    return told + [explain(answer)]
+
+
 def main():
     module = make_module(name=dict(type="str", required=True, choices=["before-update", "after-update"]), **FLAGS)
     rc, answer, stderr = change_with_baton(module, ["hook", module.params["name"]] + format_options(module, *FLAGS))
     pass_warnings_on(module, stderr)
-    result = dict(answer, msg=explain(answer), progress=stderr.splitlines())
+    result = dict(answer, msg=explain(answer), progress=stderr.splitlines(), report=report(answer, stderr))
     if rc != 0:
         module.fail_json(rc=rc, **result)
     module.exit_json(**result)

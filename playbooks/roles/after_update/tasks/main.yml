@@ -12,6 +12,10 @@
     executable: '{{ baton_executable | default(omit) }}'
   register: baton_after_update
 
+- name: Show what has changed on this node
+  ansible.builtin.debug:
+    msg: '{{ baton_after_update.report }}'
+
 # When their turn came, this update had not begun, so it would wait for them for ever.
 - name: Mark the earlier nodes that needed no update
   baton.ha.hook:

@@ -40,6 +40,11 @@
   register: baton_before_update
   when: _baton_needed | bool or baton_node in _baton_begun
 
+- name: Show how this node was taken out
+  ansible.builtin.debug:
+    msg: '{{ baton_before_update.report }}'
+  when: baton_before_update.report is defined
+
 - name: Note whether the update's tasks are to run
   ansible.builtin.set_fact:
     baton_update_ready: "{{ baton_before_update.outcome | default('') == 'ready' }}"
