@@ -10,7 +10,7 @@ export interface Places {
   holding: string[];
 }
 
-/** `doubt` is why no server may start on it. */
+/** `doubt` is why no server may start on it. Pacemaker keeps 128 characters of that. */
 export interface Choice {
   file: string;
   doubt?: string;
@@ -27,6 +27,6 @@ export function chooseFile({ usual, usualState, units, holding }: Places): Choic
   const file = rivals[0] ?? (usualState === 'served' ? usual : (units[0] ?? usual));
   const [stray] = others;
   if (holding.includes(file) || stray === undefined) return { file };
-  const doubt = `${file} would start empty, while ${others.join(' and ')} holds data: move that away, or serve it with: ln -sf ${stray} ${usual}`;
+  const doubt = `${stray} holds data, and ${usual} none: make that a link to it, or move the data away`;
   return { file: usual, doubt };
 }

@@ -49,9 +49,9 @@ const scriptVolume = (index: number): string =>
 /** Only certificates leave the node, even from a file that also holds a key. */
 function scriptFiles(spec: NodeSpec, resource: Resource): string {
   const search = `[ -e "$file" ] || for folder in ${OTHER_FOLDERS}; do [ -e "$folder/\${file##*/}" ] && file=$folder/\${file##*/} && break; done`;
-  const databases = spec.databases.map(({ file }, index) =>
+  const databases = spec.databases.map(({ file, commonPath = file }, index) =>
     [
-      `file=${joinWords([file])}`,
+      `file=${joinWords([commonPath])}`,
       ...(resource.agent === 'stock' ? [search] : []),
       `echo "size${index}:$(stat -L -c %s "$file")"`,
       scriptVolume(index),
