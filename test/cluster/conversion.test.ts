@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { isServed } from '../../orchestrator/demo/checks';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import { parseSchema } from '../../schemas/ovsdb-schema';
+import { promote } from './promote';
 import {
   backupsOf,
-  CLONE,
   deploy,
   eventually,
   expectNoFailedAction,
@@ -31,16 +31,6 @@ const withoutVxlan = edit(
   ({ tables }) => (tables.Encap.columns.type.type.key.enum = ['set', ['geneve']]),
 );
 const withNewIndex = edit(from.sb, ({ tables }) => tables.Chassis.indexes.push(['other_config']));
-
-async function promote(lab, node) {
-  await sh(lab, 'n1', `crm_resource --move --promoted -r ${CLONE} -N ${node}`);
-  await eventually(async () => {
-    const state = await status(lab);
-    expect([state.master, state.vip?.node]).toEqual([node, node]);
-    expect(state.members.filter(({ sync }) => sync === 'in-sync')).toHaveLength(2);
-  });
-  await sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
-}
 
 const problemOf = async (lab, code) => (await status(lab)).problems.find((each) => each.code === code)?.why;
 const snapshots = (lab, node) => sh(lab, node, 'ls /var/lib/ovn/baton/before-conversion');

@@ -69,7 +69,10 @@ async function convertOne(
 export async function undoConversion(member: Member): Promise<void> {
   const touched = member.spec.databases.filter(readPrevious).map(({ key }) => key);
   await forDatabases(member, touched, (spec) => restartOnPrevious(member, spec));
-  if (isConverting(member.spec)) markConverting(member.spec, false);
+  if (!isConverting(member.spec)) return;
+  // A promote that was killed may have left one.
+  for (const spec of member.spec.databases) freshFile(spec, 'compacted');
+  markConverting(member.spec, false);
 }
 
 /**
