@@ -5,9 +5,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { formatDatabaseFile } from '../../agents/ovsdb/database-file';
 import { isServed } from '../../orchestrator/demo/checks';
 import type { Lab } from '../../orchestrator/lab/lab';
+import { RELEASES } from '../../orchestrator/lab/layout';
 import { parseSchema } from '../../schemas/ovsdb-schema';
 import { promote } from '../cluster/promote';
-import { blocksOf, provide, runBlocks } from '../cluster/runbook';
+import { blocksOf, runBlocks } from '../cluster/runbook';
 import {
   backupsOf,
   converged,
@@ -80,12 +81,12 @@ test.skipIf(!OWN_GROUP || !existsSync(OWN_GROUP))(
     await runBlocks(lab, blocksOf('deploy.md', '2. Create the resource'));
     const first = await converged(lab);
     const [short, roomy] = backupsOf(first);
-    await provide(lab, to, { name: 'next' });
+    const [install, schemas] = [lab.stageRelease('next', to), `${RELEASES}/next`];
 
     // A rehearsal, under a limit at which the kernel kills the bare tool.
     const confined = (line: string) =>
       lab.exec('n1', ['sh', '-c', `echo $$ >${shell.procs}; ${line}`], { reject: false });
-    const rehearse = 'baton schema rehearse /var/tmp/new-ovn';
+    const rehearse = `baton schema rehearse ${schemas}`;
     shell.limit(110e6);
     await expectExit(
       confined(rehearse),
@@ -112,16 +113,22 @@ test.skipIf(!OWN_GROUP || !existsSync(OWN_GROUP))(
     // The plan asks the node that is to convert, about Pacemaker's cgroup.
     const processes = '$(cat /sys/fs/cgroup/system.slice/pacemaker.service/cgroup.procs)';
     await sh(lab, short, `for pid in ${processes}; do echo $pid >${unit.procs} || :; done`);
+    const plan = () => baton(lab, 'n1', `update --dry-run --schemas ${schemas}`);
+    await expectExit(
+      plan(),
+      0,
+      `from ${first.master} to ${short}`,
+      'Memory needed: ',
+      'ovn-controllers first',
+    );
     unit.limit(SHORT);
-    const plan = (order) => baton(lab, 'n1', `update --dry-run --schemas /var/tmp/new-ovn --order ${order}`);
-    await expectExit(plan(short), 3, `of memory to convert, and ${short} can spare`, '[memory-short]');
-    await expectExit(plan(roomy), 0, 'Memory needed: ', "Update OVN's ovn-controllers first");
+    await expectExit(plan(), 3, `of memory to convert, and ${short} can spare`, '[memory-short]');
 
     // With no plan, the master goes on with the old schema.
     const ledger = await ledgerForTest(lab);
     const readUnit = () => sh(lab, short, 'systemctl show pacemaker --property=ActiveState,InvocationID');
     const running = await readUnit();
-    await sh(lab, short, '/usr/local/sbin/update-ovn');
+    await sh(lab, short, install);
     await promote(lab, short);
     expect((await status(lab)).problems).toContainEqual(
       expect.objectContaining({
