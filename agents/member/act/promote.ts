@@ -4,7 +4,7 @@ import { messageOf } from '../../errors';
 import { callBackground } from '../../ocf/background';
 import { nextPeerListenerStep } from '../decide/copying';
 import { judgeHealth } from '../decide/health';
-import type { Observed } from '../decide/observed';
+import type { Listener, Observed } from '../decide/observed';
 import { followersOf, namesOf } from '../decide/peers';
 import {
   explainPromotion,
@@ -28,6 +28,7 @@ import { control, restartOutdated, setListeners, withDatabase } from './server';
 import { callOffBackfired } from './steer';
 import { askAround, outdateSurveys, PATIENCE_MILLISECONDS, seemsMaster, type Surroundings } from './survey';
 import { takeStep } from './take-step';
+import { lacksVip, listenOnArrival } from './vip';
 import { writeNotes } from './write-notes';
 
 /** Returns once this member is parked on the best copy that there is. */
@@ -54,7 +55,12 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
 }
 
 /** Gives the member as it then serves. */
-async function takeOver(member: Member, observed: Observed, term: number): Promise<Observed> {
+async function takeOver(
+  member: Member,
+  observed: Observed,
+  term: number,
+  listeners: Listener[],
+): Promise<Observed> {
   const { store, deadline } = member;
   const { databases, peers } = observed;
   await Promise.all([
@@ -104,7 +110,7 @@ async function takeOver(member: Member, observed: Observed, term: number): Promi
   await forDatabases(member, 'all', (database) =>
     withDatabase(member, database, (session) => writeConnection(member, session, database)),
   );
-  await setListeners(member, ['local', 'clients'], true);
+  await setListeners(member, listeners, true);
   const [local] = await Promise.all([observeLocal(member), startCompanion(member)]);
   const serving = { ...observed, ...local };
   const listener = nextPeerListenerStep(serving);
@@ -112,18 +118,19 @@ async function takeOver(member: Member, observed: Observed, term: number): Promi
   return serving;
 }
 
-/** The caller holds the lock. It may tell Pacemaker at `onServing`, since clients need nothing of the rest. */
+/** The caller holds the lock. It may tell Pacemaker at `onServing`, and is then still there when the VIP starts. */
 export async function promote(member: Member, onServing?: () => Promise<void>): Promise<void> {
   if ((await seemsMaster(member)) && judgeHealth(await observeLocal(member)).state === 'master') return;
   outdateSurveys(member);
   member.store.expectWrite(member.deadline);
   const event = { who: 'pacemaker', what: 'promotion', why: 'Pacemaker chose this member' };
+  const awaitsVip = onServing !== undefined && lacksVip(member);
   let serving: Observed;
   try {
     const { observed, term } = await catchUp(member);
     event.why = explainPromotion(observed);
     await callOffBackfired(member, observed);
-    serving = await takeOver(member, observed, term);
+    serving = await takeOver(member, observed, term, awaitsVip ? ['local'] : ['local', 'clients']);
     await onServing?.();
     noteEvent(member, { ...event, result: `master in term ${term}` });
   } catch (error) {
@@ -132,8 +139,11 @@ export async function promote(member: Member, onServing?: () => Promise<void>): 
     await member.store.writeScore(UNFIT_SCORE, member.deadline).catch(() => undefined);
     throw error;
   }
-  await publish(member, reportMaster(serving), { score: MASTER_SCORE }).catch((error: unknown) =>
-    member.log.warn(`cannot tell the cluster yet: ${messageOf(error)}`),
-  );
+  await Promise.all([
+    awaitsVip && listenOnArrival(member),
+    publish(member, reportMaster(serving), { score: MASTER_SCORE }).catch((error: unknown) =>
+      member.log.warn(`cannot tell the cluster yet: ${messageOf(error)}`),
+    ),
+  ]);
   await callBackground(member, 'wake');
 }

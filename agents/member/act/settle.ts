@@ -9,13 +9,13 @@ import { flushEvents } from './history';
 import { noteInstallation } from './last-seen';
 import { lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
-import { isOwnAddress } from './peer-address';
 import { publish } from './publish';
 import { review } from './review';
-import { control, restartOutdated } from './server';
+import { restartOutdated } from './server';
 import { steer } from './steer';
 import { PATIENCE_MILLISECONDS, seemsMaster, type Survey, takeSurvey } from './survey';
 import { takeStep } from './take-step';
+import { wakeOnArrival } from './vip';
 
 /** Other members' reports arrive a moment after the event that woke this one, so it looks again for a while. */
 const LINGER_MILLISECONDS = 2500;
@@ -52,16 +52,6 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   await flushEvents(member);
   if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
-}
-
-/** ovsdb-server retries a failed bind only when something wakes it, which left alone is every 2.5 s. */
-async function wakeWhenVipArrives(member: Member, isOver: () => boolean): Promise<void> {
-  const { vip, clientAddress, databases } = member.spec;
-  if (clientAddress !== vip) return;
-  await member.deadline.until(() => isOver() || isOwnAddress(vip), 10);
-  await Promise.allSettled(
-    databases.map((database) => control(member, database, (server) => server.version())),
-  );
 }
 
 export interface Turn {
@@ -102,7 +92,7 @@ export async function settle(member: Member, turn: Turn): Promise<void> {
   let over = false;
   // Clients wait for the VIP, which a write to the CIB, or a copy from the new master, would hold up.
   if (await seemsMaster(member))
-    await Promise.race([wakeWhenVipArrives(member, () => over), sleep(VIP_MILLISECONDS.master)]);
+    await Promise.race([wakeOnArrival(member, () => over), sleep(VIP_MILLISECONDS.master)]);
   else await sleep(VIP_MILLISECONDS.backup);
   await lookUntilAtRest(member, turn).finally(() => (over = true));
 }
