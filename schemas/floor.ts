@@ -10,6 +10,8 @@ export const Floor = z.object({
   positions: z.record(z.string(), Position),
   /** The nodes known to hold all of `positions`. */
   holders: z.array(z.string()),
+  /** When the master that raised it was demoted: milliseconds since 1970. The next promotion takes it away. */
+  demoted: z.optional(z.int()),
   /**
    * An operator's word that `node` is to be promoted, whatever that loses. It holds only while the member
    * runs with just these positions (a copy that has none is left out), and goes when the floor next rises.

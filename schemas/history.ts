@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 
-/** The newest events that each writer keeps, and the longest that one of their texts may be. */
-export const EVENTS_KEPT = 20;
+/** How many of their newest events each member keeps, and the commands do. */
+const EVENTS_KEPT = 40;
+export const COMMANDS_KEPT = 20;
 const LONGEST_TEXT = 240;
 
 export const HistoryEvent = z.object({
@@ -10,12 +11,15 @@ export const HistoryEvent = z.object({
   node: z.string(),
   /** `pacemaker` for what it asked of the agent, `agent` for what that did unasked, or a user's name. */
   who: z.string(),
-  /** `promotion`, `schema`, `active`, `set-aside`, or a command such as `baton update`. */
+  /** A kind of event that docs/status.md lists, such as `promotion`, or a command such as `baton update`. */
   what: z.string(),
   why: z.string(),
   result: z.string(),
 });
 export type HistoryEvent = z.infer<typeof HistoryEvent>;
+
+/** What a member has to tell. Without a time, it has happened just now. */
+export type NewEvent = Omit<HistoryEvent, 'time' | 'node'> & { time?: string };
 
 /** One writer's events, oldest first. A record: see names.ts. */
 export const History = z.object({ format: z.literal(1), events: z.array(HistoryEvent) });
@@ -32,10 +36,10 @@ export function trimEvent(event: HistoryEvent): HistoryEvent {
 }
 
 /** Safe to repeat with the same events. */
-export function addEvents(history: History | undefined, events: HistoryEvent[]): History {
+export function addEvents(history: History | undefined, events: HistoryEvent[], kept = EVENTS_KEPT): History {
   const all = [...(history?.events ?? []), ...events].map(trimEvent);
   const distinct = new Map(all.map((event) => [formatEvent(event), event]));
-  return { format: 1, events: [...distinct.values()].slice(-EVENTS_KEPT) };
+  return { format: 1, events: [...distinct.values()].slice(-kept) };
 }
 
 /** The line that syslog gets. */

@@ -14,7 +14,7 @@ function parseLimit(text: string): number {
 export function addHistory(program: Command): void {
   program
     .command('history')
-    .description('show the last promotions, schema changes and changing commands')
+    .description('show the last promotions, failures, schema changes and changing commands')
     .option('--limit <count>', 'show only the newest events (default: all that are kept)', parseLimit)
     .option('--resource <id>', 'the resource, if the cluster has several')
     .option('--json', 'print JSON')

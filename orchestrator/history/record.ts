@@ -1,7 +1,7 @@
 import { hostname, userInfo } from 'node:os';
 import { messageOf } from '../../agents/errors';
 import { commandsKey } from '../../schemas/command-history';
-import { addEvents, formatEvent, type HistoryEvent, trimEvent } from '../../schemas/history';
+import { addEvents, COMMANDS_KEPT, formatEvent, type HistoryEvent, trimEvent } from '../../schemas/history';
 import { valueOf } from '../../schemas/record';
 import { patchCib, readCib, untilPatched } from '../cluster/cib';
 import { requireQuorum } from '../cluster/live';
@@ -36,7 +36,7 @@ async function store(resource: string, event: HistoryEvent): Promise<void> {
     const cib = await readCib();
     const stored = readHistory(cib, name);
     if (stored.kind === 'unreadable') throw new Error(`this version of Baton cannot read ${name}`);
-    return patchCib(cib, [storing(cib, resource, name, addEvents(valueOf(stored), [event]))]);
+    return patchCib(cib, [storing(cib, resource, name, addEvents(valueOf(stored), [event], COMMANDS_KEPT))]);
   });
 }
 

@@ -11,7 +11,7 @@ import { readOwnConstraints } from '../../agents/pacemaker/own-constraints';
 import { findStored, readStored, requireReadableFloor, storing } from '../cluster/records';
 import { idOf, type Resource } from '../cluster/resource';
 import { maskNode } from '../decide/mask-node';
-import { readHistory } from '../history/read';
+import { listHistories, readHistory } from '../history/read';
 import { endRecord } from '../update/decide/record';
 
 /** Something that Baton recorded for a node, and the change that removes it. */
@@ -44,14 +44,18 @@ function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
 function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
   const own = findStored(cib, historyKey(resource, node));
   const traces = own ? [{ summary: 'its history', change: deletion(own) }] : [];
-  const name = commandsKey(resource);
-  const commands = valueOf(readHistory(cib, name));
-  const masked = commands && { ...commands, events: commands.events.map((event) => maskNode(event, node)) };
-  if (!masked || isDeepStrictEqual(masked, commands)) return traces;
-  return [
-    ...traces,
-    { summary: "its name in the commands' history", change: storing(cib, resource, name, masked) },
-  ];
+  const masks = listHistories(cib, resource).flatMap((name) => {
+    const history = valueOf(readHistory(cib, name));
+    if (!history || name === historyKey(resource, node)) return [];
+    const events = history.events.map((event) => maskNode(event, node));
+    if (isDeepStrictEqual(events, history.events)) return [];
+    const whose = name === commandsKey(resource) ? "the commands'" : `${events[0]?.node ?? ''}'s`;
+    return {
+      summary: `its name in ${whose} history`,
+      change: storing(cib, resource, name, { ...history, events }),
+    };
+  });
+  return [...traces, ...masks];
 }
 
 function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {

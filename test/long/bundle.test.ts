@@ -173,7 +173,7 @@ describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
       const failure = (await recover(termOf(second))).problems.find(({ code }) => code === 'failed-action');
       expect(failure).toMatchObject({
         node: second.master,
-        why: expect.stringContaining('sb is not running'),
+        why: expect.stringContaining('the Southbound server died'),
       });
       const seen = { resource: second.resource, containerLogs: LOGS };
       const [, , ...grep] = readLog(seen, second.master).split(' ');

@@ -87,9 +87,9 @@ test('a dead daemon on the master is named, and the cluster serves again', async
   await deploy(lab);
   // Pacemaker shows the reason of a failed monitor, but takes none with the watcher's report.
   for (const [pidfile, reason, finder] of [
-    ['ovn-northd.pid', 'ovn-northd is not running', 'monitor'],
-    ['ovnsb_db.pid', 'ovsdb-server for sb is not running', 'monitor'],
-    ['ovn-northd.pid', 'ovn-northd is not running', 'watcher'],
+    ['ovn-northd.pid', 'ovn-northd died', 'monitor'],
+    ['ovnsb_db.pid', 'the Southbound server died', 'monitor'],
+    ['ovn-northd.pid', 'ovn-northd died', 'watcher'],
   ]) {
     const { master } = await converged(lab);
     const watcher = finder === 'monitor' ? `/run/baton/${RESOURCE}/watcher.pid` : '';

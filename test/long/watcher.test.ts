@@ -23,7 +23,7 @@ test('the watcher gives way to a new program, and reports a dead server before a
   const failed = await eventually(async () => {
     const state = await status(lab);
     expect([null, master]).not.toContain(state.master);
-    expect(JSON.stringify(state.problems)).toContain('ovsdb-server for sb is not running');
+    expect(JSON.stringify(state.problems)).toContain('the Southbound server died');
     return state;
   });
   await sh(lab, 'n1', `crm_resource --cleanup --resource ${RESOURCE}`);
@@ -38,7 +38,7 @@ test('the watcher gives way to a new program, and reports a dead server before a
   await signal(lab, failed.master, 'nb', 'KILL');
   await eventually(async () =>
     expect(await sh(lab, failed.master, 'cat /var/log/pacemaker/pacemaker.log')).toMatch(
-      /for nb is not running.* does not manage/,
+      /Northbound server died.* does not manage/,
     ),
   );
   expect(await sh(lab, 'n1', 'cibadmin --query')).not.toContain('asyncmon');

@@ -2,9 +2,9 @@ import { connect } from 'node:net';
 import { messageOf } from '../../errors';
 import { findDaemon } from '../../process/daemons';
 import { withLock } from '../../process/lock';
-import { judgeHealth } from '../decide/health';
+import { ALL_DIED, judgeHealth } from '../decide/health';
 import { findCompanionSocket } from './companion';
-import { noteEvent } from './history';
+import { recordAtOnce } from './history';
 import { lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
 import { seemsMaster } from './survey';
@@ -29,7 +29,7 @@ async function explainDeath(member: Member): Promise<string | undefined> {
   return withLock(lockFile(member), member.deadline, async () => {
     if (!(await lacksDaemon(member))) return undefined;
     const health = judgeHealth(await observeLocal(member));
-    if (health.state === 'stopped') return 'no ovsdb-server is running';
+    if (health.state === 'stopped') return ALL_DIED;
     return health.state === 'failed' ? health.why : undefined;
   });
 }
@@ -40,7 +40,7 @@ async function reportDeath(member: Member, why: string): Promise<void> {
     return;
   }
   // Pacemaker gives this failure no reason of the agent's, so the history does.
-  noteEvent(member, { who: 'agent', what: 'failure', why, result: 'reported to Pacemaker' });
+  await recordAtOnce(member, { who: 'agent', what: 'failure', why, result: 'reported to Pacemaker' });
   await member.store.reportFailure(member.deadline);
 }
 

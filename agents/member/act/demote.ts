@@ -4,7 +4,7 @@ import { formatPosition, type Position } from '../../../schemas/position';
 import { messageOf } from '../../errors';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { writeNote } from '../../ovsdb/helper-database';
-import { judgeHealth } from '../decide/health';
+import { ALL_DIED, judgeHealth } from '../decide/health';
 import { raiseFloor } from '../decide/master-step';
 import type { Database } from '../decide/observed';
 import { followersOf } from '../decide/peers';
@@ -112,6 +112,7 @@ export async function demote(member: Member): Promise<void> {
     (error: unknown): undefined => {
       log.warn(`${what}: ${messageOf(error)}`);
     };
+  const demoted = Date.now();
   outdateSurveys(member);
   // Only the master writes the floor, so the CIB can be read while this member is sealed.
   store.expectWrite(deadline);
@@ -120,7 +121,7 @@ export async function demote(member: Member): Promise<void> {
   );
   const [{ databases, silence }] = await Promise.all([observeAnswering(member), stopCompanion(member)]);
   if (databases.length === 0 && silence === undefined) {
-    throw new OcfError(Ocf.notRunning, 'cannot demote: no ovsdb-server is running');
+    throw new OcfError(Ocf.notRunning, ALL_DIED);
   }
 
   const serving = databases.filter(({ note, writable }) => note && writable);
@@ -131,7 +132,8 @@ export async function demote(member: Member): Promise<void> {
       : undefined;
   const floor = sealed && raiseFloor(sealed.surroundings.floor, seal, [store.node, ...sealed.holders]);
   // Clients wait for all of this, and no one is promoted before it has ended, so its order is free.
-  const raising = floor && raiseFloorToSeal(member, floor, seal).catch(warn('cannot raise the floor'));
+  const raising =
+    floor && raiseFloorToSeal(member, { ...floor, demoted }, seal).catch(warn('cannot raise the floor'));
   try {
     await stepDown(member, serving);
     if (silence !== undefined) throw new Error(silence);

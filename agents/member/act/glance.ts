@@ -9,18 +9,21 @@ import { findNews } from './publish';
 import { review } from './review';
 import { wasSilent } from './silence';
 import { isConclusive, takeSurvey } from './survey';
+import { witness } from './witness';
 
 /** Every notification waits for a running monitor, so a slow peer is left to the watcher. */
 export const GLANCE_MILLISECONDS = 700;
 
 /**
  * A monitor's result where it has nothing to mend or to publish, as nearly always; undefined otherwise, and the
- * launcher then runs the full one. It observes just as that does, but changes nothing and so needs no lock.
+ * launcher then runs the full one. It observes just as that does, but changes nothing of the member and so needs no lock.
  */
 export async function glance(patient: Member): Promise<Ocf | undefined> {
   const member = { ...patient, deadline: patient.deadline.within(GLANCE_MILLISECONDS) };
   if (wasSilent(member) || hasEvents(member)) return undefined;
+  const time = Date.now();
   const survey = await takeSurvey(member, GLANCE_MILLISECONDS);
+  void witness(patient, survey, time);
   const [local, frozen] = await Promise.all([observeLocal(member), isCompanionFrozen(member)]);
   const reviewed = review(survey, local);
   const { published, mustSteer } = survey.surroundings;

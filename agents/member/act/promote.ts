@@ -29,6 +29,7 @@ import { callOffBackfired } from './steer';
 import { askAround, outdateSurveys, PATIENCE_MILLISECONDS, seemsMaster, type Surroundings } from './survey';
 import { takeStep } from './take-step';
 import { lacksVip, listenOnArrival } from './vip';
+import { noteVacancy } from './witness';
 import { writeNotes } from './write-notes';
 
 /** Returns once this member is parked on the best copy that there is. */
@@ -132,6 +133,7 @@ export async function promote(member: Member, onServing?: () => Promise<void>): 
     await callOffBackfired(member, observed);
     serving = await takeOver(member, observed, term, awaitsVip ? ['local'] : ['local', 'clients']);
     await onServing?.();
+    noteVacancy(member, observed);
     noteEvent(member, { ...event, result: `master in term ${term}` });
   } catch (error) {
     noteEvent(member, { ...event, result: `failed: ${messageOf(error)}` });

@@ -4,8 +4,9 @@ import { messageOf } from '../../errors';
 
 import { withLock } from '../../process/lock';
 import { judgeHealth } from '../decide/health';
+import { hasMaster } from '../decide/incidents';
 import { reportFailedStep } from '../decide/report';
-import { flushEvents } from './history';
+import { flushEvents, hasFreshEvents } from './history';
 import { noteInstallation } from './last-seen';
 import { lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
@@ -16,6 +17,7 @@ import { steer } from './steer';
 import { PATIENCE_MILLISECONDS, seemsMaster, type Survey, takeSurvey } from './survey';
 import { takeStep } from './take-step';
 import { wakeOnArrival } from './vip';
+import { witness } from './witness';
 
 /** Other members' reports arrive a moment after the event that woke this one, so it looks again for a while. */
 const LINGER_MILLISECONDS = 2500;
@@ -49,7 +51,7 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
 
-  await flushEvents(member);
+  await flushEvents(member, hasMaster(observed));
   if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
 }
@@ -67,6 +69,8 @@ async function lookUntilAtRest(member: Member, { interrupt, isInCharge, afterLoo
   let pause = PAUSE_MILLISECONDS.shortest;
   let copies = 0;
   while (isInCharge() && !interrupt.aborted && !end.passed && copies <= MOST_COPIES) {
+    const time = Date.now();
+    const wasFresh = hasFreshEvents(member);
     const survey = await takeSurvey(member, PATIENCE_MILLISECONDS);
     // Not under the lock, which one action after another may hold just when a hand-over has gone wrong.
     if (survey.surroundings.mustSteer) await steer(member);
@@ -74,7 +78,10 @@ async function lookUntilAtRest(member: Member, { interrupt, isInCharge, afterLoo
       isInCharge() ? settleOnce(member, survey) : 'ended',
     );
     afterLook();
-    if (outcome === 'ended' || (outcome === 'resting' && linger.passed)) return;
+    await witness(member, survey, time);
+    // No monitor may come to write them: the next master's is cancelled while its promote waits for fencing.
+    const holdsEvents = wasFresh || hasFreshEvents(member);
+    if (outcome === 'ended' || (outcome === 'resting' && linger.passed && !holdsEvents)) return;
     if (outcome !== 'resting') linger = Deadline.after(LINGER_MILLISECONDS);
     if (outcome === 'copying') copies++;
     const acted = outcome === 'acted' || outcome === 'copying';

@@ -24,6 +24,7 @@ function useCibWithGone(changes = {}) {
         claims: ['a to gone', 'b from gone', 'c to n1'].map((each) => buildClaim(each)),
       },
       'baton-history-ovn.gone': { format: 1, events: [event] },
+      'baton-history-ovn.n1': { format: 1, events: [{ ...event, node: 'n1', why: 'gone was lost' }] },
       'baton-commands-ovn': {
         format: 1,
         events: [{ ...event, why: 'to update n1, gone.', result: awkward }],
@@ -48,10 +49,11 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     expect(readFloor(cib, 'ovn')).toEqual({ kind: 'read', value: { ...floor, holders: [] } });
     expect(readClaims(cib, 'ovn').claims).toEqual([buildClaim('c to n1')]);
     expect(mergeHistories(cib, 'ovn').events).toMatchObject([
+      { node: 'n1', why: '(forgotten) was lost' },
       { node: '(forgotten)', why: 'to update n1, (forgotten).', result: awkward },
     ]);
     expect(readFileSync(file, 'utf8')).toContain(' epoch="2"');
-    expect(readFileSync(file, 'utf8')).not.toMatch(/baton-keep-out|master-ovn|baton-history/);
+    expect(readFileSync(file, 'utf8')).not.toMatch(/baton-keep-out|master-ovn|baton-history-ovn.gone/);
   });
 
   test.each([
