@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { Claim } from './claims';
 import type { Floor } from './floor';
 import type { Installation } from './installation';
+import type { Levers } from './levers';
 import type { MemberReport, Sync } from './member-report';
 import type { ObservedUpdate } from './update-record';
 
@@ -83,6 +84,7 @@ export interface Observed {
   failures: FailedAction[];
   placements: Placement[];
   constraints: OwnConstraint[];
+  levers?: Levers;
   /** As filed, expired ones included. */
   claims: Claim[];
   /** There is a record of claims that this version cannot read, so `claims` is empty. */

@@ -18,6 +18,7 @@ import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
 import { readPlacements } from './placements';
 import { readFloor, readStored } from './records';
+import { readLevers } from './levers';
 import { explainReported } from './reported-failures';
 import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
 import { readUpdate } from './update-record';
@@ -124,6 +125,7 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
     placements,
     constraints,
     ...readClaims(cib, resource.id),
+    levers: readLevers(cib, mon, resource.id, vip?.id),
     sticky: isSticky(cib, resource),
     now: Date.now(),
   };

@@ -1,6 +1,7 @@
 import type { Member, Observed } from '../../schemas/observed';
 import type { SalvageReport } from '../../schemas/salvage';
-import { type Cause, checkDisk, explainDown, findHold, isRunning, readLog } from './members';
+import { type Cause, explainDown, findHold, isRunning } from './members';
+import { askWhy, checkDisk, enable, liftStops, readLog, regainQuorum } from './mends';
 
 // Why a cluster has no master, and what would end that.
 
@@ -24,10 +25,8 @@ export function listAwaited(cluster: Observed): SalvageReport['awaited'] {
 /** What keeps the cluster from promoting anyone, other than the state of the copies. A salvage cannot help. */
 export function findStandstill(cluster: Observed): Cause | undefined {
   const { members, parent } = cluster;
-  if (!cluster.quorum)
-    return { code: 'no-quorum', why: 'there is no quorum', mend: 'pcs cluster start --all' };
-  if (cluster.disabled)
-    return { code: 'disabled', why: `${parent.id} is disabled`, mend: `pcs resource enable ${parent.id}` };
+  if (!cluster.quorum) return { code: 'no-quorum', why: 'there is no quorum', mend: regainQuorum(cluster) };
+  if (cluster.disabled) return { code: 'disabled', why: `${parent.id} is disabled`, mend: enable(cluster) };
   const busy = members.find(({ pending }) => pending);
   if (busy?.pending)
     return { code: 'in-transition', why: `Pacemaker is running ${busy.pending} on ${busy.node}`, mend: null };
@@ -40,7 +39,7 @@ export function findStandstill(cluster: Observed): Cause | undefined {
   const free = fit.filter((_, index) => !holds[index]);
   if (free.length > 0) {
     const why = `${namesOf(free).join(' or ')} may be promoted, and Pacemaker has not done so yet`;
-    return { code: 'promotable', why, mend: `crm_resource --why --resource ${parent.id}` };
+    return { code: 'promotable', why, mend: liftStops(cluster) ?? askWhy(parent.id) };
   }
   if (holds[0]) return { ...holds[0], why: `${fit[0]?.node ?? ''} may be promoted, but ${holds[0].why}` };
   const silent = running.find(({ report }) => report?.role !== 'backup');

@@ -71,9 +71,7 @@ test('an opt-in cluster with a banned node, unmanaged defaults and no regard for
   );
   await signal(lab, master, 'nb', 'KILL');
   await eventually(async () =>
-    expect(await sh(lab, master, 'cat /var/log/pacemaker/pacemaker.log')).toMatch(
-      / died.* does not manage/,
-    ),
+    expect(await sh(lab, master, 'cat /var/log/pacemaker/pacemaker.log')).toMatch(/ died.* does not manage/),
   );
   expect(await run('cibadmin --query')).not.toContain('asyncmon');
 });

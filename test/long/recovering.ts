@@ -51,7 +51,7 @@ export async function loseOnlyHolder(lab: Lab, master, others: string[]) {
     expect((await status(lab)).problems[0]).toMatchObject({
       code: 'no-master',
       why: expect.stringMatching(new RegExp(`newest copy, on ${master}.*baton salvage`)),
-      mend: `pcs cluster start ${master}`,
+      mend: `ssh ${master} pcs cluster start`,
     });
     expect(await salvage(lab, others[0])).toMatchObject({ code: 'loss-not-accepted' });
     expect(backupsOf(await status(lab))).toEqual(others);

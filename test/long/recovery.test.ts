@@ -101,7 +101,7 @@ async function salvageWithoutHolder(lab: Lab) {
   const floor = await readFloor(lab, 'n1');
   expect(await salvage(lab, 'n1', '--yes')).toMatchObject({
     exitCode: 3,
-    awaited: [{ node: 'n2', mend: 'pcs cluster start n2' }],
+    awaited: [{ node: 'n2', mend: 'ssh n2 pcs cluster start' }],
     losses: expect.arrayContaining([expect.objectContaining({ code: 'behind-floor' })]),
   });
   expect(await readFloor(lab, 'n1')).toEqual(floor);

@@ -43,7 +43,7 @@ test('the dead-disk runbook replaces a node, salvages without it, deletes it and
   const ledger = await ledgerForTest(lab);
   expect(await baton(lab, 'n1', 'member', 'forget', 'n3', '--yes')).toMatchObject({ exitCode: 3 });
   expect((await baton(lab, 'n1', 'member', 'reseed', 'n3', '--yes')).stderr).toContain(
-    'pcs cluster start n3',
+    'ssh n3 pcs cluster start',
   );
 
   // While it cannot copy, not even a move promotes it.

@@ -27,9 +27,12 @@ export async function publish(
   { report, score }: Standing,
   published?: Observed['published'],
 ): Promise<boolean> {
-  const { spec, store, deadline } = member;
+  const { spec, store, deadline, log } = member;
   const { report: newReport, score: newScore } = findNews({ report, score }, published);
   if (newReport || newScore) outdateSurveys(member);
+  // Status sends an operator to the log, which is to show when each problem began.
+  for (const { code, why } of report.problems)
+    if (!published?.report?.problems.some((known) => known.why === why)) log.info(`${code}: ${why}`);
   // Replication never flushes, and the master raises the floor on the word of this report.
   if (newReport) for (const { file } of spec.databases.filter((each) => existsSync(each.file))) flush(file);
   await Promise.all([

@@ -1,12 +1,6 @@
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
-import {
-  checkDisk,
-  explainDown,
-  findNeglect,
-  isRunning,
-  refuseFor,
-  refuseStockAgent,
-} from '../../decide/members';
+import { explainDown, findNeglect, isRunning, refuseFor, refuseStockAgent } from '../../decide/members';
+import { checkDisk, forResource } from '../../decide/mends';
 import { type Progress, refuse, type Refused } from '../../decide/progress';
 
 function findLackOfRoom(cluster: Observed, { node, report }: Member): Refused | undefined {
@@ -29,7 +23,7 @@ export function refuseReseed(cluster: Observed, member: Member): Refused | undef
   if (!cluster.quorum) return refuse('no-quorum', 'there is no quorum');
   if (!master) return refuse('no-master', 'there is no master to copy from; baton status says why');
   if (master.node === node) {
-    const mend = `pcs resource move ${cluster.parent.id} --promoted`;
+    const mend = forResource(cluster, 'baton switchover');
     return refuseFor({ code: 'is-master', why: `${node} is the master, so move that role first`, mend });
   }
   if (!isRunning(member)) {

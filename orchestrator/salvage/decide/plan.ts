@@ -1,7 +1,8 @@
 import type { Floor } from '../../../schemas/floor';
 import type { Member, Observed } from '../../../schemas/observed';
 import type { Loss } from '../../../schemas/salvage';
-import { checkDisk, explainDown, findHold, refuseFor, refuseStockAgent } from '../../decide/members';
+import { explainDown, findHold, refuseFor, refuseStockAgent } from '../../decide/members';
+import { checkDisk } from '../../decide/mends';
 import { refuse, type Refused } from '../../decide/progress';
 import { findStandstill } from '../../decide/wait';
 import { findBest, listEmpty, positionsOf } from './copies';

@@ -4,6 +4,7 @@ import { formatRecordDeletion } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import type { ClaimStatus, Finding } from '../../../schemas/status';
 import { refuseUnreadableClaims } from '../../decide/claims';
+import { deleteConstraints } from '../../decide/mends';
 
 export function describeClaims(cluster: Observed): ClaimStatus[] {
   return arbitrate(cluster).verdicts.map(
@@ -49,7 +50,7 @@ export function findClaimProblems(cluster: Observed): Finding[] {
     code: 'hand-over',
     node,
     why: `${id} is left from a hand-over; the next monitor removes it`,
-    mend: `pcs constraint delete ${id}`,
+    mend: deleteConstraints(id),
   }));
   return [...leftovers, ...unmet];
 }

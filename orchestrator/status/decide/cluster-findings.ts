@@ -6,7 +6,15 @@ import {
   type OwnConstraint,
 } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
-import { cleanUp } from '../../decide/members';
+import {
+  askWhy,
+  cleanUp,
+  deleteConstraints,
+  enable,
+  manage,
+  regainQuorum,
+  release,
+} from '../../decide/mends';
 import { explainWait } from '../../decide/wait';
 import { findClaimProblems } from './claim-findings';
 
@@ -24,7 +32,7 @@ function explainNoMaster(cluster: Observed): Finding {
     return about(
       'several-masters',
       `Pacemaker shows ${masters.join(' and ')} as promoted`,
-      'pcs status --full',
+      'crm_mon -1 --exclude=all --include=nodes,failures,fencing',
     );
   }
   const { why, mend } = explainWait(cluster);
@@ -64,6 +72,23 @@ function explainKeepOut({ update }: Observed, { id, node }: OwnConstraint): Find
   return { code: 'kept-out', node, why, mend: owned ? null : 'baton update --abort' };
 }
 
+function explainAstray(
+  { levers, parent }: Observed,
+  vip: NonNullable<Observed['vip']>,
+  master: string,
+): Finding {
+  const { brakes = [], colocated = false, failure } = levers?.vip ?? {};
+  const place = vip.node ? `on ${vip.node}` : 'not started';
+  const why = `the VIP ${vip.address} is ${place}, and the master is on ${master}${failure ? `; ${failure}` : ''}`;
+  const colocation = `pcs constraint colocation add ${vip.id} with ${levers?.promoted ?? 'Promoted'} ${parent.id}`;
+  const mends = [
+    release(brakes),
+    failure && `pcs resource cleanup ${vip.id}`,
+    vip.node && !colocated && colocation,
+  ];
+  return about('vip-astray', why, mends.filter(Boolean).join(' && ') || askWhy(vip.id));
+}
+
 export function findClusterProblems(
   cluster: Observed,
   failureTimeout?: string,
@@ -73,21 +98,14 @@ export function findClusterProblems(
   const master = findMaster(cluster);
   const problems = master ? [] : [explainNoMaster(cluster)];
   if (!cluster.quorum)
-    problems.push(about('no-quorum', 'this partition has no quorum', 'pcs cluster start --all'));
-  if (cluster.disabled)
-    problems.push(about('disabled', `${parent.id} is disabled`, `pcs resource enable ${parent.id}`));
+    problems.push(about('no-quorum', 'this partition has no quorum', regainQuorum(cluster)));
+  if (cluster.disabled) problems.push(about('disabled', `${parent.id} is disabled`, enable(cluster)));
   if (adoption !== undefined) problems.push(about('adoption-unfinished', adoption, 'baton adopt'));
   else if (!cluster.managed && !cluster.members.some(({ maintenance }) => maintenance)) {
-    const mend = `crm_resource --why --resource ${parent.id}`;
+    const mend = manage(cluster);
     problems.push(about('unmanaged', `Pacemaker does not manage ${parent.id}, so nothing fails over`, mend));
   }
-  if (master && vip && vip.node !== master.node) {
-    const why = `the VIP ${vip.address} is ${vip.node ? `on ${vip.node}` : 'not started'}, and the master is on ${master.node}`;
-    const mend = vip.node
-      ? `pcs constraint colocation add ${vip.id} with Promoted ${parent.id}`
-      : `crm_resource --why --resource ${vip.id}`;
-    problems.push(about('vip-astray', why, mend));
-  }
+  if (master && vip && vip.node !== master.node) problems.push(explainAstray(cluster, vip, master.node));
   const failures = cluster.failures.map((failure) => explainFailure(cluster, failure, failureTimeout));
   const keepOuts = cluster.constraints
     .filter(({ kind }) => kind === 'keep-out')
@@ -105,7 +123,7 @@ export function findClusterNotes({ agent, vip, placements, members }: Observed):
       code: 'master-banned',
       node,
       why: `${id} keeps the master off this node`,
-      mend: `pcs constraint delete ${id}`,
+      mend: deleteConstraints(id),
     }));
   if (!vip) notes.push(about('no-vip', 'no resource of this cluster holds master_ip'));
   if (agent === 'stock') {

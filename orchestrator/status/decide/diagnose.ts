@@ -8,7 +8,8 @@ import { describeUpdate } from '../../update/decide/describe';
 import { listInOrder } from '../../update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findLocationNotes } from './location-findings';
-import { findMemberNotes, findMemberProblems } from './member-findings';
+import { findMemberProblems } from './member-findings';
+import { findPackageNotes } from './package-findings';
 import { findUpdateNotes, findUpdateProblems } from './update-findings';
 
 function spellOut({ ovs, northd, baton, image }: Versions = {}): MemberStatus['installed'] {
@@ -89,7 +90,7 @@ export function diagnose(
     notes: [
       ...findUpdateNotes(update),
       ...findClusterNotes(cluster),
-      ...members.flatMap(findMemberNotes),
+      ...findPackageNotes(cluster),
       ...(locations === undefined ? [] : findLocationNotes(resource, locations)),
     ],
   };

@@ -1,7 +1,9 @@
+import type { Problem } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
-import { type Cause, checkDisk, explainDown, isRunning, readLog } from '../../decide/members';
-import { hashReported } from '../../update/decide/schema-gate';
+import { type Cause, explainDown, isRunning } from '../../decide/members';
+import { checkDisk, readLog, releaseNode, runBaton } from '../../decide/mends';
+import { explainSkew } from './package-findings';
 
 function explainRunning(cluster: Observed, { node, role, sync, report, pending }: Member): Cause | undefined {
   if (pending) return { code: 'in-transition', why: `Pacemaker is running ${pending}`, mend: null };
@@ -38,17 +40,30 @@ function explainRole(cluster: Observed, member: Member): Cause | undefined {
   }
 }
 
-const isUniform = ({ members }: Observed): boolean =>
-  new Set(members.map(({ report }) => report && hashReported(report, 'installed'))).size === 1;
+function mendReported(cluster: Observed, node: string, code: string): string | null {
+  switch (code) {
+    case 'no-installed-schema':
+      return runBaton(node, 'schema diff');
+    case 'conversion-failed':
+      return runBaton(node, 'schema rehearse');
+    case 'disk-full':
+    case 'disk-tight':
+      return checkDisk(cluster, node);
+    case 'no-northd':
+      return `crm_resource --resource ${cluster.resource} --set-parameter manage_northd --parameter-value yes`;
+    // Their sentences say all that is known.
+    case 'listener-closed':
+    case 'listener-conflict':
+    case 'keys-unusable':
+      return null;
+    default:
+      return readLog(cluster, node);
+  }
+}
 
-function mendReported(cluster: Observed, node: string, code: string): string {
-  if (code === 'schema-skew' && !cluster.update?.record.halted && isUniform(cluster))
-    return 'baton schema upgrade';
-  if (code === 'schema-skew' || code === 'no-installed-schema') return `ssh ${node} baton schema diff`;
-  if (code === 'disk-full' || code === 'disk-tight') return checkDisk(cluster, node);
-  if (code === 'no-northd')
-    return `crm_resource --resource ${cluster.resource} --set-parameter manage_northd --parameter-value yes`;
-  return code === 'conversion-failed' ? `ssh ${node} baton schema rehearse` : readLog(cluster, node);
+function explainReported(cluster: Observed, member: Member, problem: Problem): Cause {
+  if (problem.code === 'schema-skew') return explainSkew(cluster, member, problem);
+  return { ...problem, mend: mendReported(cluster, member.node, problem.code) };
 }
 
 /** With a master, these end once the member has copied from it. */
@@ -65,38 +80,17 @@ export function findMemberProblems(cluster: Observed, member: Member): Finding[]
     causes.push({
       code: 'maintenance',
       why: 'the node is in maintenance',
-      mend: `pcs node unmaintenance ${node}`,
+      mend: releaseNode(cluster, node, 'maintenance'),
     });
   }
   if (report && isRunning(member)) {
     const { problems, unfit } = report;
     const others = problems.filter(({ code }) => code !== unfit?.code);
-    causes.push(...others.map((each) => ({ ...each, mend: mendReported(cluster, node, each.code) })));
+    causes.push(...others.map((each) => explainReported(cluster, member, each)));
     if (unfit) {
       const { code, why } = unfit;
       causes.push({ code, why: `it may not be promoted: ${why}`, mend: mendUnfit(cluster, node, code) });
     }
   }
   return causes.map(({ code, why, mend }) => ({ code, node, why, mend }));
-}
-
-export function findMemberNotes({ node, role, report }: Member): Finding[] {
-  if (!report || (role !== 'backup' && role !== 'master')) return [];
-  const notes: Finding[] = [];
-  const skewed = Object.values(report.databases).some(
-    ({ live, installed }) => live && installed && live.hash !== installed.hash,
-  );
-  if (skewed && role === 'backup') {
-    const why = "it runs the master's schemas, not its installed ones, as is normal in mid-update";
-    notes.push({ code: 'schema-pending', node, why, mend: null });
-  }
-  const stale = (['ovs', 'northd'] as const).filter(
-    (part) =>
-      report.running[part] && report.installed[part] && report.running[part] !== report.installed[part],
-  );
-  if (stale.length > 0) {
-    const why = `it runs another ${stale.join(' and ')} than is installed`;
-    notes.push({ code: 'restart-pending', node, why, mend: 'baton restart' });
-  }
-  return notes;
 }

@@ -1,3 +1,4 @@
+import { formatRecordDeletion } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
 import { updateKey } from '../../../schemas/update-record';
@@ -20,8 +21,9 @@ function explain({ state, halted, remedy }: UpdateStatus): Finding {
 
 export function findUpdateProblems(cluster: Observed, update: UpdateStatus | null): Finding[] {
   if (cluster.updateUnreadable) {
-    const why = `this version of Baton cannot read the record ${updateKey(cluster.resource)}`;
-    return [{ code: 'unreadable-record', node: null, why, mend: null }];
+    const key = updateKey(cluster.resource);
+    const why = `this version of Baton cannot read the record ${key}. If no later Baton wrote it, delete it`;
+    return [{ code: 'unreadable-record', node: null, why, mend: formatRecordDeletion(key) }];
   }
   return update?.state === 'stopped' || update?.state === 'pending' ? [explain(update)] : [];
 }

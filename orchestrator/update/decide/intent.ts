@@ -1,5 +1,6 @@
 import type { Observed } from '../../../schemas/observed';
 import type { UpdateKind, UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
+import { forResource } from '../../decide/mends';
 import { refuse, type Refused } from '../../decide/progress';
 import { describeUpdate, isHeld } from './describe';
 import { stateOf } from './entries';
@@ -41,9 +42,13 @@ function withhold(settings: UpdateSettings, secret: CommandName[]): UpdateSettin
 export function refuseUnfinished(cluster: Observed, record: UpdateRecord): Refused {
   if (isHeld(cluster)) return refuseRunning(record);
   const command = describeUpdate(cluster)?.remedy?.command;
-  const ways = command === undefined ? 'let its hooks finish it' : `go on with ${command}`;
+  const ways =
+    command === undefined ? 'let its hooks finish it' : `go on with ${forResource(cluster, command)}`;
   const why = `the ${record.kind === 'hooks' ? 'update' : record.kind} that ${record.by} began at ${record.began} is not finished`;
-  return refuse('update-unfinished', `${why}: ${ways}, or give it up with baton update --abort`);
+  return refuse(
+    'update-unfinished',
+    `${why}: ${ways}, or give it up with ${forResource(cluster, 'baton update --abort')}`,
+  );
 }
 
 /** A rollback takes the place of the update that it undoes. */
@@ -69,7 +74,10 @@ export function intendResume(cluster: Observed, wishes: Wishes): Intent | Refuse
   if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
   const kind = old.kind === 'hooks' ? 'update' : old.kind;
   if (wishes.kind !== 'update' && wishes.kind !== kind)
-    return refuse('other-kind', `what is unfinished is no ${wishes.kind}: go on with baton update --resume`);
+    return refuse(
+      'other-kind',
+      `what is unfinished is no ${wishes.kind}: go on with ${forResource(cluster, 'baton update --resume')}`,
+    );
   if (wishes.typed.run !== undefined && kind !== 'update' && kind !== 'rollback')
     return refuse('other-kind', `what is unfinished is a ${kind}, which takes no --run`);
 

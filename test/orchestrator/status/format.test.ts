@@ -12,7 +12,7 @@ test('shows what runs beside what is installed, and unknown as unknown', () => {
     'n2|backup|in-sync|1.0.0 (2.0.0)|1.0.0 (2.0.0)|1.0|3.1.0|- (23.03.1)|0.1.0',
     'n3|offline|-|?|?|?|?|?|?',
   ]);
-  expect(lines.join('\n')).toContain('  n3: the node is offline [offline]\n    $ pcs cluster start n3');
+  expect(lines.join('\n')).toContain('  n3: the node is offline [offline]\n    $ ssh n3 pcs cluster start');
 });
 
 test("shows a bundle's images", () => {

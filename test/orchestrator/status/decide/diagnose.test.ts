@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { diagnose } from '../../../../orchestrator/status/decide/diagnose';
+import type { Levers } from '../../../../schemas/levers';
 import { INFINITY, type Observed } from '../../../../schemas/observed';
 import { Status } from '../../../../schemas/status';
 import { buildCluster, buildFloor, HEALTHY } from '../../observed';
 
 const manual = readFileSync(new URL('../../../../docs/status.md', import.meta.url), 'utf8');
+const LOG = `ssh n3 "grep -F '(ovn)[' /var/log/pacemaker/pacemaker.log | tail -n 10"`;
 const withThird = (n3: string, changes?: Partial<Observed>) => buildCluster({ ...HEALTHY, n3 }, changes);
 
 test('a healthy cluster is converged, with nothing to say', () => {
@@ -15,14 +17,14 @@ test('a healthy cluster is converged, with nothing to say', () => {
 });
 
 test.each([
-  ['offline', withThird('offline'), 'pcs cluster start n3'],
+  ['offline', withThird('offline'), 'ssh n3 pcs cluster start'],
   ['standby', withThird('stopped standby'), 'pcs node unstandby n3'],
   ['stopped', withThird('stopped'), 'crm_resource --why --resource ovn-clone --node n3'],
   ['in-transition', withThird('stopped start'), null],
   ['syncing', withThird('syncing'), null],
   ['active', withThird('active'), null],
-  ['detached', withThird('detached'), expect.stringContaining('pacemaker.log')],
-  ['failed', withThird('failed'), expect.stringContaining('pacemaker.log')],
+  ['detached', withThird('detached'), LOG],
+  ['failed', withThird('failed'), LOG],
   [
     'banned',
     withThird('stopped', { placements: [{ id: 'cli-ban', node: 'n3', score: -INFINITY, on: 'member' }] }),
@@ -48,7 +50,7 @@ test.each([
     withThird('in-sync', { vip: { id: 'vip', address: '192.0.2.10' } }),
     'crm_resource --why --resource vip',
   ],
-  ['no-quorum', withThird('in-sync', { quorum: false }), 'pcs cluster start --all'],
+  ['no-quorum', withThird('in-sync', { quorum: false }), 'corosync-quorumtool -s'],
 ])('%s is the one problem, with its mend, and is in the manual', (code, cluster, mend) => {
   expect(diagnose(cluster)).toMatchObject({
     health: 'degraded',
@@ -82,19 +84,30 @@ test('without a master it says for whom the cluster waits', () => {
 
 const held = { floor: buildFloor('1.1', 'n1') };
 const masterBan = { id: 'ban', node: 'n2', score: -INFINITY, on: 'master' } as const;
+const levers: Levers = {
+  brakes: [{ name: 'is-managed', scope: 'resource', owner: 'ovn-clone' }],
+  promoted: 'Promoted',
+  ambiguous: false,
+};
 const keepOut = { id: 'out', kind: 'keep-out', node: 'n1' } as const;
 
 test.each<[string, string, Partial<Observed>, string, string]>([
-  ['offline', 'parked unfit', held, 'newest copy, on n1', 'pcs cluster start n1'],
+  ['offline', 'parked unfit', held, 'newest copy, on n1', 'ssh n1 pcs cluster start'],
   ['stopped standby', 'parked unfit', held, 'newest copy, on n1', 'pcs node unstandby n1'],
   ['stopped', 'parked unfit', { ...held, constraints: [keepOut] }, 'on n1', 'pcs constraint delete out'],
-  ['offline', 'parked unfit', {}, 'n1 to start and say', 'pcs cluster start n1'],
+  ['offline', 'parked unfit', {}, 'n1 to start and say', 'ssh n1 pcs cluster start'],
   ['offline', 'parked unfit', { floor: buildFloor('1.1', 'gone') }, 'any more', 'baton salvage'],
   ['parked unfit', 'parked unfit', held, 'any more', 'baton salvage'],
   ['parked unfit', 'parked unfit', {}, 'cannot be ranked', 'baton salvage'],
   ['offline', 'parked', { ...held, placements: [masterBan] }, 'ban keeps', 'pcs constraint delete ban'],
-  ['offline', 'parked', { ...held, managed: false }, 'does not manage', 'pcs resource manage ovn-clone'],
-  ['offline', 'parked', { ...held, quorum: false }, 'no quorum', 'pcs cluster start --all'],
+  [
+    'offline',
+    'parked',
+    { ...held, managed: false, levers },
+    'does not manage',
+    'pcs resource manage ovn-clone',
+  ],
+  ['offline', 'parked', { ...held, quorum: false }, 'no quorum', 'ssh n1 pcs cluster start'],
   ['stopped', 'stopped', { ...held, disabled: true }, 'is disabled', 'pcs resource enable ovn-clone'],
 ])('a wait with n1 %s and n2 %s names its cause and its end (%#)', (n1, n2, changes, why, mend) => {
   expect(diagnose(buildCluster({ n1, n2 }, changes)).problems[0]).toMatchObject({
@@ -105,8 +118,12 @@ test.each<[string, string, Partial<Observed>, string, string]>([
 });
 
 test.for([
-  [['/var/lib/ovn'], 'ssh n3 du -ah /var/lib/ovn'],
-  [['/srv/a', '/srv/b; c'], `ssh n3 du -ah /srv/a ''\\''/srv/b; c'\\'''`],
+  [['/var/lib/ovn'], 'ssh n3 "df -h /var/lib/ovn; du -ah /var/lib/ovn | sort -h | tail -n 8"'],
+  [
+    ['/srv/a', '/srv/b; c'],
+    `ssh n3 "df -h /srv/a '/srv/b; c'; du -ah /srv/a '/srv/b; c' | sort -h | tail -n 8"`,
+  ],
+  [['/$a'], `ssh n3 'df -h '\\''/$a'\\''; du -ah '\\''/$a'\\'' | sort -h | tail -n 8'`],
   [undefined, 'ssh n3 df -h'],
 ])('a full disk is found once, with its mend for %j', ([dataFolders, mend]) => {
   const cluster = { ...withThird('detached'), dataFolders };
