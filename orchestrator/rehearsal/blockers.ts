@@ -11,7 +11,7 @@ import {
   referencesOf,
   type Row,
   uuidOf,
-} from './decide/datum';
+} from '../../schemas/datum';
 import { nameRow } from './decide/name-row';
 import type { Survivors } from './survivors';
 

@@ -1,9 +1,9 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { parseJson } from '../../schemas/json';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
-import type { Row } from './decide/datum';
-import { ObjectSplitter } from './object-splitter';
-import { listRecords, readChunks, readSpan, type Span } from './records';
+import type { Row } from '../../schemas/datum';
+import { ObjectSplitter } from '../../agents/ovsdb/object-splitter';
+import { listRecords, readChunks, readSpan, type Span } from '../../agents/ovsdb/records';
 
 /** A compacted database file: a schema, and one transaction that inserts every row. It is read a row at a time. */
 export class Compacted {

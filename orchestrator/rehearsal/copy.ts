@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { NetworkEndpoint } from '../../agents/ovsdb/json-rpc';
 import { connectTarget, keyOptions } from '../../agents/ovsdb/targets';
 import { explainToolError } from '../../agents/ovsdb/tool-error';
-import { listRecords, readChunks } from './records';
+import { listRecords, readChunks } from '../../agents/ovsdb/records';
 import { runGently } from './run-gently';
 import { requireRoom } from './scratch';
 

@@ -1,6 +1,6 @@
 import type { Table } from '../../schemas/ovsdb-schema';
 import type { Dropped } from '../../schemas/rehearsal';
-import { datumOf, elementsOf } from './decide/datum';
+import { datumOf, elementsOf } from '../../schemas/datum';
 import type { Survivors } from './survivors';
 
 async function findDroppedValues(

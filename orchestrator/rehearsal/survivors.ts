@@ -8,7 +8,7 @@ import {
   referencesOf,
   type Row,
   uuidOf,
-} from './decide/datum';
+} from '../../schemas/datum';
 
 interface Hold {
   table: string;

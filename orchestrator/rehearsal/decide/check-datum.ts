@@ -1,7 +1,7 @@
 import { formatJson } from '../../../schemas/json';
 import type { BaseType, Column } from '../../../schemas/ovsdb-schema';
 import type { Blocker } from '../../../schemas/rehearsal';
-import { elementsOf, isMap, uuidOf } from './datum';
+import { elementsOf, isMap, uuidOf } from '../../../schemas/datum';
 
 // What ovsdb-tool checks as it reads a datum under the new schema. It never checks a default, which no file holds.
 

@@ -9,9 +9,9 @@ import { type NetworkEndpoint, withSession } from '../../../agents/ovsdb/json-rp
 import { connectSecurely } from '../../../agents/ovsdb/tls';
 import { formatJson } from '../../../schemas/json';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
-import { readChunks } from '../../rehearsal/records';
+import { readChunks } from '../../../agents/ovsdb/records';
 import { noteStreamed } from '../locations/garbage';
-import { Sieve, type Sink } from './sieve';
+import { Sieve, type Sink } from '../../../agents/ovsdb/sieve';
 
 // `ovsdb-client backup` gives the same rows, but holds them all in memory, at many times their size.
 

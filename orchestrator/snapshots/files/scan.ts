@@ -6,7 +6,7 @@ import { readMap } from '../../../agents/ovsdb/transact';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
 import { readRecord, valueOf } from '../../../schemas/record';
-import { Sieve } from './sieve';
+import { Sieve } from '../../../agents/ovsdb/sieve';
 
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 

@@ -10,7 +10,7 @@ import {
   shelve,
 } from '../../../agents/member/act/database-files';
 import type { DatabaseSpec, MemberSpec } from '../../../agents/member/spec';
-import { listRecords } from '../../rehearsal/records';
+import { listRecords } from '../../../agents/ovsdb/records';
 import { stagedFile } from './stage';
 
 /** A file with a schema and no more must not push one with data off the shelf. */

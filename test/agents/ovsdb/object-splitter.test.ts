@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ObjectSplitter, type Piece } from '../../../orchestrator/rehearsal/object-splitter';
+import { ObjectSplitter, type Piece } from '../../../agents/ovsdb/object-splitter';
 
 const text = fc.string({ unit: fc.constantFrom('{', '}', '"', '\\', 'é', '😀', 'a') });
 const key = fc.stringMatching(/^[A-Z][\w-]{0,8}$/);

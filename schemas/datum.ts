@@ -1,5 +1,5 @@
-import { formatJson } from '../../../schemas/json';
-import type { BaseType, Column } from '../../../schemas/ovsdb-schema';
+import { formatJson } from './json';
+import type { BaseType, Column } from './ovsdb-schema';
 
 // RFC 7047, section 5.1: a value is a bare atom, ["set", [atom…]] or ["map", [[key, value]…]].
 
