@@ -75,7 +75,7 @@ export const Verification = z.object({
 });
 export type Verification = z.infer<typeof Verification>;
 
-/** `baton snapshot prune --json`. With `--dry-run`, what would go. */
+/** `baton snapshot prune --json` and `delete --json`. Kept files have an empty `location`. With `--dry-run`, what would go. */
 export const Pruning = z.object({
   removed: z.array(z.object({ name: z.string(), location: z.string() })),
   problems: z.array(Problem),
@@ -86,6 +86,8 @@ export type Pruning = z.infer<typeof Pruning>;
 export const Restoration = z.object({
   name: z.string(),
   created: z.string(),
+  /** When each database was last written; null if its file does not tell. An older Baton gives none. */
+  lastWrites: z.optional(z.array(z.object({ key: z.string(), time: z.nullable(z.string()) }))),
   /** The node that got the files, and is promoted first. */
   node: z.string(),
   /** `placed`: the files are in place, and the resource is disabled. */
@@ -95,6 +97,36 @@ export const Restoration = z.object({
   warnings: z.array(Problem),
 });
 export type Restoration = z.infer<typeof Restoration>;
+
+export const RowDifference = z.object({
+  uuid: z.string(),
+  change: z.enum(['onlyInA', 'onlyInB', 'changed']),
+  /** The columns that a person knows it by, as A has them if it has the row. */
+  name: z.record(z.string(), z.string()),
+  /** Those that differ in a changed row. */
+  columns: z.array(z.string()),
+});
+export type RowDifference = z.infer<typeof RowDifference>;
+
+export const TableDifference = z.object({
+  table: z.string(),
+  onlyInA: z.int(),
+  onlyInB: z.int(),
+  changed: z.int(),
+  /** At most `--limit` of each of the three. */
+  rows: z.array(RowDifference),
+});
+export type TableDifference = z.infer<typeof TableDifference>;
+
+/** `baton snapshot diff --json`. Only the tables that differ are listed. */
+export const SnapshotDiff = z.object({
+  a: z.string(),
+  b: z.string(),
+  identical: z.boolean(),
+  databases: z.array(z.object({ key: z.string(), name: z.string(), tables: z.array(TableDifference) })),
+  warnings: z.array(Problem),
+});
+export type SnapshotDiff = z.infer<typeof SnapshotDiff>;
 
 /** What any of these prints with `--json` in place of its result. `refused` means that nothing was changed. */
 export const SnapshotFailure = z.extend(Problem, { outcome: z.enum(['refused', 'failed']) });

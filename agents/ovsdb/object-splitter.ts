@@ -2,6 +2,8 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const OPEN = 0x7b;
 const CLOSE = 0x7d;
+/** Of JSON's bare words and numbers, only `null` has this letter. */
+const NULL = 0x6e;
 
 export interface Piece {
   key: string;
@@ -14,7 +16,7 @@ export interface Piece {
   text: string;
 }
 
-/** Splits one JSON object, too large to parse, into those of its members that are objects themselves. */
+/** Splits one JSON object, too large to parse, into those of its members that are objects themselves. A null is an empty piece. */
 export class ObjectSplitter {
   private offset = 0;
   private depth = 0;
@@ -45,6 +47,8 @@ export class ObjectSplitter {
         if (depth !== 2) continue;
         this.piece = { key: this.piece.key, start: this.offset + at, children: 0 };
         if (this.keepsTexts) [this.earlier, from] = [[], at];
+      } else if (byte === NULL && depth === 1) {
+        take({ key: this.piece.key, start: this.offset + at, end: this.offset + at, children: 0, text: '' });
       } else if (byte === CLOSE && --depth === 1) {
         const { key, start, children } = this.piece;
         take({ key, start, end: this.offset + at + 1, children, text: this.finish(chunk, from, at + 1) });

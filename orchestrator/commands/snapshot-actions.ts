@@ -4,16 +4,25 @@ import type { Problem } from '../../schemas/member-report';
 import {
   type Pruning,
   Restoration,
+  SnapshotDiff,
   type SnapshotFailure,
   type SnapshotReason,
   Verification,
 } from '../../schemas/snapshot';
-import { observe } from '../cluster/observe';
+import { observe, type Sighting } from '../cluster/observe';
 import { isRemote } from '../cluster/tools';
 import { CommandError, Exit, Refusal } from '../exit';
 import { createSnapshot, describeCreated } from '../snapshots/create';
 import { LATEST } from '../snapshots/decide/names';
-import { formatRestored, formatRestorePlan, formatSnapshots, formatVerification } from '../snapshots/format';
+import { diffSnapshots } from '../snapshots/diff';
+import {
+  formatDiff,
+  formatRestored,
+  formatRestorePlan,
+  formatSnapshots,
+  formatVerification,
+} from '../snapshots/format';
+import type { Found } from '../snapshots/found';
 import {
   type Catalogue,
   findInFolder,
@@ -101,6 +110,42 @@ export async function verify(name: string, options: VerifyOptions): Promise<void
   if (!verification.good) process.exitCode = verification.databases.length > 0 ? Exit.degraded : Exit.failed;
 }
 
+type DiffOptions = Options & { limit: number };
+
+async function findAndDiff(a: string, b: string | undefined, options: DiffOptions): Promise<SnapshotDiff> {
+  const { location, limit } = options;
+  const compare = (...sides: [Found, Found | Sighting]): Promise<SnapshotDiff> => {
+    const signal = catchSignals();
+    return diffSnapshots(...sides, { limit, signal }).catch((error: unknown) => {
+      throw signal.aborted ? new Error('interrupted') : error;
+    });
+  };
+  if (b !== undefined && isFolder(a) && isFolder(b))
+    return compare(await findInFolder(a), await findInFolder(b));
+  const seen = await observe(options.resource);
+  // Only a node need reach the members' listeners.
+  if (b === undefined && isRemote())
+    return runOnGateway(
+      SnapshotDiff,
+      ['diff', a],
+      { resource: seen.resource.id, location, limit: `${limit}` },
+      options,
+    );
+  const find = async (name: string): Promise<Found> => {
+    const { found, warnings } = await findSnapshot(seen, name, options);
+    warnOf(warnings);
+    return found;
+  };
+  return compare(await find(a), b === undefined ? seen : await find(b));
+}
+
+export async function diff(a: string, b: string | undefined, options: DiffOptions): Promise<void> {
+  const result = await findAndDiff(a, b, options);
+  warnOf(result.warnings);
+  if (options.json) printJson(result);
+  else print(formatDiff(result));
+}
+
 /** The question is asked here, and the answer holds for the snapshot that was shown. */
 async function restoreOnGateway(resource: string, call: RestoreCall & Options): Promise<Restoration> {
   const { location, timeout } = call;
@@ -138,25 +183,43 @@ export async function restore(name: string, options: Options & { timeout: number
   if (result.warnings.length > 0) process.exitCode = Exit.degraded;
 }
 
-function listNamed({ found }: Catalogue, names: string[]): Pruning['removed'] {
+function listNamed({ found, problems }: Catalogue, names: string[], advice: string): Pruning['removed'] {
   return [...new Set(names)].flatMap((name) => {
     const named = found.filter((each) => each.name === name);
     if (named.length > 0) return named.map(({ location }) => ({ name, location: location ?? '' }));
-    const why = `no location has a snapshot named ${JSON.stringify(name.slice(0, 140))}; members prune their kept files themselves`;
-    throw new CommandError(Exit.usage, why);
+    const missing = `there is no snapshot named ${JSON.stringify(name.slice(0, 140))} (${advice})`;
+    throw new CommandError(Exit.usage, [missing, ...problems.map(({ why }) => why)].join('; '));
   });
 }
 
 export async function prune(names: string[], options: PruneOptions): Promise<void> {
-  const { keep, olderThan, reason, dryRun, json } = options;
+  const { keep, olderThan, reason } = options;
   if (names.length > 0 ? (keep ?? olderThan ?? reason) !== undefined : (keep ?? olderThan) === undefined)
     throw new CommandError(Exit.usage, 'say what is to go: either by name, or with --keep or --older-than');
   const catalogue = await readCatalogue(await observe(options.resource), { ...options, kept: false });
   const doomed =
-    names.length > 0 ? listNamed(catalogue, names) : listExpired(catalogue, { ...options, keep: keep ?? 1 });
+    names.length > 0
+      ? listNamed(catalogue, names, 'for kept files, see baton snapshot delete')
+      : listExpired(catalogue, { ...options, keep: keep ?? 1 });
+  await removeWithConsent(catalogue, doomed, options);
+}
+
+export async function remove(names: string[], options: Options): Promise<void> {
+  const catalogue = await readCatalogue(await observe(options.resource), options);
+  await removeWithConsent(catalogue, listNamed(catalogue, names, 'see baton snapshot list'), options);
+}
+
+async function removeWithConsent(
+  catalogue: Catalogue,
+  doomed: Pruning['removed'],
+  options: Options,
+): Promise<void> {
+  const { dryRun, json } = options;
+  const placeOf = (location: string): string =>
+    location ? ` in location ${location}` : ', which may be the only copy of its rows';
   const say = json ? printAside : print;
   if (doomed.length === 0) say('No snapshot is to go.');
-  else say('To be removed:', ...doomed.map(({ name, location }) => `  ${name} in location ${location}`));
+  else say('To be removed:', ...doomed.map(({ name, location }) => `  ${name}${placeOf(location)}`));
   if (doomed.length > 0 && !dryRun) await confirm('Remove them?', options);
   const result = dryRun
     ? { removed: doomed, problems: catalogue.problems }

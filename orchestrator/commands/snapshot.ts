@@ -3,7 +3,7 @@ import { SnapshotReason } from '../../schemas/snapshot';
 import { LATEST } from '../snapshots/decide/names';
 import { durationOption } from '../terminal/duration';
 import { addAccessOptions } from './access';
-import { create, list, prune, reporting, restore, verify } from './snapshot-actions';
+import { create, diff, list, prune, remove, reporting, restore, verify } from './snapshot-actions';
 import { addLocation } from './snapshot-location';
 
 const AGES: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -20,6 +20,11 @@ function parseAge(text: string): number {
 function parseKeep(text: string): number {
   if (/^\d{1,6}$/.test(text.trim()) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('Give a whole number from 1 on. To remove the last snapshot, name it.');
+}
+
+function parseLimit(text: string): number {
+  if (/^\d{1,9}$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError('Give a whole number; 0 gives only the counts.');
 }
 
 function finish(command: Command, location: string, ...examples: string[]): Command {
@@ -40,7 +45,7 @@ const reasonOption = (description: string): Option =>
 export function addSnapshot(program: Command): void {
   const snapshot = program
     .command('snapshot')
-    .description('take, check and restore copies of all the databases');
+    .description('take, check, compare and restore copies of all the databases');
   const which = `its name, ${LATEST}, or the path of its folder`;
   const only = 'look only there (default: everywhere)';
 
@@ -65,6 +70,21 @@ export function addSnapshot(program: Command): void {
     .option('--deep', 'also have ovsdb-tool load it, which takes as much memory as a server');
   finish(verifying, only, 'verify latest', 'verify --deep /mnt/rescued/before-migration').action(
     reporting(verify),
+  );
+
+  const diffing = snapshot
+    .command('diff')
+    .description('show the rows that differ between two snapshots, or one and the live data')
+    .argument('<a>', which)
+    .argument('[b]', 'another (default: the live data)')
+    .option(
+      '--limit <count>',
+      'list this many rows of each table and kind; all are counted',
+      parseLimit,
+      1000,
+    );
+  finish(diffing, only, 'diff latest', 'diff before-migration after-migration --json').action(
+    reporting(diff),
   );
 
   const restoring = snapshot
@@ -94,6 +114,14 @@ export function addSnapshot(program: Command): void {
   finish(pruning, only, 'prune --keep 10', 'prune --older-than 30d --reason update --yes').action(
     reporting(prune),
   );
+
+  const deleting = snapshot
+    .command('delete')
+    .description('remove snapshots, or dismiss files that a member has kept')
+    .argument('<names...>', 'as list shows them')
+    .option('--dry-run', 'say what would go, and remove nothing')
+    .option('--yes', 'do not ask');
+  finish(deleting, only, 'delete 20260301T020000.000Z-set-aside-n1').action(reporting(remove));
 
   addLocation(snapshot);
 }

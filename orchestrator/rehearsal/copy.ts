@@ -1,11 +1,20 @@
-import { open, rm, stat } from 'node:fs/promises';
+import { type FileHandle, open, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { NetworkEndpoint } from '../../agents/ovsdb/json-rpc';
 import { connectTarget, keyOptions } from '../../agents/ovsdb/targets';
 import { explainToolError } from '../../agents/ovsdb/tool-error';
-import { listRecords, readChunks } from '../../agents/ovsdb/records';
+import { Damage, findRecord, measureRecords, readChunks } from '../../agents/ovsdb/records';
 import { runGently } from './run-gently';
 import { requireRoom } from './scratch';
+
+/** A running server has not lost power: if its last record is all there and bad, it serves a write that the file lacks. */
+async function measureServed(file: FileHandle, signal?: AbortSignal): Promise<number> {
+  const { size } = await file.stat();
+  const end = await measureRecords(file, signal);
+  if (end < size && (await findRecord(file, { start: end, end: size })))
+    throw new Damage(`at byte ${end}, a record does not match its checksum`);
+  return end;
+}
 
 /**
  * Copies the file of a running server, which never notices. A server only appends to its file, and compacts
@@ -14,11 +23,9 @@ import { requireRoom } from './scratch';
 export async function copyFile(from: string, to: string, signal?: AbortSignal): Promise<void> {
   const source = await open(from);
   try {
-    let end = 0;
-    for await (const record of listRecords(source)) {
-      signal?.throwIfAborted();
-      end = record.end;
-    }
+    const end = await measureServed(source, signal).catch((error: unknown) => {
+      throw error instanceof Damage ? new Damage(`${from} is damaged: ${error.message}`) : error;
+    });
     const copy = await open(to, 'w', 0o600);
     try {
       for await (const chunk of readChunks(source, { start: 0, end }, signal)) await copy.appendFile(chunk);

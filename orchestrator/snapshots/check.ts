@@ -1,11 +1,16 @@
 import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { messageOf } from '../../agents/errors';
 import { samePosition, sameTerm } from '../../agents/member/decide/positions';
+import type { PositionPlace } from '../../agents/ovsdb/compare-rows';
+import { Damage, measureRecords, readChunks } from '../../agents/ovsdb/records';
 import type { Problem } from '../../schemas/member-report';
 import { identifySchema } from '../../schemas/ovsdb-schema';
 import type { SnapshotDatabase } from '../../schemas/snapshot';
-import { Damage, type PositionPlace, type Scan, scanDatabase } from './files/scan';
-import type { Copy, Expected } from './found';
+import { Refusal } from '../exit';
+import { withScratch } from '../rehearsal/scratch';
+import { type Scan, scanDatabase } from './files/scan';
+import type { Copy, Expected, Found } from './found';
 
 /** Why one copy of a snapshot is of no use. Another may be. */
 export class Flaw extends Error {
@@ -25,6 +30,8 @@ export interface Checked {
 export interface Checking {
   /** Where to save each file as it is read. */
   fileFor?: (key: string) => string;
+  /** The size of the copy. Without `fileFor`, kept files pass through a folder that needs that much room. */
+  bytes?: number;
   signal?: AbortSignal;
 }
 
@@ -70,6 +77,31 @@ async function* passOn(
   }
 }
 
+/** A kept file has no manifest to give its length, and only all of it tells a torn tail from damage. */
+async function scanKept(copy: Copy, expected: Expected, path: string, signal?: AbortSignal): Promise<Scan> {
+  let bytes = 0;
+  for await (const chunk of passOn(readBounded(copy, expected), path, signal)) bytes += chunk.length;
+  const file = await open(path);
+  try {
+    const end = await measureRecords(file, signal);
+    if (end === 0 && bytes > 0) throw new Damage('it does not begin with a schema');
+    return await scanDatabase(readChunks(file, { start: 0, end }, signal), placeIn(expected));
+  } finally {
+    await file.close();
+  }
+}
+
+function scanFile(copy: Copy, expected: Expected, checking: Checking): Promise<Scan> {
+  const { fileFor, signal } = checking;
+  const path = fileFor?.(expected.key);
+  if (expected.sha256 !== undefined)
+    return scanDatabase(passOn(readBounded(copy, expected), path, signal), placeIn(expected));
+  if (path !== undefined) return scanKept(copy, expected, path, signal);
+  return withScratch(checking.bytes ?? 0, (folder) =>
+    scanKept(copy, expected, join(folder, 'kept.db'), signal),
+  );
+}
+
 function findMismatch(expected: Expected, found: SnapshotDatabase, scan: Scan): string | undefined {
   if (scan.schema.name !== expected.name) return `it holds ${scan.schema.name}, not ${expected.name}`;
   // A file that a member kept may have lost its tail, and a server takes it all the same.
@@ -91,14 +123,13 @@ export async function blaming<T>(file: string, work: () => Promise<T>): Promise<
 }
 
 /** Reads all of one copy, and throws a `Flaw` unless it is what it should be. */
-export async function checkCopy(copy: Copy, { fileFor, signal }: Checking = {}): Promise<Checked[]> {
+export async function checkCopy(copy: Copy, checking: Checking = {}): Promise<Checked[]> {
   const { contents } = copy;
   if ('kind' in contents) throw new Flaw(contents.code, contents.why);
   const checked: Checked[] = [];
   for (const expected of contents) {
     await blaming(expected.file, async () => {
-      const chunks = passOn(readBounded(copy, expected), fileFor?.(expected.key), signal);
-      const scan = await scanDatabase(chunks, placeIn(expected));
+      const scan = await scanFile(copy, expected, checking);
       const database = describeFile(expected, scan);
       const mismatch = findMismatch(expected, database, scan);
       if (mismatch !== undefined) throw new Damage(mismatch);
@@ -110,4 +141,24 @@ export async function checkCopy(copy: Copy, { fileFor, signal }: Checking = {}):
   if (kept && others.some((other) => other !== first && !sameTerm(other, first)))
     throw new Flaw('mismatched', 'its files are from different terms, and so were not served together');
   return checked;
+}
+
+/** Gives what `use` makes of the first copy in which it finds no flaw. `deed` is as in "cannot be restored". */
+export async function useFirstGood<T>(
+  found: Found,
+  deed: string,
+  use: (copy: Copy) => Promise<T>,
+): Promise<{ result: T; warnings: Problem[] }> {
+  const flaws: Problem[] = [];
+  for (const copy of found.copies) {
+    try {
+      const warnings = flaws.map(({ code, why }) => ({ code, why: `passed over the copy on ${why}` }));
+      return { result: await use(copy), warnings };
+    } catch (error) {
+      if (!(error instanceof Flaw)) throw error;
+      flaws.push({ code: error.problem.code, why: `${copy.place}: ${error.problem.why}` });
+    }
+  }
+  const why = `${found.name} cannot be ${deed} (${flaws.map((flaw) => flaw.why).join('; ')})`;
+  throw new Refusal({ code: flaws[0]?.code ?? 'unreadable', why });
 }

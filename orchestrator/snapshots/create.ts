@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { BATON_VERSION } from '../../agents/version';
 import { BUILT_IN } from '../../schemas/location';
@@ -11,30 +11,20 @@ import { findUser } from '../history/record';
 import { formatBytes } from '../rehearsal/decide/bytes';
 import { withScratch } from '../rehearsal/scratch';
 import { nameSnapshot } from './decide/names';
-import { listSources } from './decide/sources';
-import { type HostSpec, specifyOnHost } from '../cluster/host-files';
+import { specifyOnHost } from '../cluster/host-files';
 import { placeOf } from './list';
-import { findThisNode, type LocationChoice } from './locations/open';
+import type { LocationChoice } from './locations/open';
 import { findLocation, requireLocations } from './locations/registry';
 import type { Store } from './locations/store';
 import { requireAvailable } from './locations/validate';
 import { runOnGateway } from './on-gateway';
-import { takeDatabases } from './take';
+import { findSources, guessBytes, takeDatabases } from './take';
 
 export interface Creation extends LocationChoice {
   reason: SnapshotReason;
   /** By default, one made of the time and the reason. */
   name?: string;
   signal?: AbortSignal;
-}
-
-/** This node's own files are the best guess at the size of another's. */
-function guessBytes({ databases }: HostSpec): number {
-  try {
-    return databases.reduce((sum, { file }) => sum + statSync(file).size, 0);
-  } catch {
-    return 0;
-  }
 }
 
 /** As `requireAvailable`, but it tells a want of privileges from a location that is broken. */
@@ -61,17 +51,14 @@ export async function createSnapshot(seen: Sighting, creation: Creation): Promis
     return runOnGateway(CreatedSnapshot, words, { resource, location, reason }, creation);
   }
   const spec = specifyOnHost(seen);
-  const sources = listSources(seen.cluster, spec.hasFiles ? await findThisNode() : undefined);
-  if (sources.length === 0)
-    throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });
+  const sources = await findSources(seen, spec);
   const store = await requireWritable(seen, creation);
 
   const created = new Date().toISOString();
   const name = creation.name ?? nameSnapshot(created, reason, randomBytes(2).toString('hex'));
   const draft = await store.begin(name);
   try {
-    // A served database's rows are on the disk twice while their file is put together.
-    return await withScratch(2 * guessBytes(spec), async (folder) => {
+    return await withScratch(guessBytes(spec), async (folder) => {
       const { source, databases } = await takeDatabases({ seen, spec, folder, signal }, sources);
       for (const { file } of databases)
         await draft.put(file, createReadStream(join(folder, file), { signal }));

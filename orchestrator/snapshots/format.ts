@@ -1,5 +1,11 @@
 import { formatPosition } from '../../schemas/position';
-import type { ListedSnapshot, Restoration, Verification } from '../../schemas/snapshot';
+import type {
+  ListedSnapshot,
+  Restoration,
+  SnapshotDiff,
+  TableDifference,
+  Verification,
+} from '../../schemas/snapshot';
 import { formatBytes } from '../rehearsal/decide/bytes';
 import { formatTable } from '../terminal/print';
 
@@ -34,12 +40,40 @@ export function formatVerification({ name, copies, databases }: Verification): s
   return [name, ...[...formatTable(rows), ...verdicts].map((line) => `  ${line}`)];
 }
 
-export function formatRestorePlan({ name, created, node }: Restoration): string[] {
+const SIGNS = { onlyInA: '-', onlyInB: '+', changed: '~' };
+
+function formatTableDifference(key: string, difference: TableDifference): string[] {
+  const { table, onlyInA, onlyInB, changed, rows } = difference;
+  const lines = rows.map(({ change, uuid, name, columns }) => {
+    const words = Object.entries(name).map(([column, value]) => `${column}=${JSON.stringify(value)}`);
+    const differing = columns.length > 0 ? [`(${columns.join(', ')})`] : [];
+    return `  ${[SIGNS[change], uuid, ...words, ...differing].join(' ')}`;
+  });
+  const more = onlyInA + onlyInB + changed - rows.length;
+  const rest = more > 0 ? [`  and ${more} more: see --limit`] : [];
+  return [`${key} ${table}: -${onlyInA} +${onlyInB} ~${changed}`, ...lines, ...rest];
+}
+
+export function formatDiff({ a, b, databases }: SnapshotDiff): string {
+  const lines = databases.flatMap(({ key, tables }) =>
+    tables.length === 0
+      ? `${key}: no row differs`
+      : tables.flatMap((each) => formatTableDifference(key, each)),
+  );
+  return [`- only in ${a}`, `+ only in ${b}`, '~ in both, with other values', '', ...lines].join('\n');
+}
+
+export function formatRestorePlan({ name, created, lastWrites = [], node }: Restoration): string[] {
+  const unknown = `at an unknown time before ${formatCreated(created)} UTC`;
+  const times = lastWrites.map(
+    ({ key, time }) => `${key} ${time === null ? unknown : `at ${formatCreated(time)} UTC`}`,
+  );
   return [
     `${name} is verified. To restore it:`,
     '  every member stops, and clients are cut off',
     `  ${node} gets its files, and becomes the master`,
-    `  every write since ${formatCreated(created)} UTC is undone; each member sets its old files aside`,
+    `  its last write was ${times.length > 0 ? `to ${times.join(', and to ')}` : unknown}`,
+    '  every write since is undone; each member sets its old files aside',
   ];
 }
 

@@ -18,4 +18,6 @@ export interface Found extends ListedSnapshot {
   copies: Copy[];
   /** Set if no copy's manifest can be read. */
   flaw?: Refused;
+  /** Set for a member's kept files, which are in no location. */
+  dismiss?: () => Promise<void>;
 }

@@ -33,7 +33,7 @@ for file; do
   for shelf in ${SHELVES.join(' ')}; do
     for kept in "$own/$shelf"/????????T??????.???Z-"\${file##*/}"; do
       name=\${kept##*/}
-      [ -L "$kept" ] || [ ! -f "$kept" ] || echo "$index $shelf \${name%%-*} $(wc -c <"$kept")"
+      [ -L "$kept" ] || [ ! -f "$kept" ] || echo "$index $shelf \${name%%-*} $(stat -c '%s %.3Y' -- "$kept")"
     done
   done
   index=$((index + 1))
@@ -42,20 +42,40 @@ done`;
 /** The database's file, the shelf, and the stamp. */
 const GET = 'file=$(locate "$1"); exec cat -- "${file%/*}/baton/$2/$3-${file##*/}"';
 
+/** The shelf, then each database's file and stamp. */
+const REMOVE = `shelf=$1; shift
+while [ $# -gt 0 ]; do
+  file=$(locate "$1"); rm -f -- "\${file%/*}/baton/$shelf/$2-\${file##*/}" || exit
+  shift 2
+done`;
+
 interface KeptFile {
   key: string;
   time: number;
+  written: number;
   database: DatabaseSpec;
   shelf: string;
   stamp: string;
   bytes: number;
 }
 
+const pathOf = ({ file, commonPath }: DatabaseSpec): string => commonPath ?? file;
+
 function readLine(line: string, databases: DatabaseSpec[]): KeptFile[] {
-  const [index, shelf = '', stamp = '', bytes] = line.split(' ');
+  const [index, shelf = '', stamp = '', bytes, seconds] = line.split(' ');
   const [database, time] = [databases[Number(index)], Date.parse(readStamp(stamp) ?? '')];
   if (!database || Number.isNaN(time)) return [];
-  return [{ key: database.key, time, database, shelf, stamp, bytes: Number(bytes) }];
+  return [
+    {
+      key: database.key,
+      time,
+      written: Math.round(Number(seconds) * 1000),
+      database,
+      shelf,
+      stamp,
+      bytes: Number(bytes),
+    },
+  ];
 }
 
 function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptFile[]): Found {
@@ -68,13 +88,16 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
     table: database.globalTable,
     column: positionColumnOf(database),
   }));
+  const locate = scriptLocate(files.map(({ database }) => database));
   async function* read(key: string): AsyncGenerator<Buffer> {
     const args = files.flatMap((file) =>
-      file.key === key ? [file.database.commonPath ?? file.database.file, shelf, file.stamp] : [],
+      file.key === key ? [pathOf(file.database), shelf, file.stamp] : [],
     );
-    yield* (
-      await shell.start(node, { text: scriptLocate(files.map(({ database }) => database)) + GET, args })
-    ).read();
+    yield* (await shell.start(node, { text: locate + GET, args })).read();
+  }
+  async function dismiss(): Promise<void> {
+    const args = [shelf, ...files.flatMap((file) => [pathOf(file.database), file.stamp])];
+    await shell.run(node, { text: locate + REMOVE, args });
   }
   return {
     name: `${stamp}-${shelf}-${node}`,
@@ -85,6 +108,7 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
     bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
     databases: byKey.map(({ key }) => key),
     copies: [{ place: node, contents, read }],
+    dismiss,
   };
 }
 
@@ -98,7 +122,7 @@ export async function findKept(
   const look = async ({ node, online }: { node: string; online: boolean }): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
-      const args = databases.map(({ file, commonPath }) => commonPath ?? file);
+      const args = databases.map(pathOf);
       const said = await shell.run(node, {
         text: scriptLocate(databases) + LIST,
         args,

@@ -12,8 +12,8 @@ function adopt(error: ToolError): Error {
   const failure = valueOf(readRecord(SnapshotFailure, error.stdout));
   if (failure?.outcome === 'refused') return new Refusal(failure);
   if (failure) return new CommandError(error.exitCode === Exit.usage ? Exit.usage : Exit.failed, failure.why);
-  if (/baton is not installed|unknown command 'snapshot'/.test(error.message))
-    return new Refusal({ code: 'no-baton', why: 'the gateway has no baton that knows snapshots' });
+  if (/baton is not installed|unknown command '/.test(error.message))
+    return new Refusal({ code: 'no-baton', why: 'the gateway has no baton that knows this command' });
   return error;
 }
 

@@ -27,11 +27,21 @@ export function listExpired(catalogue: Catalogue, { keep, olderThan, reason }: P
 
 /** Also clears away what writers that died have left. */
 export async function removeSnapshots(
-  { stores, problems: unread }: Catalogue,
+  { found, stores, problems: unread }: Catalogue,
   doomed: Pruning['removed'],
   signal?: AbortSignal,
 ): Promise<Pruning> {
   const result: Pruning = { removed: [], problems: [...unread] };
+  const fail = (name: string, error: unknown): void =>
+    void result.problems.push({ code: 'not-removed', why: `${name} was not removed: ${messageOf(error)}` });
+  for (const { name, dismiss } of found) {
+    const kept = doomed.find((each) => each.name === name && each.location === '');
+    if (kept)
+      await dismiss?.().then(
+        () => result.removed.push(kept),
+        (error: unknown) => fail(name, error),
+      );
+  }
   for (const store of stores) {
     for (const { name, location } of doomed.filter((each) => each.location === store.location.name)) {
       signal?.throwIfAborted();
@@ -41,7 +51,7 @@ export async function removeSnapshots(
         result.problems.push(...fresh.map((why) => ({ code: 'node-unread', why })));
         result.removed.push({ name, location });
       } catch (error) {
-        result.problems.push({ code: 'not-removed', why: `${name} was not removed: ${messageOf(error)}` });
+        fail(name, error);
       }
     }
     // A location that cannot be swept could not be listed either, and is among the problems.

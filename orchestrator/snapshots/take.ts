@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../agents/errors';
 import { type DatabaseSpec, positionColumnOf } from '../../agents/member/spec';
@@ -8,10 +9,11 @@ import { Refusal } from '../exit';
 import { copyFile } from '../rehearsal/copy';
 import { peerEndpoint, withPeer } from '../rehearsal/peer';
 import { describeFile } from './check';
-import { findStaleness, type Source } from './decide/sources';
+import { findStaleness, listSources, type Source } from './decide/sources';
 import { exportDatabase } from './files/export';
 import { readPlainFile } from './files/read-file';
 import { scanDatabase } from './files/scan';
+import { findThisNode } from './locations/open';
 import type { HostSpec } from '../cluster/host-files';
 
 export interface Taking {
@@ -19,6 +21,22 @@ export interface Taking {
   spec: HostSpec;
   folder: string;
   signal?: AbortSignal;
+}
+
+/** The room that taking them needs. This node's own files are the best guess at the size of another's. */
+export function guessBytes({ databases }: HostSpec): number {
+  try {
+    // A served database's rows are on the disk twice while their file is put together.
+    return 2 * databases.reduce((sum, { file }) => sum + statSync(file).size, 0);
+  } catch {
+    return 0;
+  }
+}
+
+export async function findSources({ cluster }: Sighting, { hasFiles }: HostSpec): Promise<Source[]> {
+  const sources = listSources(cluster, hasFiles ? await findThisNode() : undefined);
+  if (sources.length > 0) return sources;
+  throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });
 }
 
 async function copyDatabase(

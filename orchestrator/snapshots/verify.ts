@@ -32,7 +32,9 @@ export async function verifySnapshot(found: Found, { deep, signal }: Verifying =
   const result: Verification = { name: found.name, good: true, copies: [], databases: [] };
   for (const copy of found.copies) {
     try {
-      const checked = await (deep ? checkDeeply(copy, found.bytes, signal) : checkCopy(copy, { signal }));
+      const checked = await (deep
+        ? checkDeeply(copy, found.bytes, signal)
+        : checkCopy(copy, { bytes: found.bytes, signal }));
       if (result.databases.length === 0) result.databases = checked.map(({ database }) => database);
       result.copies.push({ place: copy.place, problem: null });
     } catch (error) {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
@@ -89,5 +89,10 @@ test('with 200,000 logical flows, no step of a snapshot needs more than 120 MB',
   await measure('restore', driver);
   cib.edit(/uname="n1"/g, `uname="${hostname()}"`);
   await measure('create from a file', BATON_FILE, 'snapshot', 'create');
+  await measure('diff with the live data', BATON_FILE, 'snapshot', 'diff', 'latest');
+  const before = readdirSync(join(path, 'ovn')).filter((name) => !name.startsWith('.'));
+  writeDatabases(data);
+  await execa(process.execPath, [BATON_FILE, 'snapshot', 'create', 'other']);
+  await measure('diff in every row', BATON_FILE, 'snapshot', 'diff', before[0]!, 'other', '--json');
   expect(Object.entries(peaks).filter(([, peak]) => peak > LIMIT_MEGABYTES)).toEqual([]);
 });

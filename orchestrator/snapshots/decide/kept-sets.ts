@@ -1,13 +1,25 @@
 /** A member keeps each database's file as that one's turn comes, which may be a large copy later. */
 const LONGEST_GAP = 10 * 60_000;
 
+interface Kept {
+  key: string;
+  /** When it was kept, and when it was last written, in milliseconds. */
+  time: number;
+  written: number;
+}
+
+/** Whether `file` was still in use after `other` had been kept. A copy's own date is later than its name, and says nothing. */
+const outlived = (file: Kept, other: Kept): boolean => file.written <= file.time && file.written > other.time;
+
 /** Joins the files of one shelf into the sets that were kept together: the nearest in time first, one of each database. */
-export function joinKept<File extends { key: string; time: number }>(files: File[]): File[][] {
+export function joinKept<File extends Kept>(files: File[]): File[][] {
   const sets = files.toSorted((a, b) => a.time - b.time).map((file) => [file]);
   for (;;) {
     const gaps = sets.slice(1).map((later, index) => {
       const earlier = sets[index] ?? [];
-      const clash = later.some(({ key }) => earlier.some((file) => file.key === key));
+      const clash = later.some((file) =>
+        earlier.some((other) => file.key === other.key || outlived(file, other)),
+      );
       return clash ? Infinity : (later[0]?.time ?? 0) - (earlier.at(-1)?.time ?? 0);
     });
     const least = Math.min(...gaps);

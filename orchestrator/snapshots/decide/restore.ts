@@ -88,6 +88,8 @@ export interface RestoredDatabase {
   key: string;
   schema: SchemaId;
   record: PositionRecord;
+  /** In milliseconds since 1970, if the file tells. */
+  lastWrite?: number;
 }
 
 /** What the promotion that follows will do about schemas that are not the ones installed on `member`. */

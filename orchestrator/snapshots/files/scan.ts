@@ -1,7 +1,9 @@
 import { createHash, type Hash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { messageOf } from '../../../agents/errors';
-import { type DatabaseSpec, positionColumnOf } from '../../../agents/member/spec';
+import { positionColumnOf } from '../../../agents/member/spec';
+import type { PositionPlace } from '../../../agents/ovsdb/compare-rows';
+import { Damage } from '../../../agents/ovsdb/records';
 import { readMap } from '../../../agents/ovsdb/transact';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
@@ -16,10 +18,11 @@ const NEWLINE = 0x0a;
 /** Of the schema, and of one transaction's changes to the global table. */
 const LARGEST_KEPT = 4 << 20;
 
-const Rows = z.record(z.string(), z.nullable(z.record(z.string(), z.unknown())));
+/** The comments with which OVS writes all rows anew. Such a record's date is not that of a write. */
+const REWRITE =
+  /^(compacting database online|(compacted|converted) by ovsdb-|produced by "ovsdb-client backup")/;
 
-/** Where a database keeps its position. */
-export type PositionPlace = Pick<DatabaseSpec, 'globalTable' | 'positionColumn'>;
+const Rows = z.record(z.string(), z.nullable(z.record(z.string(), z.unknown())));
 
 export interface Scan {
   bytes: number;
@@ -30,10 +33,9 @@ export interface Scan {
   /** The global row, with the map that holds the position. */
   row?: { uuid: string; map: Map<string, string> };
   record?: PositionRecord;
+  /** In milliseconds since 1970. Unknown for a server's copy, and for a file that ends with its compaction. */
+  lastWrite?: number;
 }
-
-/** The bytes were read, and are not a database file. */
-export class Damage extends Error {}
 
 class Scanner {
   readonly digest = createHash('sha256');
@@ -41,6 +43,7 @@ class Scanner {
   wholeBytes = 0;
   schema: OvsdbSchema | undefined;
   row: Scan['row'];
+  lastWrite: number | undefined;
   private header = '';
   private body: { left: number; sha1: string; hash: Hash } | undefined;
   private kept: Buffer[] = [];
@@ -97,13 +100,20 @@ class Scanner {
     if (hash.digest('hex') !== sha1) throw new Error('the record there does not match its checksum');
     const text = Buffer.concat(this.kept).toString();
     if (!this.schema) this.schema = parseSchema(text);
-    else if (text !== '' && this.place) this.applyRows(text, positionColumnOf(this.place));
+    else this.endTransaction(text);
     [this.body, this.kept, this.keptBytes, this.wholeBytes] = [undefined, [], 0, this.bytes];
   }
 
+  private endTransaction(globalRows: string): void {
+    const { _date, _comment, _is_diff } = JSON.parse(this.outline) as Record<string, unknown>;
+    const isRewrite = typeof _comment === 'string' && REWRITE.test(_comment);
+    this.lastWrite = typeof _date === 'number' && !isRewrite ? _date : undefined;
+    if (globalRows !== '' && this.place)
+      this.applyRows(globalRows, positionColumnOf(this.place), _is_diff === true);
+  }
+
   /** A column in a record with `_is_diff` lists the pairs that come, go or change. */
-  private applyRows(text: string, column: string): void {
-    const isDiff = (JSON.parse(this.outline) as Record<string, unknown>)._is_diff === true;
+  private applyRows(text: string, column: string, isDiff: boolean): void {
     for (const [uuid, change] of Object.entries(z.parse(Rows, JSON.parse(text)))) {
       if (change === null) {
         if (this.row?.uuid === uuid) this.row = undefined;
@@ -131,8 +141,8 @@ export async function scanDatabase(chunks: AsyncIterable<Buffer>, place?: Positi
       throw new Damage(`at byte ${scanner.wholeBytes}, ${messageOf(error)}`);
     }
   }
-  const { bytes, wholeBytes, schema, row, digest } = scanner;
+  const { bytes, wholeBytes, schema, row, lastWrite, digest } = scanner;
   if (!schema) throw new Damage(bytes === 0 ? 'it is empty' : 'it ends before its schema does');
   const record = valueOf(readRecord(PositionRecord, row?.map.get(POSITION_KEY)));
-  return { bytes, wholeBytes, sha256: digest.digest('hex'), schema, row, record };
+  return { bytes, wholeBytes, sha256: digest.digest('hex'), schema, row, record, lastWrite };
 }

@@ -184,6 +184,10 @@ export async function restoreSnapshot(seen: Sighting, call: RestoreCall): Promis
     const plan: Restoration = {
       name: found.name,
       created: found.created,
+      lastWrites: restored.map(({ key, lastWrite }) => ({
+        key,
+        time: lastWrite === undefined ? null : new Date(lastWrite).toISOString(),
+      })),
       node,
       outcome: 'dry-run',
       kept: [],

@@ -8,7 +8,7 @@ import type { Observed } from '../../../schemas/observed';
 import { Refusal } from '../../exit';
 import { formatBytes } from '../../rehearsal/decide/bytes';
 import { freeBytes } from '../../rehearsal/scratch';
-import { blaming, checkCopy, Flaw } from '../check';
+import { blaming, checkCopy, Flaw, useFirstGood } from '../check';
 import { beginHistory, chooseTerm, type RestoredDatabase } from '../decide/restore';
 import { proveFile, stampFile } from '../files/stamp';
 import type { Copy, Found } from '../found';
@@ -87,7 +87,7 @@ async function stageCopy(copy: Copy, { cluster, databases, signal }: Staging): P
     if (hasOvsdbTool()) await blaming(database.file, () => proveFile(file, scan, spec, record, signal));
     chmodSync(file, 0o640);
     flush(file);
-    restored.push({ key: spec.key, schema: database.schema, record });
+    restored.push({ key: spec.key, schema: database.schema, record, lastWrite: scan.lastWrite });
   }
   return restored;
 }
@@ -98,18 +98,10 @@ export async function stageSnapshot(
   staging: Staging,
 ): Promise<{ restored: RestoredDatabase[]; warnings: Problem[] }> {
   makeRoom(staging.databases, found);
-  const flaws: Problem[] = [];
-  for (const copy of found.copies) {
-    try {
-      const restored = await stageCopy(copy, staging);
-      const why = 'ovsdb-tool is not installed here, so only the checksums were verified';
-      const passed = flaws.map(({ code, why }) => ({ code, why: `passed over the copy on ${why}` }));
-      return { restored, warnings: [...passed, ...(hasOvsdbTool() ? [] : [{ code: 'not-loaded', why }])] };
-    } catch (error) {
-      if (!(error instanceof Flaw)) throw error;
-      flaws.push({ code: error.problem.code, why: `${copy.place}: ${error.problem.why}` });
-    }
-  }
-  const why = `${found.name} cannot be restored (${flaws.map((flaw) => flaw.why).join('; ')})`;
-  throw new Refusal({ code: flaws[0]?.code ?? 'unreadable', why });
+  const { result, warnings } = await useFirstGood(found, 'restored', (copy) => stageCopy(copy, staging));
+  const why = 'ovsdb-tool is not installed here, so only the checksums were verified';
+  return {
+    restored: result,
+    warnings: [...warnings, ...(hasOvsdbTool() ? [] : [{ code: 'not-loaded', why }])],
+  };
 }

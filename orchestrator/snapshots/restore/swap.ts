@@ -10,16 +10,19 @@ import {
   shelve,
 } from '../../../agents/member/act/database-files';
 import type { DatabaseSpec, MemberSpec } from '../../../agents/member/spec';
-import { listRecords } from '../../../agents/ovsdb/records';
+import { Damage, listRecords } from '../../../agents/ovsdb/records';
 import { stagedFile } from './stage';
 
-/** A file with a schema and no more must not push one with data off the shelf. */
+/** A file with a schema and no more is not. */
 async function isWorthKeeping(path: string): Promise<boolean> {
   if (!existsSync(path)) return false;
   const file = await open(path);
   try {
     const schema = await listRecords(file).next();
     return statSync(path).size > (schema.done ? 0 : schema.value.end);
+  } catch (error) {
+    if (error instanceof Damage) return true;
+    throw error;
   } finally {
     await file.close();
   }

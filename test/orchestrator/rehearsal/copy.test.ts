@@ -25,6 +25,28 @@ test('a record that is still being written is left out, wherever it is cut', asy
   }
 });
 
+test.each([
+  ['a header', /OVSDB(?= JSON.*\n\{"A)/, 'OVSDX', 'a bad record comes before good ones'],
+  ['a length', /JSON (?=.*\n\{"A)/, 'JSON 99', 'a bad record comes before good ones'],
+  ['a row', 'first', 'firsT', 'a bad record comes before good ones'],
+  ['the last row', 'second', 'secont', 'does not match its checksum'],
+])('a file in which %s has rotted is refused, and not cut short', async (_, from, to, why) => {
+  const folder = folderForTest();
+  const whole = formatDatabaseFile(
+    schema,
+    { A: { [id(1)]: { name: 'first' } } },
+    { B: { [id(2)]: { name: 'second' } } },
+  );
+  const [head, rest] = [
+    formatDatabaseFile(schema).toString(),
+    whole.subarray(formatDatabaseFile(schema).length),
+  ];
+  writeFileSync(join(folder, 'live.db'), head + rest.toString().replace(from, to));
+  await expect(copyFile(join(folder, 'live.db'), join(folder, 'copy.db'))).rejects.toThrow(
+    new RegExp(`live.db is damaged: at byte \\d+, .*${why}`),
+  );
+});
+
 describe.skipIf(!HAS_OVSDB)('with ovsdb-server', () => {
   test('a copy of a file that is being written and compacted holds whole transactions', async () => {
     const folder = folderForTest();

@@ -6,6 +6,7 @@ import {
   readFileSync,
   rmSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { hostname } from 'node:os';
@@ -16,7 +17,7 @@ import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
 import { describeFile } from '../../../orchestrator/snapshots/check';
 import { readPlainFile } from '../../../orchestrator/snapshots/files/read-file';
 import { scanDatabase } from '../../../orchestrator/snapshots/files/scan';
-import { Pruning, SnapshotList, Verification } from '../../../schemas/snapshot';
+import { Pruning, SnapshotDiff, SnapshotList, Verification } from '../../../schemas/snapshot';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';
 import { folderForTest, id } from '../rehearsal/databases';
 import { BATON_FILE } from '../terminal/pty';
@@ -25,15 +26,22 @@ import { PLACE, positioned, SCHEMA } from './databases';
 const baton = (...words: string[]) =>
   execa(process.execPath, [BATON_FILE, 'snapshot', ...words], { reject: false });
 
-async function writeSnapshot(folder: string, { daysAgo = 0, reason = 'manual' } = {}) {
+async function writeSnapshot(
+  folder: string,
+  { daysAgo = 0, reason = 'manual', later = [] as object[] } = {},
+) {
   mkdirSync(folder, { recursive: true });
   const file = join(folder, 'test.db');
   writeFileSync(
     file,
-    formatDatabaseFile(SCHEMA, {
-      Global: { [id(0)]: positioned('2.1') },
-      Item: { [id(1)]: { name: 'one' } },
-    }),
+    formatDatabaseFile(
+      SCHEMA,
+      {
+        Global: { [id(0)]: positioned('2.1') },
+        Item: { [id(1)]: { name: 'one' } },
+      },
+      ...later,
+    ),
   );
   const expected = { key: 'test', name: 'Test', file: 'test.db', table: 'Global', column: 'external_ids' };
   const databases = [describeFile(expected, await scanDatabase(readPlainFile(file), PLACE))];
@@ -91,7 +99,39 @@ test.each([
   });
 });
 
+test('two folders are compared without a cluster, and no value but a name is shown', async () => {
+  const a = await writeSnapshot(join(folderForTest(), 'a'), {
+    later: [{ Item: { [id(2)]: { name: 'two' } } }],
+  });
+  const changes = {
+    [id(1)]: { external_ids: ['map', [['key', 'secret']]] },
+    [id(3)]: { name: 'x\ny' },
+    [id(4)]: {},
+  };
+  const b = await writeSnapshot(join(folderForTest(), 'b'), { later: [{ Item: changes }] });
+  expect((await baton('diff', a, b, '--limit', '1')).stdout.split('\n').slice(4)).toEqual([
+    'test Item: -1 +2 ~1',
+    `  ~ ${id(1)} name="one" (external_ids)`,
+    `  - ${id(2)} name="two"`,
+    `  + ${id(3)} name="x\\ny"`,
+    '  and 1 more: see --limit',
+  ]);
+  const diff = async (...words: string[]) =>
+    SnapshotDiff.parse(JSON.parse((await baton('diff', '--json', ...words)).stdout));
+  expect(await diff(a, a)).toMatchObject({ identical: true, databases: [{ key: 'test', tables: [] }] });
+  expect(await diff(b, a)).toMatchObject({
+    identical: false,
+    databases: [{ tables: [{ table: 'Item', onlyInA: 2, onlyInB: 1, changed: 1, rows: { length: 4 } }] }],
+  });
+  edit('test.db', 'two', 'owt')(a);
+  expect(await baton('diff', a, b)).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringContaining('a cannot be compared'),
+  });
+});
+
 test.each([
+  [['diff', 'x', '--limit', '-1'], 'whole number'],
   [['prune'], 'say what is to go'],
   [['prune', 'x', '--keep', '1'], 'say what is to go'],
   [['prune', '--keep', '0'], 'from 1 on'],
@@ -148,6 +188,54 @@ describe.skipIf(!HAS_PACEMAKER)("in a location (needs Pacemaker's tools)", () =>
       stdout: expect.stringContaining('nb is damaged'),
     });
     expect(await baton('verify', 'half')).toMatchObject({ exitCode: 2 });
+  });
+
+  /** Sets a file aside, and gives the name of a set that begins with it. */
+  function keep(data: string, second: number, key: string, text: string, written = second) {
+    const stamp = `20200101T0000${second}.000Z`;
+    const file = join(data, 'baton/set-aside', `${stamp}-ovn${key}_db.db`);
+    mkdirSync(join(file, '..'), { recursive: true });
+    writeFileSync(file, text);
+    const time = new Date(Date.UTC(2020, 0, 1, 0, 0, written));
+    utimesSync(file, time, time);
+    return `${stamp}-set-aside-${hostname()}`;
+  }
+
+  test('files from two moments are two sets, and delete dismisses just the one named', async () => {
+    const { store, data } = useLocation();
+    await writeSnapshot(join(store, 'whole'));
+    const [first, second] = [keep(data, 10, 'nb', 'junk'), keep(data, 40, 'sb', 'junk')];
+    keep(data, 59, 'nb', 'junk', 39);
+    expect((await list()).snapshots.slice(1)).toMatchObject([
+      { name: second, databases: ['nb', 'sb'] },
+      { name: first, databases: ['nb'] },
+    ]);
+    expect(await baton('delete', second)).toMatchObject({ exitCode: 3 });
+    expect(await baton('delete', second, 'other', '--yes')).toMatchObject({ exitCode: 2 });
+    expect(await baton('prune', second, '--yes')).toMatchObject({ exitCode: 2 });
+    expect((await list()).snapshots).toHaveLength(3);
+    expect(await baton('delete', second, 'whole', '--yes')).toMatchObject({ exitCode: 0 });
+    expect((await list()).snapshots).toMatchObject([{ name: first }]);
+    expect(readdirSync(join(data, 'baton/set-aside'))).toHaveLength(1);
+  });
+
+  test.each([
+    ['a length that runs past its end', /JSON (?=.*\n\{"Item.*first)/, 'JSON 99', 1],
+    ['a rotten row', 'first', 'firsT', 1],
+    ['a cut tail', /.{9}\n$/, '', 0],
+    ['a tail of zeroes', /second.*\n$/, '\0'.repeat(99), 0],
+  ])('verifying a kept file with %s', async (_, from, to, exitCode) => {
+    const schema = {
+      ...SCHEMA,
+      name: 'OVN_Northbound',
+      tables: { ...SCHEMA.tables, NB_Global: SCHEMA.tables.Global },
+    };
+    const rows = ['first', 'second'].map((name, at) => ({ Item: { [id(at + 1)]: { name } } }));
+    const text = formatDatabaseFile(schema, { NB_Global: { [id(0)]: {} } }, ...rows).toString();
+    expect(await baton('verify', keep(useLocation().data, 10, 'nb', text.replace(from, to)))).toMatchObject({
+      exitCode,
+      stdout: expect.stringMatching(exitCode === 0 ? /good$/ : /a bad record comes before good ones/),
+    });
   });
 
   test('prune removes just what it showed, and only with consent', async () => {

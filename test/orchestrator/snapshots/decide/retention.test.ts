@@ -38,10 +38,18 @@ test.each([
   ['sb@0 nb@30 sb@31', 'sb@0 nb@30+sb@31'],
   ['nb@0 sb@601', 'nb@0 sb@601'],
   ['sb@5', 'sb@5'],
+  // After the slash, when it was last written.
+  ['nb@10/9 sb@40/8', 'nb@10/9+sb@40/8'],
+  ['nb@10/9 sb@40/39', 'nb@10/9 sb@40/39'],
+  ['nb@10/9 sb@11/500', 'nb@10/9+sb@11/500'],
 ])('files kept at the seconds %s are the sets %s', (kept, sets) => {
-  const files = kept
-    .split(' ')
-    .map((name) => ({ name, key: name.slice(0, 2), time: 1000 * Number(name.slice(3)) }));
+  const files = kept.split(' ').map((name) => {
+    const [time = 0, written = 0] = name
+      .slice(3)
+      .split('/')
+      .map((seconds) => 1000 * Number(seconds));
+    return { name, key: name.slice(0, 2), time, written };
+  });
   expect(
     joinKept(files.toReversed())
       .map((set) => set.map(({ name }) => name).join('+'))

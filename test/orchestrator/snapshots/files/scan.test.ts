@@ -4,7 +4,8 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatDatabaseFile } from '../../../../agents/ovsdb/database-file';
-import { Damage, scanDatabase } from '../../../../orchestrator/snapshots/files/scan';
+import { Damage } from '../../../../agents/ovsdb/records';
+import { scanDatabase } from '../../../../orchestrator/snapshots/files/scan';
 import { proveFile, stampFile } from '../../../../orchestrator/snapshots/files/stamp';
 import { POSITION_KEY } from '../../../../schemas/position';
 import { folderForTest, HAS_OVSDB, id } from '../../rehearsal/databases';
@@ -25,6 +26,15 @@ test('the last position is found, wherever the chunks end', async () => {
     expect(found).toMatchObject({ bytes: FILE.length, wholeBytes: FILE.length, record: buildRecord('2.3') });
     expect(found.row!.map.get('owner')).toBe('ünï "}{" \\');
   }
+});
+
+test.each([
+  [{ _date: 7 }, 7],
+  [{ _date: 7, _comment: 'ovn-nbctl: ls-add compacted by ovsdb-tool' }, 7],
+  [{ _date: 7, _comment: 'compacting database online' }, undefined],
+  [{}, undefined],
+])('after the record %j, the last write was at %s', async (record, lastWrite) => {
+  expect((await scan([FILE, formatDatabaseFile({ _date: 5 }, record)])).lastWrite).toBe(lastWrite);
 });
 
 test('a copy that was wiped has no position', async () => {

@@ -1,0 +1,110 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { compareRows, type Difference, type PositionPlace } from '../../agents/ovsdb/compare-rows';
+import { listAtoms } from '../../agents/ovsdb/decide/row-state';
+import { Replay } from '../../agents/ovsdb/replay';
+import type { Problem } from '../../schemas/member-report';
+import type { RowDifference, SnapshotDatabase, SnapshotDiff, TableDifference } from '../../schemas/snapshot';
+import { specifyOnHost } from '../cluster/host-files';
+import type { Sighting } from '../cluster/observe';
+import { Refusal } from '../exit';
+import { nameRow } from '../rehearsal/decide/name-row';
+import { withScratch } from '../rehearsal/scratch';
+import { checkCopy, placeIn, useFirstGood } from './check';
+import type { Found } from './found';
+import { findSources, guessBytes, takeDatabases } from './take';
+
+export interface Diffing {
+  /** How many rows of each table are listed. All are counted. */
+  limit: number;
+  signal?: AbortSignal;
+}
+
+interface Side {
+  name: string;
+  files: (SnapshotDatabase & { path: string })[];
+  warnings: Problem[];
+}
+
+async function fetchSnapshot(found: Found, folder: string, signal?: AbortSignal): Promise<Side> {
+  mkdirSync(folder);
+  const fileFor = (key: string): string => join(folder, `${encodeURIComponent(key)}.db`);
+  const { result, warnings } = await useFirstGood(found, 'compared', (copy) =>
+    checkCopy(copy, { fileFor, signal }),
+  );
+  const files = result.map(({ database }) => ({ ...database, path: fileFor(database.key) }));
+  return { name: found.name, files, warnings };
+}
+
+async function fetchLive(seen: Sighting, like: Side, folder: string, signal?: AbortSignal): Promise<Side> {
+  const whole = specifyOnHost(seen);
+  // A server stalls while it gives a copy, so it is asked for none that is not needed.
+  const needed = whole.databases.filter(({ name }) => like.files.some((file) => file.name === name));
+  const spec = { ...whole, databases: needed };
+  const { databases } = await takeDatabases({ seen, spec, folder, signal }, await findSources(seen, spec));
+  const files = databases.map((database) => ({ ...database, path: join(folder, database.file) }));
+  return { name: 'the live data', files, warnings: [] };
+}
+
+function describeRow({ uuid, a, b, columns }: Difference, change: RowDifference['change']): RowDifference {
+  const row = a ?? b;
+  return { uuid, change, name: row ? nameRow(listAtoms(row)) : {}, columns };
+}
+
+const orderOf = ({ change, name, uuid }: RowDifference): string =>
+  [change, ...Object.values(name), uuid].join(' ');
+
+async function compareFiles(
+  paths: [string, string],
+  place: PositionPlace,
+  { limit, signal }: Diffing,
+): Promise<TableDifference[]> {
+  const tables = new Map<string, TableDifference>();
+  await Replay.use(paths[0], signal, (first) =>
+    Replay.use(paths[1], signal, async (second) => {
+      for await (const difference of compareRows(first, second, place)) {
+        const { table, a, b } = difference;
+        const tally = tables.get(table) ?? { table, onlyInA: 0, onlyInB: 0, changed: 0, rows: [] };
+        tables.set(table, tally);
+        const change = a && b ? 'changed' : a ? 'onlyInA' : 'onlyInB';
+        if (tally[change]++ < limit) tally.rows.push(describeRow(difference, change));
+      }
+    }),
+  );
+  for (const { rows } of tables.values()) rows.sort((x, y) => (orderOf(x) < orderOf(y) ? -1 : 1));
+  return [...tables.values()];
+}
+
+async function compareSides(a: Side, b: Side, diffing: Diffing): Promise<SnapshotDiff> {
+  const databases: SnapshotDiff['databases'] = [];
+  for (const file of a.files) {
+    const other = b.files.find(({ name }) => name === file.name);
+    if (!other) continue;
+    const tables = await compareFiles([file.path, other.path], placeIn(file), diffing);
+    databases.push({ key: file.key, name: file.name, tables });
+  }
+  if (databases.length === 0)
+    throw new Refusal({ code: 'other-databases', why: `${a.name} and ${b.name} have no database in common` });
+  const lone = [a, b].flatMap((side) =>
+    side.files
+      .filter((file) => !databases.some(({ name }) => name === file.name))
+      .map(({ key }) => ({
+        code: 'not-compared',
+        why: `${key} is only in ${side.name}, and was not compared`,
+      })),
+  );
+  const identical = lone.length === 0 && databases.every(({ tables }) => tables.length === 0);
+  return { a: a.name, b: b.name, identical, databases, warnings: [...a.warnings, ...b.warnings, ...lone] };
+}
+
+/** Compares a snapshot with another, or with the live data of a cluster. */
+export function diffSnapshots(a: Found, b: Found | Sighting, diffing: Diffing): Promise<SnapshotDiff> {
+  const { signal } = diffing;
+  return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(specifyOnHost(b))), async (folder) => {
+    const first = await fetchSnapshot(a, join(folder, 'a'), signal);
+    const second = await ('copies' in b
+      ? fetchSnapshot(b, join(folder, 'b'), signal)
+      : fetchLive(b, first, folder, signal));
+    return compareSides(first, second, diffing);
+  });
+}
