@@ -27,6 +27,10 @@ const FOR_LONG = {
   openssl: 'openssl',
   'ovn-ic-db': '/usr/share/ovn/ovn-ic-nb.ovsschema',
   podman: 'podman',
+  rpm: 'rpmbuild',
+  fish: 'fish',
+  tcsh: 'tcsh',
+  zsh: 'zsh',
 };
 
 const FOR_PACKAGES = { dpkg: 'dpkg-deb', git: 'git', rpm: 'rpmbuild' };

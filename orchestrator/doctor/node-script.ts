@@ -1,6 +1,6 @@
 import type { MemberSpec } from '../../agents/member/spec';
 import { scriptUnits } from '../cluster/ovn-units';
-import type { Resource } from '../cluster/resource';
+import { isSet, type Resource } from '../cluster/resource';
 import { joinWords } from '../decide/shell-words';
 import { SELINUX } from './selinux';
 
@@ -40,7 +40,7 @@ nft list ruleset | awk '
   /drop|reject|REJECT/ { strict[table] = 1 }
   END { for (hook in hooks) if (hooks[hook] in strict) print "chain:" hook }'`;
 
-/** Where the stock agent's ovn-ctl keeps the files depends on how OVN was built. */
+/** Where ovn-ctl keeps the files depends on how a node's OVN was built, and this machine's may differ. */
 const OTHER_FOLDERS = '/var/lib/ovn /etc/ovn /var/lib/openvswitch /etc/openvswitch';
 
 const scriptVolume = (index: number): string =>
@@ -52,7 +52,7 @@ function scriptFiles(spec: NodeSpec, resource: Resource): string {
   const databases = spec.databases.map(({ file, commonPath = file }, index) =>
     [
       `file=${joinWords([commonPath])}`,
-      ...(resource.agent === 'stock' ? [search] : []),
+      ...(isSet(resource) ? [] : [search]),
       `echo "size${index}:$(stat -L -c %s "$file")"`,
       scriptVolume(index),
     ].join('\n'),

@@ -14,6 +14,7 @@ import {
 } from '../cluster/steps';
 import { baton, expectExit } from '../cluster/updating';
 import { INSTALL, publishOvn, shippedRelease } from './apt';
+import { fetchRhelFolder, layOutAsRpm } from './rpm-layout';
 import {
   deployedServers,
   expectNoFinding,
@@ -115,3 +116,24 @@ test("needrestart leaves Pacemaker alone after an upgrade under a running member
   await sh(lab, master, 'rm /etc/needrestart/conf.d/baton.conf; needrestart');
   expect(await identifyCluster(lab)).not.toEqual(before);
 });
+
+test.skipIf(!(await fetchRhelFolder()))(
+  "Red Hat's ovn-db@ units are masked, and its northd is kept from the databases (needs Debian's source package of ovn)",
+  async () => {
+    const lab = await serversWithBaton();
+    await layOutAsRpm(lab);
+    await runBlocks(lab, blocksOf('deploy.md', 'northd').slice(1));
+    await converged(lab);
+    const listServers = () => onAll(lab, 'cat /run/ovn/ovn?b_db.pid');
+    const servers = await listServers();
+
+    expect(await runMends(lab)).toEqual(
+      lab.nodes.flatMap((node) => [`units-unmasked ${node}`, `northd-runs-databases ${node}`]),
+    );
+    await expectNoFinding(lab);
+    await onAll(lab, 'systemctl start ovn-northd; systemctl restart ovn-northd; ! systemctl start ovn-db@nb');
+    await expectNorthd(lab);
+    expect(await listServers()).toEqual(servers);
+    await expectNoFailedAction(lab);
+  },
+);
