@@ -26,7 +26,7 @@ export function addUpdate(program: Command): void {
       'after',
       examples(
         'baton update --dry-run --schemas ./ovn-central_25.03.0-1_amd64.deb',
-        "baton update --run 'apt-get install -y --only-upgrade ovn-central ovn-common'",
+        "baton update --run 'apt-get install -y -o Dpkg::Options::=--force-confold ovn-central'",
         'baton update --resume',
       ),
     )

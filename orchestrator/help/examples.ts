@@ -4,14 +4,14 @@ import { listSubcommands, pathOf, readExamples } from './tree';
 /** For the commands whose own files give none. A test parses every example. */
 export const EXAMPLES: Record<string, string[]> = {
   baton: [
-    'baton setup --master-ip 192.0.2.10 --cidr-netmask 24 --manage-northd',
+    'baton setup --master-ip 192.0.2.10 --cidr-netmask 24',
     'baton status --watch',
-    "baton update --run 'apt-get install -y --only-upgrade ovn-central ovn-common'",
+    "baton update --run 'apt-get install -y -o Dpkg::Options::=--force-confold ovn-central'",
     'baton help update',
   ],
   'baton install-agents': ['baton install-agents', 'baton install-agents --ocf-root /opt/ocf'],
   'baton setup': [
-    'baton setup --master-ip 192.0.2.10 --cidr-netmask 24 --manage-northd',
+    'baton setup --master-ip 192.0.2.10 --cidr-netmask 24',
     'baton setup --master-ip 192.0.2.10 --param schema_upgrade=manual --print',
   ],
   'baton status': [

@@ -78,7 +78,7 @@ async function rehearseBeforehand(
   const target = folder === undefined ? (dryRun || upgrading) && ahead && { node: ahead.node } : { folder };
   if (!target) {
     if (dryRun && record.kind !== 'restart')
-      journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas DIR.');
+      journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas PATH.');
     showControllerOrder(journal, record);
     return;
   }
