@@ -24,10 +24,10 @@ const FIREWALLS = {
 test.for(Object.entries(FIREWALLS))('the mend opens the peer ports in %s', async ([firewall, close]) => {
   const { lab, master } = await deployedServers();
   const [node] = lab.nodes.filter((each) => each !== master && each !== 'n1');
-  await offerDebian(lab, 'bookworm', ['install', ...Object.keys(FIREWALLS)]);
+  await offerDebian(lab, 'bookworm', ['install', 'netbase', ...Object.keys(FIREWALLS)]);
   // A firewall that starts would cut Corosync off before its port is opened.
   await lab.stopCluster(node!);
-  await sh(lab, node, `apt-get install -y --no-install-recommends ${firewall}; ${close}`);
+  await sh(lab, node, `apt-get install -y --no-install-recommends netbase ${firewall}; ${close}`);
   await lab.startCluster(node!);
   await converged(lab);
 
