@@ -134,7 +134,7 @@ export function defineSettings(readDuration: (text: string) => number | undefine
       'sync-timeout': key(duration, 'How long a stop, a resync or the hand-over may take'),
       'pause-before-master': key(FLAG, 'Pause once the backups are done, before the master is touched'),
       reboot: key(FLAG, 'The command reboots its node'),
-      'private-command': key(FLAG, 'Keep the command out of the CIB'),
+      'private-command': key(FLAG, 'Keep the command nowhere'),
       'log-dir': key(
         FOLDER,
         "Where to save each node's output; a relative path starts at this file's folder",

@@ -44,10 +44,13 @@ export type NodeEntry = z.infer<typeof NodeEntry>;
 
 /** What was asked for. Times are in milliseconds. */
 export const UpdateSettings = z.object({
+  /** Only a record of release 0.1.0 holds these two. */
   run: z.optional(z.string()),
   healthCommand: z.optional(z.string()),
   /** Which of those two were given but kept out of the CIB. */
   withheld: z.optional(z.array(z.enum(['run', 'healthCommand']))),
+  /** The id in the nodes' files that hold them. Absent if they are kept nowhere. */
+  kept: z.optional(z.string()),
   order: z.optional(z.array(z.string())),
   reboot: z.optional(z.boolean()),
   pauseBeforeMaster: z.optional(z.boolean()),

@@ -67,7 +67,7 @@ export function addRollingOptions(command: Command): Command {
       '--health-command <command>',
       'must succeed on each node, once it is in sync, before the next is begun',
     )
-    .option('--private-command', 'keep the commands out of the CIB; --resume then needs them again')
+    .option('--private-command', 'keep the commands nowhere; --resume then needs them again')
     .addOption(noBackupOption())
     .addOption(
       durationOption('--timeout <duration>', 'how long a command, or a reboot, may take on one node', '30m'),

@@ -12,7 +12,9 @@ import type { Call } from './conduct';
 import { findEntry } from './decide/entries';
 import { findUnfinished } from './decide/record';
 import { CLAIM } from './decide/step';
+import { forgetCommands } from './kept-commands';
 import { awaitVacancy } from './lease';
+import { isCommandRunning } from './remote';
 
 const listKeptOut = ({ constraints }: Observed): Observed['constraints'] =>
   constraints.filter(({ kind }) => kind === 'keep-out');
@@ -37,6 +39,17 @@ function listAdditions(cluster: Observed): string[] {
   ];
 }
 
+/** A heartbeat needs Pacemaker, which the command may have stopped. So a silent update may be in mid-install. */
+async function refuseMidCommand(cluster: Observed): Promise<void> {
+  const record = findUnfinished(cluster);
+  if (!record?.lease || record.kind === 'hooks') return;
+  for (const { node } of record.nodes.filter(({ state }) => state === 'running')) {
+    if (!(await isCommandRunning(node, record.settings))) continue;
+    const why = `the update's command is still running on ${node}; wait for it, or end baton on ${record.lease.host}`;
+    throw new Refusal({ code: 'update-running', why });
+  }
+}
+
 /** Removes what an update added to the CIB. No node's software, and no schema, goes back. */
 export async function abort({ resource: name, journal, dryRun, yes }: Call): Promise<void> {
   const { cluster: first } = await observe(name);
@@ -56,6 +69,7 @@ export async function abort({ resource: name, journal, dryRun, yes }: Call): Pro
   journal.show('plan', lines, { resource, kind: 'abort', steps: [] });
   if (dryRun) return;
   await confirm('Abort the update?', { yes });
+  await refuseMidCommand(first);
 
   await recordOutcome({ resource, what: 'baton update --abort', why: 'to give the update up' }, async () => {
     await untilPatched(async () => {
@@ -73,6 +87,8 @@ export async function abort({ resource: name, journal, dryRun, yes }: Call): Pro
       return patchCib(seen.cib, changes);
     });
     if (hasClaim(first)) await releaseClaim(resource, CLAIM.name);
+    const settings = findUnfinished(first)?.settings;
+    if (settings) await forgetCommands(first, settings, journal);
     journal.show('done', ['The update is aborted.'], {});
     return 'aborted';
   });

@@ -22,6 +22,7 @@ import { findUnfinished, refuseUnreadable } from './decide/record';
 import { findMove, isHeldBack } from './decide/schema-gate';
 import { CONTROLLER_ORDERS, formatCommands, formatPlan } from './format-plan';
 import { chooseLogFolder, type Journal } from './journal';
+import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
 import { awaitVacancy, Lease } from './lease';
 import { runUpdate } from './loop';
 import { checkNodes } from './preflight';
@@ -129,6 +130,7 @@ async function carryOut(run: Run): Promise<string> {
     return 'paused';
   }
   const { cluster, resource } = await observe(lease.resource);
+  if (!findUnfinished(cluster)) await forgetCommands(cluster, run.settings, journal);
   const status = diagnose(cluster, resource.failureTimeout);
   const { nodes = [], kind } = status.update ?? {};
   const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
@@ -141,9 +143,9 @@ async function carryOut(run: Run): Promise<string> {
 }
 
 /** Shows the plan, asks, takes the lease, and runs. */
-export async function conduct(call: Call): Promise<void> {
-  const { wishes, journal, resume } = call;
-  let seen = await observe(call.resource);
+export async function conduct(given: Call): Promise<void> {
+  const { wishes, journal, resume } = given;
+  let seen = await observe(given.resource);
   const { resource } = seen.cluster;
   for (const node of [...wishes.defer, ...(wishes.settings.order ?? [])]) requireMember(seen.cluster, node);
   const unfinished = findUnfinished(seen.cluster);
@@ -159,6 +161,10 @@ export async function conduct(call: Call): Promise<void> {
   const dead = takesOver ? await awaitVacancy(seen.cluster) : undefined;
   if (dead !== undefined) seen = await observe(resource);
 
+  const earlier = unfinished && { ...unfinished.settings, ...wishes.typed };
+  const kept =
+    resume && earlier && !process.env.CIB_file ? await recallCommands(seen.cluster, earlier) : undefined;
+  const call = { ...given, wishes: { ...wishes, kept } };
   const shown = propose(seen.cluster, call);
   requireLiveCluster('an update');
   if (wishes.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
@@ -190,6 +196,8 @@ export async function conduct(call: Call): Promise<void> {
       return record;
     throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
   });
+  if (earlier && earlier.kept !== shown.settings.kept) await forgetCommands(seen.cluster, earlier, journal);
+  await keepCommands(seen.cluster, shown.settings, journal);
   const nodes = listNodes(shown);
   journal.tell('begin', `the logs are in ${journal.locate()}`, { resource, nodes, logs: journal.folder });
   const { kind } = shown.record;

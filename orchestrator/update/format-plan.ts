@@ -82,27 +82,17 @@ const reveal = (command: string): string[] =>
         `    ${line.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (found) => `\\u{${found.codePointAt(0)?.toString(16) ?? ''}}`)}`,
     );
 
-/** `recalled` names those that were read back from the CIB. Any other is the operator's own, and may hold a secret. */
+/** `recalled` names those that were as it was kept. Any other is the operator's own, and may hold a secret. */
 export function formatCommands(settings: UpdateSettings, recalled: string[]): string[] {
   const as = `${settings.sshUser ? ` as ${JSON.stringify(settings.sshUser)}` : ''}${settings.sudo ? ' through sudo' : ''}`;
   const names = [
     ['run', 'The command'],
     ['healthCommand', 'The health command'],
   ] as const;
-  const shown = names.flatMap(([name, title]) => {
+  return names.flatMap(([name, title]) => {
     const command = settings[name];
     return command !== undefined && recalled.includes(name)
-      ? [`${title}, read back from the CIB, to be run${as}:`, ...reveal(command)]
+      ? [`${title}, as it was kept, to be run${as}:`, ...reveal(command)]
       : [];
   });
-  const stored = names.some(
-    ([name]) =>
-      settings[name] !== undefined && !recalled.includes(name) && !settings.withheld?.includes(name),
-  );
-  return stored
-    ? [
-        ...shown,
-        'The command is kept in the CIB, for --resume. If it holds a secret, pass --private-command.',
-      ]
-    : shown;
 }

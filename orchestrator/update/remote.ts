@@ -60,6 +60,7 @@ export async function runSupervised(
   argv: string[],
   { command, timeout, signal, write }: RemoteCommand,
 ): Promise<Outcome> {
+  if (signal?.aborted) return { kind: 'interrupted', confirmed: true };
   const [program = '', ...args] = argv;
   // Detached, so that Ctrl-C leaves ssh alive to confirm that the command has ended.
   const child = execa(program, args, { detached: true, reject: false, buffer: false });
@@ -158,4 +159,10 @@ export function askNode(
   timeout = 30_000,
 ): Promise<{ said: string } | NoAnswer> {
   return askSupervised(spellLogin(node, login, superviseCommand(timeout)), script, timeout);
+}
+
+/** False too where the node does not answer: a command ends with its connection. */
+export async function isCommandRunning(node: string, login: Login): Promise<boolean> {
+  const answer = await askNode(node, login, `flock --nonblock ${LOCK} true || echo held`);
+  return 'said' in answer && answer.said.includes('held');
 }

@@ -71,7 +71,7 @@ test('a cluster made by the printed pcs commands is updated with one hand-over, 
   expect(await sh(lab, 'n1', `cat ${LOGS}/n2.log`)).toBe(`${OPERATOR} as root`);
   expect(await sh(lab, 'n1', `stat -c %a ${LOGS} ${LOGS}/* | sort -u`)).toBe('600\n700');
   expect(await sh(lab, 'n1', `tail -n 1 ${LOGS}/events.jsonl`)).toContain('"event":"done"');
-  expect(await sh(lab, 'n1', 'grep -rl hunter2 /var/log /var/lib/pacemaker || true')).toBe('');
+  expect(await sh(lab, 'n1', 'grep -rl hunter2 /var/log /var/lib/pacemaker /var/lib/baton || true')).toBe('');
 });
 
 test('one update runs at a time, is resumed from other nodes after kills, stops at a blocking row, and is rolled back', async () => {
@@ -111,12 +111,21 @@ test('one update runs at a time, is resumed from other nodes after kills, stops 
 
   await sbctl(lab, 'chassis-del old');
   await expectExit(baton(lab, 'n1', 'update --resume'), 3, install, '--yes');
+  const findCommand = (node) =>
+    sh(
+      lab,
+      node,
+      `grep -rlF /var/tmp/runs /var/log /var/lib/pacemaker /var/lib/baton | xargs -r stat -c '%a %n'`,
+    );
+  for (const node of lab.nodes)
+    expect(await findCommand(node)).toBe(`600 /var/lib/baton/commands-${RESOURCE}.json`);
   const resume = ['update', '--resume', '--yes'];
   await signalAt(lab, 'n1', resume, 'KILL', 'stopping the member');
   await signalAt(lab, 'n2', resume, 'KILL', 'handing the master over');
   await expectExit(baton(lab, 'n3', resume.join(' ')), 0);
   await expectRelease(lab, to);
   expect(await countRuns(lab)).toEqual([1, 1, 1]);
+  for (const node of lab.nodes) expect(await findCommand(node)).toBe('');
 
   const novelty = Object.keys(to.sb.schema.tables.SB_Global.columns).find((name) => name.startsWith('demo_'));
   const update = { op: 'update', table: 'SB_Global', where: [], row: { [novelty!]: 'precious' } };

@@ -106,7 +106,7 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
       command: `baton hook before-update --node ${node}`,
     };
   }
-  const again = (settings.withheld ?? []).map((name) =>
+  const again = (settings.kept === undefined ? (settings.withheld ?? []) : []).map((name) =>
     name === 'run' ? ' --run COMMAND' : ' --health-command COMMAND',
   );
   const verb = kind === 'rollback' ? kind : 'update';

@@ -10,6 +10,7 @@ import { beginRecord, findUnfinished, refuseRunning, resumeRecord } from './reco
 
 const COMMANDS = ['run', 'healthCommand'] as const;
 type CommandName = (typeof COMMANDS)[number];
+export type Commands = Pick<UpdateSettings, CommandName>;
 
 export interface Wishes {
   kind: UpdateKind;
@@ -21,6 +22,8 @@ export interface Wishes {
   typed: Partial<UpdateSettings>;
   privateCommand: boolean;
   defer: string[];
+  /** For a resume: what the nodes' files hold. */
+  kept?: Commands;
 }
 
 export interface Intent {
@@ -28,15 +31,21 @@ export interface Intent {
   record: UpdateRecord;
   /** With the commands, also those that the record withholds. */
   settings: UpdateSettings;
-  /** The commands that come from the CIB, and so must be shown. */
+  /** The commands that were not typed now, and so must be shown. */
   recalled: CommandName[];
 }
 
-function withhold(settings: UpdateSettings, secret: CommandName[]): UpdateSettings {
-  const withheld = secret.filter((name) => settings[name] !== undefined);
-  const stored = { ...settings, withheld: withheld.length > 0 ? withheld : undefined };
-  for (const name of withheld) stored[name] = undefined;
-  return stored;
+/** For the CIB, which gets no command. `kept` names the files that are to hold them, if any are. */
+function withhold(settings: UpdateSettings, kept: string | undefined): UpdateSettings {
+  const withheld = COMMANDS.filter((name) => settings[name] !== undefined);
+  const some = withheld.length > 0;
+  return {
+    ...settings,
+    run: undefined,
+    healthCommand: undefined,
+    withheld: some ? withheld : undefined,
+    kept: some ? kept : undefined,
+  };
 }
 
 export function refuseUnfinished(cluster: Observed, record: UpdateRecord): Refused {
@@ -58,12 +67,12 @@ export const mayReplace = (kind: UpdateKind, unfinished: UpdateRecord): boolean 
 export function intendAnew(cluster: Observed, wishes: Wishes): Intent | Refused {
   const unfinished = findUnfinished(cluster);
   if (unfinished && !mayReplace(wishes.kind, unfinished)) return refuseUnfinished(cluster, unfinished);
-  const stored = withhold(wishes.settings, wishes.privateCommand ? [...COMMANDS] : []);
+  const stored = withhold(wishes.settings, wishes.privateCommand ? undefined : wishes.token);
   const record = beginRecord(cluster, { ...wishes, settings: stored });
   return {
     kind: 'intent',
     record,
-    settings: { ...wishes.settings, withheld: stored.withheld },
+    settings: { ...wishes.settings, withheld: stored.withheld, kept: stored.kept },
     recalled: [],
   };
 }
@@ -81,10 +90,11 @@ export function intendResume(cluster: Observed, wishes: Wishes): Intent | Refuse
   if (wishes.typed.run !== undefined && kind !== 'update' && kind !== 'rollback')
     return refuse('other-kind', `what is unfinished is a ${kind}, which takes no --run`);
 
-  const { withheld = [] } = old.settings;
+  const { withheld = [], kept } = old.settings;
+  const earlier = { ...old.settings, ...wishes.kept };
   const passed = old.halted?.code === 'paused';
   const settings = {
-    ...old.settings,
+    ...earlier,
     pauseBeforeMaster: old.settings.pauseBeforeMaster && !passed,
     ...wishes.typed,
   };
@@ -95,15 +105,17 @@ export function intendResume(cluster: Observed, wishes: Wishes): Intent | Refuse
     (entry) => !entry.deferred && !['updated', 'joined', 'done'].includes(stateOf(cluster, entry)),
   );
   if (toRun && settings.run === undefined && (kind === 'update' || kind === 'rollback'))
-    return refuse('no-command', 'the CIB does not hold the command: give it with --run');
+    return refuse('no-command', 'no node has kept the command: give it with --run');
   if (withheld.includes('healthCommand') && settings.healthCommand === undefined)
-    return refuse('no-command', 'the CIB does not hold the health command: give it with --health-command');
+    return refuse('no-command', 'no node has kept the health command: give it with --health-command');
 
-  const stored = withhold(settings, wishes.privateCommand || withheld.length > 0 ? [...COMMANDS] : []);
+  const isPrivate = wishes.privateCommand || (withheld.length > 0 && kept === undefined);
+  const isSame = COMMANDS.every((name) => settings[name] === earlier[name]);
+  const stored = withhold(settings, isPrivate ? undefined : ((isSame ? kept : undefined) ?? wishes.token));
   return {
     kind: 'intent',
     record: { ...resumed, kind, settings: stored },
-    settings: { ...settings, withheld: stored.withheld },
-    recalled: COMMANDS.filter((name) => old.settings[name] !== undefined && wishes.typed[name] === undefined),
+    settings: { ...settings, withheld: stored.withheld, kept: stored.kept },
+    recalled: COMMANDS.filter((name) => earlier[name] !== undefined && wishes.typed[name] === undefined),
   };
 }

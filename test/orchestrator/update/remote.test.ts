@@ -24,6 +24,14 @@ function isAlive(pid: string): boolean {
 }
 
 describe.skipIf(process.platform !== 'linux')('the supervisor (needs Linux)', () => {
+  test('begins nothing once the signal is aborted', async () => {
+    const remote = { command: 'exit 7', timeout: 5000, signal: AbortSignal.abort(), write: () => undefined };
+    expect(await runSupervised(superviseCommand(5000), remote)).toEqual({
+      kind: 'interrupted',
+      confirmed: true,
+    });
+  });
+
   test('runs any text as typed, and passes on its exit code', async () => {
     expect(await run(`echo "it's" '$HOME' \\\n é\nexit 7`)).toEqual({
       outcome: { kind: 'failed', why: 'exit 7', exitCode: 7 },

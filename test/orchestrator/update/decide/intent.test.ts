@@ -24,15 +24,28 @@ function begun(typed, more = {}) {
   return { ...cluster, update: { record: intent.record } };
 }
 
-test("a resume takes the recorded command rather than baton.yaml's, and has it shown", () => {
+test("a resume takes the kept command rather than baton.yaml's, and has it shown", () => {
   const cluster = begun({ run: 'recorded', reboot: true });
-  expect(intendResume(cluster, wish({}, { settings: { ...SETTINGS, run: 'from the file' } }))).toMatchObject({
-    settings: { run: 'recorded', reboot: true },
+  expect(JSON.stringify(cluster.update)).not.toContain('recorded');
+  const later = { token: 'u', kept: { run: 'recorded' }, settings: { ...SETTINGS, run: 'from the file' } };
+  expect(intendResume(cluster, wish({}, later))).toMatchObject({
+    settings: { run: 'recorded', reboot: true, kept: 't' },
     recalled: ['run'],
   });
-  expect(intendResume(cluster, wish({ run: 'typed' }))).toMatchObject({
-    settings: { run: 'typed' },
+  expect(intendResume(cluster, wish({ run: 'typed' }, later))).toMatchObject({
+    settings: { run: 'typed', kept: 'u' },
     recalled: [],
+  });
+  expect(intendResume(cluster, wish())).toMatchObject({ code: 'no-command' });
+});
+
+test('a resume takes the command out of a record of release 0.1.0', () => {
+  const cluster = begun({});
+  cluster.update.record.settings.run = 'recorded';
+  expect(intendResume(cluster, wish())).toMatchObject({
+    settings: { run: 'recorded', kept: 't' },
+    record: { settings: { run: undefined, withheld: ['run'] } },
+    recalled: ['run'],
   });
 });
 
@@ -44,7 +57,7 @@ test('a private command is never in the record, and must be given again', () => 
   const again = intendResume(cluster, wish({ run: 'hunter2', healthCommand: 'hunter2' }));
   expect(again).toMatchObject({
     settings: { run: 'hunter2' },
-    record: { settings: { run: undefined, healthCommand: undefined } },
+    record: { settings: { run: undefined, healthCommand: undefined, kept: undefined } },
   });
 });
 
@@ -56,13 +69,13 @@ test("a rollback is never resumed with the update's command from baton.yaml", ()
 });
 
 test('a finished record keeps no command', () => {
-  const { record } = begun({ run: 'install' }).update;
+  const record = { ...begun({}).update.record, settings: { ...SETTINGS, run: 'install' } };
   const done = { ...record, nodes: record.nodes.map((entry) => ({ ...entry, state: 'done' as const })) };
   expect(JSON.stringify(endRecord(record, 0))).toContain('install"');
   expect(JSON.stringify(endRecord(done, 0))).not.toContain('install"');
 });
 
-test('nothing in a command from the CIB can hide on the terminal', () => {
+test('nothing in a kept command can hide on the terminal', () => {
   expect(formatCommands({ ...SETTINGS, run: 'rm x\r\u001b[2Ktrue\n\u202eid' }, ['run']).slice(1)).toEqual([
     '    rm x\\u{d}\\u{1b}[2Ktrue',
     '    \\u{202e}id',

@@ -42,9 +42,12 @@ export class Model {
     this.cluster.update = { record };
   }
 
+  /** What the nodes' files hold. */
+  private kept = {};
+
   /** One call of the command, as far as its first step. Gives a refusal's code. */
   call({ kind = 'update', resume = false, defer = [] as string[], ...typed } = {}): string | undefined {
-    // A new process knows only what the CIB gives back.
+    // A new process knows only what the CIB and those files give back.
     if (this.cluster.update) this.record = UpdateRecord.parse(JSON.parse(JSON.stringify(this.record)));
     const settings = { ...SETTINGS, ...typed };
     const wishes = {
@@ -55,6 +58,7 @@ export class Model {
       typed,
       privateCommand: false,
       defer,
+      kept: this.kept,
     };
     const intent = (resume ? intendResume : intendAnew)(this.cluster, wishes);
     if (intent.kind === 'refuse') return intent.code;
@@ -62,6 +66,7 @@ export class Model {
     if (plan.kind === 'refuse') return plan.code;
     if (kind === 'rollback') this.brings = 'old';
     this.record = intent.record;
+    this.kept = { run: intent.settings.run, healthCommand: intent.settings.healthCommand };
     return undefined;
   }
 
