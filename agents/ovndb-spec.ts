@@ -56,7 +56,7 @@ export function specifyOvn(parameters: OvndbParameters): MemberSpec {
       tls: specifyKeys(parameters, key),
       // As under ovn-ctl, an operator's own pssl Connection rows take their keys from the SSL table.
       serverOptions: SSL_OPTIONS.map((column) => `--${column.replace('_', '-')}=db:${name},SSL,${column}`),
-      northdLock: key === 'sb' && !parameters.manage_northd ? 'ovn_northd' : undefined,
+      northdLock: key === 'sb' ? 'ovn_northd' : undefined,
     };
   });
   const northd = {

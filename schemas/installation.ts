@@ -14,8 +14,17 @@ export const Installation = z.object({
 });
 export type Installation = z.infer<typeof Installation>;
 
-/** A report goes with its node, and this stays. It is written only when what is installed changes. */
-export const LastSeen = z.extend(Installation, { format: z.literal(1) });
+/** `ports` is by database key. */
+export const PeerListener = z.object({ address: z.string(), ports: z.record(z.string(), z.int()) });
+export type PeerListener = z.infer<typeof PeerListener>;
+
+export function readListener({ address, databases }: MemberReport): PeerListener | undefined {
+  const ports = Object.entries(databases).map(([key, { peerPort }]) => [key, peerPort] as const);
+  return address === undefined ? undefined : { address, ports: Object.fromEntries(ports) };
+}
+
+/** A report goes with its node, and this stays. It is written only when what is installed, or the listener, changes. */
+export const LastSeen = z.extend(Installation, { format: z.literal(1), listener: z.optional(PeerListener) });
 export type LastSeen = z.infer<typeof LastSeen>;
 
 export function readInstallation({ databases, installed }: MemberReport, time: string): Installation {

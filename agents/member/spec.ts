@@ -35,7 +35,7 @@ export interface DatabaseSpec {
   /** Set if clients and peers connect with TLS. */
   tls?: KeyFiles;
   serverOptions: string[];
-  /** The lock that the active northd holds in this database. Set only where the site runs northd itself. */
+  /** The lock that the active northd holds in this database. */
   northdLock?: string;
 }
 

@@ -26,6 +26,8 @@ export async function standIn(
   caller: Caller,
   act: (context: ActionContext, succeed: () => Promise<void>) => Promise<boolean>,
 ): Promise<void> {
+  // Pacemaker has given this action up before it began.
+  if (caller.gone.aborted) return;
   const over = new AbortController();
   const answer = async (text: string): Promise<void> => {
     if (over.signal.aborted) return;

@@ -5,9 +5,11 @@ import { floorKey, reportAttribute, reseedAttribute, scoreAttribute } from '../.
 import { readRecord, valueOf } from '../../schemas/record';
 import { consentKey, SchemaConsent } from '../../schemas/schema-consent';
 import { findGuest, isVacated } from '../bundle';
+import type { Observed } from '../member/decide/observed';
 import type { Board } from '../member/decide/successor';
+import { raiseToUnheldSeal } from '../member/decide/unheld-seal';
 import { readProperty } from './attribute-sets';
-import { readBoard } from './board';
+import { isManagedOn, readBoard } from './board';
 import type { Cib } from './cib';
 import { listEligible } from './eligibility';
 import type { ResourceIds } from './own-constraints';
@@ -27,6 +29,10 @@ export interface NodeView {
   /** Whether Pacemaker still shows a degraded monitor there. */
   shownDegraded?: true;
   lastSeen?: LastSeen;
+  /** Whether the node is in Corosync's ring, with or without Pacemaker. */
+  votes?: true;
+  /** Set where there is no report, and Pacemaker would have left a member running as it stopped. */
+  unmanaged?: true;
 }
 
 /** What the claims are judged on, with the CIB against which a change is guarded. */
@@ -41,6 +47,7 @@ export interface CibView {
   /** Whether the cluster has this resource at all. */
   configured: boolean;
   floor?: Floor;
+  floorRecord?: Observed['floorRecord'];
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last, if the resource took that agent's place. */
   stockMaster?: string;
@@ -52,9 +59,10 @@ export interface CibView {
 }
 
 /** Up to 2.1.6 these attributes are words; later they are the time at which the node joined, or 0. */
-function isOnline({ attributes }: XmlElement): boolean {
-  return [attributes.in_ccm, attributes.crmd].every((value) => /^(true|online|[1-9]\d*)$/.test(value ?? ''));
-}
+const hasJoined = (value = ''): boolean => /^(true|online|[1-9]\d*)$/.test(value);
+
+const isOnline = ({ attributes }: XmlElement): boolean =>
+  hasJoined(attributes.in_ccm) && hasJoined(attributes.crmd);
 
 /** The clones and bundles that hold the resource. */
 function findWrappers(configuration: XmlElement, resource: string): XmlElement[] {
@@ -63,10 +71,23 @@ function findWrappers(configuration: XmlElement, resource: string): XmlElement[]
     .filter((wrapper) => select(wrapper, 'primitive').some(({ attributes }) => attributes.id === resource));
 }
 
-function isShownDegraded(state: XmlElement, resource: string): boolean {
-  return select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').some(
-    ({ attributes }) => attributes.id === `${resource}_last_failure_0` && attributes['rc-code'] === '190',
-  );
+const findLastFailure = (state: XmlElement, resource: string): XmlElement['attributes'] | undefined =>
+  select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').find(
+    ({ attributes }) => attributes.id === `${resource}_last_failure_0`,
+  )?.attributes;
+
+/** `reasons` are those of the last failure on each node. */
+function readFloor(
+  cib: Cib,
+  resource: string,
+  reasons: Map<string, string>,
+): Pick<CibView, 'floor' | 'floorRecord'> {
+  const stored = readStored(cib, Floor, floorKey(resource));
+  if (stored.kind === 'unreadable') return { floorRecord: 'unreadable' };
+  const raised = [...reasons]
+    .map(([node, reason]) => raiseToUnheldSeal(valueOf(stored), node, reason))
+    .find(Boolean);
+  return raised ? { floor: raised, floorRecord: 'unwritten' } : { floor: valueOf(stored) };
 }
 
 function readStockMaster(cib: Cib, wrappers: XmlElement[]): string | undefined {
@@ -87,6 +108,7 @@ export function readCibView(text: string, resource: string): CibView {
   const whole = { text, root: cib };
   const eligible = listEligible(whole, [resource, parent.id]).map(({ name }) => name);
 
+  const reasons = new Map<string, string>();
   const nodes = select(configuration, 'nodes', 'node')
     .filter(({ attributes }) => attributes.type !== 'remote')
     .map((node): NodeView => {
@@ -98,12 +120,17 @@ export function readCibView(text: string, resource: string): CibView {
       const outlived = report?.role !== 'stopped' && isVacated(whole, resource, uname);
       const guest = findGuest(whole, resource, uname);
       const actor = guest ? states.find(({ attributes }) => attributes.uname === guest) : state;
+      const failure = state && actor && findLastFailure(actor, resource);
+      reasons.set(uname, failure?.['exit-reason'] ?? '');
       return {
         name: uname,
         eligible: eligible.includes(uname),
         report: outlived ? undefined : report,
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
-        shownDegraded: state && actor && isShownDegraded(actor, resource) ? true : undefined,
+        shownDegraded: failure?.['rc-code'] === '190' || undefined,
+        votes:
+          states.some(({ attributes }) => attributes.id === id && hasJoined(attributes.in_ccm)) || undefined,
+        unmanaged: (!report && !isManagedOn(whole, resource, uname)) || undefined,
         reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,
         lastSeen: valueOf(readStored(whole, LastSeen, seenKey(resource, uname))),
       };
@@ -112,7 +139,7 @@ export function readCibView(text: string, resource: string): CibView {
   const board = readBoard(scope.cib, scope.resource, nodes);
   return {
     configured: wrappers.length > 0,
-    floor: valueOf(readStored(whole, Floor, floorKey(resource))),
+    ...readFloor(whole, resource, reasons),
     consent: valueOf(readStored(whole, SchemaConsent, consentKey(resource))),
     stockMaster: readStockMaster(whole, wrappers),
     inquorate: runsWithoutQuorum(whole) || undefined,

@@ -19,6 +19,8 @@ export const runsWithoutQuorum = (cib: Cib): boolean =>
   readBoolean(cib.root.attributes['have-quorum'] ?? '') === false &&
   /^(ignore|freeze)$/i.test(readProperty(cib, 'no-quorum-policy') ?? '');
 
+export class NoQuorumError extends Error {}
+
 export interface QuorumGuard {
   /** Asks ahead. A yes serves the next `requireQuorum`, if that comes at once. */
   expectWrite: (deadline: Deadline) => void;
@@ -36,7 +38,7 @@ export function guardByQuorum(): QuorumGuard {
       const asked = early;
       early = undefined;
       if (asked && (await asked.answer) && !asked.fresh.passed) return;
-      if (!(await hasQuorum(deadline))) throw new Error('this node has no quorum');
+      if (!(await hasQuorum(deadline))) throw new NoQuorumError('this node has no quorum');
     },
   };
 }

@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
+import type * as z from 'zod/mini';
 import type { Floor } from '../../schemas/floor';
 import { addEvents, History, type HistoryEvent } from '../../schemas/history';
-import { type LastSeen, seenKey } from '../../schemas/installation';
+import { LastSeen, seenKey } from '../../schemas/installation';
 import type { MemberReport } from '../../schemas/member-report';
 import { floorKey, historyKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { formatRecord, valueOf } from '../../schemas/record';
@@ -36,7 +37,8 @@ export interface Store {
   reportFailure(deadline: Deadline): Promise<void>;
   /** Asks for quorum now, beside other work, for a write that follows at once. */
   expectWrite(deadline: Deadline): void;
-  /** These throw without quorum. */
+  /** These throw without quorum. This one waits for a message to go round Corosync's ring, which a partition holds up. */
+  confirmQuorum(deadline: Deadline): Promise<void>;
   writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
   writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
@@ -48,6 +50,17 @@ const queryCib = async (deadline: Deadline): Promise<Cib> => {
   const text = await runTool('cibadmin', ['--query'], deadline);
   return { text, root: readXml(text, 'the CIB') };
 };
+
+/** A record that cannot be read may be a later Baton's, and must not be written over. */
+async function readOwn<T>(
+  definition: z.ZodMiniType<T>,
+  name: string,
+  deadline: Deadline,
+): Promise<T | undefined> {
+  const stored = readStored(await queryCib(deadline), definition, name);
+  if (stored.kind === 'unreadable') throw new Error(`this version of Baton cannot read the record ${name}`);
+  return valueOf(stored);
+}
 
 /** `runsOn` is Pacemaker's name for where the instance runs: in a bundle, not `node`, its host. */
 function pacemakerStore(resource: string, node: string, runsOn = node): Store {
@@ -102,8 +115,17 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
       else await runTool('crm_resource', ['--fail', `--resource=${resource}`, `--node=${node}`], deadline);
     },
     expectWrite,
+    async confirmQuorum(deadline) {
+      // Every change goes round the ring, even one that changes nothing.
+      await runTool('cibadmin', ['--delete', '--xpath', '/cib/status/baton-nothing'], deadline);
+      await requireQuorum(deadline);
+    },
     writeFloor: (floor, deadline) => store(floorKey(resource), floor, deadline),
-    writeLastSeen: (seen, deadline) => store(seenKey(resource, node), seen, deadline),
+    async writeLastSeen(seen, deadline) {
+      const name = seenKey(resource, node);
+      await readOwn(LastSeen, name, deadline);
+      await store(name, seen, deadline);
+    },
     async enact({ cib, resource: ids, board }, ruling, deadline) {
       await requireQuorum(deadline);
       const patch = buildPatch(cib, enacting(cib, ids, board.claims, ruling));
@@ -111,8 +133,7 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
     },
     async addHistory(events, deadline) {
       const name = historyKey(resource, node);
-      const history = readStored(await queryCib(deadline), History, name);
-      await store(name, addEvents(valueOf(history), events), deadline);
+      await store(name, addEvents(await readOwn(History, name, deadline), events), deadline);
     },
   };
 }
@@ -132,6 +153,7 @@ function loneStore(node: string): Store {
     isManaged: () => Promise.resolve(false),
     reportFailure: nothing,
     expectWrite: () => undefined,
+    confirmQuorum: nothing,
     addHistory: nothing,
     writeLastSeen: nothing,
     writeFloor: nothing,

@@ -57,17 +57,20 @@ async function probeFromGateway({ host, port, tls }: NetworkEndpoint, database: 
   if (answer.includes('"error"')) throw new Error(`${database}: ${answer}`);
 }
 
-/** Why a client could not write to every database now. Undefined if it could. */
-export async function probeWrites({ resource, cluster }: Sighting): Promise<string | undefined> {
+/** Why a client could not write to every database now. Undefined if it could. `address` stands in for the VIP. */
+export async function probeWrites(
+  { resource, cluster }: Sighting,
+  address?: string,
+): Promise<string | undefined> {
   const probe = isRemote() ? probeFromGateway : probeFromHere;
   try {
     const { vip, clientAddress, databases } = specifyResource(resource);
     // A load balancer is no part of the cluster, and may be out of a node's reach.
     const direct = !cluster.vip && clientAddress !== vip;
-    const host = (direct ? findMaster(cluster)?.report?.address : undefined) ?? vip;
+    const host = address ?? (direct ? findMaster(cluster)?.report?.address : undefined) ?? vip;
     await Promise.all(databases.map(({ name, clientPort: port, tls }) => probe({ host, port, tls }, name)));
     return undefined;
   } catch (error) {
-    return `the master takes no writes yet: ${messageOf(error)}`;
+    return `the master takes no writes: ${messageOf(error)}`;
   }
 }

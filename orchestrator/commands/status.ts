@@ -10,6 +10,7 @@ import { readStandings } from '../snapshots/locations/validate';
 import { diagnose } from '../status/decide/diagnose';
 import { exitCodeOf } from '../status/exit-code';
 import { formatStatus } from '../status/format';
+import { confirmHealth } from '../status/probe-vip';
 import { colourStatus } from '../terminal/colour';
 import { durationOption } from '../terminal/duration';
 import { printDecorated, printJson } from '../terminal/print';
@@ -27,7 +28,10 @@ async function readStatus(name: string | undefined): Promise<Status> {
   const { cib, cluster, resource } = sighting;
   const locations = readLocations(cib, resource.id) ? await readStandings(sighting) : null;
   const adoption = explainUnfinishedAdoption(cib, resource.id);
-  const status = diagnose(cluster, resource.failureTimeout, { locations, adoption });
+  const status = await confirmHealth(
+    sighting,
+    diagnose(cluster, resource.failureTimeout, { locations, adoption }),
+  );
   return listResources(cib).length > 1 ? nameResource(status) : status;
 }
 

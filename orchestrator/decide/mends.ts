@@ -1,4 +1,5 @@
 import type { Brake } from '../../schemas/levers';
+import { floorKey, recordId } from '../../schemas/names';
 import type { Observed } from '../../schemas/observed';
 import { joinWords } from './shell-words';
 
@@ -47,6 +48,12 @@ export function cleanUp({ parent, resource, failures }: Observed, node: string):
 
 export const deleteConstraints = (...ids: string[]): string =>
   joinWords(['pcs', 'constraint', 'delete', ...ids]);
+
+/** A master writes it again. Without one, every member must then report before one is promoted. */
+export const deleteFloor = ({ resource }: Observed): string =>
+  joinWords(['cibadmin', '--delete', '--xml-text', `<nvpair id="${recordId(floorKey(resource))}"/>`]);
+
+export const resumeNorthd = (node: string): string => onNode(node, 'ovn-appctl -t ovn-northd resume');
 
 /** For what Baton cannot put down to a setting. */
 export const askWhy = (resource: string, node?: string): string =>

@@ -1,7 +1,7 @@
 import type { Member, Observed } from '../../schemas/observed';
 import type { SalvageReport } from '../../schemas/salvage';
 import { type Cause, explainDown, findHold, isRunning } from './members';
-import { askWhy, checkDisk, enable, liftStops, readLog, regainQuorum } from './mends';
+import { askWhy, checkDisk, deleteFloor, enable, liftStops, readLog, regainQuorum, startNode } from './mends';
 
 // Why a cluster has no master, and what would end that.
 
@@ -32,6 +32,12 @@ export function findStandstill(cluster: Observed): Cause | undefined {
     return { code: 'in-transition', why: `Pacemaker is running ${busy.pending} on ${busy.node}`, mend: null };
 
   const running = members.filter(isRunning);
+  const reasons = running.flatMap(({ report }) => report?.unfit ?? []);
+  const rival = reasons.find(({ code }) => code === 'rival-master');
+  const away = members.find(({ node, role }) => role === 'offline' && rival?.why.startsWith(`${node} `));
+  if (rival) return { ...rival, mend: away ? startNode(away.node) : null };
+  const unreadable = reasons.find(({ code }) => code === 'floor-unreadable');
+  if (unreadable) return { ...unreadable, mend: deleteFloor(cluster) };
   const fit = running.filter(
     ({ report }) => cluster.agent === 'stock' || (report?.role === 'backup' && !report.unfit),
   );
@@ -73,7 +79,8 @@ export function explainWait(cluster: Observed): Cause {
     return { code: 'awaiting', why: `it waits for ${whom}${otherwise}`, mend: awaited[0].mend };
   }
   const [down] = cluster.members;
-  if (down && running.length === 0)
+  if (!down) return { code: 'none-running', why: 'no node may run the resource', mend: 'baton doctor' };
+  if (running.length === 0)
     return { code: 'none-running', why: 'no member is running', mend: explainDown(cluster, down).mend };
   const why = hasFloor(cluster) ? 'no member has the newest copy any more' : 'the copies cannot be ranked';
   return { code: 'stranded', why: `${why}, so an operator must choose one`, mend: 'baton salvage' };

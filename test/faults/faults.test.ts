@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import {
   converged,
+  eventually,
   expectNothingLost,
   labForTest,
   ledgerForTest,
@@ -8,19 +9,22 @@ import {
   sh,
   status,
 } from '../cluster/steps';
+import { readFloor } from '../long/recovering';
 import { faultsNamed } from './catalogue';
 import { DATA_FAULTS } from './data-faults';
 import { testEachFault } from './each-fault';
 import { setStage } from './harness';
+import { LOSS_FAULTS, rot } from './loss-faults';
 import { OPERATOR_FAULTS } from './operator-faults';
 import { POWER_FAULTS } from './power-faults';
 import { PROCESS_FAULTS } from './process-faults';
-import { becomes } from './tools';
+import { becomes, powerBack, standby, until } from './tools';
 
 describe('power and network', () => testEachFault(POWER_FAULTS));
 describe('processes', () => testEachFault(PROCESS_FAULTS));
 describe('files and data', () => testEachFault(DATA_FAULTS));
 describe('operators', () => testEachFault(OPERATOR_FAULTS));
+describe('silent losses', () => testEachFault(LOSS_FAULTS));
 
 const POWER_CUTS = faultsNamed(
   'a power cut of the master',
@@ -48,4 +52,28 @@ test('a full disk, on a backup and then on the master', async () => {
   }
   await expectNothingLost(ledger);
   expect((await status(lab)).master).not.toBe(before.master);
+});
+
+test('with no whole copy the cluster waits for a salvage, and keeps the damaged files', async () => {
+  const lab = await labForTest();
+  await setStage(lab, 1);
+  const { master, ...state } = await converged(lab);
+  const backups = backupsOf({ ...state, master });
+  await sh(lab, master, 'ovn-nbctl ls-add before');
+  for (const node of backups) await standby(lab, node, true);
+  await eventually(async () => expect((await readFloor(lab, master)).holders).toEqual([master]));
+  await sh(lab, master, 'ovn-nbctl ls-add rotten; ovn-nbctl ls-add after');
+  await lab.powerOff(master);
+  rot(lab, master);
+  await powerBack(lab, master);
+  for (const node of backups) await standby(lab, node, false);
+
+  await becomes(lab, master, { role: 'backup', unfit: { code: 'damaged' } });
+  await until(lab, ({ problems }) =>
+    expect(problems[0]).toMatchObject({ code: 'no-master', mend: expect.stringContaining('baton salvage') }),
+  );
+  await sh(lab, master, 'baton salvage --accept-data-loss --yes');
+  expect(await converged(lab)).toMatchObject({ master });
+  expect(await sh(lab, master, 'ovn-nbctl --bare --columns=name list Logical_Switch')).toBe('before');
+  await sh(lab, master, `grep -q '"after"' /var/lib/ovn/baton/set-aside/*nb_db.db`);
 });

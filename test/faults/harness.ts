@@ -32,6 +32,8 @@ export interface Fault {
   name: string;
   /** The master dies unsealed, so writes that had not reached its successor may be lost. */
   crash?: true;
+  /** How many writes such a crash may lose, at the ledger's 40 a second. */
+  mostLost?: number;
   /** The old master's files are gone too, so it has nothing to set aside. */
   wipes?: true;
   /** Resolves once the fault has been noticed, and its cause is gone. */
@@ -100,6 +102,7 @@ export async function survive(stage: Stage, fault: Fault) {
     const report = await audit(ledger);
     expect((await audit(stage.settled.ledger)).lost, 'writes from before the fault').toBe(stage.settled.lost);
     if (!fault.crash) expect(report.lost, formatReport(report)).toBe(0);
+    expect(report.lost, formatReport(report)).toBeLessThanOrEqual(fault.mostLost ?? Infinity);
     // A master that comes back as master, on a file that lost its tail, has nothing to set aside.
     if (report.lost > 0 && report.master !== before.master && !fault.wipes) {
       expect(await listSetAside(lab, before.master), 'what the old master set aside').not.toBe(setAside);

@@ -72,6 +72,7 @@ export const POWER_FAULTS: Fault[] = [
   {
     name: 'a partition that isolates the master',
     crash: true,
+    mostLost: 60,
     async inject(scene) {
       const { lab, master, backups } = scene;
       const from = (nodes) => `ip saddr { ${nodes.map((node) => lab.address(node)).join(', ')} }`;

@@ -11,7 +11,11 @@ import { forDatabases, type Member } from './member';
 /** The kernel accepts a connection however busy the server is, so this long a silence is the network's. */
 const CONNECT_MILLISECONDS = 2500;
 
-export function peerEndpoint({ node, report }: Peer, { key }: DatabaseSpec): NetworkEndpoint {
+/** Where a node is most likely dead, and a failover waits for the answer. */
+const ABSENT_MILLISECONDS = 100;
+
+export function peerEndpoint({ node, report, last }: Peer, { key, peerPort }: DatabaseSpec): NetworkEndpoint {
+  if (last) return { host: last.listener?.address ?? node, port: last.listener?.ports[key] ?? peerPort };
   const [host, port] = [report?.address, report?.databases[key]?.peerPort];
   if (host === undefined || port === undefined) throw new Error(`${node} has not reported its peer listener`);
   return { host, port };
@@ -24,7 +28,8 @@ export function withPeer<T>(
   use: (session: JsonRpc) => Promise<T>,
 ): Promise<T> {
   const endpoint = { ...peerEndpoint(peer, database), tls: keysInUse(member, database) };
-  return withSession(endpoint, member.deadline.within(CONNECT_MILLISECONDS), use);
+  const patience = peer.last?.unmanaged === false ? ABSENT_MILLISECONDS : CONNECT_MILLISECONDS;
+  return withSession(endpoint, member.deadline.within(patience), use);
 }
 
 /** Adds what the peer's own servers say now to what the CIB says of it. */

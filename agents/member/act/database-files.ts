@@ -1,4 +1,13 @@
-import { copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Copy, PreviousLabel } from '../../../schemas/copy';
 import { readRecord, valueOf } from '../../../schemas/record';
@@ -64,12 +73,33 @@ export function keepAsPrevious(database: DatabaseSpec, copy: Copy): void {
   rmSync(link, { force: true });
 }
 
+const damageMark = ({ file }: DatabaseSpec): string =>
+  join(dirname(file), 'baton', `${basename(file)}.damaged`);
+
+/** Whether the copy that this member holds is only the beginning of a damaged file. */
+export const isDamaged = (database: DatabaseSpec): boolean => existsSync(damageMark(database));
+
+/** For when a whole copy has taken its place, or an operator has accepted it as it is. */
+export const forgetDamage = (database: DatabaseSpec): void => rmSync(damageMark(database), { force: true });
+
+/** Sets a damaged file aside, and leaves its first `bytes` in its place, for a salvage. Gives the name that it is kept under. */
+export function keepReadablePart(database: DatabaseSpec, bytes: number): string {
+  const part = freshFile(database);
+  writeDurably(damageMark(database), '');
+  copyFileSync(database.file, part);
+  truncateSync(part, bytes);
+  const kept = shelve(database, 'set-aside', database.file, 'link');
+  moveDurably(part, database.file);
+  return kept;
+}
+
 /** Gives the name under which the previous file was set aside, if it was. */
 export function dropPrevious(database: DatabaseSpec, setAside: boolean): string | undefined {
   const previous = previousFile(database);
   flush(database.file);
   const wasReplaced = statSync(previous).ino !== statSync(database.file).ino;
   const kept = setAside && wasReplaced ? shelve(database, 'set-aside', previous, 'link') : undefined;
+  if (wasReplaced) forgetDamage(database);
   rmSync(previous);
   rmSync(labelFile(database), { force: true });
   return kept;

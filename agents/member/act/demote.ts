@@ -1,28 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Floor } from '../../../schemas/floor';
-import { formatPosition, type Position } from '../../../schemas/position';
+import type { Position } from '../../../schemas/position';
 import { messageOf } from '../../errors';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { writeNote } from '../../ovsdb/helper-database';
 import { ALL_DIED, judgeHealth } from '../decide/health';
-import { raiseFloor } from '../decide/master-step';
 import type { Database } from '../decide/observed';
-import { followersOf } from '../decide/peers';
 import { advanceStep } from '../decide/promotion';
 import { reportBackup } from '../decide/report';
 import { UNFIT_SCORE } from '../decide/score';
-import { judgeSeal } from '../decide/seal';
-import { askPeer } from './ask-peer';
 import { stopCompanion } from './companion';
 import { forDatabases, type Member } from './member';
 import { observeLocal, observeServer } from './observe-local';
 import { publish } from './publish';
+import { awaitHolders, raiseFloorToSeal } from './secure-seal';
 import { control, park, remoteFor, withDatabase } from './server';
 import { withPatienceLeft } from './silence';
-import { outdateSurveys, readSurroundings, type Surroundings } from './survey';
+import { outdateSurveys, readSurroundings } from './survey';
 import { writeNotes } from './write-notes';
 
-const SEAL_MILLISECONDS = 20_000;
 const SILENCE_MILLISECONDS = 25_000;
 const PATIENCE_MILLISECONDS = 1000;
 
@@ -65,36 +59,6 @@ async function writeSeal(member: Member, serving: Database[]): Promise<Record<st
   return seal;
 }
 
-/** Rule 6: a node in standby is stopped before its successor is promoted, so the seal must travel now. */
-async function awaitHolders(
-  member: Member,
-  seal: Record<string, Position>,
-  earlier: Surroundings | undefined,
-): Promise<{ surroundings: Surroundings; holders: string[] }> {
-  const began = performance.now();
-  const patience = member.deadline.within(Math.min(SEAL_MILLISECONDS, member.deadline.left / 2));
-  for (let known = earlier; ; known = undefined) {
-    const surroundings = known ?? (await readSurroundings(member));
-    const asked = followersOf(surroundings.peers).map((peer) => askPeer(member, peer, PATIENCE_MILLISECONDS));
-    const { done, holders } = judgeSeal(seal, await Promise.all(asked), performance.now() - began);
-    if (done || patience.passed) return { surroundings, holders };
-    await sleep(20);
-  }
-}
-
-/** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
-async function raiseFloorToSeal(
-  { store, deadline, log }: Member,
-  floor: Floor,
-  seal: Record<string, Position>,
-): Promise<void> {
-  await store.writeFloor(floor, deadline);
-  const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
-  const others = floor.holders.filter((node) => node !== store.node);
-  if (others.length > 0) log.info(`demoted at ${at}, which ${others.join(', ')} also hold`);
-  else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
-}
-
 function stepDown(member: Member, serving: Database[]): Promise<unknown> {
   const keys = serving.map(({ key }) => key);
   return forDatabases(member, keys, async (database) => {
@@ -126,25 +90,22 @@ export async function demote(member: Member): Promise<void> {
 
   const serving = databases.filter(({ note, writable }) => note && writable);
   const seal = await writeSeal(member, serving);
-  const sealed =
-    Object.keys(seal).length > 0
-      ? await awaitHolders(member, seal, await reading).catch(warn('cannot raise the floor'))
-      : undefined;
-  const floor = sealed && raiseFloor(sealed.surroundings.floor, seal, [store.node, ...sealed.holders]);
+  const sealed = Object.keys(seal).length > 0 ? await awaitHolders(member, seal, await reading) : undefined;
   // Clients wait for all of this, and no one is promoted before it has ended, so its order is free.
-  const raising =
-    floor && raiseFloorToSeal(member, { ...floor, demoted }, seal).catch(warn('cannot raise the floor'));
+  const raising = sealed && raiseFloorToSeal(member, sealed, demoted);
+  raising?.catch(() => undefined);
   try {
     await stepDown(member, serving);
     if (silence !== undefined) throw new Error(silence);
     const local = await observeLocal(member);
     const tell = async (): Promise<unknown> => {
       if (judgeHealth(local).state !== 'backup') return store.writeScore(UNFIT_SCORE, deadline);
-      const surroundings = sealed ? { ...sealed.surroundings, floor } : await readSurroundings(member);
+      const surroundings = sealed?.surroundings ?? (await readSurroundings(member));
       return publish(member, reportBackup({ ...surroundings, ...local }));
     };
     await tell().catch(warn('cannot tell the cluster'));
   } finally {
+    // Its failure goes before any other, since the backups read the seal in its reason.
     await raising;
   }
 }

@@ -5,14 +5,14 @@ import { ConnectionError } from '../../ovsdb/json-rpc';
 import { renewKeys } from '../../ovsdb/server-keys';
 import type { Database, Local } from '../decide/observed';
 import type { DatabaseSpec } from '../spec';
+import { checkNorthd } from './active-northd';
 import { inspectConnection } from './client-connection';
 import { isCompanionRunning } from './companion';
-import { isConverting, readPrevious } from './database-files';
+import { isConverting, isDamaged, readPrevious } from './database-files';
 import { measureFiles, observeDisk } from './disk';
 import { readDatabase } from './global-row';
 import { identifyInstalledSchema, parseVersion, readInstalledVersions } from './installed';
 import { forDatabases, type Member } from './member';
-import { checkOwnNorthd } from './own-northd';
 import {
   control,
   hasFollowed,
@@ -22,6 +22,7 @@ import {
   remoteFor,
   withDatabase,
 } from './server';
+import { isShutOut } from './shut-out';
 
 interface Server {
   database: Database;
@@ -38,13 +39,14 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
     const { note, address, baton } = await readHelper(session, deadline);
     const { live, copy } = await readDatabase(session, spec, deadline);
     const connection = note && (await inspectConnection(member, session, spec));
-    const northd = note ? await checkOwnNorthd(member, session, spec, note) : [];
+    const northd = note ? await checkNorthd(member, session, spec, note) : [];
     const database: Database = {
       key: spec.key,
       live,
       copy: note ? copy : recallPosition(member, spec, copy),
       fromDisk: !hasFollowed(member, spec),
       fileLost: inspectDatabaseFile(spec.file, spec.name) !== 'usable',
+      damaged: isDamaged(spec),
       installed: identifyInstalledSchema(spec),
       previous: readPrevious(spec),
       writable: status.writable,
@@ -94,6 +96,7 @@ export async function observeLocal(member: Member): Promise<Local> {
     disk: servers.length > 0 ? observeDisk(spec) : 'ample',
     bytes: measureFiles(spec),
     converting: isConverting(spec),
+    shutOut: isShutOut(member),
     address: servers[0]?.address,
     installed,
     running: servers[0]?.running ?? {},

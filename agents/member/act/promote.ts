@@ -20,11 +20,13 @@ import { MASTER_SCORE, UNFIT_SCORE } from '../decide/score';
 import { writeConnection } from './client-connection';
 import { startCompanion } from './companion';
 import { convert } from './convert';
+import { forgetDamage } from './database-files';
 import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
 import { observeLocal } from './observe-local';
 import { publish } from './publish';
 import { control, restartOutdated, setListeners, withDatabase } from './server';
+import { endShutOut } from './shut-out';
 import { callOffBackfired } from './steer';
 import { askAround, outdateSurveys, PATIENCE_MILLISECONDS, seemsMaster, type Surroundings } from './survey';
 import { takeStep } from './take-step';
@@ -64,11 +66,12 @@ async function takeOver(
 ): Promise<Observed> {
   const { store, deadline } = member;
   const { databases, peers } = observed;
-  await Promise.all([
-    // Before anyone can count this member as promoted, so that no rising backup takes the role away.
-    store.writeScore(MASTER_SCORE, deadline),
-    store.writeFloor(reserveTerm(observed, term), deadline),
-  ]);
+  // Before anyone can count this member as promoted, so that no rising backup takes the role away.
+  const scoring = store.writeScore(MASTER_SCORE, deadline);
+  const writes = [scoring, store.writeFloor(reserveTerm(observed, term), deadline)];
+  // A failure withdraws the score, and must not be overtaken by this write of it.
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
 
   const move = decideSchemaMove(observed);
   const conversionFailure = move.kind === 'convert' ? await convert(member, databases, move.keys) : undefined;
@@ -89,6 +92,9 @@ async function takeOver(
     hashSchemaSet(databases, which),
   );
 
+  endShutOut(member);
+  // Only a salvage promotes a damaged copy.
+  member.spec.databases.forEach(forgetDamage);
   // No one may write before the new term is in the data.
   await setListeners(member, listClosedForPromotion(observed), false);
   await forDatabases(member, 'all', (database) =>

@@ -1,9 +1,10 @@
 import { moveDurably } from '../../files';
 import { callBackground } from '../../ocf/background';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { findDamage } from '../../ovsdb/damage';
 import { inspectDatabaseFile } from '../../ovsdb/database-file';
 import type { DatabaseSpec } from '../spec';
-import { readPrevious, restorePrevious, shelve } from './database-files';
+import { keepReadablePart, readPrevious, restorePrevious, shelve } from './database-files';
 import { noteEvent } from './history';
 import { readInstalledSchema } from './installed';
 import { forDatabases, type Member } from './member';
@@ -34,6 +35,19 @@ function prepareFile(member: Member, database: DatabaseSpec): void {
   else moveDurably(writeEmptyFile(database, readInstalledSchema(database).json), database.file);
 }
 
+/** Rule 7: whatever position such a file shows, it lacks the writes after the damage. */
+function checkRecords(member: Member, database: DatabaseSpec): void {
+  const readable = findDamage(database.file);
+  if (readable === undefined) return;
+  const result = `kept ${keepReadablePart(database, readable)}`;
+  noteEvent(member, {
+    who: 'agent',
+    what: 'set-aside',
+    why: `${database.file} is damaged at byte ${readable}`,
+    result,
+  });
+}
+
 /** A promote that comes in the same transition must find this copy offered, and its report published. */
 async function offerCopy(member: Member): Promise<void> {
   for (;;) {
@@ -58,6 +72,7 @@ export async function start(member: Member): Promise<void> {
   const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
   await forDatabases(member, down, async (database) => {
     prepareFile(member, database);
+    checkRecords(member, database);
     await startServer(member, database);
   });
   noteSilence(member, false);

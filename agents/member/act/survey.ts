@@ -4,9 +4,10 @@ import { readIfThere } from '../../files';
 import { readHelper } from '../../ovsdb/helper-database';
 import { findBackfired, findSteering } from '../decide/arbiter';
 import type { Local, Observed, Peer } from '../decide/observed';
-import { isRunning } from '../decide/peers';
+import { findOrphanMaster, isRunning } from '../decide/peers';
 import { mayChain } from '../decide/source';
 import { askBearing } from './busy-peers';
+import { rememberSurvey } from './last-survey';
 import { forDatabases, type Member, runFile } from './member';
 import { withDatabase } from './server';
 
@@ -19,8 +20,10 @@ export type Surroundings = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
 export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
-  const { floor, consent, stockMaster, inquorate, nodes, steering } = await store.read(deadline);
+  const { floor, floorRecord, consent, stockMaster, inquorate, nodes, steering } = await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
+  // Its node's maintenance may have been ended since.
+  const wasOrphan = own?.report?.unfit?.code === 'rival-master';
   return {
     node: store.node,
     alone: store.alone,
@@ -29,6 +32,7 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     cloneMax: invocation.cloneMax,
     reseed: own?.reseed ?? false,
     floor,
+    floorRecord,
     consent,
     stockMaster,
     inquorate,
@@ -36,7 +40,13 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     backfired: steering && findBackfired(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)
-      .map(({ name, eligible, report }) => ({ node: name, eligible, report })),
+      .map(({ name, eligible, report, votes, lastSeen, unmanaged = wasOrphan }) => ({
+        node: name,
+        eligible,
+        report,
+        votes,
+        last: !report && lastSeen ? { listener: lastSeen.listener, unmanaged } : undefined,
+      })),
     published: {
       report: own?.report,
       score: own?.score,
@@ -56,10 +66,13 @@ export async function askAround(member: Member, patienceMilliseconds: number): P
   const first = await ask(surroundings.peers, ({ report }) => report?.role === 'master');
   const master = first.find(({ answer }) => answer?.kind === 'answered' && answer.isMaster);
   const enough = master && !mayChain(surroundings, master);
-  return {
-    ...surroundings,
-    peers: enough ? first : await ask(first, (peer) => !peer.answer && isRunning(peer)),
-  };
+  if (enough) return { ...surroundings, peers: first };
+  const asked = await ask(first, (peer) => !peer.answer && (isRunning(peer) || (!master && !!peer.last)));
+  // Of a node that Pacemaker does not see, nothing counts but that it may still be the master.
+  const peers = asked.map((peer) =>
+    peer.report || findOrphanMaster([peer]) ? peer : { ...peer, answer: undefined },
+  );
+  return { ...surroundings, peers };
 }
 
 const generationFile = (member: Member): string => runFile(member, 'generation');
@@ -92,9 +105,8 @@ export const isConclusive = ({ surroundings }: Survey): boolean =>
 export async function takeSurvey(member: Member, patienceMilliseconds: number): Promise<Survey> {
   const generation = readIfThere(generationFile(member));
   const asked = !(await seemsMaster(member));
-  return {
-    surroundings: await (asked ? askAround(member, patienceMilliseconds) : readSurroundings(member)),
-    asked,
-    isCurrent: () => readIfThere(generationFile(member)) === generation,
-  };
+  const surroundings = await (asked ? askAround(member, patienceMilliseconds) : readSurroundings(member));
+  // A master whose servers are too busy to say so is the master still.
+  rememberSurvey(member, !asked || surroundings.published.report?.role === 'master', surroundings.peers);
+  return { surroundings, asked, isCurrent: () => readIfThere(generationFile(member)) === generation };
 }

@@ -5,7 +5,7 @@ import type { Step } from '../decide/step';
 import { peerEndpoint, withPeer } from './ask-peer';
 import { writeConnection } from './client-connection';
 import { undoConversion } from './convert';
-import { dropPrevious, keepAsPrevious, shelve } from './database-files';
+import { dropPrevious, forgetDamage, keepAsPrevious, readPrevious, shelve } from './database-files';
 import { noteEvent } from './history';
 import { forDatabases, type Member } from './member';
 import { restartOnFile, restartOnPrevious, writeEmptyFile } from './replace-file';
@@ -33,6 +33,7 @@ async function startCopy(member: Member, observed: Observed, keys: string[], nod
     const copy = observed.databases.find(({ key }) => key === database.key)?.copy;
     if (copy && copy.kind !== 'empty') keepAsPrevious(database, copy);
     await restartOnFile(member, database, writeEmptyFile(database, schemas.get(database.key)));
+    if (!readPrevious(database)) forgetDamage(database);
     const { host, port } = peerEndpoint(source, database);
     await follow(member, database, { node, target: connectTarget(host, port, database.tls) });
   });

@@ -10,11 +10,11 @@ import { demote } from './demote';
 import { glance, glanceAtHealth } from './glance';
 import { lockFile, type Member, runFile } from './member';
 import { promote } from './promote';
+import { guardQuorum } from './quorum-guard';
 import { settle } from './settle';
 
-// The member's one lasting process. It works only when an action asks or a daemon ends, so it does nothing in
-// maintenance mode. Nothing depends on it for safety: without it, each action does its own work, and a
-// monitor starts another.
+// The member's one lasting process. But for guarding a master against a partition, it works only when an action asks or
+// a daemon ends. Without it, each action does its own work, and a monitor starts another.
 
 /** For any one piece of work. Demote and stop kill a watcher that holds the lock for long. */
 const WORK_MILLISECONDS = 600_000;
@@ -68,6 +68,7 @@ export async function watch(started: Member): Promise<void> {
     const result = request === 'monitor' ? await (hurried ? glanceAtHealth : glance)(member()) : undefined;
     return caller.answer(String(result ?? ''));
   });
+  const guarding = guardQuorum(member, isInCharge, () => bell.abort());
   bell.abort();
   while (isInCharge()) {
     await sleep(TURN_MILLISECONDS, undefined, { signal: bell.signal }).catch(() => undefined);
@@ -81,5 +82,5 @@ export async function watch(started: Member): Promise<void> {
     );
     show('resting');
   }
-  await drain();
+  await Promise.all([drain(), guarding]);
 }

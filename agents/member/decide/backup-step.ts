@@ -50,6 +50,10 @@ export function nextBackupStep(observed: Observed): Step {
     };
   }
   const found = findMaster(observed);
+  if (!found && observed.floor && observed.floorRecord === 'unwritten') {
+    const why = "the last master's demote could not write its seal";
+    return { kind: 'write-floor', floor: observed.floor, code: 'unheld-seal', why };
+  }
   const obstacle = found && findObstacle(observed, found);
   const master = obstacle ? undefined : found;
   if (master && observed.reseed && observed.disk === 'ample') {

@@ -124,8 +124,8 @@ export function waitForBusySource({ databases, peers }: Observed): Step | undefi
 
 /** Whoever still points here would reconnect and wipe itself, with no agent there to keep its file. */
 export function nextPeerListenerStep({ node, databases, peers }: Observed): Step | undefined {
-  if (databases.every(({ open }) => open.peer) || databases.some(({ copy }) => copy.kind === 'empty'))
-    return undefined;
+  if (databases.every(({ open }) => open.peer)) return undefined;
+  if (databases.some(({ copy, damaged }) => copy.kind === 'empty' || damaged)) return undefined;
   const pointing = namesOf(peers.filter(({ report }) => report?.source === node));
   if (pointing.length > 0) {
     return {

@@ -1,7 +1,7 @@
 import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type Position } from '../../../schemas/position';
 import type { Observed, Peer } from './observed';
-import { bestPeer, isRunning, namesOf, remoteOf } from './peers';
+import { bestPeer, findOrphanMaster, isRunning, namesOf, remoteOf } from './peers';
 import { heldCopy, isAhead, positionOf, reaches, reportedPosition, samePosition } from './positions';
 import type { Reason } from './step';
 
@@ -16,6 +16,11 @@ interface Bar {
 }
 
 export const DISK_FULL: Reason = { code: 'disk-full', why: "the databases' disk is full" };
+
+export const FLOOR_UNREADABLE: Reason = {
+  code: 'floor-unreadable',
+  why: "the record of the floor is damaged, or a later Baton's",
+};
 
 const unfit = (code: string, why: string): Fitness => ({ fit: false, code, why });
 
@@ -95,6 +100,7 @@ function findBarWithoutFloor(observed: Observed): Bar | Fitness {
 function findBetterUnreachable(peers: Peer[], within: Record<string, Position>): Peer | undefined {
   return peers.find(({ report, answer }) => {
     if (report?.role !== 'backup' || !answer || answer.kind === 'answered') return false;
+    if (report.unfit?.code === 'damaged') return false;
     const pairs = Object.entries(within).map(([key, own]) => [reportedPosition(report, key), own] as const);
     return pairs.every((pair) => reaches(...pair)) && pairs.some((pair) => isAhead(...pair));
   });
@@ -138,9 +144,18 @@ export function judgeFitness(observed: Observed): Fitness {
   const { node, databases, peers, disk } = observed;
   if (disk === 'full') return { fit: false, ...DISK_FULL };
   if (observed.inquorate) return unfit('no-quorum', 'there is no quorum, so a better copy may exist');
+  if (observed.floorRecord === 'unreadable') return { fit: false, ...FLOOR_UNREADABLE };
+  const orphan = findOrphanMaster(peers);
+  if (orphan) return unfit('rival-master', `${orphan.node} still serves as the master, with no Pacemaker`);
   const salvaged = findSalvaged(observed);
   if (salvaged === node) return { fit: true, catchUp: {} };
   if (salvaged !== undefined) return unfit('salvage-elsewhere', `an operator has chosen ${salvaged}`);
+  const damaged = databases.find((database) => database.damaged);
+  if (damaged)
+    return unfit(
+      'damaged',
+      `the file of its ${damaged.key} was damaged, and lacks the writes after that place`,
+    );
   const bar = findBar(observed);
   if ('fit' in bar) return bar;
   const heldBy = `held by ${bar.holders.join(', ') || 'no member'}`;

@@ -57,7 +57,11 @@ function nextPositionStep({ databases, peers }: Observed, positions: Positions):
 }
 
 /** Rule 6: the floor follows the data, but is not raised past the last backup that could take over. */
-function nextFloorStep({ node, floor, peers }: Observed, positions: Positions): Step | undefined {
+function nextFloorStep(
+  { node, floor, floorRecord, peers }: Observed,
+  positions: Positions,
+): Step | undefined {
+  if (floorRecord === 'unreadable') return undefined;
   const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
   const holders = [node, ...namesOf(holding)];
   const current = Object.entries(positions).every(([key, position]) =>
@@ -106,7 +110,7 @@ export function nextMasterStep(observed: Observed): Step {
   const closed = (['local', 'clients'] as const).find((listener) =>
     databases.some(({ open }) => !open[listener]),
   );
-  if (closed)
+  if (closed && !observed.shutOut)
     return { kind: 'listen', listener: closed, open: true, code: 'master', why: 'this is the master' };
 
   const steps = [nextPeerListenerStep(observed), nextFloorStep(observed, positions)].filter(

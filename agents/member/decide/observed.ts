@@ -1,6 +1,6 @@
 import type { Copy } from '../../../schemas/copy';
 import type { Floor } from '../../../schemas/floor';
-import type { LastSeen } from '../../../schemas/installation';
+import type { LastSeen, PeerListener } from '../../../schemas/installation';
 import type { MasterNote } from '../../../schemas/master-note';
 import type { MemberReport, Problem, SchemaId, Versions } from '../../../schemas/member-report';
 import type { SchemaConsent } from '../../../schemas/schema-consent';
@@ -22,6 +22,8 @@ export interface Database {
   fromDisk: boolean;
   /** The file was deleted or overwritten under the server, which alone holds the data now. */
   fileLost: boolean;
+  /** The copy that it holds is the part of a damaged file that comes before the damage. */
+  damaged?: boolean;
   writable: boolean;
   /** The node that the server points at; empty if Baton did not point it there. Absent when parked. */
   source?: string;
@@ -47,6 +49,8 @@ export interface Local {
   bytes: number;
   /** A conversion was begun and never finished, so the previous files are the true ones. */
   converting: boolean;
+  /** A master that may be cut off has closed its listeners. */
+  shutOut?: boolean;
   address?: string;
   installed: Versions;
   running: Versions;
@@ -70,6 +74,10 @@ export interface Peer {
   eligible: boolean;
   /** Absent while the node is offline. It may lag behind the answer. */
   report?: MemberReport;
+  /** Whether its node is in Corosync's ring. */
+  votes?: boolean;
+  /** For a node that has had a member and has no report: where that listened, and whether Pacemaker would have left it running. */
+  last?: { listener?: PeerListener; unmanaged: boolean };
   /** Absent if it was not asked. */
   answer?: Answer;
 }
@@ -85,6 +93,8 @@ export interface Observed extends Local {
   /** An operator has asked for a fresh copy. */
   reseed: boolean;
   floor?: Floor;
+  /** `unwritten` if a failed demote has raised it, and the record has not followed. An unreadable one is unknown. */
+  floorRecord?: 'unreadable' | 'unwritten';
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last. */
   stockMaster?: string;

@@ -8,6 +8,14 @@ export const remoteOf = (peer: Peer | undefined, key: string): RemoteDatabase | 
 export const stillServing = ({ answer }: Peer): string[] =>
   answer?.kind === 'unreachable' ? (answer.serving ?? []) : [];
 
+/** Rule 9: a member that Pacemaker has left running on a node that it no longer sees, and that takes writes or may. */
+export const findOrphanMaster = (peers: Peer[]): Peer | undefined =>
+  peers.find((peer) => {
+    const { report, answer } = peer;
+    const serves = answer?.kind === 'answered' ? answer.isMaster : stillServing(peer).length > 0;
+    return report === undefined && (serves || answer?.kind === 'busy');
+  });
+
 export const isRunning = ({ report }: Peer): boolean => report !== undefined && report.role !== 'stopped';
 
 /** Of `peers`, which all answered with a position, the one with the best copy of one database. */

@@ -1,7 +1,7 @@
 import type { DatabaseReport, MemberReport, Problem, Sync } from '../../../schemas/member-report';
 import { DISK_TIGHT, findObstacle, isInSync } from './backup-step';
 import { nextPeerListenerStep } from './copying';
-import { DISK_FULL, judgeFitness } from './fitness';
+import { DISK_FULL, FLOOR_UNREADABLE, judgeFitness } from './fitness';
 import type { Database, Observed } from './observed';
 import { findMaster } from './peers';
 import { heldCopy, positionOf } from './positions';
@@ -45,6 +45,9 @@ function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberRepor
 
 export function reportMaster(observed: Observed): Standing {
   const problems: Problem[] = observed.disk === 'full' ? [DISK_FULL] : [];
+  if (observed.floorRecord === 'unreadable') problems.push(FLOOR_UNREADABLE);
+  if (observed.shutOut)
+    problems.push({ code: 'cut-off', why: 'it has shut its clients out until it knows that it has quorum' });
   const move = decideSchemaMove(observed);
   const failure = observed.databases.map(({ note }) => note?.conversionFailure).find(Boolean);
   if (move.kind === 'convert') {

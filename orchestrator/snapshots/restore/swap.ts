@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { moveDurably } from '../../../agents/files';
 import {
+  forgetDamage,
   freshFile,
   markConverting,
   readPrevious,
@@ -56,6 +57,7 @@ export class Swap {
   place(): void {
     for (const database of this.spec.databases) {
       moveDurably(stagedFile(database), database.file);
+      forgetDamage(database);
       this.placed.push(database);
     }
   }

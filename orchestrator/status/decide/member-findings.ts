@@ -2,7 +2,7 @@ import type { Problem } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import type { Finding } from '../../../schemas/status';
 import { type Cause, explainDown, isRunning } from '../../decide/members';
-import { checkDisk, readLog, releaseNode, runBaton } from '../../decide/mends';
+import { checkDisk, deleteFloor, readLog, releaseNode, resumeNorthd, runBaton } from '../../decide/mends';
 import { explainSkew } from './package-findings';
 
 function explainRunning(cluster: Observed, { node, role, sync, report, pending }: Member): Cause | undefined {
@@ -51,7 +51,12 @@ function mendReported(cluster: Observed, node: string, code: string): string | n
       return checkDisk(cluster, node);
     case 'no-northd':
       return `crm_resource --resource ${cluster.resource} --set-parameter manage_northd --parameter-value yes`;
+    case 'northd-inactive':
+      return resumeNorthd(node);
+    case 'floor-unreadable':
+      return deleteFloor(cluster);
     // Their sentences say all that is known.
+    case 'cut-off':
     case 'listener-closed':
     case 'listener-conflict':
     case 'keys-unusable':

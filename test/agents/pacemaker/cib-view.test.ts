@@ -22,8 +22,8 @@ test("reads bans and both forms of presence, and ignores an offline node's attri
   expect(readCibView(CIB, 'db')).toEqual({
     configured: true,
     nodes: [
-      { name: 'a', eligible: true, score: '101' },
-      { name: 'b', eligible: true, score: '102' },
+      { name: 'a', eligible: true, score: '101', votes: true },
+      { name: 'b', eligible: true, score: '102', votes: true },
       { name: 'c', eligible: false },
     ],
   });

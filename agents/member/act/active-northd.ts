@@ -9,11 +9,11 @@ import type { Member } from './member';
 const RECONNECT_MILLISECONDS = 20_000;
 
 /**
- * Where the site runs northd itself, a master asks whether any is at work: the active one holds a lock in the
- * Southbound. The lock is let go in the same write that asks for it, so no northd waits for it.
+ * A master asks whether any northd is at work: the active one holds a lock in the Southbound, and a paused one
+ * does not. The lock is let go in the same write that asks for it, so no northd waits for it.
  */
-export async function checkOwnNorthd(
-  { deadline }: Member,
+export async function checkNorthd(
+  { deadline, spec }: Member,
   session: JsonRpc,
   { northdLock }: DatabaseSpec,
   { since = 0 }: MasterNote,
@@ -27,6 +27,8 @@ export async function checkOwnNorthd(
     deadline,
   );
   if (!z.parse(z.object({ locked: z.boolean() }), answer).locked) return [];
-  const why = 'no ovn-northd serves the databases, so nothing that is written to the Northbound takes effect';
-  return [{ code: 'no-northd', why }];
+  const effect = 'so nothing that is written to the Northbound takes effect';
+  return spec.companion
+    ? [{ code: 'northd-inactive', why: `its ovn-northd is paused or not connected, ${effect}` }]
+    : [{ code: 'no-northd', why: `no ovn-northd serves the databases, ${effect}` }];
 }
