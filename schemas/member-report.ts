@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Fork, Suspect } from './lost-writes';
 import { Position } from './position';
 
 /** Names a schema: `hash` is of its content, since versions mislead. */
@@ -30,6 +31,10 @@ export const DatabaseReport = z.object({
   unplaced: z.optional(z.boolean()),
   /** The port of the read-only peer listener, on the report's `address`. */
   peerPort: z.int(),
+  /** Where this member's last promotions after a crash began. */
+  forks: z.optional(z.array(Fork)),
+  /** Its set-aside files that may hold lost writes. */
+  suspects: z.optional(z.array(Suspect)),
 });
 export type DatabaseReport = z.infer<typeof DatabaseReport>;
 

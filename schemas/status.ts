@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { ClaimKind, ClaimState } from './claims';
 import { PhaseCounts } from './location';
+import { LostWrites } from './lost-writes';
 import { Problem, SchemaId, Sync } from './member-report';
 import { Role } from './observed';
 import { Position } from './position';
@@ -25,6 +26,8 @@ export const MemberStatus = z.object({
   installed: Versions,
   running: Versions,
   unfit: z.nullable(Problem),
+  /** An older Baton gives none. */
+  lostWrites: z._default(z.array(LostWrites), []),
 });
 export type MemberStatus = z.infer<typeof MemberStatus>;
 

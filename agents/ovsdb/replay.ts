@@ -1,6 +1,7 @@
 import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Row } from '../../schemas/datum';
 import { parseJson } from '../../schemas/json';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
@@ -11,7 +12,7 @@ import { listRecords, readChunks, readSpan, type Span } from './records';
 import { Sieve } from './sieve';
 
 /** How long it may keep the rest of the process waiting. */
-const TURN_MILLISECONDS = 10;
+const TURN_MILLISECONDS = 4;
 
 /** A row as one record left it; undefined if that deleted it. The next version writes over it. */
 export interface Version {
@@ -39,6 +40,8 @@ export class Replay {
     signal: AbortSignal | undefined,
     use: (data: Replay) => Promise<T>,
   ): Promise<T> {
+    // Left to itself, V8 lets its heap grow to several times what is in use before it collects the spent rows.
+    setFlagsFromString('--heap-growing-percent=20');
     const file = await open(path);
     try {
       let data: Replay | undefined;

@@ -1,6 +1,7 @@
 import { messageOf } from '../../agents/errors';
 import { type DatabaseSpec, positionColumnOf } from '../../agents/member/spec';
 import { DATA_FOLDERS } from '../../agents/ovndb-layout';
+import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
 import type { Sighting } from '../cluster/observe';
 import type { Access } from '../cluster/ssh-link';
@@ -100,7 +101,7 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
     await shell.run(node, { text: locate + REMOVE, args });
   }
   return {
-    name: `${stamp}-${shelf}-${node}`,
+    name: nameKeptSet(stamp, shelf, node),
     location: null,
     places: [node],
     created: readStamp(stamp) ?? '',

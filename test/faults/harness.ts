@@ -5,6 +5,7 @@ import { type Ledger, startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { formatReport } from '../../orchestrator/lab/ledger/report';
 import type { Release } from '../../orchestrator/lab/release';
 import { backupsOf, converged, deploy, RESOURCE, sh } from '../cluster/steps';
+import { dismissLostWrites } from './lost-writes';
 
 /** A converged cluster that takes one fault after another. */
 export interface Stage {
@@ -13,6 +14,8 @@ export interface Stage {
   release: Release;
   /** A seeded whole number below `limit`. */
   random: (limit: number) => number;
+  /** By node, how many transactions this fault's power cuts took off its disk. No file can hold those. */
+  torn: Map<string, number>;
   /** The last ledger, all of whose surviving writes every member held before the next fault. */
   settled?: { ledger: Ledger; lost: number };
 }
@@ -60,7 +63,7 @@ export async function setStage(lab: Lab, seed: number): Promise<Stage> {
   // Park and Miller's generator.
   let state = (Math.abs(seed) % 2147483646) + 1;
   const random = (limit) => Math.floor(((state = (state * 48271) % 2147483647) / 256) % limit);
-  return { lab, release: chooseReleases({}).from, random };
+  return { lab, release: chooseReleases({}).from, random, torn: new Map() };
 }
 
 async function audit(ledger: Ledger) {
@@ -70,8 +73,6 @@ async function audit(ledger: Ledger) {
   return report;
 }
 
-const listSetAside = (lab, node) => sh(lab, node, 'ls /var/lib/ovn/baton/set-aside 2>/dev/null || true');
-
 /** Injects one fault under the ledger, and checks that the cluster comes back by itself with no more lost than it may. */
 export async function survive(stage: Stage, fault: Fault) {
   const { lab, random } = stage;
@@ -80,7 +81,7 @@ export async function survive(stage: Stage, fault: Fault) {
     const first = await startLedger(lab);
     stage.settled = { ledger: first, lost: (await audit(first)).lost };
   }
-  const setAside = await listSetAside(lab, before.master);
+  stage.torn.clear();
   const backups = shuffle(backupsOf(before), random);
   const ledger = await startLedger(lab);
   try {
@@ -103,12 +104,20 @@ export async function survive(stage: Stage, fault: Fault) {
     expect((await audit(stage.settled.ledger)).lost, 'writes from before the fault').toBe(stage.settled.lost);
     if (!fault.crash) expect(report.lost, formatReport(report)).toBe(0);
     expect(report.lost, formatReport(report)).toBeLessThanOrEqual(fault.mostLost ?? Infinity);
+    const reported = await dismissLostWrites(lab);
     // A master that comes back as master, on a file that lost its tail, has nothing to set aside.
-    if (report.lost > 0 && report.master !== before.master && !fault.wipes) {
-      expect(await listSetAside(lab, before.master), 'what the old master set aside').not.toBe(setAside);
+    if (
+      report.lost > (stage.torn.get(before.master) ?? 0) &&
+      report.master !== before.master &&
+      !fault.wipes
+    ) {
+      expect(
+        reported.map(({ node }) => node),
+        'the members that reported lost writes',
+      ).toContain(before.master);
     }
     stage.settled = { ledger, lost: report.lost };
-    return { ...report, seconds };
+    return { ...report, seconds, reported };
   } finally {
     await ledger.stop();
   }

@@ -42,13 +42,18 @@ export const cutReplication = (lab: Lab, node) => drop(lab, node, ...REPLICATION
 export const mend = (lab: Lab, node) => sh(lab, node, 'nft delete table inet cut');
 
 /** Cuts the power, and with it some of what the databases wrote after their last flushed position. */
-export async function cutPower({ lab, random }: Stage, nodes: string[]) {
+export async function cutPower({ lab, random, torn }: Stage, nodes: string[]) {
   await Promise.all(nodes.map((node) => lab.powerOff(node)));
-  for (const file of nodes.flatMap((node) => ['nb', 'sb'].map((key) => lab.diskPath(node, fileOf(key))))) {
+  for (const [node, key] of nodes.flatMap((node) => ['nb', 'sb'].map((key) => [node, key] as const))) {
+    const file = lab.diskPath(node, fileOf(key));
     const bytes = readFileSync(file);
     const flushed = bytes.indexOf('\n', bytes.lastIndexOf('baton-position')) + 1;
-    if (bytes.includes('baton-position'))
-      truncateSync(file, Math.max(flushed, bytes.length - 1 - random(2000)));
+    if (!bytes.includes('baton-position')) continue;
+    const length = Math.max(flushed, bytes.length - 1 - random(2000));
+    truncateSync(file, length);
+    // A record has two lines.
+    const records = Math.ceil((bytes.toString('latin1', length).split('\n').length - 1) / 2);
+    torn.set(node, (torn.get(node) ?? 0) + records);
   }
 }
 

@@ -57,7 +57,7 @@ test('a member that was cut off is not promoted until it can catch up (rule 6)',
   await expectNoFailedAction(lab);
 });
 
-test('a crash promotes a member on the live schema, and the old master is set aside (rules 2, 6 and 7)', async () => {
+test('a crash promotes a member on the live schema, and files that hold nothing more are dropped (rules 2, 6 and 7)', async () => {
   const lab = await labForTest();
   const { from, to } = chooseReleases({});
   const before = await deploy(lab);
@@ -79,7 +79,7 @@ test('a crash promotes a member on the live schema, and the old master is set as
   await lab.powerOn(before.master);
   expect((await converged(lab)).master).toBe(plain);
   expect(await sh(lab, before.master, 'ovn-nbctl ls-list')).toContain('before-the-crash');
-  expect((await setAside(lab, before.master)).split('\n')).toHaveLength(2);
+  await eventually(async () => expect(await setAside(lab, before.master)).toBe(''));
 });
 
 test('a dead daemon on the master is named, and the cluster serves again', async () => {

@@ -13,10 +13,12 @@ import { type Copy, PreviousLabel } from '../../../schemas/copy';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { flush, moveDurably, readIfThere, writeDurably } from '../../files';
 import type { DatabaseSpec, MemberSpec } from '../spec';
+import { labelSuspect, setAsideFile } from './suspects';
 
 // Rule 7 on disk. Every file here is on the database's own file system, so keeping one is a link and
 // replacing one is a rename: a power cut leaves the old file or the whole new one.
 
+/** Of the files from before a conversion. Only an operator deletes one that was set aside for good. */
 const KEPT_PER_DATABASE = 5;
 
 type Shelf = 'set-aside' | 'before-conversion';
@@ -38,12 +40,20 @@ export function freshFile(database: DatabaseSpec, stage: 'compacted' | 'next' = 
   return file;
 }
 
-/** Keeps `from` under a dated name, and deletes all but the newest few. A link costs no space, but goes on changing with a file that stays in use. */
-export function shelve(database: DatabaseSpec, shelf: Shelf, from: string, how: 'link' | 'copy'): string {
+const stampAt = (time: Date): string => time.toISOString().replace(/[-:]/g, '');
+
+/** Keeps `from` under a dated name. A link costs no space, but goes on changing with a file that stays in use. */
+export function shelve(
+  database: DatabaseSpec,
+  shelf: Shelf,
+  from: string,
+  how: 'link' | 'copy',
+  time = new Date(),
+): string {
   const [place, suffix] = [folder(database, shelf), `-${basename(database.file)}`];
   // The date has no hyphen, and another database's name may end in this one's.
   const older = readdirSync(place).filter((name) => name.slice(name.indexOf('-')) === suffix);
-  const file = join(place, `${new Date().toISOString().replace(/[-:]/g, '')}${suffix}`);
+  const file = join(place, `${stampAt(time)}${suffix}`);
   try {
     (how === 'link' ? linkSync : copyFileSync)(from, file);
   } catch (error) {
@@ -52,7 +62,8 @@ export function shelve(database: DatabaseSpec, shelf: Shelf, from: string, how: 
   }
   flush(file);
   flush(place);
-  for (const name of older.sort().slice(0, 1 - KEPT_PER_DATABASE)) rmSync(join(place, name));
+  if (shelf === 'before-conversion')
+    for (const name of older.sort().slice(0, 1 - KEPT_PER_DATABASE)) rmSync(join(place, name));
   return file;
 }
 
@@ -93,12 +104,24 @@ export function keepReadablePart(database: DatabaseSpec, bytes: number): string 
   return kept;
 }
 
-/** Gives the name under which the previous file was set aside, if it was. */
-export function dropPrevious(database: DatabaseSpec, setAside: boolean): string | undefined {
+/** It is dated by when it went out of use, as are the other databases' files, however long each copy took. */
+function setPreviousAside(database: DatabaseSpec, suspect: Copy | undefined): string {
+  const time = statSync(labelFile(database), { throwIfNoEntry: false })?.mtime ?? new Date();
+  const file = setAsideFile(database, stampAt(time));
+  const shelved = statSync(file, { throwIfNoEntry: false });
+  // An earlier try may have got this far, or a clock that was set back may have used the name.
+  const isShelved = shelved?.ino === statSync(previousFile(database)).ino;
+  const date = shelved && !isShelved ? new Date() : time;
+  if (suspect) labelSuspect(database, stampAt(date), suspect);
+  return isShelved ? file : shelve(database, 'set-aside', previousFile(database), 'link', date);
+}
+
+/** Gives the name under which the previous file was set aside, if it was. It is to be compared if it holds `suspect`. */
+export function dropPrevious(database: DatabaseSpec, setAside: boolean, suspect?: Copy): string | undefined {
   const previous = previousFile(database);
   flush(database.file);
   const wasReplaced = statSync(previous).ino !== statSync(database.file).ino;
-  const kept = setAside && wasReplaced ? shelve(database, 'set-aside', previous, 'link') : undefined;
+  const kept = setAside && wasReplaced ? setPreviousAside(database, suspect) : undefined;
   if (wasReplaced) forgetDamage(database);
   rmSync(previous);
   rmSync(labelFile(database), { force: true });

@@ -23,6 +23,7 @@ import {
   withDatabase,
 } from './server';
 import { isShutOut } from './shut-out';
+import { observeSuspects } from './suspects';
 
 interface Server {
   database: Database;
@@ -60,6 +61,7 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
       problems: [...renewKeys(member, spec), ...(connection?.problems ?? []), ...northd],
       peerPort: spec.peerPort,
       note,
+      ...observeSuspects(spec),
     };
     return { database, address, running: { ovs: parseVersion(version), northd: note?.companion, baton } };
   });

@@ -7,6 +7,7 @@ import { judgeHealth } from '../decide/health';
 import { hasMaster } from '../decide/incidents';
 import { reportFailedStep } from '../decide/report';
 import { flushEvents, hasFreshEvents } from './history';
+import { pursueInquiry } from './inquiry';
 import { noteInstallation } from './last-seen';
 import { lockFile, type Member } from './member';
 import { observeLocal } from './observe-local';
@@ -42,6 +43,7 @@ async function settleOnce(member: Member, survey: Survey): Promise<Outcome> {
   if (!reviewed) return 'waiting';
   const { observed, step, standing } = reviewed;
   await publish(member, standing, observed.published);
+  pursueInquiry(member, observed, step);
   try {
     await takeStep(member, observed, step);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { connectTarget } from '../../ovsdb/targets';
+import { isSuspect } from '../decide/forks';
 import type { Observed } from '../decide/observed';
 import { advanceStep } from '../decide/promotion';
 import type { Step } from '../decide/step';
@@ -87,8 +88,11 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
       return;
     case 'drop-previous':
       for (const database of member.spec.databases.filter(({ key }) => key === step.key)) {
-        const kept = dropPrevious(database, step.setAside);
-        if (kept !== undefined)
+        const { copy, previous } = observed.databases.find(({ key }) => key === step.key) ?? {};
+        const suspect = copy && previous && isSuspect(previous, copy) ? previous : undefined;
+        const kept = dropPrevious(database, step.setAside, suspect);
+        // The history tells of a suspect once it is known to be worth it.
+        if (kept !== undefined && !suspect)
           noteEvent(member, { who: 'agent', what: 'set-aside', why: step.why, result: `kept ${kept}` });
       }
       return;

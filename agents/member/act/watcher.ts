@@ -8,6 +8,7 @@ import { takeLock } from '../../process/lock';
 import { watchDaemons } from './deaths';
 import { demote } from './demote';
 import { glance, glanceAtHealth } from './glance';
+import { callOffInquiry } from './inquiry';
 import { lockFile, type Member, runFile } from './member';
 import { promote } from './promote';
 import { guardQuorum } from './quorum-guard';
@@ -51,6 +52,7 @@ export async function watch(started: Member): Promise<void> {
 
   const { isInCharge, drain } = await serveRequests(started, async (request, caller) => {
     if (request === 'promote' || request === 'demote') {
+      callOffInquiry();
       await standIn(started, request, caller, (context, succeed) =>
         whileLocked({ ...started, ...context }, async (locked) => {
           const finish = (): Promise<void> => {

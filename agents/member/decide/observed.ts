@@ -1,6 +1,7 @@
 import type { Copy } from '../../../schemas/copy';
 import type { Floor } from '../../../schemas/floor';
 import type { LastSeen, PeerListener } from '../../../schemas/installation';
+import type { Fork, Suspect } from '../../../schemas/lost-writes';
 import type { MasterNote } from '../../../schemas/master-note';
 import type { MemberReport, Problem, SchemaId, Versions } from '../../../schemas/member-report';
 import type { SchemaConsent } from '../../../schemas/schema-consent';
@@ -32,6 +33,8 @@ export interface Database {
   connectionCurrent?: boolean;
   peerPort: number;
   note?: MasterNote;
+  forks?: Fork[];
+  suspects?: Suspect[];
   /** What only the operator can mend. */
   problems?: Problem[];
 }

@@ -17,10 +17,10 @@ export interface Standing {
 }
 
 function reportDatabase(database: Database): DatabaseReport {
-  const { live, installed, peerPort } = database;
+  const { live, installed, peerPort, forks, suspects } = database;
   const held = heldCopy(database);
   const unplaced = (held.kind === 'unplaced' && held.hasContent) || undefined;
-  return { live, installed, position: positionOf(held), unplaced, peerPort };
+  return { live, installed, position: positionOf(held), unplaced, peerPort, forks, suspects };
 }
 
 function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberReport, 'role'> {

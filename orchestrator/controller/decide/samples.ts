@@ -2,7 +2,7 @@ import type { Holdings } from '../../../schemas/controller';
 import { type LocationStatus, Phase } from '../../../schemas/location';
 import { Sync } from '../../../schemas/member-report';
 import { Role } from '../../../schemas/observed';
-import type { Status } from '../../../schemas/status';
+import type { MemberStatus, Status } from '../../../schemas/status';
 
 /** Each metric with its help. What is unknown has no sample, and is never given as 0. */
 export const METRICS = {
@@ -14,6 +14,7 @@ export const METRICS = {
   baton_member_sync: 'Whether the backup is in this state.',
   baton_member_promotable: 'Whether the running member may be promoted.',
   baton_member_schema_skew: "Whether the database's live schema differs from the installed one.",
+  baton_lost_rows: "How many rows of the table have lost writes in the member's set-aside files.",
   baton_location_phase: 'Whether the location is in this phase.',
   baton_location_node_phase: 'Whether the directory is in this phase on this node.',
   baton_location_last_validation_timestamp_seconds: 'When the location was last validated.',
@@ -38,6 +39,20 @@ const oneOf = (
   actual: string,
 ): Sample[] => states.map((state) => [name, { ...labels, [label]: state }, state === actual]);
 
+/** Of a file that only may hold lost writes, the number is unknown. */
+function sampleLostRows({ node, lostWrites }: MemberStatus): Sample[] {
+  const sums = new Map<string, Sample>();
+  for (const [database, { holds, rows }] of lostWrites.flatMap(({ databases }) =>
+    Object.entries(databases),
+  )) {
+    for (const [table, count] of holds === 'lost' ? Object.entries(rows) : []) {
+      const sum = count + Number(sums.get(`${database} ${table}`)?.[2] ?? 0);
+      sums.set(`${database} ${table}`, ['baton_lost_rows', { node, database, table }, sum]);
+    }
+  }
+  return [...sums.values()];
+}
+
 export function sampleStatus({ converged, quorum, problems, members, agent }: Status): Sample[] {
   const codes = problems.map(({ code }) => code);
   const samples: Sample[] = [['baton_quorum', {}, quorum]];
@@ -54,7 +69,7 @@ export function sampleStatus({ converged, quorum, problems, members, agent }: St
       if (installed)
         samples.push(['baton_member_schema_skew', { node, database }, live?.hash !== installed.hash]);
   }
-  return samples;
+  return [...samples, ...members.flatMap(sampleLostRows)];
 }
 
 /** `readTime` gives milliseconds since 1970 for ISO 8601. */

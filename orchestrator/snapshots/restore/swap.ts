@@ -1,6 +1,5 @@
 import { existsSync, linkSync, rmSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { moveDurably } from '../../../agents/files';
 import {
   forgetDamage,
@@ -44,14 +43,15 @@ export class Swap {
   /** The agent would go back to a previous file that was left, so that is made the current one first. */
   async setAside(): Promise<void> {
     const interrupted = this.spec.databases.filter(readPrevious);
+    // The files of one set share a date, and names on the shelf tell milliseconds apart, and no less.
+    const first = new Date();
+    const second = new Date(first.getTime() + 1);
     for (const database of interrupted) {
-      await this.shelve(database);
+      await this.shelve(database, first);
       restorePrevious(database);
-      // Names on the shelf tell milliseconds apart, and no less.
-      await sleep(2);
     }
     markConverting(this.spec, false);
-    for (const database of this.spec.databases) await this.shelve(database);
+    for (const database of this.spec.databases) await this.shelve(database, second);
   }
 
   place(): void {
@@ -77,8 +77,8 @@ export class Swap {
     }
   }
 
-  private async shelve(database: DatabaseSpec): Promise<void> {
+  private async shelve(database: DatabaseSpec, time: Date): Promise<void> {
     if (await isWorthKeeping(database.file))
-      this.shelved.set(database, shelve(database, 'set-aside', database.file, 'link'));
+      this.shelved.set(database, shelve(database, 'set-aside', database.file, 'link', time));
   }
 }

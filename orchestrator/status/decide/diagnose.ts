@@ -8,6 +8,7 @@ import { describeUpdate } from '../../update/decide/describe';
 import { listInOrder } from '../../update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findLocationNotes } from './location-findings';
+import { findLostWrites, listLostWrites } from './lost-writes';
 import { findMemberProblems } from './member-findings';
 import { findPackageNotes } from './package-findings';
 import { findUpdateNotes, findUpdateProblems } from './update-findings';
@@ -35,6 +36,7 @@ function describeMember(member: Member): MemberStatus {
     installed: spellOut(report?.installed),
     running: spellOut(current?.running),
     unfit: current?.unfit ?? null,
+    lostWrites: listLostWrites(member),
   };
 }
 
@@ -70,6 +72,7 @@ export function diagnose(
     ...findUpdateProblems(cluster, update),
     ...findClusterProblems(cluster, failureTimeout, adoption),
     ...members.flatMap((member) => findMemberProblems(cluster, member)),
+    ...members.flatMap((member) => findLostWrites(cluster, member)),
   ];
   const claims = describeClaims(cluster);
   const served = problems.length > 0 ? 'degraded' : 'healthy';

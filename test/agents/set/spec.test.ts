@@ -64,9 +64,9 @@ test("a database's shelved files do not push out those of one whose name ends al
   vi.useFakeTimers();
   for (const database of [long!, ...Array(7).fill(short)]) {
     writeFileSync(database.file, '');
-    shelve(database, 'set-aside', database.file, 'copy');
+    shelve(database, 'before-conversion', database.file, 'copy');
     vi.advanceTimersByTime(1000);
   }
-  const kept = readdirSync(join(folder, 'baton/set-aside')).map((name) => name.replace(/^.*?-/, ''));
+  const kept = readdirSync(join(folder, 'baton/before-conversion')).map((name) => name.replace(/^.*?-/, ''));
   expect(kept).toEqual(['old-a.db', ...Array(5).fill('a.db')]);
 });
