@@ -3,7 +3,7 @@ import type { Holdings } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
 import type { Sighting } from '../cluster/observe';
 import { createSnapshot } from '../snapshots/create';
-import { listSnapshots } from '../snapshots/list';
+import { leaveOutForeign, readCatalogue, summarise } from '../snapshots/list';
 import { findLocation, requireLocations } from '../snapshots/locations/registry';
 import { pruneSnapshots } from '../snapshots/prune';
 import { findSnapshotDue, findWhyNotNow } from './decide/schedule';
@@ -28,7 +28,7 @@ export async function snapshotWhenDue(
   if (interval === 0 && listEvery === Infinity) return { dueIn: Infinity };
 
   const choice = { ...loginOf(settings), location: name, signal };
-  const { snapshots, problems } = await listSnapshots(seen, choice);
+  const { snapshots, problems } = summarise(leaveOutForeign(await readCatalogue(seen, choice)));
   const unread = problems.find(({ code }) => code === 'location-unread');
   if (unread) return { dueIn: 0, error: unread.why };
   const times = snapshots.map(({ created, reason }) => ({ created: Date.parse(created), reason }));

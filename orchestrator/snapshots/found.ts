@@ -16,6 +16,8 @@ export interface Copy {
 
 export interface Found extends ListedSnapshot {
   copies: Copy[];
+  /** That of its data's positions, if it has any. */
+  history?: string;
   /** Set if no copy's manifest can be read. */
   flaw?: Refused;
   /** Set for a member's kept files, which are in no location. */

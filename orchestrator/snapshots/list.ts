@@ -6,6 +6,7 @@ import type { Sighting } from '../cluster/observe';
 import { CommandError, Exit, Refusal } from '../exit';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
+import { chooseLatest, isOwn } from './decide/ownership';
 import { readPlainFile } from './files/read-file';
 import type { Copy, Found } from './found';
 import { findKept } from './kept';
@@ -23,6 +24,8 @@ export interface Catalogue {
   found: Found[];
   problems: Problem[];
   stores: Store[];
+  /** The cluster's own, if it has one yet. */
+  history?: string;
 }
 
 /** The address of a bucket, as people know it. */
@@ -52,11 +55,12 @@ function describe(
     bytes: manifest?.databases.reduce((sum, { bytes }) => sum + bytes, 0) ?? 0,
     databases: manifest?.databases.map(({ key }) => key) ?? [],
     copies,
+    history: manifest?.databases[0]?.position?.history,
     flaw,
   };
 }
 
-async function findStored(store: Store): Promise<Omit<Catalogue, 'stores'>> {
+async function findStored(store: Store): Promise<Pick<Catalogue, 'found' | 'problems'>> {
   const location = store.location.name;
   try {
     const { snapshots, warnings } = await store.list();
@@ -89,7 +93,13 @@ export async function readCatalogue(seen: Sighting, scope: Scope): Promise<Catal
     found: parts.flatMap(({ found }) => found).sort(newestFirst),
     problems: parts.flatMap(({ problems }) => problems),
     stores,
+    history: Object.values(seen.cluster.floor?.positions ?? {})[0]?.history,
   };
+}
+
+/** Without the snapshots that another cluster may have put in a location that both use. */
+export function leaveOutForeign(catalogue: Catalogue): Catalogue {
+  return { ...catalogue, found: catalogue.found.filter((each) => isOwn(each, catalogue.history)) };
 }
 
 /** A snapshot whose manifest cannot be read is a problem, and no snapshot. */
@@ -133,8 +143,9 @@ export async function findSnapshot(
 ): Promise<{ found: Found; warnings: Problem[] }> {
   if (isFolder(name)) return { found: await findInFolder(name), warnings: [] };
   const latest = name === LATEST;
-  const { found: all, problems } = await readCatalogue(seen, { ...scope, kept: !latest });
-  const found = latest ? all[0] : all.find((each) => each.name === name);
+  const catalogue = await readCatalogue(seen, { ...scope, kept: !latest });
+  const { found: all, problems } = catalogue;
+  const found = latest ? chooseLatest(all, catalogue.history) : all.find((each) => each.name === name);
   const unread = problems.find(({ code }) => code === 'location-unread');
   if (latest && unread) {
     const why = `the latest snapshot cannot be told, since ${unread.why}; name one, or a --location`;

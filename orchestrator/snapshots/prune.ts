@@ -2,7 +2,7 @@ import { messageOf } from '../../agents/errors';
 import type { Pruning, SnapshotReason } from '../../schemas/snapshot';
 import type { Sighting } from '../cluster/observe';
 import { chooseExpired } from './decide/retention';
-import { type Catalogue, readCatalogue, summarise } from './list';
+import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
 import type { LocationChoice } from './locations/open';
 
 export interface Pruner extends LocationChoice {
@@ -19,10 +19,12 @@ export interface Pruner extends LocationChoice {
 /** One whose manifest cannot be read may be a later Baton's: it neither counts nor goes. */
 export function listExpired(catalogue: Catalogue, { keep, olderThan, reason }: Pruner): Pruning['removed'] {
   const since = olderThan === undefined ? undefined : new Date(Date.now() - olderThan).toISOString();
-  return chooseExpired(summarise(catalogue).snapshots, { keep, since, reason }).map(({ name, location }) => ({
-    name,
-    location: location ?? '',
-  }));
+  return chooseExpired(summarise(leaveOutForeign(catalogue)).snapshots, { keep, since, reason }).map(
+    ({ name, location }) => ({
+      name,
+      location: location ?? '',
+    }),
+  );
 }
 
 /** Also clears away what writers that died have left. */
