@@ -5,6 +5,9 @@ const EVENTS_KEPT = 40;
 export const COMMANDS_KEPT = 20;
 const LONGEST_TEXT = 240;
 
+/** The kind of event that status makes a note of. */
+export const RECORDS_RESTORED = 'records-restored';
+
 export const HistoryEvent = z.object({
   /** ISO 8601, in UTC, by the clock of `node`. */
   time: z.string(),

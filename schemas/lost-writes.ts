@@ -28,11 +28,12 @@ export type Promotions = z.infer<typeof Promotions>;
  * - pending: it has not been compared yet
  * - nothing: it stays only since another file of its set does
  * - lost: writes that came after the fork
+ * - damaged: it cannot be read to its end
  * - unknown: it cannot be told
  */
 export const Verdict = z.object({
   /** A later Baton may have other values. */
-  holds: z.catch(z.enum(['pending', 'nothing', 'lost', 'unknown']), 'unknown'),
+  holds: z.catch(z.enum(['pending', 'nothing', 'lost', 'damaged', 'unknown']), 'unknown'),
   /** By table, the rows that were written after the fork; if that is unknown, those that differed from the new copy. */
   rows: z.record(z.string(), z.int()),
 });

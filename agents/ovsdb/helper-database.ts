@@ -6,7 +6,7 @@ import { readRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
 import { formatDatabaseFile } from './database-file';
 import type { JsonRpc } from './json-rpc';
-import { transact } from './transact';
+import { transact, TransactionError } from './transact';
 
 // A second database in each server. It holds the options of the peer listener, which only a row can
 // give, and tells a peer whom it has reached and which schema is installed there. It is never replicated,
@@ -110,4 +110,38 @@ export async function writeNote(
 ): Promise<void> {
   const row = { note: note ? JSON.stringify(note) : '' };
   await transact(session, HELPER_NAME, [{ op: 'update', table: 'Member', where: [], row }], deadline);
+}
+
+/** Gives the note once its text is no longer `known`, or after `waitMilliseconds`. */
+export async function awaitNote(
+  session: JsonRpc,
+  known: string | undefined,
+  waitMilliseconds: number,
+  deadline: Deadline,
+): Promise<{ text: string | undefined; note?: MasterNote }> {
+  const row = { table: 'Member', where: [], columns: ['note'] };
+  const wait = { op: 'wait', ...row, until: '!=', rows: [{ note: known }], timeout: waitMilliseconds };
+  const operations = [...(known === undefined ? [] : [wait]), { op: 'select', ...row }];
+  try {
+    const results = await transact(session, HELPER_NAME, operations, deadline);
+    const text = z.parse(z.string(), results.at(-1)?.rows?.[0]?.note);
+    return { text, note: valueOf(readRecord(MasterNote, text)) };
+  } catch (error) {
+    if (error instanceof TransactionError && error.reason === 'timed out') return { text: known };
+    throw error;
+  }
+}
+
+/** Says whether the server has a note, which now has `change`. It needs no lock, since it overwrites no other change. */
+export async function amendNote(
+  session: JsonRpc,
+  change: Partial<MasterNote>,
+  deadline: Deadline,
+): Promise<boolean> {
+  const { text, note } = await awaitNote(session, undefined, 0, deadline);
+  const amended = JSON.stringify({ ...note, ...change });
+  if (!note || amended === text) return note !== undefined;
+  const update = { op: 'update', table: 'Member', where: [['note', '==', text]], row: { note: amended } };
+  const [result] = await transact(session, HELPER_NAME, [update], deadline);
+  return result?.count === 1 || amendNote(session, change, deadline);
 }

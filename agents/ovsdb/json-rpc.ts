@@ -49,6 +49,7 @@ export class JsonRpc {
   private readonly calls = new Map<unknown, Call>();
   private nextId = 0;
   private failure: Error | undefined;
+  private listener: { notice: () => void; end: () => void } | undefined;
 
   private constructor(
     private readonly socket: Socket,
@@ -123,6 +124,11 @@ export class JsonRpc {
     return Promise.all(calls);
   }
 
+  /** Calls `notice` at each notification, such as a monitor's update, and resolves when the session ends. */
+  listen(notice: () => void): Promise<void> {
+    return this.failure ? Promise.resolve() : new Promise((end) => (this.listener = { notice, end }));
+  }
+
   close(): void {
     // A server warns of each TLS session that just breaks off. One that owes an answer may not be reading.
     if ('authorized' in this.socket && this.socket.authorized === true && this.calls.size === 0)
@@ -132,6 +138,7 @@ export class JsonRpc {
 
   private receive({ id, method, params, result, error }: z.infer<typeof Message>): void {
     if (method === 'echo') this.socket.write(formatJson({ id, result: params, error: null }));
+    else if (method !== undefined) this.listener?.notice();
     if (method !== undefined) return;
     const call = this.calls.get(id);
     if (error === null || error === undefined) call?.resolve(result);
@@ -145,6 +152,7 @@ export class JsonRpc {
     this.failure ??= error;
     for (const call of this.calls.values()) call.reject(this.failure);
     this.socket.destroy();
+    this.listener?.end();
   }
 }
 

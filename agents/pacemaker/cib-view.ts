@@ -1,11 +1,13 @@
 import { Floor } from '../../schemas/floor';
 import { LastSeen, seenKey } from '../../schemas/installation';
+import { Lagging, laggingKey } from '../../schemas/lagging';
 import { MemberReport } from '../../schemas/member-report';
 import { floorKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { readRecord, valueOf } from '../../schemas/record';
 import { consentKey, SchemaConsent } from '../../schemas/schema-consent';
 import { findGuest, isVacated } from '../bundle';
 import type { Observed } from '../member/decide/observed';
+import type { Records } from '../member/decide/rewind';
 import type { Board } from '../member/decide/successor';
 import { raiseToUnheldSeal } from '../member/decide/unheld-seal';
 import { readProperty } from './attribute-sets';
@@ -14,7 +16,7 @@ import type { Cib } from './cib';
 import { listEligible } from './eligibility';
 import type { ResourceIds } from './own-constraints';
 import { runsWithoutQuorum } from './quorum';
-import { readStored } from './records';
+import { readRecords, readStored } from './records';
 import { readPairs, readXml, select, type XmlElement } from './xml';
 
 export interface NodeView {
@@ -48,6 +50,9 @@ export interface CibView {
   configured: boolean;
   floor?: Floor;
   floorRecord?: Observed['floorRecord'];
+  /** The texts of its lasting records. */
+  records: Records;
+  lagging?: Observed['lagging'];
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last, if the resource took that agent's place. */
   stockMaster?: string;
@@ -140,6 +145,13 @@ export function readCibView(text: string, resource: string): CibView {
   return {
     configured: wrappers.length > 0,
     ...readFloor(whole, resource, reasons),
+    records: readRecords(whole, resource),
+    lagging: Object.fromEntries(
+      nodes.flatMap(({ name }) => {
+        const record = valueOf(readStored(whole, Lagging, laggingKey(resource, name)));
+        return record ? [[name, record]] : [];
+      }),
+    ),
     consent: valueOf(readStored(whole, SchemaConsent, consentKey(resource))),
     stockMaster: readStockMaster(whole, wrappers),
     inquorate: runsWithoutQuorum(whole) || undefined,

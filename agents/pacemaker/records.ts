@@ -1,7 +1,8 @@
 import type * as z from 'zod/mini';
+import { laggingKey } from '../../schemas/lagging';
 import { recordId, recordsId } from '../../schemas/names';
 import { formatRecord, readRecord, type Stored } from '../../schemas/record';
-import { type Cib, creation, newValue, sectionOf } from './cib';
+import { type Cib, creation, deletion, findById, newValue, sectionOf } from './cib';
 import { element, type Markup, select, type XmlElement } from './xml';
 
 // Records are the meta attributes of a resource template that nothing uses. As cluster properties, each
@@ -39,6 +40,45 @@ export function storing(cib: Cib, resource: string, name: string, record: object
   const present = findStored(cib, name);
   if (present) return newValue(present, value);
   const pair = recordMarkup(name, value);
-  const set = listSets(cib).find(({ attributes }) => attributes.id === setId(resource));
+  const set = findSet(cib, resource);
   return set ? creation(set, pair) : creation(sectionOf(cib, 'resources'), templateMarkup(resource, pair));
+}
+
+const findSet = (cib: Cib, resource: string): XmlElement | undefined =>
+  listSets(cib).find(({ attributes }) => attributes.id === setId(resource));
+
+/** Who lags is true only of the moment, and its writers put it right themselves. */
+function listLasting(cib: Cib, resource: string): XmlElement[] {
+  const set = findSet(cib, resource);
+  const pairs = set ? select(set, 'nvpair') : [];
+  return pairs.filter(({ attributes }) => !attributes.name?.startsWith(laggingKey(resource, '')));
+}
+
+/** The texts of one resource's lasting records, by name. */
+export const readRecords = (cib: Cib, resource: string): Record<string, string> =>
+  Object.fromEntries(
+    listLasting(cib, resource).map(({ attributes: { name = '', value = '' } }) => [name, value]),
+  );
+
+/** The changes that leave just `records` as the resource's lasting ones. */
+export function replacingRecords(cib: Cib, resource: string, records: Record<string, string>): Markup[] {
+  const [set, present] = [findSet(cib, resource), readRecords(cib, resource)];
+  const added = Object.entries(records).flatMap(([name, value]) =>
+    name in present ? [] : recordMarkup(name, value),
+  );
+  if (set) {
+    const changed = listLasting(cib, resource).flatMap((pair) => {
+      const value = records[pair.attributes.name ?? ''];
+      return value === pair.attributes.value
+        ? []
+        : value === undefined
+          ? deletion(pair)
+          : newValue(pair, value);
+    });
+    return [...changed, ...added.map((pair, at) => creation(set, pair, at))];
+  }
+  const template = findById(cib, recordsId(resource));
+  return template
+    ? [creation(template, element('meta_attributes', { id: setId(resource) }, ...added))]
+    : [creation(sectionOf(cib, 'resources'), templateMarkup(resource, ...added))];
 }

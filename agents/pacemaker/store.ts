@@ -3,21 +3,23 @@ import type * as z from 'zod/mini';
 import type { Floor } from '../../schemas/floor';
 import { addEvents, History, type HistoryEvent } from '../../schemas/history';
 import { LastSeen, seenKey } from '../../schemas/installation';
+import { type Lagging, laggingKey } from '../../schemas/lagging';
 import type { MemberReport } from '../../schemas/member-report';
 import { floorKey, historyKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { formatRecord, valueOf } from '../../schemas/record';
 import type { Deadline } from '../deadline';
 import type { Ruling } from '../member/decide/arbiter';
+import type { Records } from '../member/decide/rewind';
 import { UNFIT_SCORE } from '../member/decide/score';
 import type { Invocation } from '../ocf/invocation';
 import { runTool, ToolError } from '../process/run-tool';
 import { isManagedOn } from './board';
-import { buildPatch, type Cib } from './cib';
+import { buildPatch, type Cib, findById } from './cib';
 import { type CibView, readCibView, type Steering } from './cib-view';
 import { enacting } from './claims';
 import { guardByQuorum } from './quorum';
-import { readStored, recordMarkup, templateMarkup } from './records';
-import { readXml, xpathText } from './xml';
+import { readRecords, readStored, recordMarkup, replacingRecords, templateMarkup } from './records';
+import { type Markup, readXml, xpathText } from './xml';
 
 /** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */
 export interface Store {
@@ -25,6 +27,8 @@ export interface Store {
   /** Run by hand, outside any cluster. */
   alone: boolean;
   read(deadline: Deadline): Promise<CibView>;
+  /** Undefined if the cluster does not have the resource. */
+  readRecords(deadline: Deadline): Promise<{ cib: Cib; records: Records } | undefined>;
   writeReport(report: MemberReport, deadline: Deadline): Promise<void>;
   writeScore(score: string, deadline: Deadline): Promise<void>;
   clearReseed(deadline: Deadline): Promise<void>;
@@ -42,7 +46,9 @@ export interface Store {
   writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
   writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
-  /** Also throws, with nothing changed, if the CIB is no longer the one in `seen`. */
+  writeLagging(lagging: Lagging, deadline: Deadline): Promise<void>;
+  /** These also throw, with nothing changed, if the CIB is no longer the one that was `seen`. */
+  replaceRecords(seen: Cib, records: Records, deadline: Deadline): Promise<void>;
   enact(seen: Steering, ruling: Ruling, deadline: Deadline): Promise<void>;
 }
 
@@ -83,9 +89,17 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
       deadline,
     );
   };
+  const patch = async (seen: Cib, changes: Markup[], deadline: Deadline): Promise<void> => {
+    await requireQuorum(deadline);
+    await runTool('cibadmin', ['--patch', '--xml-pipe'], deadline, { input: buildPatch(seen, changes).xml });
+  };
   return {
     node,
     alone: false,
+    async readRecords(deadline) {
+      const cib = await queryCib(deadline);
+      return findById(cib, resource) && { cib, records: readRecords(cib, resource) };
+    },
     read: async (deadline) => readCibView(await runTool('cibadmin', ['--query'], deadline), resource),
     writeReport: (report, deadline) =>
       writeAttribute(reportAttribute(resource), formatRecord(report), deadline),
@@ -126,11 +140,11 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
       await readOwn(LastSeen, name, deadline);
       await store(name, seen, deadline);
     },
-    async enact({ cib, resource: ids, board }, ruling, deadline) {
-      await requireQuorum(deadline);
-      const patch = buildPatch(cib, enacting(cib, ids, board.claims, ruling));
-      await runTool('cibadmin', ['--patch', '--xml-text', patch.xml], deadline);
-    },
+    writeLagging: (lagging, deadline) => store(laggingKey(resource, node), lagging, deadline),
+    replaceRecords: (cib, records, deadline) =>
+      patch(cib, replacingRecords(cib, resource, records), deadline),
+    enact: ({ cib, resource: ids, board }, ruling, deadline) =>
+      patch(cib, enacting(cib, ids, board.claims, ruling), deadline),
     async addHistory(events, deadline) {
       const name = historyKey(resource, node);
       await store(name, addEvents(await readOwn(History, name, deadline), events), deadline);
@@ -144,7 +158,8 @@ function loneStore(node: string): Store {
   return {
     node,
     alone: true,
-    read: () => Promise.resolve({ configured: false, nodes: [{ name: node, eligible: true }] }),
+    read: () => Promise.resolve({ configured: false, records: {}, nodes: [{ name: node, eligible: true }] }),
+    readRecords: () => Promise.resolve(undefined),
     writeReport: nothing,
     writeScore: nothing,
     clearReseed: nothing,
@@ -157,6 +172,8 @@ function loneStore(node: string): Store {
     addHistory: nothing,
     writeLastSeen: nothing,
     writeFloor: nothing,
+    writeLagging: nothing,
+    replaceRecords: nothing,
     enact: nothing,
   };
 }

@@ -13,6 +13,7 @@ export class ToolError extends Error {}
 
 export interface ToolOptions {
   environment?: Record<string, string>;
+  input?: string;
   /** An open file that the tool gets as descriptor 3. */
   descriptor?: number;
   /** For one of OVS's tools: the most that it may take, in bytes. */
@@ -48,9 +49,16 @@ export function runTool(
     const [program, operands] = bound?.command(words) ?? [tool, words];
     const child = spawn(program, operands, {
       env: { ...toolEnvironment(), ...options.environment },
-      stdio: ['ignore', 'pipe', 'pipe', options.descriptor ?? 'ignore'],
+      stdio: [
+        options.input === undefined ? 'ignore' : 'pipe',
+        'pipe',
+        'pipe',
+        options.descriptor ?? 'ignore',
+      ],
     });
     bound?.watch(child);
+    // Its exit status tells why it stopped reading.
+    child.stdin?.on('error', () => undefined).end(options.input);
     const output: Buffer[] = [];
     const errors: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => output.push(chunk));

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Markup } from '../../agents/pacemaker/xml';
 import { type Adoption, adoptionKey, type AgentKind, type NodeStep } from '../../schemas/adoption';
 import { seenKey } from '../../schemas/installation';
+import { laggingKey } from '../../schemas/lagging';
 import { floorKey } from '../../schemas/names';
 import type { Position } from '../../schemas/position';
 import { consentKey } from '../../schemas/schema-consent';
@@ -178,7 +179,7 @@ function release(run: Run): Promise<void> {
       adoptionKey(id),
       floorKey(id),
       consentKey(id),
-      ...cluster.members.map(({ node }) => seenKey(id, node)),
+      ...cluster.members.flatMap(({ node }) => [seenKey(id, node), laggingKey(id, node)]),
     ];
     return [...changes, ...names.flatMap((name) => findStored(cib, name) ?? []).map(deletion)];
   });

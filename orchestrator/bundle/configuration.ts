@@ -9,6 +9,8 @@ import { idOf, type Resource } from '../cluster/resource';
 import { refuse, type Refused } from '../decide/progress';
 
 const LABEL = '--label=baton.restarted=';
+/** For hanging up the last master's clients. */
+const NET_RAW = '--cap-add=NET_RAW';
 
 function findParts(cib: Cib, { id }: Resource): { bundle: XmlElement; runtime: XmlElement } {
   const bundle = findBundle(cib, id);
@@ -50,7 +52,8 @@ export function restartingContainers(cib: Cib, resource: Resource, containers?: 
   const { bundle, runtime } = findParts(cib, resource);
   const edits = new Edits(cib);
   const options = (runtime.attributes.options ?? '').replace(new RegExp(`\\s*${LABEL}\\S*`), '');
-  edits.set(runtime, 'options', `${options} ${LABEL}${cib.root.attributes.epoch ?? ''}`.trim());
+  const capability = options.includes(NET_RAW) ? '' : ` ${NET_RAW}`;
+  edits.set(runtime, 'options', `${options}${capability} ${LABEL}${cib.root.attributes.epoch ?? ''}`.trim());
   const [storage] = select(bundle, 'storage');
   const targets = select(bundle, 'storage', 'storage-mapping').map(
     ({ attributes }) => attributes['target-dir'],

@@ -5,9 +5,11 @@ import { observe } from '../cluster/observe';
 import { listResources } from '../cluster/resource';
 import { nameResource } from '../decide/name-resource';
 import { CommandError, Exit } from '../exit';
+import { mergeHistories } from '../history/read';
 import { readLocations } from '../snapshots/locations/registry';
 import { readStandings } from '../snapshots/locations/validate';
 import { diagnose } from '../status/decide/diagnose';
+import { findRecordNotes } from '../status/decide/record-findings';
 import { exitCodeOf } from '../status/exit-code';
 import { formatStatus } from '../status/format';
 import { confirmHealth } from '../status/probe-vip';
@@ -28,9 +30,10 @@ async function readStatus(name: string | undefined): Promise<Status> {
   const { cib, cluster, resource } = sighting;
   const locations = readLocations(cib, resource.id) ? await readStandings(sighting) : null;
   const adoption = explainUnfinishedAdoption(cib, resource.id);
+  const recordNotes = findRecordNotes(mergeHistories(cib, resource.id).events, cluster.now, Date.parse);
   const status = await confirmHealth(
     sighting,
-    diagnose(cluster, resource.failureTimeout, { locations, adoption }),
+    diagnose(cluster, resource.failureTimeout, { locations, adoption, recordNotes }),
   );
   return listResources(cib).length > 1 ? nameResource(status) : status;
 }

@@ -8,6 +8,7 @@ import type { ControllerSettings } from '../../schemas/controller-parameters';
 import { observe } from '../cluster/observe';
 import { readStandings } from '../snapshots/locations/validate';
 import { diagnose } from '../status/decide/diagnose';
+import { confirmHealth } from '../status/probe-vip';
 import { METRICS, type Sample, sampleHoldings, sampleLocations, sampleStatus } from './decide/samples';
 import type { Repeater } from './repeat';
 
@@ -15,7 +16,7 @@ import type { Repeater } from './repeat';
 const FRESH_MILLISECONDS = 1000;
 const MOST_CONNECTIONS = 32;
 
-/** It asks Pacemaker only, and never a location. */
+/** It asks Pacemaker and the VIP, and never a location. */
 async function sampleCluster(resource: string): Promise<Sample[]> {
   try {
     const seen = await observe(resource);
@@ -24,7 +25,7 @@ async function sampleCluster(resource: string): Promise<Sample[]> {
       .catch(() => []);
     return [
       ['baton_cluster_readable', {}, true],
-      ...sampleStatus(diagnose(seen.cluster)),
+      ...sampleStatus(await confirmHealth(seen, diagnose(seen.cluster))),
       ...sampleLocations(locations, Date.parse),
     ];
   } catch {

@@ -3,6 +3,7 @@ import { readClaims, storingClaims } from '../../agents/pacemaker/claims';
 import { type Markup, select } from '../../agents/pacemaker/xml';
 import { commandsKey } from '../../schemas/command-history';
 import { seenKey } from '../../schemas/installation';
+import { laggingKey } from '../../schemas/lagging';
 import { floorKey, historyKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../schemas/names';
 import { valueOf } from '../../schemas/record';
 import { UpdateRecord, updateKey } from '../../schemas/update-record';
@@ -63,6 +64,12 @@ function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {
   return seen ? [{ summary: 'what it last had installed', change: deletion(seen) }] : [];
 }
 
+/** The master rewrites its own list without a node that is gone. */
+function findLagging(cib: Cib, resource: string, node: string): Trace[] {
+  const own = findStored(cib, laggingKey(resource, node));
+  return own ? [{ summary: 'its list of the backups that lagged behind it', change: deletion(own) }] : [];
+}
+
 /** Not while an update is running: that one stops for a member that is gone, and its resume drops it. */
 function findInUpdate(cib: Cib, resource: string, node: string): Trace[] {
   const name = updateKey(resource);
@@ -104,6 +111,7 @@ export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] 
     ...findInHistories(cib, resource.id, node),
     ...findInFloor(cib, resource.id, node),
     ...findLastSeen(cib, resource.id, node),
+    ...findLagging(cib, resource.id, node),
     ...findInUpdate(cib, resource.id, node),
     ...findClaims(cib, resource.id, node),
     ...findConstraints(cib, resource, node),

@@ -64,22 +64,26 @@ async function runGrowth(lab: Lab) {
   await remove(lab);
 }
 
+function addPause(event: string, who: Contender, { pause, deafness }) {
+  results.add(`${event}: pause, s`, who, pause);
+  results.add(`${event}: deafness, s`, who, deafness);
+}
+
 async function addUpdate(lab: Lab, size: string) {
-  const { pause, seconds } = await measureUpdate(lab);
-  results.add(`Update that converts, ${size}: pause, s`, 'baton', pause);
+  const { seconds, ...pause } = await measureUpdate(lab);
+  addPause(`Update that converts, ${size}`, 'baton', pause);
   results.add(`Update that converts, ${size}: whole time, s`, 'baton', seconds);
 }
 
 async function runSmall(lab: Lab, who: Contender) {
-  const add = (usual: number, measure: string, run: (share: number) => Promise<number>) =>
-    repeat(usual, async (share) => results.add(measure, who, await run(share)));
+  const add = (usual: number, event: string, run) =>
+    repeat(usual, async (share) => addPause(event, who, await run(share)));
   await deploy(lab, who);
-  if (wants('switchover')) await add(9, 'Switchover by a ban, small: pause, s', () => measureBan(lab, who));
+  if (wants('switchover')) await add(9, 'Switchover by a ban, small', () => measureBan(lab, who));
   if (who === 'floor') return;
   if (wants('monitor')) await addMonitor(lab, who, 'small');
-  if (wants('kill'))
-    await add(5, 'Southbound server killed: pause, s', (share) => measureKill(lab, who, share));
-  if (wants('power')) await add(3, 'Power cut of the master: pause, s', () => measurePowerCut(lab, who));
+  if (wants('kill')) await add(5, 'Southbound server killed', (share) => measureKill(lab, who, share));
+  if (wants('power')) await add(3, 'Power cut of the master', () => measurePowerCut(lab, who));
   if (who === 'stock') return;
   if (wants('status')) {
     const measure = '`baton status` against `pcs status`, ms';
@@ -122,15 +126,11 @@ async function runLarge(lab: Lab, who: Contender) {
   await deployFlows(lab, who, 200_000);
   if (wants('monitor')) await addMonitor(lab, who, 'large');
   if (wants('large')) {
-    await repeat(3, async () =>
-      results.add('Switchover by a ban, large: pause, s', who, await measureBan(lab, who)),
-    );
+    await repeat(3, async () => addPause('Switchover by a ban, large', who, await measureBan(lab, who)));
   }
   if (who === 'stock') return;
   if (wants('large'))
-    await repeat(3, async () =>
-      results.add('`baton switchover`, large: pause, s', who, await measureSwitchover(lab)),
-    );
+    await repeat(3, async () => addPause('`baton switchover`, large', who, await measureSwitchover(lab)));
   if (!sizes) return;
   await addUpdate(lab, 'large');
   await addMemory(lab, 200_000);

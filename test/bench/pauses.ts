@@ -5,7 +5,8 @@ import { startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { readRelease } from '../../orchestrator/lab/release';
 import { awaitSync, CLONE, type Contender, findMaster, sh, waitFor } from './contenders';
 
-// Each measure gives the longest time, in seconds, in which one database acknowledged no write through the VIP.
+// Each measure gives the longest time, in seconds, in which one database acknowledged no write through the VIP, and in
+// which a client that only listens had not heard of one.
 
 const MONITOR_MILLISECONDS = 10_000;
 /** What an agent does in the wake of one run must not fall into the next. */
@@ -22,7 +23,7 @@ async function underLedger(lab: Lab, contender: Contender, disturb: (master: str
   } finally {
     await ledger.stop();
   }
-  return ledger.longestPauseMs / 1000;
+  return { pause: ledger.longestPauseMs / 1000, deafness: ledger.longestDeafnessMs / 1000 };
 }
 
 async function awaitMove(lab: Lab, old: string, members?: number) {
@@ -83,5 +84,5 @@ export async function measureUpdate(lab: Lab) {
     await sh(lab, 'n1', `baton update --yes --run '${install}'`);
     seconds = (performance.now() - began) / 1000;
   });
-  return { pause, seconds };
+  return { ...pause, seconds };
 }

@@ -108,6 +108,9 @@ export async function ledgerForTest(lab: Lab) {
   return ledger;
 }
 
+export const formatPause = ({ longestPauseMs, longestDeafnessMs }) =>
+  `longest pause ${longestPauseMs} ms, longest deafness ${longestDeafnessMs} ms`;
+
 export async function expectNothingLost(ledger) {
   await ledger.progress();
   const report = await ledger.finish();

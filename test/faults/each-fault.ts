@@ -21,8 +21,10 @@ export function testEachFault(faults: Fault[], nodes = 3) {
   for (const fault of faults) {
     test(fault.name, async () => {
       if (!lab) stage = await setStage((lab = await Lab.up({ nodes })), 1);
-      const { acknowledged, lost, seconds } = await survive(stage, fault);
-      console.log(`${acknowledged} acknowledged, ${lost} lost, converged after ${seconds.toFixed(0)} s`);
+      const { acknowledged, lost, kept, seconds, longestDeafnessMs } = await survive(stage, fault);
+      console.log(
+        `${acknowledged} acknowledged, ${lost} lost, ${kept} kept, deaf for ${longestDeafnessMs} ms, converged after ${seconds.toFixed(0)} s`,
+      );
       expect(acknowledged).toBeGreaterThan(lost);
     });
   }

@@ -14,10 +14,12 @@ import { faultsNamed } from './catalogue';
 import { DATA_FAULTS } from './data-faults';
 import { testEachFault } from './each-fault';
 import { setStage } from './harness';
+import { LAG_FAULTS } from './lag-faults';
 import { LOSS_FAULTS, rot } from './loss-faults';
 import { OPERATOR_FAULTS } from './operator-faults';
 import { POWER_FAULTS } from './power-faults';
 import { PROCESS_FAULTS } from './process-faults';
+import { RECORD_FAULTS } from './record-faults';
 import { becomes, powerBack, standby, until } from './tools';
 
 describe('power and network', () => testEachFault(POWER_FAULTS));
@@ -25,6 +27,8 @@ describe('processes', () => testEachFault(PROCESS_FAULTS));
 describe('files and data', () => testEachFault(DATA_FAULTS));
 describe('operators', () => testEachFault(OPERATOR_FAULTS));
 describe('silent losses', () => testEachFault(LOSS_FAULTS));
+describe('lag', () => testEachFault(LAG_FAULTS));
+describe('records', () => testEachFault(RECORD_FAULTS));
 
 const POWER_CUTS = faultsNamed(
   'a power cut of the master',

@@ -5,7 +5,11 @@ import { type Ledger, startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { formatReport } from '../../orchestrator/lab/ledger/report';
 import type { Release } from '../../orchestrator/lab/release';
 import { backupsOf, converged, deploy, RESOURCE, sh } from '../cluster/steps';
-import { dismissLostWrites } from './lost-writes';
+import { awaitLostWrites, dismissLostWrites, traceLostWrites } from './lost-writes';
+
+// The bounds of docs/data-loss.md. The ledger writes 40 times a second.
+const MOST_LOST = 20;
+const MOST_DEAF = 2000;
 
 /** A converged cluster that takes one fault after another. */
 export interface Stage {
@@ -14,8 +18,8 @@ export interface Stage {
   release: Release;
   /** A seeded whole number below `limit`. */
   random: (limit: number) => number;
-  /** By node, how many transactions this fault's power cuts took off its disk. No file can hold those. */
-  torn: Map<string, number>;
+  /** By database, the records that this fault's power cuts took off the disks. No file can hold those. */
+  torn: Record<'nb' | 'sb', string>;
   /** The last ledger, all of whose surviving writes every member held before the next fault. */
   settled?: { ledger: Ledger; lost: number };
 }
@@ -35,8 +39,10 @@ export interface Fault {
   name: string;
   /** The master dies unsealed, so writes that had not reached its successor may be lost. */
   crash?: true;
-  /** How many writes such a crash may lose, at the ledger's 40 a second. */
+  /** How many writes such a crash may lose, if not the usual number. */
   mostLost?: number;
+  /** For how many milliseconds a listening client may miss writes, if not the usual number. */
+  mostDeaf?: number;
   /** The old master's files are gone too, so it has nothing to set aside. */
   wipes?: true;
   /** Resolves once the fault has been noticed, and its cause is gone. */
@@ -58,12 +64,12 @@ export async function setStage(lab: Lab, seed: number): Promise<Stage> {
     lab,
     'n1',
     `pcs property set stonith-action=off
-     pcs resource update ${RESOURCE} op monitor interval=3s timeout=20s role=Promoted op monitor interval=4s timeout=20s role=Unpromoted op demote timeout=25s meta failure-timeout=20s`,
+     pcs resource update ${RESOURCE} op monitor interval=3s timeout=20s role=Promoted op monitor interval=4s timeout=20s role=Unpromoted op demote timeout=25s meta failure-timeout=8s`,
   );
   // Park and Miller's generator.
   let state = (Math.abs(seed) % 2147483646) + 1;
   const random = (limit) => Math.floor(((state = (state * 48271) % 2147483647) / 256) % limit);
-  return { lab, release: chooseReleases({}).from, random, torn: new Map() };
+  return { lab, release: chooseReleases({}).from, random, torn: { nb: '', sb: '' } };
 }
 
 async function audit(ledger: Ledger) {
@@ -81,7 +87,7 @@ export async function survive(stage: Stage, fault: Fault) {
     const first = await startLedger(lab);
     stage.settled = { ledger: first, lost: (await audit(first)).lost };
   }
-  stage.torn.clear();
+  stage.torn = { nb: '', sb: '' };
   const backups = shuffle(backupsOf(before), random);
   const ledger = await startLedger(lab);
   try {
@@ -103,21 +109,14 @@ export async function survive(stage: Stage, fault: Fault) {
     const report = await audit(ledger);
     expect((await audit(stage.settled.ledger)).lost, 'writes from before the fault').toBe(stage.settled.lost);
     if (!fault.crash) expect(report.lost, formatReport(report)).toBe(0);
-    expect(report.lost, formatReport(report)).toBeLessThanOrEqual(fault.mostLost ?? Infinity);
-    const reported = await dismissLostWrites(lab);
-    // A master that comes back as master, on a file that lost its tail, has nothing to set aside.
-    if (
-      report.lost > (stage.torn.get(before.master) ?? 0) &&
-      report.master !== before.master &&
-      !fault.wipes
-    ) {
-      expect(
-        reported.map(({ node }) => node),
-        'the members that reported lost writes',
-      ).toContain(before.master);
-    }
+    expect(report.lost, formatReport(report)).toBeLessThanOrEqual(fault.mostLost ?? MOST_LOST);
+    expect(report.longestDeafnessMs, formatReport(report)).toBeLessThanOrEqual(fault.mostDeaf ?? MOST_DEAF);
+    const reported = await awaitLostWrites(lab);
+    const { kept, untraced } = await traceLostWrites(stage, ledger, report, reported);
+    if (!fault.wipes) expect(untraced, 'lost writes that no reported file holds').toEqual([]);
+    await dismissLostWrites(lab, reported);
     stage.settled = { ledger, lost: report.lost };
-    return { ...report, seconds, reported };
+    return { ...report, seconds, reported, kept };
   } finally {
     await ledger.stop();
   }

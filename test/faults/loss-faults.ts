@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Deadline } from '../../agents/deadline';
 import type { Lab } from '../../orchestrator/lab/lab';
-import { CLONE, converged, eventually, memberOf, RESOURCE, sh, status, storedRecord } from '../cluster/steps';
+import { converged, eventually, memberOf, RESOURCE, sh, status, storedRecord } from '../cluster/steps';
 import type { Fault, Scene } from './harness';
-import { becomes, cutReplication, fileOf, mend, newMaster, until } from './tools';
+import { becomes, cutReplication, fileOf, mend, newMaster, until, whilePreferred } from './tools';
 
 const TOOLS = ['cibadmin', 'attrd_updater', 'crm_node'].map((tool) => `/usr/sbin/${tool}`).join(' ');
 
@@ -113,20 +113,15 @@ export const LOSS_FAULTS: Fault[] = [
     mostLost: 4,
     async inject(scene) {
       const { lab, master, ledger } = scene;
-      const rule = `<rule id="again-rule" role="Promoted" score="50"><expression id="again-node" attribute="#uname" operation="eq" value="${master}"/></rule>`;
-      await sh(
-        lab,
-        master,
-        `cibadmin --create -o constraints -X '<rsc_location id="again" rsc="${CLONE}">${rule}</rsc_location>'`,
-      );
-      await ledger.progress(40);
-      await Promise.all(lab.nodes.map((node) => lab.powerOff(node)));
-      rot(lab, master);
-      await Promise.all(lab.nodes.map((node) => lab.powerOn(node, { cluster: false })));
-      await Promise.all(lab.nodes.map((node) => sh(lab, node, 'systemctl start corosync')));
-      await Promise.all(lab.nodes.map((node) => lab.startCluster(node)));
-      expect(await newMaster(scene)).not.toBe(master);
-      await sh(lab, master, `cibadmin --delete -X '<rsc_location id="again"/>'`);
+      await whilePreferred(lab, master, async () => {
+        await ledger.progress(40);
+        await Promise.all(lab.nodes.map((node) => lab.powerOff(node)));
+        rot(lab, master);
+        await Promise.all(lab.nodes.map((node) => lab.powerOn(node, { cluster: false })));
+        await Promise.all(lab.nodes.map((node) => sh(lab, node, 'systemctl start corosync')));
+        await Promise.all(lab.nodes.map((node) => lab.startCluster(node)));
+        expect(await newMaster(scene)).not.toBe(master);
+      });
     },
   },
   {

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { isServed } from '../../orchestrator/demo/checks';
 import { converged, eventually, expectRelease, sh } from '../cluster/steps';
-import { type Fault, shuffle } from './harness';
+import { type Fault, type Scene, shuffle, termOf } from './harness';
 import {
   ambush,
   banMaster,
@@ -17,6 +17,19 @@ import {
   standby,
   whileStopped,
 } from './tools';
+
+async function isolateMaster(scene: Scene) {
+  const { lab, master, backups } = scene;
+  const from = (nodes) => `ip saddr { ${nodes.map((node) => lab.address(node)).join(', ')} }`;
+  await Promise.all([
+    drop(lab, master, from(backups)),
+    ...backups.map((node) => drop(lab, node, from([master]))),
+  ]);
+  await eventually(() => expect(lab.isOn(master), 'fenced').toBe(false), 150_000);
+  await newMaster(scene);
+  await Promise.all(backups.map((node) => mend(lab, node)));
+  await powerBack(lab, master);
+}
 
 export const POWER_FAULTS: Fault[] = [
   {
@@ -69,21 +82,29 @@ export const POWER_FAULTS: Fault[] = [
       await expectRelease(lab, stage.release);
     },
   },
+  { name: 'a partition that isolates the master', crash: true, mostLost: 60, inject: isolateMaster },
   {
-    name: 'a partition that isolates the master',
+    name: 'a partition that isolates a new master, whose knocks a firewall has always dropped',
     crash: true,
     mostLost: 60,
     async inject(scene) {
-      const { lab, master, backups } = scene;
-      const from = (nodes) => `ip saddr { ${nodes.map((node) => lab.address(node)).join(', ')} }`;
-      await Promise.all([
-        drop(lab, master, from(backups)),
-        ...backups.map((node) => drop(lab, node, from([master]))),
-      ]);
-      await eventually(() => expect(lab.isOn(master), 'fenced').toBe(false), 150_000);
-      await newMaster(scene);
-      await Promise.all(backups.map((node) => mend(lab, node)));
-      await powerBack(lab, master);
+      const { lab, master, backups, ledger } = scene;
+      const others = [master, backups[1]!];
+      const rule = `ip daddr != ${lab.vip} tcp dport 6641 drop`;
+      for (const node of others)
+        await sh(
+          lab,
+          node,
+          `nft 'table inet wall { chain in { type filter hook input priority 0; ${rule}; }; }'`,
+        );
+      // A watcher that has never been answered.
+      await whileStopped(lab, scene.backup, () => undefined);
+      await converged(lab);
+      await sh(lab, master, `baton switchover --to ${scene.backup} --yes`);
+      const state = await converged(lab);
+      await ledger.progress();
+      await isolateMaster({ ...scene, master: scene.backup, backups: others, term: termOf(state) });
+      for (const node of others) await sh(lab, node, 'nft delete table inet wall');
     },
   },
   {

@@ -51,9 +51,7 @@ export async function cutPower({ lab, random, torn }: Stage, nodes: string[]) {
     if (!bytes.includes('baton-position')) continue;
     const length = Math.max(flushed, bytes.length - 1 - random(2000));
     truncateSync(file, length);
-    // A record has two lines.
-    const records = Math.ceil((bytes.toString('latin1', length).split('\n').length - 1) / 2);
-    torn.set(node, (torn.get(node) ?? 0) + records);
+    torn[key] += bytes.toString('latin1', bytes.lastIndexOf('OVSDB JSON', length));
   }
 }
 
@@ -77,6 +75,18 @@ export async function whileStopped(lab: Lab, node, change) {
   await becomes(lab, node, { role: 'stopped' });
   await change();
   await standby(lab, node, false);
+}
+
+/** With a score that outweighs the differences between fit backups, but not a master's lead. */
+export async function whilePreferred(lab: Lab, node, change) {
+  const rule = `<rule id="prefer-rule" role="Promoted" score="50"><expression id="prefer-node" attribute="#uname" operation="eq" value="${node}"/></rule>`;
+  await sh(
+    lab,
+    node,
+    `cibadmin --create -o constraints -X '<rsc_location id="prefer" rsc="${CLONE}">${rule}</rsc_location>'`,
+  );
+  await change();
+  await sh(lab, node, `cibadmin --delete -X '<rsc_location id="prefer"/>'`);
 }
 
 export const moveMaster = (lab: Lab, to) =>

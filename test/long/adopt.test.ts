@@ -22,6 +22,7 @@ import {
   RESOURCE,
   sh,
   status,
+  formatPause,
 } from '../cluster/steps';
 import { baton, expectExit, nbctl, sbctl, signalAt } from '../cluster/updating';
 import { powerBack } from '../faults/tools';
@@ -67,8 +68,8 @@ test('by hand: the checks refuse, the master is not restarted, and an update the
     /baton-managed=true\n60000/,
   );
   await expectExit(baton(lab, master, 'snapshot list'), 0, result.snapshot!);
-  const { longestPauseMs } = await expectNothingLost(ledger);
-  console.log(`adoption took ${took} ms, with a longest pause of ${longestPauseMs} ms`);
+  const report = await expectNothingLost(ledger);
+  console.log(`adoption took ${took} ms, ${formatPause(report)}`);
   expect(await adopt(lab, master)).toMatchObject({ changed: false, converged: true });
 
   const during = await ledgerForTest(lab);
@@ -336,6 +337,6 @@ test('with 60 MB in the Northbound', async () => {
   for (const node of backups) await eventually(async () => expect(await sh(lab, node, count)).toBe('0'));
   const report = await ledger.finish();
   expect(report, formatReport(report)).toMatchObject({ lost: 0, members: { equal: true } });
-  console.log(`adoption took ${took} ms, with a longest pause of ${report.longestPauseMs} ms`);
+  console.log(`adoption took ${took} ms, ${formatPause(report)}`);
   await expectNoFailedAction(lab);
 });

@@ -34,6 +34,7 @@ import {
   servingWithout,
   sh,
   status,
+  formatPause,
 } from '../cluster/steps';
 import { hasReleases, releaseFolder } from '../shared-data';
 
@@ -77,10 +78,8 @@ describe.skipIf(!hasReleases)('23.06.0 to 23.09.0 (needs ../shared)', () => {
       const order = output.match(/(?<=TASK \[.*Update OVN\].*\nchanged: \[db-)n\d/g);
       expect(order).toEqual(place === 'first' ? [master, ...backups] : [...backups, master]);
       await expectFinished(lab, to);
-      const { acknowledged, lost, longestPauseMs } = await expectNothingLost(ledger);
-      console.log(
-        `master ${place}: ${acknowledged} acknowledged, ${lost} lost, longest pause ${longestPauseMs} ms`,
-      );
+      const { acknowledged, lost, ...report } = await expectNothingLost(ledger);
+      console.log(`master ${place}: ${acknowledged} acknowledged, ${lost} lost, ${formatPause(report)}`);
 
       const updated = await readConfiguration(lab);
       await expectChanged(updateWith(site, variables), []);

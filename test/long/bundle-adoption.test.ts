@@ -12,6 +12,7 @@ import {
   labForTest,
   sh,
   status,
+  formatPause,
 } from '../cluster/steps';
 import { baton, batonUntil, expectExit, listConstraints, signalAt } from '../cluster/updating';
 import { hasReleases, releaseFolder } from '../shared-data';
@@ -63,7 +64,7 @@ describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
       await addRelease(lab, 'next', next());
       await expectExit(baton(lab, 'n1', 'update --yes --run', retag('next')), 0);
       await expectRelease(lab, next());
-      console.log(`adoption: paused ${(await expectNothingLost(ledger)).longestPauseMs} ms`);
+      console.log(`adoption: ${formatPause(await expectNothingLost(ledger))}`);
     }, 300_000);
 
     test('keeps its master and its agent if the image or the network will not do', async () => {
@@ -135,7 +136,7 @@ describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
 
       await expectExit(baton(lab, 'n1', 'adopt --revert --yes --no-snapshot'), 0);
       expect(await servingStock(lab)).toBe(master);
-      console.log(`adoption and reversion: paused ${(await expectNothingLost(ledger)).longestPauseMs} ms`);
+      console.log(`adoption and reversion: ${formatPause(await expectNothingLost(ledger))}`);
     }, 300_000);
   },
 );

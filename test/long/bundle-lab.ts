@@ -178,7 +178,7 @@ export async function createBundle(
     </rsc_location>`;
   const xml = `<configuration><resources>
     <bundle id="${BUNDLE}">
-      <podman image="${TAG}" network="host" replicas="${lab.nodes.length}" promoted-max="1" run-command="/usr/sbin/start"/>
+      <podman image="${TAG}" network="host" options="--cap-add=NET_RAW" replicas="${lab.nodes.length}" promoted-max="1" run-command="/usr/sbin/start"/>
       <network control-port="3125"/>
       <storage>${maps.map(([source, target, options], at) => `<storage-mapping id="map-${at}" source-dir="${source}" target-dir="${target}" options="${options}"/>`).join('')}</storage>
       <primitive id="ovndb_servers" class="ocf" provider="${provider}" type="ovndb-servers">

@@ -13,6 +13,7 @@ import {
   servingWithout,
   sh,
   status,
+  formatPause,
 } from '../cluster/steps';
 import { baton, expectExit, listConstraints, nbctl } from '../cluster/updating';
 import { hasReleases, releaseFolder } from '../shared-data';
@@ -38,7 +39,7 @@ async function startBundle(options = {}, listed = true) {
   return { lab, image, first: await converged(lab, 120_000) };
 }
 
-const tellPause = (what: string, { longestPauseMs }) => console.log(`${what}: paused ${longestPauseMs} ms`);
+const tellPause = (what: string, report) => console.log(`${what}: ${formatPause(report)}`);
 
 describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
   'a bundle (needs Podman and ../shared)',

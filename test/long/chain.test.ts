@@ -12,7 +12,19 @@ import {
   sh,
   status,
 } from '../cluster/steps';
-import { banMaster, clearBans, pidOf, restarts, signal, standby } from '../faults/tools';
+import { cutStream, lagTooLong } from '../faults/lag-faults';
+import {
+  banMaster,
+  becomes,
+  clearBans,
+  mend,
+  pidOf,
+  restarts,
+  signal,
+  standby,
+  until,
+  whilePreferred,
+} from '../faults/tools';
 
 async function awaitChain(lab) {
   return eventually(async () => {
@@ -54,6 +66,42 @@ test('a chain keeps its stream through a hand-over, and mends itself when its mi
   await sh(lab, 'n1', `crm_resource --cleanup --resource ${RESOURCE}`);
   expect((await awaitChain(lab)).master).toBe(third.master);
   await expectNothingLost(ledger);
+});
+
+test('the last of a chain is not promoted while its stream is cut, or while it waits for a copy', async () => {
+  const lab = await labForTest();
+  await deploy(lab, '--param', 'chain_above_mb=0');
+  await sh(lab, 'n1', `pcs resource meta ${RESOURCE} failure-timeout=8s`);
+  const first = await awaitChain(lab);
+  const ledger = await ledgerForTest(lab);
+  const crash = async ({ master }) => {
+    await lagTooLong();
+    const pid = await signal(lab, master, 'sb', 'KILL');
+    await restarts(lab, master, 'sb', pid);
+    return until(lab, (state) => (expect(state.master).not.toBeNull(), state.master));
+  };
+
+  // Only the relay can tell, since the master still reaches the last one's servers.
+  await whilePreferred(lab, first.last, async () => {
+    await cutStream(lab, first.last);
+    expect(await crash(first)).not.toBe(first.last);
+  });
+  await mend(lab, first.last);
+
+  const second = await awaitChain(lab);
+  await whilePreferred(lab, second.last, async () => {
+    // The copy that would mend the chain takes long.
+    await cutStream(lab, second.last);
+    await standby(lab, second.relay, true);
+    await becomes(lab, second.relay, { role: 'stopped' });
+    expect(await crash(second)).toBe(second.master);
+  });
+  await mend(lab, second.last);
+  await standby(lab, second.relay, false);
+  await awaitChain(lab);
+  await ledger.progress();
+  // At most what was on its way to the relay at the first crash.
+  expect((await ledger.finish()).lost).toBeLessThanOrEqual(2);
 });
 
 test('backups stay with a source that is stalled for longer than its queue of connections lasts', async () => {

@@ -6,7 +6,16 @@ import { keyOptions } from '../../agents/ovsdb/targets';
 import { Lab } from '../../orchestrator/lab/lab';
 import { OVN_IC_LEDGER } from '../../orchestrator/lab/ledger/databases';
 import { IC_PARAMETERS, INVENTORY, INVENTORY_2, INVENTORY_PARAMETERS } from '../agents/set/inventory';
-import { eventually, expectNothingLost, keepLogs, labForTest, RESOURCE, sh, status } from '../cluster/steps';
+import {
+  eventually,
+  expectNothingLost,
+  keepLogs,
+  labForTest,
+  RESOURCE,
+  sh,
+  status,
+  formatPause,
+} from '../cluster/steps';
 import { baton, expectExit } from '../cluster/updating';
 import { makeAuthority, placeKeys } from '../pki';
 import { createSet, ledgerOn, serving, statusOf, writeEverywhere } from './ovsdb-set';
@@ -118,8 +127,8 @@ describe('beside ovndb-servers, with all files in one folder', () => {
         live: { version: '2.0.0' },
         installed: { version: '2.0.0' },
       });
-    const { acknowledged, longestPauseMs } = await expectNothingLost(ledger);
-    console.log(`${acknowledged} writes were acknowledged; the longest pause was ${longestPauseMs} ms`);
+    const { acknowledged, ...report } = await expectNothingLost(ledger);
+    console.log(`${acknowledged} writes were acknowledged; ${formatPause(report)}`);
     expect(await others()).toEqual(before);
     for (const node of lab.nodes)
       expect(await sh(lab, node, 'grep "Unexpected result" /var/log/pacemaker/pacemaker.log || true')).toBe(

@@ -12,6 +12,7 @@ import {
   labForTest,
   ledgerForTest,
   sh,
+  formatPause,
 } from '../cluster/steps';
 import { expectExit, listConstraints, nbctl } from '../cluster/updating';
 import { countDelivered, identifyChassis, plugPort, startChassis, startTraffic } from './chassis';
@@ -77,11 +78,11 @@ test.skipIf(!hasDebian13 || !hostIsDebian12)(
     const sent = await endTraffic();
     expect(sent).toBeGreaterThan(0);
     await eventually(async () => expect((await countDelivered(lab, 1)) - before).toBe(sent), 10_000);
-    const { acknowledged, longestPauseMs } = await expectNothingLost(ledger);
+    const { acknowledged, ...report } = await expectNothingLost(ledger);
     await expectNoFailedAction(lab);
     expect(await listConstraints(lab)).not.toContain('baton-');
     console.log(
-      `${acknowledged} acknowledged, none lost, longest pause ${longestPauseMs} ms; ${sent} packets, none lost`,
+      `${acknowledged} acknowledged, none lost, ${formatPause(report)}; ${sent} packets, none lost`,
     );
   },
 );

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readRelease } from '../../orchestrator/lab/release';
 import { ORDERS, rollByHand, rollWithBaton } from '../cluster/rolling';
-import { deploy, labForTest } from '../cluster/steps';
+import { deploy, labForTest, formatPause } from '../cluster/steps';
 import { hasReleases, releaseFolder, releaseSteps } from '../shared-data';
 
 const IN_EVERY_ORDER = [
@@ -12,9 +12,9 @@ const IN_EVERY_ORDER = [
 async function run(name, from, to, roll) {
   const lab = await labForTest({ schemas: releaseFolder(from) });
   await deploy(lab);
-  const { acknowledged, lost, longestPauseMs } = await roll(lab, readRelease(releaseFolder(to)));
+  const { acknowledged, lost, ...report } = await roll(lab, readRelease(releaseFolder(to)));
   console.log(
-    `${from} to ${to}, ${name}: ${acknowledged} acknowledged, ${lost} lost, longest pause ${longestPauseMs} ms`,
+    `${from} to ${to}, ${name}: ${acknowledged} acknowledged, ${lost} lost, ${formatPause(report)}`,
   );
   return lost;
 }

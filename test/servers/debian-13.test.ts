@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { converged, expectNothingLost, ledgerForTest, sh } from '../cluster/steps';
+import { converged, expectNothingLost, ledgerForTest, sh, formatPause } from '../cluster/steps';
 import { expectExit } from '../cluster/updating';
 import { offerDebian } from './apt';
 import { deployedServers, expectNoFinding, expectNorthd, onAll } from './servers';
@@ -32,8 +32,8 @@ test(
       'grep "^13" /etc/debian_version; pacemakerd --version | grep "^Pacemaker 3"; ! dpkg --audit | grep .',
     );
     await expectNorthd(lab);
-    const { acknowledged, longestPauseMs } = await expectNothingLost(ledger);
-    console.log(`${acknowledged} acknowledged, none lost, longest pause ${longestPauseMs} ms`);
+    const { acknowledged, ...report } = await expectNothingLost(ledger);
+    console.log(`${acknowledged} acknowledged, none lost, ${formatPause(report)}`);
     await expectNoFinding(lab);
   },
 );

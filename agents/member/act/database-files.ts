@@ -29,6 +29,12 @@ function folder({ file }: DatabaseSpec, ...names: string[]): string {
   return path;
 }
 
+/** A file about the whole member. Another resource may use the same folder. */
+export function memberFile({ databases }: MemberSpec, name: string): string {
+  const [file = ''] = databases.map((database) => database.file).sort();
+  return join(dirname(file), 'baton', `${basename(file)}.${name}`);
+}
+
 const previousFile = ({ file }: DatabaseSpec): string =>
   join(dirname(file), 'baton', `${basename(file)}.previous`);
 const labelFile = (database: DatabaseSpec): string => `${previousFile(database)}.json`;
@@ -99,7 +105,9 @@ export function keepReadablePart(database: DatabaseSpec, bytes: number): string 
   writeDurably(damageMark(database), '');
   copyFileSync(database.file, part);
   truncateSync(part, bytes);
-  const kept = shelve(database, 'set-aside', database.file, 'link');
+  const time = new Date();
+  labelSuspect(database, stampAt(time), { kind: 'unplaced', hasContent: true }, 'damaged');
+  const kept = shelve(database, 'set-aside', database.file, 'link', time);
   moveDurably(part, database.file);
   return kept;
 }

@@ -7,6 +7,7 @@ import type { Database } from '../decide/observed';
 import { advanceStep } from '../decide/promotion';
 import { reportBackup } from '../decide/report';
 import { UNFIT_SCORE } from '../decide/score';
+import { publishClients } from './client-list';
 import { stopCompanion } from './companion';
 import { forDatabases, type Member } from './member';
 import { observeLocal, observeServer } from './observe-local';
@@ -83,7 +84,13 @@ export async function demote(member: Member): Promise<void> {
   const reading = readSurroundings({ ...member, deadline: deadline.within(PATIENCE_MILLISECONDS) }).catch(
     () => undefined,
   );
-  const [{ databases, silence }] = await Promise.all([observeAnswering(member), stopCompanion(member)]);
+  const [{ databases, silence }] = await Promise.all([
+    observeAnswering(member),
+    stopCompanion(member),
+    publishClients({ ...member, deadline: deadline.within(PATIENCE_MILLISECONDS) }).catch(
+      warn('cannot list the clients'),
+    ),
+  ]);
   if (databases.length === 0 && silence === undefined) {
     throw new OcfError(Ocf.notRunning, ALL_DIED);
   }

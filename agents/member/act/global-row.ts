@@ -1,11 +1,12 @@
 import type { Copy } from '../../../schemas/copy';
 import { formatJson } from '../../../schemas/json';
 import type { SchemaId } from '../../../schemas/member-report';
-import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
-import { readRecord } from '../../../schemas/record';
+import { type Position, POSITION_KEY, PositionRecord } from '../../../schemas/position';
+import { readRecord, valueOf } from '../../../schemas/record';
 import type { Deadline } from '../../deadline';
 import type { JsonRpc } from '../../ovsdb/json-rpc';
 import { type Operation, readMap, type Row, transact, TransactionError } from '../../ovsdb/transact';
+import { sameTerm } from '../decide/positions';
 import { type DatabaseSpec, positionColumnOf } from '../spec';
 import { outlineSchema } from './remembered';
 
@@ -89,6 +90,19 @@ export async function readDatabase(
   // A copy may have arrived between the two questions.
   if (await readGlobalRow(session, database, deadline)) return readDatabase(session, database, deadline);
   return { live, copy: { kind: 'unplaced', hasContent: true } };
+}
+
+/** A copy whose position a client has erased has that from its source, and so counts too. */
+export async function isInTerm(
+  session: JsonRpc,
+  database: DatabaseSpec,
+  term: Position,
+  deadline: Deadline,
+): Promise<boolean> {
+  const row = await readGlobalRow(session, database, deadline);
+  const text = row && readMap(row[positionColumnOf(database)]).get(POSITION_KEY);
+  const at = valueOf(readRecord(PositionRecord, text))?.at;
+  return row !== undefined && (!at || sameTerm(at, term));
 }
 
 /** Commits to disk, and leaves every other key of the column as it is. */

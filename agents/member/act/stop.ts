@@ -8,16 +8,25 @@ import { endProcesses, findDaemons } from '../../process/daemons';
 import { reportStopped } from '../decide/report';
 import { UNFIT_SCORE } from '../decide/score';
 import type { MemberSpec } from '../spec';
+import { keepRecords } from './own-records';
 import { takeCharge } from './take-charge';
 
 const COURTESY_MILLISECONDS = 3000;
 
-async function withdraw({ invocation, deadline }: ActionContext): Promise<void> {
+async function withdraw(
+  { invocation, deadline }: ActionContext,
+  spec: MemberSpec | undefined,
+): Promise<void> {
   const soon = deadline.within(COURTESY_MILLISECONDS);
   const store = await openStore(invocation, soon);
   // `pcs resource move` overrides a missing score, and would plan a promote before start has judged the copy.
-  const [{ nodes }] = await Promise.all([store.read(soon), store.writeScore(UNFIT_SCORE, soon)]);
+  const [{ nodes, records, configured }] = await Promise.all([
+    store.read(soon),
+    store.writeScore(UNFIT_SCORE, soon),
+  ]);
   await store.writeReport(reportStopped(nodes.find(({ name }) => name === store.node)?.report), soon);
+  // The watcher may not have seen the last demote's floor.
+  if (spec && configured) keepRecords({ invocation, spec }, records);
 }
 
 /** A failed stop gets the node fenced, so only a process that will not end fails it. */
@@ -43,5 +52,5 @@ export async function stop(context: ActionContext, spec: MemberSpec | undefined)
   } catch (error) {
     warn('cannot delete the copies of the keys')(error);
   }
-  await withdraw(context).catch(warn('cannot tell the cluster'));
+  await withdraw(context, spec).catch(warn('cannot tell the cluster'));
 }

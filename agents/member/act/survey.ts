@@ -1,14 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import type { MasterNote } from '../../../schemas/master-note';
 import { readIfThere } from '../../files';
 import { readHelper } from '../../ovsdb/helper-database';
 import { findBackfired, findSteering } from '../decide/arbiter';
 import type { Local, Observed, Peer } from '../decide/observed';
 import { findOrphanMaster, isRunning } from '../decide/peers';
+import { isRewound } from '../decide/rewind';
 import { mayChain } from '../decide/source';
 import { askBearing } from './busy-peers';
 import { rememberSurvey } from './last-survey';
 import { forDatabases, type Member, runFile } from './member';
+import { recallRecords } from './own-records';
 import { withDatabase } from './server';
 
 // Positions travel from the master to the backups and then to the CIB, so they are read the other way
@@ -19,8 +22,12 @@ export const PATIENCE_MILLISECONDS = 4000;
 export type Surroundings = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
-export async function readSurroundings({ store, spec, invocation, deadline }: Member): Promise<Surroundings> {
-  const { floor, floorRecord, consent, stockMaster, inquorate, nodes, steering } = await store.read(deadline);
+export async function readSurroundings(member: Member): Promise<Surroundings> {
+  const { store, spec, invocation, deadline } = member;
+  // First, since the watcher may meanwhile copy a later CIB than this reads.
+  const kept = store.alone ? {} : recallRecords(member);
+  const { floor, floorRecord, records, lagging, consent, stockMaster, inquorate, nodes, steering } =
+    await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
   // Its node's maintenance may have been ended since.
   const wasOrphan = own?.report?.unfit?.code === 'rival-master';
@@ -32,7 +39,8 @@ export async function readSurroundings({ store, spec, invocation, deadline }: Me
     cloneMax: invocation.cloneMax,
     reseed: own?.reseed ?? false,
     floor,
-    floorRecord,
+    floorRecord: isRewound(records, kept, invocation.resource) ? 'rewound' : floorRecord,
+    lagging,
     consent,
     stockMaster,
     inquorate,
@@ -82,13 +90,16 @@ export function outdateSurveys(member: Member): void {
   writeFileSync(generationFile(member), randomBytes(8).toString('hex'));
 }
 
-export async function seemsMaster(member: Member): Promise<boolean> {
+async function readOwnNote(member: Member): Promise<MasterNote | undefined> {
   const glance = { ...member, deadline: member.deadline.within(500) };
   const helpers = await forDatabases(member, 'all', (database) =>
     withDatabase(glance, database, (session) => readHelper(session, glance.deadline)).catch(() => undefined),
   );
-  return helpers.some((helper) => helper?.note);
+  return helpers.find((helper) => helper?.note)?.note;
 }
+
+export const seemsMaster = async (member: Member): Promise<boolean> =>
+  (await readOwnNote(member)) !== undefined;
 
 export interface Survey {
   surroundings: Surroundings;
@@ -104,9 +115,9 @@ export const isConclusive = ({ surroundings }: Survey): boolean =>
 /** Taken without the lock, so that a silent peer keeps no other action of this member waiting. */
 export async function takeSurvey(member: Member, patienceMilliseconds: number): Promise<Survey> {
   const generation = readIfThere(generationFile(member));
-  const asked = !(await seemsMaster(member));
+  const note = await readOwnNote(member);
+  const asked = !note;
   const surroundings = await (asked ? askAround(member, patienceMilliseconds) : readSurroundings(member));
-  // A master whose servers are too busy to say so is the master still.
-  rememberSurvey(member, !asked || surroundings.published.report?.role === 'master', surroundings.peers);
+  rememberSurvey(member, surroundings, note?.record.at);
   return { surroundings, asked, isCurrent: () => readIfThere(generationFile(member)) === generation };
 }

@@ -61,12 +61,17 @@ export function writeLabel(database: DatabaseSpec, stamp: string, label: Suspect
 }
 
 /** Comes before the file is set aside, so that none is ever there without it. The caller holds the lock. */
-export function labelSuspect(database: DatabaseSpec, stamp: string, copy: Copy): void {
+export function labelSuspect(
+  database: DatabaseSpec,
+  stamp: string,
+  copy: Copy,
+  holds: SuspectLabel['holds'] = 'pending',
+): void {
   for (const old of listStamps(database))
     if (!existsSync(setAsideFile(database, old))) rmSync(join(labelFolder(database), old));
   const led = readPromotions(database)?.led;
   const wasMaster = led !== undefined && led === positionOf(copy)?.tag;
-  writeLabel(database, stamp, { format: 1, holds: 'pending', rows: {}, copy, wasMaster, hadFork: false });
+  writeLabel(database, stamp, { format: 1, holds, rows: {}, copy, wasMaster, hadFork: false });
 }
 
 /** Without them, files are kept that could have gone, and no worse. */

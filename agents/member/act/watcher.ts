@@ -5,16 +5,21 @@ import { messageOf } from '../../errors';
 import { serveRequests } from '../../ocf/serve-requests';
 import { standIn } from '../../ocf/stand-in';
 import { takeLock } from '../../process/lock';
+import { followClientList } from './client-list';
 import { watchDaemons } from './deaths';
 import { demote } from './demote';
 import { glance, glanceAtHealth } from './glance';
+import { hangUpOldClients } from './hang-up';
 import { callOffInquiry } from './inquiry';
+import { guardAgainstLag } from './lag-guard';
 import { lockFile, type Member, runFile } from './member';
+import { patrol } from './patrol';
 import { promote } from './promote';
 import { guardQuorum } from './quorum-guard';
+import { guardRecords } from './records-guard';
 import { settle } from './settle';
 
-// The member's one lasting process. But for guarding a master against a partition, it works only when an action asks or
+// The member's one lasting process. But for its patrol, it works only when an action asks or
 // a daemon ends. Without it, each action does its own work, and a monitor starts another.
 
 /** For any one piece of work. Demote and stop kill a watcher that holds the lock for long. */
@@ -70,7 +75,14 @@ export async function watch(started: Member): Promise<void> {
     const result = request === 'monitor' ? await (hurried ? glanceAtHealth : glance)(member()) : undefined;
     return caller.answer(String(result ?? ''));
   });
-  const guarding = guardQuorum(member, isInCharge, () => bell.abort());
+  const wake = (): void => bell.abort();
+  const guarding = patrol(member, isInCharge, [
+    guardQuorum(wake),
+    guardAgainstLag(),
+    hangUpOldClients(),
+    followClientList(),
+    guardRecords(wake),
+  ]);
   bell.abort();
   while (isInCharge()) {
     await sleep(TURN_MILLISECONDS, undefined, { signal: bell.signal }).catch(() => undefined);

@@ -1,5 +1,6 @@
 import { nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
-import { DISK_FULL } from './fitness';
+import { DISK_FULL, RECORDS_REWOUND } from './fitness';
+import { findWitnessOfLag } from './lag';
 import type { Observed, Peer } from './observed';
 import { findMaster, remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from './positions';
@@ -19,7 +20,8 @@ export function isInSync(observed: Observed, master: Peer): boolean {
       source === feeder &&
       live.hash === remote?.live.hash &&
       sameTerm(own, theirs) &&
-      reaches(own, theirs)
+      reaches(own, theirs) &&
+      findWitnessOfLag(observed, observed.node, own) === undefined
     );
   });
 }
@@ -86,10 +88,11 @@ export function nextBackupStep(observed: Observed): Step {
     const why = `${choice.awaited.node} takes its copy first, to spare the master`;
     return { kind: 'wait', code: 'awaiting-relay', why };
   }
+  if (observed.floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
   if (master) {
     return isInSync(observed, master)
       ? { kind: 'rest', code: 'in-sync', why: `in sync with ${master.node}` }
-      : { kind: 'wait', code: 'behind', why: `${master.node}'s latest position has not arrived` };
+      : { kind: 'wait', code: 'behind', why: `${master.node}'s latest writes have not arrived` };
   }
   if (obstacle) return { kind: 'rest', ...obstacle };
   const busy = peers.find(({ report, answer }) => report?.role === 'master' && answer?.kind === 'busy');

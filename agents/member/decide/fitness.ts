@@ -1,5 +1,6 @@
 import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type Position } from '../../../schemas/position';
+import { findWitnessOfLag } from './lag';
 import type { Observed, Peer } from './observed';
 import { bestPeer, findOrphanMaster, isRunning, namesOf, remoteOf } from './peers';
 import { heldCopy, isAhead, positionOf, reaches, reportedPosition, samePosition } from './positions';
@@ -20,6 +21,11 @@ export const DISK_FULL: Reason = { code: 'disk-full', why: "the databases' disk 
 export const FLOOR_UNREADABLE: Reason = {
   code: 'floor-unreadable',
   why: "the record of the floor is damaged, or a later Baton's",
+};
+
+export const RECORDS_REWOUND: Reason = {
+  code: 'records-rewound',
+  why: "the CIB lacks Baton's latest records, until they are restored from this node's copy",
 };
 
 const unfit = (code: string, why: string): Fitness => ({ fit: false, code, why });
@@ -145,6 +151,7 @@ export function judgeFitness(observed: Observed): Fitness {
   if (disk === 'full') return { fit: false, ...DISK_FULL };
   if (observed.inquorate) return unfit('no-quorum', 'there is no quorum, so a better copy may exist');
   if (observed.floorRecord === 'unreadable') return { fit: false, ...FLOOR_UNREADABLE };
+  if (observed.floorRecord === 'rewound') return { fit: false, ...RECORDS_REWOUND };
   const orphan = findOrphanMaster(peers);
   if (orphan) return unfit('rival-master', `${orphan.node} still serves as the master, with no Pacemaker`);
   const salvaged = findSalvaged(observed);
@@ -185,6 +192,9 @@ export function judgeFitness(observed: Observed): Fitness {
         `its ${key} is at ${formatPosition(own)}, behind ${formatPosition(mark)} ${heldBy}`,
       );
     }
+    const witness = findWitnessOfLag(observed, source?.node ?? node, within[key]);
+    if (witness !== undefined)
+      return unfit('lagging', `the latest writes to ${key} on ${witness} have not reached it`);
     if (source) catchUp[key] = source.node;
   }
 

@@ -1,7 +1,7 @@
 import type { Floor } from '../../../schemas/floor';
 import type { Position } from '../../../schemas/position';
 import { nextFileStep, nextPeerListenerStep } from './copying';
-import { DISK_FULL } from './fitness';
+import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import type { Observed, Peer } from './observed';
 import { followersOf, namesOf } from './peers';
 import { positionOf, reaches, reportedPosition, samePosition } from './positions';
@@ -62,6 +62,7 @@ function nextFloorStep(
   positions: Positions,
 ): Step | undefined {
   if (floorRecord === 'unreadable') return undefined;
+  if (floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
   const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
   const holders = [node, ...namesOf(holding)];
   const current = Object.entries(positions).every(([key, position]) =>

@@ -1,6 +1,7 @@
 import type { Copy } from '../../../schemas/copy';
 import type { Floor } from '../../../schemas/floor';
 import type { LastSeen, PeerListener } from '../../../schemas/installation';
+import type { Lagging } from '../../../schemas/lagging';
 import type { Fork, Suspect } from '../../../schemas/lost-writes';
 import type { MasterNote } from '../../../schemas/master-note';
 import type { MemberReport, Problem, SchemaId, Versions } from '../../../schemas/member-report';
@@ -96,8 +97,10 @@ export interface Observed extends Local {
   /** An operator has asked for a fresh copy. */
   reseed: boolean;
   floor?: Floor;
-  /** `unwritten` if a failed demote has raised it, and the record has not followed. An unreadable one is unknown. */
-  floorRecord?: 'unreadable' | 'unwritten';
+  /** `unwritten` if a failed demote has raised it, and the record has not followed. An unreadable or rewound one is unknown. */
+  floorRecord?: 'unreadable' | 'unwritten' | 'rewound';
+  /** By the source that says so. */
+  lagging?: Record<string, Lagging>;
   consent?: SchemaConsent;
   /** The node that OVN's own agent promoted last. */
   stockMaster?: string;

@@ -1,7 +1,7 @@
 import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type PositionRecord } from '../../../schemas/position';
 import { nextCopyStep, waitForBusySource } from './copying';
-import { findSalvaged, judgeFitness } from './fitness';
+import { findSalvaged, judgeFitness, RECORDS_REWOUND } from './fitness';
 import { raiseFloor } from './master-step';
 import type { Database, Listener, Observed } from './observed';
 import { findMaster, remoteOf, stillServing } from './peers';
@@ -42,6 +42,7 @@ export function nextPromoteStep(observed: Observed): PromoteStep {
   const copying = observed.databases.some(({ copy }) => copy.kind === 'empty');
   const busy = copying ? waitForBusySource(observed) : undefined;
   if (busy) return busy;
+  if (observed.floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
 
   const fitness = judgeFitness(observed);
   if (!fitness.fit) return { kind: 'refuse', code: fitness.code, why: fitness.why };

@@ -4,8 +4,9 @@ import * as z from 'zod/mini';
 import { Deadline } from '../../../agents/deadline';
 import { HUB } from '../layout';
 import { keepWriting } from '../ledger/client';
-import { LedgerTarget } from '../ledger/databases';
+import { type LedgerDatabase, LedgerTarget } from '../ledger/databases';
 import type { LedgerEvent } from '../ledger/event';
+import { Listener } from '../ledger/listener';
 import { formatWrite } from '../ledger/rows';
 
 const [ledger = '', limit, target = ''] = process.argv.slice(2);
@@ -17,17 +18,25 @@ const deadline = Deadline.after(Number(limit));
 const tell = (event: LedgerEvent): void => console.log(JSON.stringify(event));
 process.stdin.resume();
 
-void Promise.all(
-  databases.map((database) =>
-    keepWriting({
-      endpoint: { host: address, port: database.port, tls: database.tls },
-      database: database.name,
-      format: (write) => formatWrite(database, ledger, write),
-      goesOn: () => !deadline.passed && !process.stdin.readableEnded,
-      report: (write) => tell({ key: database.key, write }),
-    }),
-  ),
-).then(() => {
-  tell({ end: performance.now() });
+/** Gives the listener's longest deafness. */
+async function keepLedger(database: LedgerDatabase): Promise<number> {
+  const endpoint = { host: address, port: database.port, tls: database.tls };
+  const listener = new Listener();
+  void listener.run(endpoint, database.name, database.receipt.table);
+  await keepWriting({
+    endpoint,
+    database: database.name,
+    format: (write) => formatWrite(database, ledger, write),
+    goesOn: () => !deadline.passed && !process.stdin.readableEnded,
+    report(write) {
+      if (write.outcome === 'acknowledged') listener.expect(write.at);
+      tell({ key: database.key, write });
+    },
+  });
+  return listener.stop();
+}
+
+void Promise.all(databases.map(keepLedger)).then((deafness) => {
+  tell({ end: performance.now(), deafness: Math.max(...deafness) });
   process.stdin.destroy();
 });

@@ -24,6 +24,7 @@ export interface LedgerOptions {
 
 /** A client that writes to each database through the VIP, and later checks that nothing was lost. */
 export class Ledger {
+  readonly id = randomBytes(2).toString('hex');
   private readonly route: Route;
   private readonly journal: Journal;
   private readonly acknowledged: Record<string, number> = {};
@@ -35,7 +36,7 @@ export class Ledger {
     private readonly lab: Lab,
     { address = lab.vip, balanced = false, databases = Object.values(OVN_LEDGER) }: LedgerOptions = {},
   ) {
-    const id = randomBytes(2).toString('hex');
+    const { id } = this;
     this.route = { address, balanced, databases };
     this.journal = { id, databases, writes: {}, end: undefined };
     const argv = ['node', `${PROGRAMS}/ledger.cjs`, id, String(TIME_LIMIT), JSON.stringify(this.route)];
@@ -69,6 +70,11 @@ export class Ledger {
     return Math.round(Math.max(0, ...Object.values(writes).map((each) => findLongestPause(each, end))));
   }
 
+  /** The longest time for which a client that only listens had not heard of a write. Valid after `stop`. */
+  get longestDeafnessMs(): number {
+    return Math.round(this.journal.deafness ?? 0);
+  }
+
   /** Stops writing, with no report. */
   async stop(): Promise<void> {
     this.input.end();
@@ -87,7 +93,7 @@ export class Ledger {
   private note(line: string): void {
     const event = valueOf(readRecord(LedgerEvent, line));
     if (event === undefined) this.failure = `${this.failure ?? ''}${line}\n`;
-    else if ('end' in event) this.journal.end = event.end;
+    else if ('end' in event) Object.assign(this.journal, event);
     else {
       const { key, write } = event;
       (this.journal.writes[key] ??= []).push(write);

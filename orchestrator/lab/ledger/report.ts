@@ -10,6 +10,7 @@ export interface Journal {
   databases: readonly LedgerDatabase[];
   writes: Record<string, SentWrite[]>;
   end: number | undefined;
+  deafness?: number;
 }
 
 export interface DatabaseReport extends Audit {
@@ -24,6 +25,8 @@ export interface LedgerReport {
   inDoubt: number;
   lost: number;
   longestPauseMs: number;
+  /** For how long a client that only listens had not heard of an acknowledged write. */
+  longestDeafnessMs: number;
   /** The node that holds the VIP, or behind a load balancer the one that listens for clients. */
   master: string | undefined;
   databases: DatabaseReport[];
@@ -58,6 +61,7 @@ export function makeReport(journal: Journal, members: Member[], nodes: readonly 
     inDoubt: sum('inDoubt'),
     lost: sum('lost'),
     longestPauseMs: Math.max(...databases.map(({ longestPauseMs }) => longestPauseMs)),
+    longestDeafnessMs: Math.round(journal.deafness ?? 0),
     master,
     databases,
     members: compareMembers(journal.databases, members, nodes),
@@ -77,6 +81,7 @@ export function formatReport(report: LedgerReport): string {
     `Lost writes          ${report.lost}`,
     ...losses,
     `Longest pause        ${(report.longestPauseMs / 1000).toFixed(1)} s`,
+    `Longest deafness     ${(report.longestDeafnessMs / 1000).toFixed(1)} s`,
     `VIP                  ${report.master === undefined ? 'on no node' : `on ${report.master}`}`,
     `Members' contents    ${report.members.equal ? 'all equal' : 'NOT equal'}`,
     ...report.members.differences.map(({ node, database, how }) => `  ${node} ${database}: ${how}`),

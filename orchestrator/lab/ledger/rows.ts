@@ -12,6 +12,12 @@ const entryKey = (ledger: string): string => `ledger-${ledger}`;
 const receiptKey = ({ parent, receipt }: LedgerDatabase, ledger: string): string =>
   receipt.table === parent.table ? `receipt-${ledger}` : entryKey(ledger);
 
+const stampOf = ({ entry, number }: Write): string => `${entry}/${number}`;
+
+/** What a database's file holds once it has had the write. */
+export const spellStamp = (ledger: string, write: Write): string =>
+  JSON.stringify([entryKey(ledger), stampOf(write)]);
+
 /** `ledger` is four hex digits that keep one ledger's rows apart from another's. */
 export function formatWrite(database: LedgerDatabase, ledger: string, write: Write): Operation[] {
   const { parent, child, receipt } = database;
@@ -22,7 +28,7 @@ export function formatWrite(database: LedgerDatabase, ledger: string, write: Wri
   const rowIn = (place: Place, key = entryKey(ledger), serial = 2 * number): Row => ({
     ...Object.fromEntries(Object.entries(place.fill ?? {}).map(([column, value]) => [column, expand(value)])),
     ...(place.serial !== undefined && { [place.serial]: serial }),
-    [place.map]: ['map', [[key, `${entry}/${number}`]]],
+    [place.map]: ['map', [[key, stampOf(write)]]],
   });
   const name = `ledger-${ledger}-${entry}`;
   const where = [[parent.name, '==', name]];

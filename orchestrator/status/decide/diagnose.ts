@@ -1,7 +1,7 @@
 import { countPhases, type LocationStatus } from '../../../schemas/location';
 import type { Versions } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
-import type { MemberStatus, Status } from '../../../schemas/status';
+import type { Finding, MemberStatus, Status } from '../../../schemas/status';
 import { isRunning } from '../../decide/members';
 import { describeClaims } from './claim-findings';
 import { describeUpdate } from '../../update/decide/describe';
@@ -58,12 +58,14 @@ interface Surroundings {
   locations?: LocationStatus[] | null;
   /** Why `baton adopt` has the resource in maintenance, if it has. */
   adoption?: string;
+  /** From the history. */
+  recordNotes?: Finding[];
 }
 
 export function diagnose(
   cluster: Observed,
   failureTimeout?: string,
-  { locations, adoption }: Surroundings = {},
+  { locations, adoption, recordNotes = [] }: Surroundings = {},
 ): Status {
   const { resource, agent, quorum, vip, members } = cluster;
   const master = findMaster(cluster);
@@ -93,6 +95,7 @@ export function diagnose(
     notes: [
       ...findUpdateNotes(update),
       ...findClusterNotes(cluster),
+      ...recordNotes,
       ...findPackageNotes(cluster),
       ...(locations === undefined ? [] : findLocationNotes(resource, locations)),
     ],

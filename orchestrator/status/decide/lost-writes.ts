@@ -28,13 +28,18 @@ function explain(cluster: Observed, node: string, { set, databases }: LostWrites
       why: 'it is finding out whether its old files hold lost writes',
       mend: null,
     };
+  const run = (verb: string): string => forResource(cluster, joinWords(['baton', 'snapshot', verb, set]));
+  const damaged = verdicts.find(([, { holds }]) => holds === 'damaged');
+  if (damaged) {
+    const why = `its old file of ${damaged[0]} is damaged, and may hold writes that no other copy has; check its disk, and then dismiss this`;
+    return { code: 'lost-writes', node, why, mend: run('delete') };
+  }
   const parts = verdicts.map(([key, verdict]) => {
     const rows = formatRows(verdict);
     if (verdict.holds === 'lost') return `rows of ${key}: ${rows}`;
     return `${key} cannot be told from later writes${rows && `, and differed in rows of ${rows}`}`;
   });
   const holds = verdicts.some(([, verdict]) => verdict.holds === 'lost') ? 'hold' : 'may hold';
-  const run = (verb: string): string => forResource(cluster, joinWords(['baton', 'snapshot', verb, set]));
   return {
     code: 'lost-writes',
     node,

@@ -1,4 +1,4 @@
-import type { SentWrite } from './writes';
+import type { SentWrite, Write } from './writes';
 
 /** What one copy of a database holds of a ledger. */
 export interface Found {
@@ -17,6 +17,8 @@ export interface Audit {
   lost: number;
   /** Acknowledged writes with no receipt, by kind; and entries that are not as their receipts say. */
   losses: Record<SentWrite['kind'] | 'damaged', number>;
+  /** The acknowledged writes with no receipt. */
+  missing: Write[];
 }
 
 function countDamaged(writes: readonly SentWrite[], found: Found): number {
@@ -42,6 +44,7 @@ export function auditWrites(writes: readonly SentWrite[], found: Found): Audit {
     inDoubt: writes.filter(({ outcome }) => outcome === 'in-doubt').length,
     lost: missing.length + losses.damaged,
     losses,
+    missing,
   };
 }
 

@@ -1,0 +1,70 @@
+import { commandsKey } from '../../../schemas/command-history';
+import { Floor } from '../../../schemas/floor';
+import { addEvents, COMMANDS_KEPT, History, type HistoryEvent } from '../../../schemas/history';
+import { floorKey, historyKey } from '../../../schemas/names';
+import { formatRecord, readRecord, valueOf } from '../../../schemas/record';
+import { isAhead } from './positions';
+
+// Rule 6. Two records only ever grow: the floor, and the list of commands, which every change by an operator
+// lengthens. If the CIB has less of either than this node has seen, someone has put an older CIB in its place.
+
+/** The texts of a resource's records, by name. */
+export type Records = Record<string, string>;
+
+const readFloor = (records: Records, resource: string): Floor | undefined =>
+  valueOf(readRecord(Floor, records[floorKey(resource)]));
+
+/** Undefined if they cannot be read. */
+function readCommands(records: Records, resource: string): HistoryEvent[] | undefined {
+  const stored = readRecord(History, records[commandsKey(resource)]);
+  return stored.kind === 'absent' ? [] : valueOf(stored)?.events;
+}
+
+const historyOf = (floor: Floor | undefined): string | undefined =>
+  Object.values(floor?.positions ?? {})[0]?.history;
+
+const isLower = (floor: Floor, than: Floor): boolean =>
+  floor.term < than.term ||
+  Object.entries(than.positions).some(([key, position]) => isAhead(position, floor.positions[key]));
+
+/** Whether `found`, in the CIB, is older than what this node has `kept`. */
+export function isRewound(found: Records, kept: Records, resource: string): boolean {
+  const [floor, keptFloor] = [readFloor(found, resource), readFloor(kept, resource)];
+  const [commands, last] = [readCommands(found, resource), readCommands(kept, resource)?.at(-1)];
+  const hasEarlier = commands?.some(({ time }) => last !== undefined && time <= last.time) ?? false;
+  const histories = [historyOf(floor), historyOf(keptFloor)];
+  // The node has been moved to another cluster.
+  if (!hasEarlier && !histories.includes(undefined) && histories[0] !== histories[1]) return false;
+
+  if (commands) {
+    // By its time, since forgetting a node rewords events.
+    const at = commands.findLastIndex(({ time }) => time === last?.time);
+    // Only a full list has dropped its oldest.
+    if (last && at < 0) return hasEarlier || commands.length < COMMANDS_KEPT;
+    // A command that this node has not seen may have taken the floor away, as `adopt --revert` does.
+    if (at < commands.length - 1) return false;
+  }
+  if (!keptFloor) return false;
+  if (floor) return isLower(floor, keptFloor);
+  // To delete the floor alone is how an operator starts over.
+  const missing = Object.keys(kept).filter((name) => found[name] === undefined);
+  return missing.includes(floorKey(resource)) && missing.length > 1;
+}
+
+/** What the CIB should hold after a rewind: this node's copy, but for a floor or events that have been added since. */
+export function mergeRecords(found: Records, kept: Records, resource: string): Records {
+  const merged = { ...kept };
+  const [floor, keptFloor] = [readFloor(found, resource), readFloor(kept, resource)];
+  const text = found[floorKey(resource)];
+  const isNewer = !floor || !keptFloor || (historyOf(floor) !== undefined && !isLower(floor, keptFloor));
+  if (text !== undefined && isNewer) merged[floorKey(resource)] = text;
+
+  const isHistory = (name: string): boolean => name.startsWith(historyKey(resource, ''));
+  for (const name of [commandsKey(resource), ...Object.keys(found).filter(isHistory)]) {
+    const [own, theirs] = [kept, found].map((records) => valueOf(readRecord(History, records[name])));
+    const later = theirs?.events.filter(({ time }) => time > (own?.events.at(-1)?.time ?? '')) ?? [];
+    if (later.length > 0)
+      merged[name] = formatRecord(addEvents(own, later, isHistory(name) ? undefined : COMMANDS_KEPT));
+  }
+  return merged;
+}

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Deadline } from '../../../agents/deadline';
+import { type Endpoint, JsonRpc } from '../../../agents/ovsdb/json-rpc';
+
+const RETRY_EVERY = 50;
+const ANSWER_WITHIN = 60_000;
+
+/** A client that only listens, as an ovn-controller does between its probes. It reconnects when it is hung up. */
+export class Listener {
+  private session: JsonRpc | undefined;
+  private stopped = false;
+  private heard = performance.now();
+  private lastWrite = 0;
+  private deafSince: number | undefined;
+  private longest = 0;
+
+  /** Resolves once it has been stopped. */
+  async run(endpoint: Endpoint, database: string, table: string): Promise<void> {
+    const hear = (): void => {
+      this.endDeafness();
+      this.heard = performance.now();
+    };
+    while (!this.stopped) {
+      const turn = sleep(RETRY_EVERY);
+      this.session = await JsonRpc.open(endpoint, Deadline.after(RETRY_EVERY)).catch(() => undefined);
+      const request = [database, null, { [table]: { select: { initial: false } } }];
+      if (!this.stopped) {
+        await this.session
+          ?.call('monitor', request, Deadline.after(ANSWER_WITHIN))
+          .then(() => (hear(), this.session?.listen(hear)))
+          .catch(() => undefined);
+      }
+      this.session?.close();
+      await turn;
+    }
+  }
+
+  /** A write to the table has been acknowledged. Its update may have come just before that. */
+  expect(at: number): void {
+    if (this.heard <= this.lastWrite) this.deafSince ??= at;
+    this.lastWrite = at;
+  }
+
+  /** Gives the longest time for which it had not heard of an acknowledged write, in milliseconds. */
+  stop(): number {
+    this.stopped = true;
+    this.session?.close();
+    this.endDeafness();
+    return this.longest;
+  }
+
+  private endDeafness(): void {
+    const now = performance.now();
+    this.longest = Math.max(this.longest, now - (this.deafSince ?? now));
+    this.deafSince = undefined;
+  }
+}
