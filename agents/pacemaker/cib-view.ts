@@ -9,7 +9,7 @@ import { findGuest, isVacated } from '../bundle';
 import type { Observed } from '../member/decide/observed';
 import type { Records } from '../member/decide/rewind';
 import type { Board } from '../member/decide/successor';
-import { raiseToUnheldSeal } from '../member/decide/unheld-seal';
+import { raiseToReportedSeal, raiseToUnheldSeal } from '../member/decide/unheld-seal';
 import { readProperty } from './attribute-sets';
 import { isManagedOn, readBoard } from './board';
 import type { Cib } from './cib';
@@ -85,14 +85,17 @@ const findLastFailure = (state: XmlElement, resource: string): XmlElement['attri
 function readFloor(
   cib: Cib,
   resource: string,
+  nodes: NodeView[],
   reasons: Map<string, string>,
 ): Pick<CibView, 'floor' | 'floorRecord'> {
   const stored = readStored(cib, Floor, floorKey(resource));
   if (stored.kind === 'unreadable') return { floorRecord: 'unreadable' };
-  const raised = [...reasons]
-    .map(([node, reason]) => raiseToUnheldSeal(valueOf(stored), node, reason))
-    .find(Boolean);
-  return raised ? { floor: raised, floorRecord: 'unwritten' } : { floor: valueOf(stored) };
+  let floor = valueOf(stored);
+  for (const { name, report } of nodes) {
+    floor = raiseToUnheldSeal(floor, name, reasons.get(name) ?? '') ?? floor;
+    floor = raiseToReportedSeal(floor, name, report) ?? floor;
+  }
+  return floor === valueOf(stored) ? { floor } : { floor, floorRecord: 'unwritten' };
 }
 
 function readStockMaster(cib: Cib, wrappers: XmlElement[]): string | undefined {
@@ -144,7 +147,7 @@ export function readCibView(text: string, resource: string): CibView {
   const board = readBoard(scope.cib, scope.resource, nodes);
   return {
     configured: wrappers.length > 0,
-    ...readFloor(whole, resource, reasons),
+    ...readFloor(whole, resource, nodes, reasons),
     records: readRecords(whole, resource),
     lagging: Object.fromEntries(
       nodes.flatMap(({ name }) => {

@@ -1,7 +1,8 @@
 import type { Floor } from '../../../schemas/floor';
+import type { MemberReport } from '../../../schemas/member-report';
 import type { Position } from '../../../schemas/position';
 import { raiseFloor } from './master-step';
-import { isAhead } from './positions';
+import { isAhead, reportedPosition } from './positions';
 
 // Rule 6. A demote that can reach neither a backup nor the CIB fails, and gives its seal as the reason. Pacemaker
 // writes that to the CIB itself, so the backups still learn which writes to wait for. It keeps 128 bytes.
@@ -27,5 +28,24 @@ export function raiseToUnheldSeal(floor: Floor | undefined, node: string, reason
     .filter(([key, position]) => !floor?.positions[key] || isAhead(position, floor.positions[key]));
   return above.length > 0
     ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor?.salvage }
+    : undefined;
+}
+
+/**
+ * The floor as `node`'s last report demands it; undefined if that shows no seal above `floor`. An old CIB that is put
+ * back while no member runs lowers the floor, and a stopped member cannot restore it. Its report outlasts that.
+ */
+export function raiseToReportedSeal(
+  floor: Floor | undefined,
+  node: string,
+  report: MemberReport | undefined,
+): Floor | undefined {
+  if (!floor || report?.role !== 'stopped') return undefined;
+  const above = Object.entries(floor.positions).flatMap(([key, mark]) => {
+    const position = reportedPosition(report, key);
+    return position?.sealed && isAhead(position, mark) ? [[key, position] as const] : [];
+  });
+  return above.length > 0
+    ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor.salvage }
     : undefined;
 }

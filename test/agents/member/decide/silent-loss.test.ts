@@ -3,7 +3,11 @@ import { nextBackupStep } from '../../../../agents/member/decide/backup-step';
 import { isCutOff } from '../../../../agents/member/decide/cut-off';
 import { judgeFitness } from '../../../../agents/member/decide/fitness';
 import { nextMasterStep } from '../../../../agents/member/decide/master-step';
-import { formatUnheldSeal, raiseToUnheldSeal } from '../../../../agents/member/decide/unheld-seal';
+import {
+  formatUnheldSeal,
+  raiseToReportedSeal,
+  raiseToUnheldSeal,
+} from '../../../../agents/member/decide/unheld-seal';
 import { at, backup, busy, floorAt, master, offline, placed, reporting, serving, unreachable } from './build';
 
 const floor = floorAt('2.1');
@@ -75,4 +79,17 @@ test("a failed demote's reason raises the floor to its seal, until the floor has
     nb: at('2.2s'),
     sb: at('2.1'),
   });
+});
+
+test("a stopped member's seal raises a floor that an old CIB has lowered", () => {
+  const raise = (position, history = 'h') =>
+    raiseToReportedSeal(
+      floor,
+      'b',
+      reporting('b', placed(position, { history }), { role: 'stopped' }).report,
+    );
+  expect(raise('3.1s')).toEqual(floorAt('3.1s', ['b']));
+  // A crash leaves no seal, and its survivors must be promoted.
+  for (const position of ['3.1', '2.1s', '1.9s']) expect(raise(position)).toBeUndefined();
+  expect(raise('3.1s', 'restored over')).toBeUndefined();
 });
