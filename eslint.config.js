@@ -2,18 +2,13 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const noOrchestrator = {
-  regex: '(^|/)orchestrator/',
-  message: 'Imports go orchestrator → agents → schemas.',
-};
-const noAgents = { regex: '(^|/)agents/', message: 'Imports go orchestrator → agents → schemas.' };
 const onlyPure = {
   regex:
-    '^(?!\\./[^./][^/]*$|(\\.\\./)+schemas/|(\\.\\./)+(agents/member/|update/|rehearsal/)?decide/|zod/mini$|lossless-json$|node:(crypto|net)$)',
+    '^(?!\\./[^./][^/]*$|(\\.\\./)+schemas/|.*/(decide|rules|protocol)/|zod/mini$|lossless-json$|node:(crypto|net)$)',
   message: 'Decisions and contracts import only each other: no I/O.',
 };
 
-const pure = (...patterns) => ({
+const pure = {
   'no-restricted-imports': [
     'error',
     {
@@ -21,7 +16,7 @@ const pure = (...patterns) => ({
         { name: 'node:crypto', allowImportNames: ['createHash'] },
         { name: 'node:net', allowImportNames: ['isIP'] },
       ],
-      patterns: [onlyPure, ...patterns],
+      patterns: [onlyPure],
     },
   ],
   'no-restricted-globals': [
@@ -34,7 +29,7 @@ const pure = (...patterns) => ({
     'error',
     { selector: ':function[async=true], ImportExpression', message: 'A decision is synchronous.' },
   ],
-});
+};
 
 export default defineConfig(
   { ignores: ['dist/', 'release/'] },
@@ -65,13 +60,7 @@ export default defineConfig(
     files: ['{schemas,agents,orchestrator}/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
-  {
-    files: ['agents/**/*.ts'],
-    rules: { 'no-restricted-imports': ['error', { patterns: [noOrchestrator] }] },
-  },
-  { files: ['schemas/**/*.ts'], rules: pure(noOrchestrator, noAgents) },
-  { files: ['agents/**/decide/**/*.ts'], rules: pure(noOrchestrator) },
-  { files: ['orchestrator/**/decide/**/*.ts'], rules: pure() },
+  { files: ['schemas/**/*.ts', '{agents,orchestrator}/**/{decide,rules,protocol}/**/*.ts'], rules: pure },
   {
     // Tests need no annotations, so values without a type are expected there.
     files: ['test/**/*.ts'],

@@ -94,3 +94,6 @@ export const NodeAnswer = z.object({
   positions: z.optional(z.record(z.string(), Position)),
 });
 export type NodeAnswer = z.infer<typeof NodeAnswer>;
+
+/** A server that is giving or taking a large copy answers nothing meanwhile. */
+export const STEP_MILLISECONDS = 90_000;

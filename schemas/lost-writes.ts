@@ -76,3 +76,9 @@ export const formatRows = ({ rows }: Verdict): string =>
 
 export const nameKeptSet = (stamp: string, shelf: string, node: string): string =>
   `${stamp}-${shelf}-${node}`;
+
+/** The digest of all rows after one record. */
+export interface State {
+  record: number;
+  digest: string;
+}

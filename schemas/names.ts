@@ -24,3 +24,5 @@ export const historyKey = (resource: string, node: string): string => `baton-his
 
 /** The transient node attribute that asks a backup for a fresh copy. The member deletes it once it has begun. */
 export const reseedAttribute = (resource: string): string => `baton-reseed-${resource}`;
+
+export const AGENT = { class: 'ocf', provider: 'baton', type: 'ovndb-servers' } as const;

@@ -11,7 +11,7 @@ export const root = join(import.meta.dirname, '..');
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 const PROGRAMS = [
-  { out: 'baton', in: 'orchestrator/main.ts' },
+  { out: 'baton', in: 'orchestrator/cli/main.ts' },
   ...readdirSync(join(root, 'agents/bin')).map((file) => ({
     out: `agents/${basename(file, '.ts')}`,
     in: `agents/bin/${file}`,
@@ -61,7 +61,7 @@ export async function bundleText(source, version) {
 }
 
 async function generateFiles(version) {
-  const text = await bundleText('orchestrator/install/generated.ts', version);
+  const text = await bundleText('orchestrator/cli/generated.ts', version);
   const module = { exports: {} };
   compileFunction(text, ['require', 'module'])(createRequire(import.meta.url), module);
   const now = new Date(Number(process.env.SOURCE_DATE_EPOCH) * 1000 || Date.now());

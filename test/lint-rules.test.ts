@@ -1,27 +1,59 @@
-import { join } from 'node:path';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
 import { ESLint } from 'eslint';
+import { execa } from 'execa';
 import tseslint from 'typescript-eslint';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 
-const eslint = new ESLint({
-  cwd: join(import.meta.dirname, '..'),
-  overrideConfig: tseslint.configs.disableTypeChecked,
-});
+const ROOT = join(import.meta.dirname, '..');
+const eslint = new ESLint({ cwd: ROOT, overrideConfig: tseslint.configs.disableTypeChecked });
 
 test.for([
-  ['agents/x.ts', "import '../orchestrator/exit';", 'no-restricted-imports'],
-  ['schemas/x.ts', "import '../agents/errors';", 'no-restricted-imports'],
   ['schemas/x.ts', "import 'node:fs';", 'no-restricted-imports'],
-  ['agents/member/decide/x.ts', "import '../act/server';", 'no-restricted-imports'],
-  ['agents/member/decide/x.ts', "export { randomUUID } from 'node:crypto';", 'no-restricted-imports'],
-  ['agents/member/decide/x.ts', 'export const now = Date.now();', 'no-restricted-globals'],
-  ['orchestrator/update/decide/x.ts', "import 'execa';", 'no-restricted-imports'],
+  ['agents/member/rules/x.ts', "import '../actions/server';", 'no-restricted-imports'],
+  ['agents/lib/protocol/x.ts', "export { randomUUID } from 'node:crypto';", 'no-restricted-imports'],
+  ['agents/member/rules/x.ts', 'export const now = Date.now();', 'no-restricted-globals'],
+  ['orchestrator/operations/update/decide/x.ts', "import 'execa';", 'no-restricted-imports'],
   [
-    'orchestrator/update/decide/x.ts',
+    'orchestrator/operations/update/decide/x.ts',
     'export async function f(): Promise<void> { await f(); }',
     'no-restricted-syntax',
   ],
 ] as const)('%s may not say %s', async ([filePath, code, rule]) => {
   const [result] = await eslint.lintText(code, { filePath });
   expect(result!.messages.map(({ ruleId }) => ruleId)).toContain(rule);
+});
+
+test('imports go down, and never round', async () => {
+  const imports = [
+    ['agents/lib/a', 'orchestrator/core/a', 'imports-go-down'],
+    ['schemas/b', 'agents/lib/b', 'imports-go-down'],
+    ['agents/lib/cib/c', 'agents/member/c', 'imports-go-down'],
+    ['orchestrator/inspect/d', 'orchestrator/operations/update/d', 'imports-go-down'],
+    ['orchestrator/operations/update/e', 'orchestrator/operations/restore/e', 'operations-stay-apart'],
+    ['orchestrator/core/f', 'agents/member/f', 'orchestrator-uses-lib-and-node'],
+    ['orchestrator/lab/g', 'orchestrator/backends/pacemaker/g', 'lab-uses-baton-as-an-operator'],
+    ['orchestrator/core/h', 'orchestrator/core/i', 'no-cycle'],
+    ['orchestrator/core/i', 'orchestrator/core/h'],
+    ['orchestrator/operations/update/j', 'orchestrator/operations/update/decide/j'],
+    ['orchestrator/cli/k', 'agents/lib/system/k'],
+  ] as const;
+  const cwd = mkdtempSync(join(tmpdir(), 'baton-imports-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const write = (name, text) => {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, `${name}.ts`), text, { flag: 'a' });
+  };
+  for (const [from, to] of imports) {
+    write(from, `import './${relative(dirname(from), to)}';\n`);
+    write(to, '');
+  }
+  const config = `--config=${join(ROOT, '.dependency-cruiser.mjs')}`;
+  const cruiser = join(ROOT, 'node_modules/.bin/depcruise');
+  const { stdout } = await execa(cruiser, [config, '--output-type=json', '.'], { cwd, reject: false });
+  const found = JSON.parse(stdout).summary.violations.map(({ from, rule }) => `${from} ${rule.name}`);
+  expect(found.sort()).toEqual(
+    imports.flatMap(([from, , rule]) => (rule ? `${from}.ts ${rule}` : [])).sort(),
+  );
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import type { KeyFiles } from '../agents/member/spec';
+import type { KeyFiles } from '../agents/lib/protocol/spec';
 import type { Lab } from '../orchestrator/lab/lab';
 
 const NEW_KEY = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes'];

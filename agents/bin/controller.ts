@@ -1,4 +1,4 @@
-import { controller } from '../controller/agent';
+import { controller } from '../profiles/controller/agent';
 import { runAgent } from '../ocf/run-agent';
 
 runAgent(controller);

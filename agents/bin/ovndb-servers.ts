@@ -1,4 +1,4 @@
 import { runAgent } from '../ocf/run-agent';
-import { ovndbServers } from '../ovndb-servers';
+import { ovndbServers } from '../profiles/ovndb-servers/agent';
 
 runAgent(ovndbServers);

@@ -1,4 +1,4 @@
 import { runAgent } from '../ocf/run-agent';
-import { ovsdbSet } from '../ovsdb-set';
+import { ovsdbSet } from '../profiles/ovsdb-set/agent';
 
 runAgent(ovsdbSet);

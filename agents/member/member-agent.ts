@@ -1,17 +1,17 @@
 import type { ActionContext, Agent, AgentDescription } from '../ocf/agent';
 import { callBackground } from '../ocf/background';
 import { Ocf, OcfError } from '../ocf/exit-codes';
-import { withLock } from '../process/lock';
-import { demote } from './act/demote';
-import { checkInstalled } from './act/installed';
-import { lockFile, type Member, openMember } from './act/member';
-import { monitor } from './act/monitor';
-import { promote } from './act/promote';
-import { start } from './act/start';
-import { stop } from './act/stop';
-import { takeCharge } from './act/take-charge';
-import { watch } from './act/watcher';
-import type { MemberSpec } from './spec';
+import { withLock } from '../lib/system/lock';
+import { demote } from './actions/demote';
+import { checkInstalled } from './actions/installed';
+import { lockFile, type Member, openMember } from './actions/member';
+import { monitor } from './actions/monitor';
+import { promote } from './actions/promote';
+import { start } from './actions/start';
+import { stop } from './actions/stop';
+import { takeCharge } from './actions/take-charge';
+import { watch } from './actions/watcher';
+import type { MemberSpec } from '../lib/protocol/spec';
 
 function checkClone({ invocation: { node, promotedMax, lacksHostTarget } }: ActionContext): void {
   if (lacksHostTarget) {

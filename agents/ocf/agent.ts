@@ -1,9 +1,9 @@
 import type { ParameterSet } from '../../schemas/parameter';
-import type { Deadline } from '../deadline';
+import type { Deadline } from '../lib/system/deadline';
 import type { ActionAdvice } from './actions';
 import type { Ocf } from './exit-codes';
 import type { Invocation } from './invocation';
-import type { Log } from './log';
+import type { Log } from '../lib/system/log';
 
 export interface ActionContext {
   invocation: Invocation;

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
-import { withSession } from '../ovsdb/json-rpc';
-import { type DaemonId, endProcesses, findDaemons, markerOf, signal } from '../process/daemons';
+import { withSession } from '../lib/ovsdb/json-rpc';
+import { type DaemonId, endProcesses, findDaemons, markerOf, signal } from '../lib/system/daemons';
 import type { ActionContext } from './agent';
-import { runFile } from './run-folder';
+import { runFile } from '../lib/system/run-folder';
 
 export const BACKGROUND_ACTION = 'background';
 

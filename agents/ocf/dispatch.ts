@@ -1,6 +1,6 @@
 import { parseParameters } from '../../schemas/parameter';
-import { messageOf } from '../errors';
-import { findDaemons, isDaemon } from '../process/daemons';
+import { messageOf } from '../lib/system/errors';
+import { findDaemons, isDaemon } from '../lib/system/daemons';
 import type { ActionContext, Agent } from './agent';
 import { BACKGROUND_ACTION, backgroundDaemon } from './background';
 import { Ocf, OcfError } from './exit-codes';

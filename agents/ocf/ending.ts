@@ -1,7 +1,7 @@
-import { Deadline } from '../deadline';
-import { messageOf } from '../errors';
+import { Deadline } from '../lib/system/deadline';
+import { messageOf } from '../lib/system/errors';
 import { Ocf, OcfError } from './exit-codes';
-import { type Log, oneLine } from './log';
+import { type Log, oneLine } from '../lib/system/log';
 
 // How an action ends, whichever process runs it.
 

@@ -23,7 +23,7 @@ fail() {
   exit "$1"
 }
 
-# The pids of what the agent started for this resource: see agents/process/daemons.ts.
+# The pids of what the agent started for this resource: see agents/lib/system/daemons.ts.
 daemons() {
   grep -lszxF "BATON_RESOURCE=$resource" /proc/[0-9]*/environ | while IFS=/ read -r _ _ pid _; do
     [ "$(readlink "/proc/$pid/ns/pid")" = "$(readlink /proc/self/ns/pid)" ] && echo "$pid"
@@ -72,7 +72,7 @@ monitor)
   fi
   ;;
 promote | demote)
-  # Clients wait for these, so a watcher that is there saves them the start of Node.js: see agents/ocf/stand-in.ts.
+  # Clients wait for these, so a watcher that is there saves them the start of Node.js: see agents/ocf/run-in-watcher.ts.
   if [ -n "${OCF_RESKEY_CRM_meta_on_node:-}" ] && ask_watcher ping >/dev/null; then
     result=$(ask_watcher "$1" 86400) || fail 1 "the watcher ended in the middle of $1"
     case $result in

@@ -1,6 +1,6 @@
 import { describeParameters } from '../../schemas/parameter';
-import { element, type Markup } from '../pacemaker/xml';
-import { BATON_VERSION } from '../version';
+import { element, type Markup } from '../lib/cib/xml';
+import { BATON_VERSION } from '../lib/system/version';
 import type { AgentDescription } from './agent';
 
 function describe(summary: string, detail: string | undefined): Markup[] {

@@ -3,7 +3,7 @@ import { BACKGROUND_ACTION } from './background';
 import { dispatch } from './dispatch';
 import { describeFailure, limitTime, logFailure } from './ending';
 import { readInvocation } from './invocation';
-import { openLog, writeToStderr } from './log';
+import { openLog, writeToStderr } from '../lib/system/log';
 import { formatMetaData } from './meta-data';
 
 /** An agent's whole process: it always exits by itself, inside the timeout, and with a reason if it failed. */

@@ -4,13 +4,13 @@ import { createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { isSea } from 'node:sea';
 import * as z from 'zod/mini';
-import { messageOf } from '../errors';
-import { readIfThere, stampOf } from '../files';
-import { JsonStream } from '../ovsdb/json-stream';
+import { messageOf } from '../lib/system/errors';
+import { readIfThere, stampOf } from '../lib/system/files';
+import { JsonStream } from '../lib/ovsdb/json-stream';
 import type { ActionContext } from './agent';
 import { backgroundSocket, type Request, REQUESTS, settingsOf } from './background';
-import { runFile } from './run-folder';
-import { type Caller, DECLINED } from './stand-in';
+import { runFile } from '../lib/system/run-folder';
+import { type Caller, DECLINED } from './run-in-watcher';
 
 const Call = z.object({ id: z.unknown(), method: z.enum(REQUESTS), params: z.array(z.string()) });
 

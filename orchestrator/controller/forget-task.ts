@@ -1,15 +1,15 @@
 import type { ControllerSettings } from '../../schemas/controller-parameters';
-import type { Sighting } from '../cluster/observe';
-import { listDeleted } from '../member/deleted';
-import { forgetNode } from '../member/forget';
-import { findTraces } from '../member/traces';
+import type { Observation } from '../backends/pacemaker/observe';
+import { listDeleted } from '../operations/member/deleted';
+import { forgetNode } from '../operations/member/forget';
+import { findTraces } from '../operations/member/traces';
 import { readAbsences, writeAbsences } from './absences';
 import { trackAbsences } from './decide/absences';
 import type { Outcome } from './outcome';
 
 const LOOK_EVERY = 60_000;
 
-export async function forgetWhenDue(seen: Sighting, settings: ControllerSettings): Promise<Outcome> {
+export async function forgetWhenDue(seen: Observation, settings: ControllerSettings): Promise<Outcome> {
   if (!settings.forget_deleted_nodes) return { dueIn: Infinity, notes: ['forgetting deleted nodes is off'] };
   const { cib, resource, cluster } = seen;
   const earlier = await readAbsences(seen);

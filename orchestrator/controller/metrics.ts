@@ -2,14 +2,20 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { hostname } from 'node:os';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { codeOf, messageOf } from '../../agents/errors';
-import { BATON_VERSION } from '../../agents/version';
+import { codeOf, messageOf } from '../../agents/lib/system/errors';
+import { BATON_VERSION } from '../../agents/lib/system/version';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
-import { observe } from '../cluster/observe';
+import { observe } from '../backends/pacemaker/observe';
 import { readStandings } from '../snapshots/locations/validate';
-import { diagnose } from '../status/decide/diagnose';
-import { confirmHealth } from '../status/probe-vip';
-import { METRICS, type Sample, sampleHoldings, sampleLocations, sampleStatus } from './decide/samples';
+import { diagnose } from '../inspect/status/decide/diagnose';
+import { confirmHealth } from '../inspect/status/probe-vip';
+import {
+  METRICS,
+  type Sample,
+  sampleHoldings,
+  sampleLocations,
+  sampleStatus,
+} from '../inspect/metrics/decide/samples';
 import type { Repeater } from './repeat';
 
 /** Scrapes share one look at the cluster, so that no number of them is a load on Pacemaker. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Log } from '../../agents/ocf/log';
+import type { Log } from '../../agents/lib/system/log';
 import type { Holdings, Task, TaskResult } from '../../schemas/controller';
 import { findRetry } from './decide/schedule';
 

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { type Task, TaskResult } from '../../schemas/controller';
 import { type ControllerSettings, spellSettings } from '../../schemas/controller-parameters';
 import { readRecord, valueOf } from '../../schemas/record';
-import { formatDuration } from '../terminal/duration';
+import { formatDuration } from '../core/terminal/duration';
 import { completeResult, TASKS } from './tasks';
 
 const GRACE = 5000;

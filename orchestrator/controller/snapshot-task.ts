@@ -1,7 +1,7 @@
-import { messageOf } from '../../agents/errors';
+import { messageOf } from '../../agents/lib/system/errors';
 import type { Holdings } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
-import type { Sighting } from '../cluster/observe';
+import type { Observation } from '../backends/pacemaker/observe';
 import { createSnapshot } from '../snapshots/create';
 import { leaveOutForeign, readCatalogue, summarise } from '../snapshots/list';
 import { findLocation, requireLocations } from '../snapshots/locations/registry';
@@ -14,7 +14,7 @@ const LIST_EVERY = 900_000;
 const WHILE_BUSY = 30_000;
 
 export async function snapshotWhenDue(
-  seen: Sighting,
+  seen: Observation,
   settings: ControllerSettings,
   signal: AbortSignal,
 ): Promise<Outcome> {

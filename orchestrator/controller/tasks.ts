@@ -1,14 +1,14 @@
-import { messageOf } from '../../agents/errors';
+import { messageOf } from '../../agents/lib/system/errors';
 import type { Task, TaskResult } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
-import { observe, type Sighting } from '../cluster/observe';
+import { observe, type Observation } from '../backends/pacemaker/observe';
 import { forgetWhenDue } from './forget-task';
 import type { Outcome } from './outcome';
 import { snapshotWhenDue } from './snapshot-task';
 import { validateWhenDue } from './validate-task';
 
 interface TaskKind {
-  run: (seen: Sighting, settings: ControllerSettings, signal: AbortSignal) => Promise<Outcome>;
+  run: (seen: Observation, settings: ControllerSettings, signal: AbortSignal) => Promise<Outcome>;
   /** Milliseconds after which it is ended. */
   limit: number;
   /** How often it is meant to happen. */

@@ -1,5 +1,5 @@
 // The update on Baton's agent, through the same commands that an operator would type.
-import { Deadline } from '../../agents/deadline';
+import { Deadline } from '../../agents/lib/system/deadline';
 import type { Lab } from '../lab/lab';
 import type { Course } from './course';
 

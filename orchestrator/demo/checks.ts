@@ -1,4 +1,4 @@
-import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
 import type { Lab } from '../lab/lab';
 import { HUB } from '../lab/layout';

@@ -1,4 +1,4 @@
-import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { Lab } from '../lab/lab';
 import { startLedger } from '../lab/ledger/ledger';
 import { formatReport } from '../lab/ledger/report';

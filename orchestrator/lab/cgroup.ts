@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CommandError, Exit } from '../exit';
+import { CommandError, Exit } from '../core/exit';
 
 /** The folder for a lab's cgroup2 group, beneath this process's own. Each server's systemd gets a group in it. */
 export function chooseCgroup(lab: string): string {

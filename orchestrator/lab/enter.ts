@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { execa, type Result } from 'execa';
-import { codeOf } from '../../agents/errors';
+import { codeOf } from '../../agents/lib/system/errors';
 import { readRecord, valueOf } from '../../schemas/record';
 import { ENVIRONMENT, HUB, initFileOf } from './layout';
 import { isRunning, ProcessId, sendKill } from './process-id';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CommandError, Exit } from '../exit';
+import { CommandError, Exit } from '../core/exit';
 import { type ExecOptions, type ExecResult, findMachine, runInside } from './enter';
 import { launchHub } from './launch';
 import * as layout from './layout';

@@ -1,6 +1,14 @@
-import { Deadline } from '../../agents/deadline';
-import { readXml, select } from '../../agents/pacemaker/xml';
-import type { Lab } from './lab';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { readXml, select } from '../../agents/lib/cib/xml';
+
+interface Reachable {
+  nodes: readonly string[];
+  exec(
+    node: string,
+    command: string[],
+    options: { reject: false },
+  ): Promise<{ failed: boolean; stdout: string }>;
+}
 
 function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: boolean): boolean {
   const root = readXml(monitorXml, "crm_mon's output");
@@ -16,7 +24,7 @@ function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: bo
 }
 
 /** Waits until the first of `nodes` sees a DC and all of them online. Only the whole lab is sure of quorum. */
-export async function awaitMembers(lab: Lab, nodes: readonly string[]): Promise<void> {
+export async function awaitMembers(lab: Reachable, nodes: readonly string[]): Promise<void> {
   const [witness = ''] = nodes;
   const joined = await Deadline.after(90_000).until(async () => {
     const { failed, stdout } = await lab.exec(witness, ['crm_mon', '--output-as=xml'], { reject: false });

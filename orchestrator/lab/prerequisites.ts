@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isSea } from 'node:sea';
-import { CommandError, Exit } from '../exit';
-import { findShippedFolder } from '../install/shipped';
+import { CommandError, Exit } from '../core/exit';
+import { findShippedFolder } from '../core/shipped';
 import { ENVIRONMENT } from './layout';
 import PACKAGES from './packages.json' with { type: 'json' };
 import { HOST_SYSTEM } from './system';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { codeOf } from '../../agents/errors';
+import { codeOf } from '../../agents/lib/system/errors';
 
 /** A pid alone may have passed to another process; together with the start time it cannot. */
 export const ProcessId = z.object({ pid: z.int().check(z.positive()), startTime: z.string() });

@@ -1,10 +1,10 @@
 // All that a lab keeps on the host is one small file, which says which processes are the lab's.
 import { linkSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { Deadline } from '../../agents/deadline';
-import { codeOf } from '../../agents/errors';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { codeOf } from '../../agents/lib/system/errors';
 import { readRecord, valueOf } from '../../schemas/record';
-import { CommandError, Exit } from '../exit';
+import { CommandError, Exit } from '../core/exit';
 import { isRunning, killProcess, ProcessId } from './process-id';
 
 const LabRecord = z.object({

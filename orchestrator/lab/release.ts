@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../agents/errors';
-import { OVN_DATABASES } from '../../agents/ovndb-layout';
+import { messageOf } from '../../agents/lib/system/errors';
+import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
-import { CommandError, Exit } from '../exit';
+import { CommandError, Exit } from '../core/exit';
 
 export interface SchemaFile {
   file: string;

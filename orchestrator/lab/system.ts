@@ -1,7 +1,7 @@
 // A system is the root folder of a Linux installation, on whose /etc, /var and /usr a machine's own lie.
 import { existsSync, lstatSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { CommandError, Exit } from '../exit';
+import { CommandError, Exit } from '../core/exit';
 import { SCHEMA_FOLDER } from './layout';
 
 export const HOST_SYSTEM = '/';

@@ -1,14 +1,14 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../agents/errors';
-import { samePosition, sameTerm } from '../../agents/member/decide/positions';
-import type { PositionPlace } from '../../agents/ovsdb/compare-rows';
-import { Damage, measureRecords, readChunks } from '../../agents/ovsdb/records';
+import { messageOf } from '../../agents/lib/system/errors';
+import { samePosition, sameTerm } from '../../agents/lib/protocol/positions';
+import type { PositionPlace } from '../../agents/lib/ovsdb/compare-rows';
+import { Damage, measureRecords, readChunks } from '../../agents/lib/ovsdb/records';
 import type { Problem } from '../../schemas/member-report';
 import { identifySchema } from '../../schemas/ovsdb-schema';
 import type { SnapshotDatabase } from '../../schemas/snapshot';
-import { Refusal } from '../exit';
-import { withScratch } from '../rehearsal/scratch';
+import { Refusal } from '../core/exit';
+import { withScratch } from './rehearsal/scratch';
 import { type Scan, scanDatabase } from './files/scan';
 import type { Copy, Expected, Found } from './found';
 

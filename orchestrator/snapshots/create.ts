@@ -1,17 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import { BATON_VERSION } from '../../agents/version';
+import { BATON_VERSION } from '../../agents/lib/system/version';
 import { BUILT_IN } from '../../schemas/location';
 import { CreatedSnapshot, type Manifest, type SnapshotReason } from '../../schemas/snapshot';
-import type { Sighting } from '../cluster/observe';
-import { isRemote } from '../cluster/tools';
-import { Refusal } from '../exit';
-import { findUser } from '../history/record';
-import { formatBytes } from '../rehearsal/decide/bytes';
-import { withScratch } from '../rehearsal/scratch';
+import type { Observation } from '../backends/pacemaker/observe';
+import { isRemote } from '../nodes/tools';
+import { Refusal } from '../core/exit';
+import { findUser } from '../backends/pacemaker/history/record';
+import { formatBytes } from '../core/decide/bytes';
+import { withScratch } from './rehearsal/scratch';
 import { nameSnapshot } from './decide/names';
-import { specifyOnHost } from '../cluster/host-files';
+import { specifyOnHost } from '../backends/pacemaker/host-files';
 import { placeOf } from './list';
 import type { LocationChoice } from './locations/open';
 import { findLocation, requireLocations } from './locations/registry';
@@ -28,7 +28,7 @@ export interface Creation extends LocationChoice {
 }
 
 /** As `requireAvailable`, but it tells a want of privileges from a location that is broken. */
-export async function requireWritable(seen: Sighting, choice: LocationChoice): Promise<Store> {
+export async function requireWritable(seen: Observation, choice: LocationChoice): Promise<Store> {
   const { name } = findLocation(requireLocations(seen.cib, seen.resource.id), choice.location);
   try {
     return await requireAvailable(seen, choice);
@@ -43,7 +43,7 @@ export async function requireWritable(seen: Sighting, choice: LocationChoice): P
 }
 
 /** It writes nothing to the CIB, and prints nothing. */
-export async function createSnapshot(seen: Sighting, creation: Creation): Promise<CreatedSnapshot> {
+export async function createSnapshot(seen: Observation, creation: Creation): Promise<CreatedSnapshot> {
   const { reason, location, signal } = creation;
   const resource = seen.resource.id;
   if (isRemote()) {

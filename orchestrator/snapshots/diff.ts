@@ -1,15 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { compareRows, type Difference, type PositionPlace } from '../../agents/ovsdb/compare-rows';
-import { listAtoms } from '../../agents/ovsdb/decide/row-state';
-import { Replay } from '../../agents/ovsdb/replay';
+import { compareRows, type Difference, type PositionPlace } from '../../agents/lib/ovsdb/compare-rows';
+import { listAtoms } from '../../agents/lib/ovsdb/decide/row-state';
+import { Replay } from '../../agents/lib/ovsdb/replay';
 import type { Problem } from '../../schemas/member-report';
 import type { RowDifference, SnapshotDatabase, SnapshotDiff, TableDifference } from '../../schemas/snapshot';
-import { specifyOnHost } from '../cluster/host-files';
-import type { Sighting } from '../cluster/observe';
-import { Refusal } from '../exit';
-import { nameRow } from '../rehearsal/decide/name-row';
-import { withScratch } from '../rehearsal/scratch';
+import { specifyOnHost } from '../backends/pacemaker/host-files';
+import type { Observation } from '../backends/pacemaker/observe';
+import { Refusal } from '../core/exit';
+import { nameRow } from './rehearsal/decide/name-row';
+import { withScratch } from './rehearsal/scratch';
 import { checkCopy, placeIn, useFirstGood } from './check';
 import type { Found } from './found';
 import { findSources, guessBytes, takeDatabases } from './take';
@@ -36,7 +36,7 @@ async function fetchSnapshot(found: Found, folder: string, signal?: AbortSignal)
   return { name: found.name, files, warnings };
 }
 
-async function fetchLive(seen: Sighting, like: Side, folder: string, signal?: AbortSignal): Promise<Side> {
+async function fetchLive(seen: Observation, like: Side, folder: string, signal?: AbortSignal): Promise<Side> {
   const whole = specifyOnHost(seen);
   // A server stalls while it gives a copy, so it is asked for none that is not needed.
   const needed = whole.databases.filter(({ name }) => like.files.some((file) => file.name === name));
@@ -98,7 +98,7 @@ async function compareSides(a: Side, b: Side, diffing: Diffing): Promise<Snapsho
 }
 
 /** Compares a snapshot with another, or with the live data of a cluster. */
-export function diffSnapshots(a: Found, b: Found | Sighting, diffing: Diffing): Promise<SnapshotDiff> {
+export function diffSnapshots(a: Found, b: Found | Observation, diffing: Diffing): Promise<SnapshotDiff> {
   const { signal } = diffing;
   return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(specifyOnHost(b))), async (folder) => {
     const first = await fetchSnapshot(a, join(folder, 'a'), signal);

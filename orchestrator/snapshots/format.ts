@@ -6,8 +6,8 @@ import type {
   TableDifference,
   Verification,
 } from '../../schemas/snapshot';
-import { formatBytes } from '../rehearsal/decide/bytes';
-import { formatTable } from '../terminal/print';
+import { formatBytes } from '../core/decide/bytes';
+import { formatTable } from '../core/terminal/print';
 
 const formatCreated = (created: string): string => created.replace('T', ' ').replace(/\.\d+Z$/, '');
 

@@ -1,5 +1,5 @@
 import type { ListedSnapshot, SnapshotDatabase } from '../../schemas/snapshot';
-import type { Refused } from '../decide/progress';
+import type { Refused } from '../core/decide/progress';
 
 /** What one file should be. Of a file that a member has kept, nothing more is known beforehand. */
 export type Expected = Pick<SnapshotDatabase, 'key' | 'name' | 'file' | 'table' | 'column'> &

@@ -1,14 +1,14 @@
-import { messageOf } from '../../agents/errors';
-import { type DatabaseSpec, positionColumnOf } from '../../agents/member/spec';
-import { DATA_FOLDERS } from '../../agents/ovndb-layout';
+import { messageOf } from '../../agents/lib/system/errors';
+import { type DatabaseSpec, positionColumnOf } from '../../agents/lib/protocol/spec';
+import { DATA_FOLDERS } from '../../agents/lib/ovsdb/ovn-layout';
 import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
-import type { Sighting } from '../cluster/observe';
-import type { Access } from '../cluster/ssh-link';
+import type { Observation } from '../backends/pacemaker/observe';
+import type { Access } from '../nodes/ssh-link';
 import { joinKept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
-import { specifyOnHost } from '../cluster/host-files';
+import { specifyOnHost } from '../backends/pacemaker/host-files';
 import { EXPLAINED, NodeShell } from './locations/node-shell';
 import { findThisNode, listHosts } from './locations/open';
 
@@ -114,7 +114,7 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
 }
 
 export async function findKept(
-  seen: Sighting,
+  seen: Observation,
   access: Access,
 ): Promise<{ found: Found[]; problems: Problem[] }> {
   const { databases, hasFiles } = specifyOnHost(seen);

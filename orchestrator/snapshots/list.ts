@@ -1,9 +1,9 @@
 import { basename, join, resolve } from 'node:path';
-import { messageOf } from '../../agents/errors';
+import { messageOf } from '../../agents/lib/system/errors';
 import type { Problem } from '../../schemas/member-report';
 import { ListedSnapshot, type SnapshotList } from '../../schemas/snapshot';
-import type { Sighting } from '../cluster/observe';
-import { CommandError, Exit, Refusal } from '../exit';
+import type { Observation } from '../backends/pacemaker/observe';
+import { CommandError, Exit, Refusal } from '../core/exit';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
 import { chooseLatest, isOwn } from './decide/ownership';
@@ -82,7 +82,7 @@ async function findStored(store: Store): Promise<Pick<Catalogue, 'found' | 'prob
   }
 }
 
-export async function readCatalogue(seen: Sighting, scope: Scope): Promise<Catalogue> {
+export async function readCatalogue(seen: Observation, scope: Scope): Promise<Catalogue> {
   const everywhere = scope.location === undefined;
   const stores = everywhere ? await openAllLocations(seen, scope) : [await openLocation(seen, scope)];
   const parts = await Promise.all([
@@ -113,7 +113,7 @@ export function summarise({ found, problems }: Catalogue): SnapshotList {
   };
 }
 
-export async function listSnapshots(seen: Sighting, scope: Scope = {}): Promise<SnapshotList> {
+export async function listSnapshots(seen: Observation, scope: Scope = {}): Promise<SnapshotList> {
   return summarise(await readCatalogue(seen, scope));
 }
 
@@ -137,7 +137,7 @@ export async function findInFolder(path: string): Promise<Found> {
 
 /** `latest` is the newest snapshot even if it is damaged, and never a member's kept files. */
 export async function findSnapshot(
-  seen: Sighting,
+  seen: Observation,
   name: string,
   scope: Scope,
 ): Promise<{ found: Found; warnings: Problem[] }> {

@@ -1,9 +1,9 @@
 import type * as z from 'zod/mini';
 import { readRecord, valueOf } from '../../schemas/record';
 import { SnapshotFailure } from '../../schemas/snapshot';
-import type { Access } from '../cluster/ssh-link';
-import { runTool, ToolError } from '../cluster/tools';
-import { CommandError, Exit, Refusal } from '../exit';
+import type { Access } from '../nodes/ssh-link';
+import { runTool, ToolError } from '../nodes/tools';
+import { CommandError, Exit, Refusal } from '../core/exit';
 
 const LIMIT = 24 * 3_600_000;
 

@@ -1,6 +1,6 @@
-import { messageOf } from '../../agents/errors';
+import { messageOf } from '../../agents/lib/system/errors';
 import type { Pruning, SnapshotReason } from '../../schemas/snapshot';
-import type { Sighting } from '../cluster/observe';
+import type { Observation } from '../backends/pacemaker/observe';
 import { chooseExpired } from './decide/retention';
 import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
 import type { LocationChoice } from './locations/open';
@@ -62,7 +62,7 @@ export async function removeSnapshots(
   return result;
 }
 
-export async function pruneSnapshots(seen: Sighting, pruner: Pruner): Promise<Pruning> {
+export async function pruneSnapshots(seen: Observation, pruner: Pruner): Promise<Pruning> {
   const catalogue = await readCatalogue(seen, { ...pruner, kept: false });
   const expired = listExpired(catalogue, pruner);
   if (pruner.dryRun) return { removed: expired, problems: catalogue.problems };

@@ -1,23 +1,23 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../agents/errors';
-import { type DatabaseSpec, positionColumnOf } from '../../agents/member/spec';
+import { messageOf } from '../../agents/lib/system/errors';
+import { type DatabaseSpec, positionColumnOf } from '../../agents/lib/protocol/spec';
 import { findMaster } from '../../schemas/observed';
 import type { Manifest, SnapshotDatabase } from '../../schemas/snapshot';
-import type { Sighting } from '../cluster/observe';
-import { Refusal } from '../exit';
-import { copyFile } from '../rehearsal/copy';
-import { peerEndpoint, withPeer } from '../rehearsal/peer';
+import type { Observation } from '../backends/pacemaker/observe';
+import { Refusal } from '../core/exit';
+import { copyFile } from './rehearsal/copy';
+import { peerEndpoint, withPeer } from './rehearsal/peer';
 import { describeFile } from './check';
 import { findStaleness, listSources, type Source } from './decide/sources';
 import { exportDatabase } from './files/export';
 import { readPlainFile } from './files/read-file';
 import { scanDatabase } from './files/scan';
 import { findThisNode } from './locations/open';
-import type { HostSpec } from '../cluster/host-files';
+import type { HostSpec } from '../backends/pacemaker/host-files';
 
 export interface Taking {
-  seen: Sighting;
+  seen: Observation;
   spec: HostSpec;
   folder: string;
   signal?: AbortSignal;
@@ -33,7 +33,7 @@ export function guessBytes({ databases }: HostSpec): number {
   }
 }
 
-export async function findSources({ cluster }: Sighting, { hasFiles }: HostSpec): Promise<Source[]> {
+export async function findSources({ cluster }: Observation, { hasFiles }: HostSpec): Promise<Source[]> {
   const sources = listSources(cluster, hasFiles ? await findThisNode() : undefined);
   if (sources.length > 0) return sources;
   throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });

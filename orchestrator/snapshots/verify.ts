@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Verification } from '../../schemas/snapshot';
-import { withScratch } from '../rehearsal/scratch';
+import { withScratch } from './rehearsal/scratch';
 import { blaming, type Checked, checkCopy, Flaw, placeIn } from './check';
-import { beginHistory } from './decide/restore';
+import { beginHistory } from './decide/beginning';
 import { proveFile, stampFile } from './files/stamp';
 import type { Copy, Found } from './found';
 

@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { bundleText, root } from '../bundles.mjs';
 import { formatNotice } from '../licenses.mjs';
 
-/** The bundle as a function that orchestrator/install/executable.ts can call, and V8's code cache for it. */
+/** The bundle as a function that orchestrator/cli/executable.ts can call, and V8's code cache for it. */
 function prepareProgram(dist, path) {
   const body = readFileSync(join(dist, path), 'utf8').replace(/^#!.*/, '');
   const text = `(function(require,exports,module){${body}\n})`;
@@ -29,7 +29,7 @@ export async function buildExecutable({ dist, work, version, runtime }) {
       ...programs.map((path) => prepareProgram(dist, path)),
     ),
   };
-  writeFileSync(join(work, settings.main), await bundleText('orchestrator/install/executable.ts', version));
+  writeFileSync(join(work, settings.main), await bundleText('orchestrator/cli/executable.ts', version));
   writeFileSync(join(work, 'sea.json'), JSON.stringify(settings));
   await execa(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: work });
 

@@ -1,5 +1,5 @@
-import { Deadline } from '../../agents/deadline';
-import { readXml, select } from '../../agents/pacemaker/xml';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { readXml, select } from '../../agents/lib/cib/xml';
 import type { Lab } from '../../orchestrator/lab/lab';
 
 // The agents under comparison. Each gets the same resource: the one that `baton setup` makes.

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Deadline } from '../../agents/deadline';
-import { formatDatabaseFile } from '../../agents/ovsdb/database-file';
-import { withSession } from '../../agents/ovsdb/json-rpc';
-import { transact } from '../../agents/ovsdb/transact';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { formatDatabaseFile } from '../../agents/lib/ovsdb/database-file';
+import { withSession } from '../../agents/lib/ovsdb/json-rpc';
+import { transact } from '../../agents/lib/ovsdb/transact';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { parseJson } from '../../schemas/json';
 

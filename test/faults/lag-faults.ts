@@ -1,7 +1,7 @@
 // A backup that the master's writes no longer reach looks as good as any, since they do not move the position.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { memberOf, sh, status } from '../cluster/steps';
+import { memberOf, status } from '../cluster/steps';
 import type { Fault, Scene } from './harness';
 import {
   becomes,
@@ -42,7 +42,7 @@ export const LAG_FAULTS: Fault[] = [
       await crashPast(
         scene,
         () => cutStream(lab, backup),
-        async () => undefined,
+        () => Promise.resolve(),
       );
       expect((await status(lab)).master).not.toBe(backup);
       await mend(lab, backup);

@@ -1,7 +1,7 @@
 // Faults that once lost writes in silence, although no master crashed or for longer than a crash does.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { Deadline } from '../../agents/deadline';
+import { Deadline } from '../../agents/lib/system/deadline';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { converged, eventually, memberOf, RESOURCE, sh, status, storedRecord } from '../cluster/steps';
 import type { Fault, Scene } from './harness';

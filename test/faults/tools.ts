@@ -51,7 +51,7 @@ export async function cutPower({ lab, random, torn }: Stage, nodes: string[]) {
     if (!bytes.includes('baton-position')) continue;
     const length = Math.max(flushed, bytes.length - 1 - random(2000));
     truncateSync(file, length);
-    torn[key] += bytes.toString('latin1', bytes.lastIndexOf('OVSDB JSON', length));
+    torn[key] = `${torn[key]}${bytes.toString('latin1', bytes.lastIndexOf('OVSDB JSON', length))}`;
   }
 }
 

@@ -169,35 +169,35 @@ test('Stopped/Master/Stopped is rescued', async () => {
 
 test('after a revert the stock agent hands over, and a stopped cluster starts on its last master’s files', async () => {
   const { lab, master, backups } = await stockLab();
-  const [heir, stale] = [backups[1], backups[0]];
+  const [source, stale] = [backups[1], backups[0]];
   const ledger = await ledgerForTest(lab);
   await adopt(lab, master, '--no-snapshot');
-  await expectExit(baton(lab, master, `switchover --to ${heir} --yes`), 0);
-  const pids = await readPids(lab, heir);
+  await expectExit(baton(lab, master, `switchover --to ${source} --yes`), 0);
+  const pids = await readPids(lab, source);
   expect(await adopt(lab, stale, '--revert')).toMatchObject({
     agent: 'stock',
     converged: true,
-    master: heir,
+    master: source,
   });
-  expect(await readPids(lab, heir)).toBe(pids);
+  expect(await readPids(lab, source)).toBe(pids);
   await expectNothingLost(ledger);
 
-  await sh(lab, heir, `pcs node standby ${stale} ${heir}`);
+  await sh(lab, source, `pcs node standby ${stale} ${source}`);
   expect(await stockServing(lab, 0)).toMatchObject({ master });
   await nbctl(lab, 'ls-add only-on-the-last-master');
-  await sh(lab, heir, `pcs resource disable ${CLONE} --wait=60; pcs node unstandby ${stale} ${heir}`);
-  await sh(lab, heir, 'rm /var/lib/ovn/ovn?b_db.db');
-  expect(await adopt(lab, heir, '', 4)).toMatchObject({ agent: 'baton', master: null });
+  await sh(lab, source, `pcs resource disable ${CLONE} --wait=60; pcs node unstandby ${stale} ${source}`);
+  await sh(lab, source, 'rm /var/lib/ovn/ovn?b_db.db');
+  expect(await adopt(lab, source, '', 4)).toMatchObject({ agent: 'baton', master: null });
 
   // The copy that is stale, and the empty one, wait for it.
-  await sh(lab, heir, `pcs resource ban ${CLONE} ${master}; pcs resource enable ${CLONE}`);
+  await sh(lab, source, `pcs resource ban ${CLONE} ${master}; pcs resource enable ${CLONE}`);
   await eventually(async () => {
     const state = await status(lab);
-    for (const node of [heir, stale])
+    for (const node of [source, stale])
       expect(JSON.stringify(memberOf(state, node))).toContain('the last master');
     expect(state.master).toBeNull();
   });
-  await sh(lab, heir, `pcs resource clear ${CLONE}`);
+  await sh(lab, source, `pcs resource clear ${CLONE}`);
   expect(await converged(lab)).toMatchObject({ master });
   expect(await nbctl(lab, 'ls-list')).toContain('only-on-the-last-master');
 });

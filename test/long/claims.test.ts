@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { HUB } from '../../orchestrator/lab/layout';
-import { recordMarkup, templateMarkup } from '../../agents/pacemaker/records';
+import { recordMarkup, templateMarkup } from '../../agents/lib/cib/records';
 import { claimsKey } from '../../schemas/claims';
 import {
   backupsOf,

@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { HUB, OPERATOR } from '../../orchestrator/lab/layout';
-import { joinWords } from '../../orchestrator/decide/shell-words';
+import { joinWords } from '../../orchestrator/core/decide/shell-words';
 import { LocationList } from '../../schemas/location';
 import {
   backupsOf,

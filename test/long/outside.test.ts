@@ -8,7 +8,7 @@ import { HUB, OPERATOR } from '../../orchestrator/lab/layout';
 import { Diagnosis } from '../../schemas/doctor';
 import { backupsOf, converged, labForTest, RESOURCE, sh } from '../cluster/steps';
 import { baton, expectExit } from '../cluster/updating';
-import { buildPackage } from '../orchestrator/schema/packages';
+import { buildPackage } from '../orchestrator/core/schemas/packages';
 import { adopt, readPids, stockLab } from './adopting';
 
 const LOGIN_SHELLS = { n1: 'tcsh', n2: 'fish', n3: 'zsh' };

@@ -2,10 +2,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { keyOptions } from '../../agents/ovsdb/targets';
+import { keyOptions } from '../../agents/lib/ovsdb/targets';
 import { Lab } from '../../orchestrator/lab/lab';
 import { OVN_IC_LEDGER } from '../../orchestrator/lab/ledger/databases';
-import { IC_PARAMETERS, INVENTORY, INVENTORY_2, INVENTORY_PARAMETERS } from '../agents/set/inventory';
+import {
+  IC_PARAMETERS,
+  INVENTORY,
+  INVENTORY_2,
+  INVENTORY_PARAMETERS,
+} from '../agents/profiles/ovsdb-set/inventory';
 import {
   eventually,
   expectNothingLost,

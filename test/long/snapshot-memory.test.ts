@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
-import { formatDatabaseFile } from '../../agents/ovsdb/database-file';
-import { useRunningCib } from '../orchestrator/claims/running-cib';
-import { folderForTest } from '../orchestrator/rehearsal/databases';
+import { formatDatabaseFile } from '../../agents/lib/ovsdb/database-file';
+import { useRunningCib } from '../orchestrator/operations/switchover/running-cib';
+import { folderForTest } from '../orchestrator/snapshots/rehearsal/databases';
 import { serveOnLoopback } from '../orchestrator/snapshots/databases';
-import { BATON_FILE } from '../orchestrator/terminal/pty';
+import { BATON_FILE } from '../orchestrator/cli/terminal/pty';
 
 const FLOWS = 200_000;
 const LIMIT_MEGABYTES = 120;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { INVENTORY, INVENTORY_PARAMETERS } from '../agents/set/inventory';
+import { INVENTORY, INVENTORY_PARAMETERS } from '../agents/profiles/ovsdb-set/inventory';
 import { labForTest, sh } from '../cluster/steps';
 import { baton, expectExit } from '../cluster/updating';
-import { folderForTest } from '../orchestrator/rehearsal/databases';
+import { folderForTest } from '../orchestrator/snapshots/rehearsal/databases';
 import { defaultKeyFiles, makeAuthority, placeKeys } from '../pki';
 import { createSet, serving, writeEverywhere } from './ovsdb-set';
 

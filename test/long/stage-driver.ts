@@ -1,10 +1,10 @@
 // What a restore of the latest snapshot does with the data, in a process that has loaded all of baton.
-import { observe } from '../../orchestrator/cluster/observe';
-import { buildProgram } from '../../orchestrator/program';
-import { specifyOnHost } from '../../orchestrator/cluster/host-files';
+import { observe } from '../../orchestrator/backends/pacemaker/observe';
+import { buildProgram } from '../../orchestrator/cli/program';
+import { specifyOnHost } from '../../orchestrator/backends/pacemaker/host-files';
 import { findSnapshot } from '../../orchestrator/snapshots/list';
-import { stageSnapshot } from '../../orchestrator/snapshots/restore/stage';
-import { Swap } from '../../orchestrator/snapshots/restore/swap';
+import { stageSnapshot } from '../../orchestrator/operations/restore/stage';
+import { Swap } from '../../agents/node/swap';
 
 async function stageAndSwap() {
   buildProgram();

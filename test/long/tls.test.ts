@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { keyOptions } from '../../agents/ovsdb/targets';
+import { keyOptions } from '../../agents/lib/ovsdb/targets';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { RELEASES } from '../../orchestrator/lab/layout';

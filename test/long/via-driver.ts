@@ -1,14 +1,14 @@
 // Runs in the hub. Makes one call for each line of input, so that a test can act between two calls.
 import { createInterface } from 'node:readline';
-import { element } from '../../agents/pacemaker/xml';
-import { type Cib, creation, patchCib, readCib, sectionOf } from '../../orchestrator/cluster/cib';
+import { element } from '../../agents/lib/cib/xml';
+import { type Cib, creation, patchCib, readCib, sectionOf } from '../../orchestrator/backends/pacemaker/cib';
 import {
   avoidGateway,
   findGateway,
   runTool,
   setGateway,
   type ToolError,
-} from '../../orchestrator/cluster/tools';
+} from '../../orchestrator/nodes/tools';
 
 let seen: Cib;
 

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { recordMarkup, templateMarkup } from '../../agents/pacemaker/records';
+import { recordMarkup, templateMarkup } from '../../agents/lib/cib/records';
 
 export const HAS_PACEMAKER = existsSync('/usr/sbin/cibadmin') && existsSync('/usr/sbin/crm_mon');
 export const SHARED_CIBS = join(import.meta.dirname, '../../../shared/cibs');

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
-import { IC_PARAMETERS } from '../agents/set/inventory';
+import { IC_PARAMETERS } from '../agents/profiles/ovsdb-set/inventory';
 
 /** A PATH on which there is no program, so no `node` either. */
 export const NO_PROGRAMS = { PATH: '/nonexistent' };

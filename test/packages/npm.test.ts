@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:f
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { BATON_VERSION } from '../../agents/version';
+import { BATON_VERSION } from '../../agents/lib/system/version';
 import { expectAgentRuns } from './checks';
 import { CHECKOUT, installGlobally, makeScratch, pack } from './steps';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { BATON_VERSION } from '../../agents/version';
+import { BATON_VERSION } from '../../agents/lib/system/version';
 import { expectAgentRuns, NO_PROGRAMS } from './checks';
 import { buildPackages, findFile, makeScratch } from './steps';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { OvsdbSetParameters } from '../../schemas/ovsdb-set-parameters';
 import { parseParameters } from '../../schemas/parameter';
-import { IC_PARAMETERS } from '../agents/set/inventory';
+import { IC_PARAMETERS } from '../agents/profiles/ovsdb-set/inventory';
 
 const parse = (typed: object) => parseParameters(OvsdbSetParameters, { ...IC_PARAMETERS, ...typed });
 

@@ -3,9 +3,9 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { readSchemaText } from '../../orchestrator/schema/files';
+import { readSchemaText } from '../../orchestrator/core/schemas/files';
 import { formatJson } from '../../schemas/json';
-import { hasProgram } from '../orchestrator/terminal/pty';
+import { hasProgram } from '../orchestrator/cli/terminal/pty';
 import { hasReleases, releaseFolder } from '../shared-data';
 
 const folder = mkdtempSync(join(tmpdir(), 'baton-test-'));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hashSchemaSet } from '../../agents/member/decide/schema-move';
+import { hashSchemaSet } from '../../agents/lib/protocol/schema-move';
 import { Claims } from '../../schemas/claims';
 import { PreviousLabel } from '../../schemas/copy';
 import { Floor } from '../../schemas/floor';
@@ -12,7 +12,7 @@ import { PositionRecord } from '../../schemas/position';
 import { formatRecord, readRecord } from '../../schemas/record';
 import { SchemaConsent } from '../../schemas/schema-consent';
 import { UpdateRecord } from '../../schemas/update-record';
-import { backup } from '../agents/member/decide/build';
+import { backup } from '../agents/member/rules/build';
 
 // What format 1 stored. Every later release must read these texts and give these hashes: never edit them.
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatDatabaseFile } from '../../agents/ovsdb/database-file';
+import { formatDatabaseFile } from '../../agents/lib/ovsdb/database-file';
 import { isServed } from '../../orchestrator/demo/checks';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { RELEASES } from '../../orchestrator/lab/layout';

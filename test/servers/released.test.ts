@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { BATON_VERSION } from '../../agents/version';
+import { BATON_VERSION } from '../../agents/lib/system/version';
 import { deriveRelease } from '../../orchestrator/demo/releases';
 import { runBlocks } from '../cluster/runbook';
 import {

@@ -1,8 +1,8 @@
 // The mends that need a running cluster, each run as printed. Those for which a CIB file will do are in
-// test/orchestrator/status/mends.test.ts.
+// test/orchestrator/inspect/status/mends.test.ts.
 import { expect, test } from 'vitest';
 import { deriveRelease } from '../../orchestrator/demo/releases';
-import { joinWords } from '../../orchestrator/decide/shell-words';
+import { joinWords } from '../../orchestrator/core/decide/shell-words';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { Status } from '../../schemas/status';
 import { backupsOf, CLONE, converged, eventually, RESOURCE, servingWithout, sh } from '../cluster/steps';

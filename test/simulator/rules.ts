@@ -1,16 +1,17 @@
-import { nextBackupStep } from '../../agents/member/decide/backup-step';
-import { nextPeerListenerStep } from '../../agents/member/decide/copying';
-import { judgeHealth } from '../../agents/member/decide/health';
-import { nextMasterStep, raiseFloor } from '../../agents/member/decide/master-step';
-import { advanceStep, nextPromoteStep, openTerm, reserveTerm } from '../../agents/member/decide/promotion';
+import { nextBackupStep } from '../../agents/member/rules/backup-step';
+import { nextPeerListenerStep } from '../../agents/member/rules/copying';
+import { judgeHealth } from '../../agents/lib/protocol/health';
+import { nextMasterStep } from '../../agents/member/rules/master-step';
+import { raiseFloor } from '../../agents/lib/protocol/floor';
+import { advanceStep, nextPromoteStep, openTerm, reserveTerm } from '../../agents/member/rules/promotion';
 import {
   reportBackup,
   reportFailedStep,
   reportMaster,
   reportStopped,
-} from '../../agents/member/decide/report';
-import { decideSchemaMove } from '../../agents/member/decide/schema-move';
-import { judgeSeal } from '../../agents/member/decide/seal';
+} from '../../agents/member/rules/report';
+import { decideSchemaMove } from '../../agents/lib/protocol/schema-move';
+import { judgeSeal } from '../../agents/member/rules/seal';
 
 /** Every decision that the model takes goes through this table, so that a test can break one. */
 export const RULES = {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Observed } from '../../agents/member/decide/observed';
-import type { Step } from '../../agents/member/decide/step';
+import type { Observed } from '../../agents/lib/protocol/observed';
+import type { Step } from '../../agents/lib/protocol/step';
 import { searchHistories } from './histories';
 import type { Invariant } from './invariants';
 import { RULES, type Rules } from './rules';

@@ -1,5 +1,5 @@
 import type { Observed } from '../../../schemas/observed';
-import { isHeld } from '../../update/decide/describe';
+import { isHeld } from '../../core/update/decide/describe';
 
 /** How far another node's clock may be ahead. */
 const SKEW = 60_000;

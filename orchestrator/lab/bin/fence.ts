@@ -1,7 +1,7 @@
 // The lab's fence agent. Pacemaker gives it name=value lines on standard input.
 import { text } from 'node:stream/consumers';
 import * as z from 'zod/mini';
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { FENCE_AGENT, POWER_SOCKET } from '../layout';
 import { askPower, PowerRequest } from '../power';
 

@@ -1,6 +1,6 @@
 // The hub, which keeper.sh starts in new namespaces. It prints its id on the host when it is ready.
 import { dirname } from 'node:path';
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { buildLab } from '../hub/build';
 import { Machine } from '../hub/machine';
 import { servePower } from '../hub/serve-power';

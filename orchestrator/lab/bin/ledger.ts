@@ -1,7 +1,7 @@
 // The ledger's client: ledger.cjs ID MILLISECONDS TARGET. It writes until that time is up or its input ends.
 import { hostname } from 'node:os';
 import * as z from 'zod/mini';
-import { Deadline } from '../../../agents/deadline';
+import { Deadline } from '../../../agents/lib/system/deadline';
 import { HUB } from '../layout';
 import { keepWriting } from '../ledger/client';
 import { type LedgerDatabase, LedgerTarget } from '../ledger/databases';

@@ -1,8 +1,8 @@
 // The two ways in which a node boots. Each resolves once the node is on the network and takes logins.
 import { existsSync } from 'node:fs';
 import { execa } from 'execa';
-import { Deadline } from '../../../agents/deadline';
-import { readIfThere } from '../../../agents/files';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { readIfThere } from '../../../agents/lib/system/files';
 import { runInside } from '../enter';
 import { diskOf, PROGRAMS, SHARED } from '../layout';
 import { identifyProcess, type ProcessId } from '../process-id';

@@ -1,5 +1,5 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { runInside } from '../enter';
 import { diskOf, initFileOf } from '../layout';
 import type { PowerRequest } from '../power';

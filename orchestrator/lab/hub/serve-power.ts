@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { createServer } from 'node:net';
 import * as z from 'zod/mini';
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { POWER_SOCKET } from '../layout';
 import { type PowerAnswer, PowerRequest } from '../power';
 import type { Machine } from './machine';

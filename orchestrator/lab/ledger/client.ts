@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Deadline } from '../../../agents/deadline';
-import { type Endpoint, JsonRpc } from '../../../agents/ovsdb/json-rpc';
-import { type Operation, transact, TransactionError } from '../../../agents/ovsdb/transact';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { type Endpoint, JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
+import { type Operation, transact, TransactionError } from '../../../agents/lib/ovsdb/transact';
 import { chooseWrite, NEW_BOOK, noteOutcome, type SentWrite, type Write } from './decide/writes';
 
 const WRITE_EVERY = 50;

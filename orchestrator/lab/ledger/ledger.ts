@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
-import { Deadline } from '../../../agents/deadline';
-import { messageOf } from '../../../agents/errors';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { readRecord, valueOf } from '../../../schemas/record';
 import type { Lab } from '../lab';
 import { HUB, PROGRAMS } from '../layout';

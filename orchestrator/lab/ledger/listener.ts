@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Deadline } from '../../../agents/deadline';
-import { type Endpoint, JsonRpc } from '../../../agents/ovsdb/json-rpc';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { type Endpoint, JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
 
 const RETRY_EVERY = 50;
 const ANSWER_WITHIN = 60_000;
@@ -14,17 +14,21 @@ export class Listener {
   private deafSince: number | undefined;
   private longest = 0;
 
+  private isStopped(): boolean {
+    return this.stopped;
+  }
+
   /** Resolves once it has been stopped. */
   async run(endpoint: Endpoint, database: string, table: string): Promise<void> {
     const hear = (): void => {
       this.endDeafness();
       this.heard = performance.now();
     };
-    while (!this.stopped) {
+    while (!this.isStopped()) {
       const turn = sleep(RETRY_EVERY);
       this.session = await JsonRpc.open(endpoint, Deadline.after(RETRY_EVERY)).catch(() => undefined);
       const request = [database, null, { [table]: { select: { initial: false } } }];
-      if (!this.stopped) {
+      if (!this.isStopped()) {
         await this.session
           ?.call('monitor', request, Deadline.after(ANSWER_WITHIN))
           .then(() => (hear(), this.session?.listen(hear)))

@@ -1,6 +1,6 @@
-import type { Deadline } from '../../../agents/deadline';
-import { messageOf } from '../../../agents/errors';
-import { ConnectionError } from '../../../agents/ovsdb/json-rpc';
+import type { Deadline } from '../../../agents/lib/system/deadline';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { ConnectionError } from '../../../agents/lib/ovsdb/json-rpc';
 import type { Lab } from '../lab';
 import type { LedgerDatabase, LedgerTarget } from './databases';
 import { compareCopies, type Copy } from './decide/compare';

@@ -1,6 +1,6 @@
-import { Deadline } from '../../../agents/deadline';
-import { type Endpoint, withSession } from '../../../agents/ovsdb/json-rpc';
-import { transact } from '../../../agents/ovsdb/transact';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { type Endpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
+import { transact } from '../../../agents/lib/ovsdb/transact';
 import { identifySchema, reduceSchema } from '../../../schemas/ovsdb-schema';
 import type { Copy } from './decide/compare';
 import { readUuid } from './rows';

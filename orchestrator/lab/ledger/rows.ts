@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Operation, readMap, readSet, type Row } from '../../../agents/ovsdb/transact';
+import { type Operation, readMap, readSet, type Row } from '../../../agents/lib/ovsdb/transact';
 import { type LedgerDatabase, OVN_LEDGER, type Place } from './databases';
 import type { Found } from './decide/audit';
 import type { Copy } from './decide/compare';

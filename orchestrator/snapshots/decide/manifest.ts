@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { Manifest } from '../../../schemas/snapshot';
-import { refuse, type Refused } from '../../decide/progress';
+import { refuse, type Refused } from '../../core/decide/progress';
 
 const isOwnFile = (name: string): boolean => /^\w[\w.+-]{0,127}$/.test(name);
 

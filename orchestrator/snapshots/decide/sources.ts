@@ -1,4 +1,4 @@
-import { reaches } from '../../../agents/member/decide/positions';
+import { reaches } from '../../../agents/lib/protocol/positions';
 import type { DatabaseReport, SchemaId } from '../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../schemas/observed';
 import { formatPosition, type Position } from '../../../schemas/position';

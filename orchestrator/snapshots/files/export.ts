@@ -3,15 +3,15 @@ import { once } from 'node:events';
 import { appendFileSync, closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
-import { Deadline } from '../../../agents/deadline';
-import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
-import { type NetworkEndpoint, withSession } from '../../../agents/ovsdb/json-rpc';
-import { connectSecurely } from '../../../agents/ovsdb/tls';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
+import { type NetworkEndpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
+import { connectSecurely } from '../../../agents/lib/ovsdb/tls';
 import { formatJson } from '../../../schemas/json';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
-import { readChunks } from '../../../agents/ovsdb/records';
+import { readChunks } from '../../../agents/lib/ovsdb/records';
 import { noteStreamed } from '../locations/garbage';
-import { Sieve, type Sink } from '../../../agents/ovsdb/sieve';
+import { Sieve, type Sink } from '../../../agents/lib/ovsdb/sieve';
 
 // `ovsdb-client backup` gives the same rows, but holds them all in memory, at many times their size.
 

@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { codeOf } from '../../../agents/errors';
-import { readChunks } from '../../../agents/ovsdb/records';
+import { codeOf } from '../../../agents/lib/system/errors';
+import { readChunks } from '../../../agents/lib/ovsdb/records';
 
 /** A plain file, and never what a link leads to. Each chunk is written over by the next. */
 export async function* readPlainFile(path: string, signal?: AbortSignal): AsyncGenerator<Buffer> {

@@ -1,14 +1,14 @@
 import { createHash, type Hash } from 'node:crypto';
 import * as z from 'zod/mini';
-import { messageOf } from '../../../agents/errors';
-import { positionColumnOf } from '../../../agents/member/spec';
-import type { PositionPlace } from '../../../agents/ovsdb/compare-rows';
-import { Damage } from '../../../agents/ovsdb/records';
-import { readMap } from '../../../agents/ovsdb/transact';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { positionColumnOf } from '../../../agents/lib/protocol/spec';
+import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
+import { Damage } from '../../../agents/lib/ovsdb/records';
+import { readMap } from '../../../agents/lib/ovsdb/transact';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
 import { readRecord, valueOf } from '../../../schemas/record';
-import { Sieve } from '../../../agents/ovsdb/sieve';
+import { Sieve } from '../../../agents/lib/ovsdb/sieve';
 
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile, open, readFile, rm, truncate } from 'node:fs/promises';
-import { positionColumnOf } from '../../../agents/member/spec';
-import type { PositionPlace } from '../../../agents/ovsdb/compare-rows';
-import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
-import { Damage } from '../../../agents/ovsdb/records';
-import { explainToolError } from '../../../agents/ovsdb/tool-error';
+import { positionColumnOf } from '../../../agents/lib/protocol/spec';
+import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
+import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
+import { Damage } from '../../../agents/lib/ovsdb/records';
+import { explainToolError } from '../../../agents/lib/ovsdb/tool-error';
 import { POSITION_KEY, type PositionRecord } from '../../../schemas/position';
-import { runGently } from '../../rehearsal/run-gently';
+import { runGently } from '../rehearsal/run-gently';
 import type { Scan } from './scan';
 
 /** Appends one transaction, which gives the file another position and changes nothing else. */

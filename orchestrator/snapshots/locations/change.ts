@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { type Location, Locations, locationsKey, type LocationStatus } from '../../../schemas/location';
-import { patchCib, readCib, untilPatched } from '../../cluster/cib';
-import { requireQuorum } from '../../cluster/live';
-import { observe } from '../../cluster/observe';
-import { storing } from '../../cluster/records';
-import { findResource } from '../../cluster/resource';
-import type { Access } from '../../cluster/ssh-link';
-import { isRemote } from '../../cluster/tools';
-import { CommandError, Exit, Refusal } from '../../exit';
-import { recordOutcome } from '../../history/record';
-import { confirm } from '../../terminal/confirm';
-import { print, printJson, warn } from '../../terminal/print';
+import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { requireQuorum } from '../../backends/pacemaker/live';
+import { observe } from '../../backends/pacemaker/observe';
+import { storing } from '../../backends/pacemaker/records';
+import { findResource } from '../../backends/pacemaker/resource';
+import type { Access } from '../../nodes/ssh-link';
+import { isRemote } from '../../nodes/tools';
+import { CommandError, Exit, Refusal } from '../../core/exit';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { confirm } from '../../core/terminal/confirm';
+import { print, printJson, warn } from '../../core/terminal/print';
 import { EditError, planAddition, planChange, planRemoval, type Wish } from './decide/edit';
 import { formatPlace } from './decide/standing';
 import { formatLocations } from './format';
@@ -92,10 +92,10 @@ async function save(verb: string, name: string, plan: Plan, options: Options): P
   const { resource, before, after } = await rehearse(plan, options);
   const canon = (record: Locations): string => JSON.stringify(Locations.parse(record));
   if (canon(before) !== canon(after)) await store(resource, plan, `${verb} ${name}`);
-  const sighting = await observe(resource);
+  const observation = await observe(resource);
   const location = findLocation(after, name);
   const create = verb === 'add' || options.path !== undefined;
-  const status = await validate(sighting, await openStore(sighting, location, options), create);
+  const status = await validate(observation, await openStore(observation, location, options), create);
   if (options.json) printJson(status);
   else print(...formatLocations([status]));
   const old = before.locations.find((each) => each.name === name);
@@ -116,7 +116,7 @@ export async function remove(name: string, options: Options): Promise<void> {
   await store(resource, plan, `remove ${name}`);
   // A verdict that is left behind is never shown, unless the very same location is added again.
   await observe(resource)
-    .then((sighting) => eraseVerdicts(resource, name, listOnline(sighting)))
+    .then((observation) => eraseVerdicts(resource, name, listOnline(observation)))
     .catch(() => undefined);
   print(`Removed location ${name}. Its snapshots are still in ${place}.`);
 }

@@ -1,9 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../../agents/errors';
-import type { DirectoryStore } from './directory';
-import { BEGIN, COMMIT, DISCARD, PUT, READ_DRAFT } from './directory-scripts';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { BEGIN, COMMIT, DISCARD, PUT, READ_DRAFT, type IF_MISSING } from './directory-scripts';
 import type { Job } from './node-shell';
 import { type Bytes, type Draft, MANIFEST, type Outcome, requireStoredNames } from './store';
+import type { DirectoryLocation } from '../../../schemas/location';
+
+export interface Call {
+  args?: string[];
+  ifMissing?: keyof typeof IF_MISSING;
+  patience?: number;
+}
+
+/** What a draft needs of its store. */
+interface Directory {
+  location: DirectoryLocation;
+  nodes: string[];
+  start(node: string, text: string, call?: Call): Promise<Job>;
+  run(node: string, text: string, call?: Call): Promise<string>;
+}
 
 /** Written to several nodes at once. One that fails is dropped, and another takes its place at the end. */
 export class DirectoryDraft implements Draft {
@@ -13,11 +27,11 @@ export class DirectoryDraft implements Draft {
   private readonly files: string[] = [];
 
   private constructor(
-    private readonly store: DirectoryStore,
+    private readonly store: Directory,
     private readonly snapshot: string,
   ) {}
 
-  static async begin(store: DirectoryStore, snapshot: string): Promise<DirectoryDraft> {
+  static async begin(store: Directory, snapshot: string): Promise<DirectoryDraft> {
     const draft = new DirectoryDraft(store, snapshot);
     await draft.recruit();
     draft.requireHolder();

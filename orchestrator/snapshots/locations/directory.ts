@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { BUILT_IN_PATH, type DirectoryLocation } from '../../../schemas/location';
-import { Refusal } from '../../exit';
-import { DirectoryDraft } from './directory-draft';
+import { Refusal } from '../../core/exit';
+import { type Call, DirectoryDraft } from './directory-draft';
 import { FIND, GET, IF_MISSING, LIST, PROBE, REMOVE, SWEEP } from './directory-scripts';
 import { type Job, type NodeShell, Unreached } from './node-shell';
 import {
@@ -28,12 +28,6 @@ export interface DirectoryPlace {
   /** In the order in which they are given copies. */
   hosts: Host[];
   shell: Pick<NodeShell, 'start'>;
-}
-
-interface Call {
-  args?: string[];
-  ifMissing?: keyof typeof IF_MISSING;
-  patience?: number;
 }
 
 /** The same path on every member's node. */

@@ -4,8 +4,8 @@ import {
   type LocationStatus,
   type NodeStanding,
 } from '../../../schemas/location';
-import { formatDuration } from '../../terminal/duration';
-import { formatTable } from '../../terminal/print';
+import { formatDuration } from '../../core/terminal/duration';
+import { formatTable } from '../../core/terminal/print';
 
 const formatValidated = ({ lastValidationTime: time }: Pick<NodeStanding, 'lastValidationTime'>): string =>
   time?.replace(/\.\d+Z$/, 'Z') ?? '-';

@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
-import { messageOf } from '../../../agents/errors';
-import { type Access, afterMark, MARK, spellCall, SshLink } from '../../cluster/ssh-link';
-import { describeEnd, lastLines, Tail } from '../../terminal/last-lines';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { type Access, afterMark, MARK, spellCall, SshLink } from '../../nodes/ssh-link';
+import { describeEnd, lastLines, Tail } from '../../core/terminal/last-lines';
 import { noteStreamed } from './garbage';
 
 /** The node could not be asked, which says nothing of what is on it. */

@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import type { Location } from '../../../schemas/location';
 import type { Member } from '../../../schemas/observed';
-import type { Sighting } from '../../cluster/observe';
-import type { Access } from '../../cluster/ssh-link';
-import { isRemote, runTool } from '../../cluster/tools';
+import type { Observation } from '../../backends/pacemaker/observe';
+import type { Access } from '../../nodes/ssh-link';
+import { isRemote, runTool } from '../../nodes/tools';
 import { DirectoryStore, type Host } from './directory';
 import { NodeShell } from './node-shell';
 import { findLocation, requireLocations } from './registry';
@@ -15,13 +15,13 @@ export interface LocationChoice extends Access {
 }
 
 /** The nodes of a saved CIB are not to be logged in to: this machine stands in for them. */
-export function listHosts({ cluster }: Sighting): Host[] {
+export function listHosts({ cluster }: Observation): Host[] {
   if (process.env.CIB_file) return [{ node: hostname(), online: true }];
   return cluster.members.map(({ node, role }) => ({ node, online: role !== 'offline' }));
 }
 
-export const listOnline = (sighting: Sighting): string[] =>
-  listHosts(sighting).flatMap(({ node, online }) => (online ? node : []));
+export const listOnline = (observation: Observation): string[] =>
+  listHosts(observation).flatMap(({ node, online }) => (online ? node : []));
 
 /** This machine's name in the cluster, and undefined outside it. */
 export async function findThisNode(): Promise<string | undefined> {
@@ -29,8 +29,12 @@ export async function findThisNode(): Promise<string | undefined> {
   return process.env.CIB_file ? hostname() : (await runTool('crm_node', ['--name'])).trim();
 }
 
-export async function openStore(sighting: Sighting, location: Location, access: Access): Promise<Store> {
-  const resource = sighting.resource.id;
+export async function openStore(
+  observation: Observation,
+  location: Location,
+  access: Access,
+): Promise<Store> {
+  const resource = observation.resource.id;
   if (location.kind === 's3') {
     // Loaded only here: HTTP and TLS would slow the start of every command.
     const { BucketStore } = await import('./s3/bucket');
@@ -38,22 +42,22 @@ export async function openStore(sighting: Sighting, location: Location, access: 
   }
   const here = await findThisNode();
   const roleOf = (node: string): Member['role'] | undefined =>
-    sighting.cluster.members.find((member) => member.node === node)?.role;
+    observation.cluster.members.find((member) => member.node === node)?.role;
   // The master's disk is the last to be given work.
   const rank = ({ node }: Host): number => (roleOf(node) === 'master' ? 2 : node === here ? 0 : 1);
-  const hosts = listHosts(sighting).sort((a, b) => rank(a) - rank(b));
+  const hosts = listHosts(observation).sort((a, b) => rank(a) - rank(b));
   return new DirectoryStore(location, { resource, hosts, shell: new NodeShell(here, access) });
 }
 
 /** Asks nothing of the location. Reading needs no more than this, so a full disk does not stop a restore. */
-export function openLocation(sighting: Sighting, choice: LocationChoice = {}): Promise<Store> {
-  const location = findLocation(requireLocations(sighting.cib, sighting.resource.id), choice.location);
-  return openStore(sighting, location, choice);
+export function openLocation(observation: Observation, choice: LocationChoice = {}): Promise<Store> {
+  const location = findLocation(requireLocations(observation.cib, observation.resource.id), choice.location);
+  return openStore(observation, location, choice);
 }
 
 /** The default one first. */
-export function openAllLocations(sighting: Sighting, access: Access = {}): Promise<Store[]> {
-  const record = requireLocations(sighting.cib, sighting.resource.id);
+export function openAllLocations(observation: Observation, access: Access = {}): Promise<Store[]> {
+  const record = requireLocations(observation.cib, observation.resource.id);
   const others = record.locations.filter(({ name }) => name !== record.default);
-  return Promise.all([findLocation(record), ...others].map((each) => openStore(sighting, each, access)));
+  return Promise.all([findLocation(record), ...others].map((each) => openStore(observation, each, access)));
 }

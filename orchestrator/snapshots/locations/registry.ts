@@ -7,9 +7,9 @@ import {
   locationsKey,
 } from '../../../schemas/location';
 import { valueOf } from '../../../schemas/record';
-import type { Cib } from '../../cluster/cib';
-import { readStored } from '../../cluster/records';
-import { CommandError, Exit, Refusal } from '../../exit';
+import type { Cib } from '../../backends/pacemaker/cib';
+import { readStored } from '../../backends/pacemaker/records';
+import { CommandError, Exit, Refusal } from '../../core/exit';
 
 export const UNCONFIGURED: Locations = {
   format: 1,

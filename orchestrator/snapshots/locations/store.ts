@@ -1,5 +1,5 @@
 import type { Location } from '../../../schemas/location';
-import { CommandError, Exit } from '../../exit';
+import { CommandError, Exit } from '../../core/exit';
 
 /** Written last and removed first: a snapshot exists exactly while this file does. */
 export const MANIFEST = 'manifest.json';

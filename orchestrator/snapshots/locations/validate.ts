@@ -1,14 +1,14 @@
-import { messageOf } from '../../../agents/errors';
+import { messageOf } from '../../../agents/lib/system/errors';
 import {
   DEFAULT_VALIDATION_FREQUENCY,
   type Location,
   type LocationStatus,
   type Verdict,
 } from '../../../schemas/location';
-import type { Sighting } from '../../cluster/observe';
-import type { Access } from '../../cluster/ssh-link';
-import { Refusal } from '../../exit';
-import { warn } from '../../terminal/print';
+import type { Observation } from '../../backends/pacemaker/observe';
+import type { Access } from '../../nodes/ssh-link';
+import { Refusal } from '../../core/exit';
+import { warn } from '../../core/terminal/print';
 import { findDueIn, judgeLocation, shortenPeriod, type Verdicts } from './decide/standing';
 import { Unreached } from './node-shell';
 import { listHosts, listOnline, type LocationChoice, openLocation, openStore } from './open';
@@ -18,9 +18,9 @@ import { fingerprint, readVerdicts, writeVerdicts } from './verdicts';
 
 const LONGEST_REASON = 400;
 
-function judge(sighting: Sighting, location: Location, verdicts: Verdicts): LocationStatus {
-  const isDefault = readLocations(sighting.cib, sighting.resource.id)?.default === location.name;
-  return judgeLocation(location, verdicts, { hosts: listHosts(sighting), isDefault });
+function judge(observation: Observation, location: Location, verdicts: Verdicts): LocationStatus {
+  const isDefault = readLocations(observation.cib, observation.resource.id)?.default === location.name;
+  return judgeLocation(location, verdicts, { hosts: listHosts(observation), isDefault });
 }
 
 async function reachVerdict(location: Location, probe: () => Promise<void>): Promise<Verdict> {
@@ -47,29 +47,36 @@ async function probeStore(store: Store, nodes: string[], create: boolean): Promi
 }
 
 /** Validates now, and tells the cluster. `create` makes a directory that is missing. */
-export async function validate(sighting: Sighting, store: Store, create = false): Promise<LocationStatus> {
+export async function validate(
+  observation: Observation,
+  store: Store,
+  create = false,
+): Promise<LocationStatus> {
   const { location } = store;
-  const verdicts = await probeStore(store, listOnline(sighting), create);
-  await writeVerdicts(sighting.resource.id, location.name, verdicts).catch((error: unknown) =>
+  const verdicts = await probeStore(store, listOnline(observation), create);
+  await writeVerdicts(observation.resource.id, location.name, verdicts).catch((error: unknown) =>
     warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`),
   );
-  return judge(sighting, location, verdicts);
+  return judge(observation, location, verdicts);
 }
 
 /** Opens a location for writing. It is validated now, whatever was known of it, and refused unless Available. */
-export async function requireAvailable(sighting: Sighting, choice: LocationChoice = {}): Promise<Store> {
-  const store = await openLocation(sighting, choice);
-  const { name, phase, reason } = await validate(sighting, store);
+export async function requireAvailable(
+  observation: Observation,
+  choice: LocationChoice = {},
+): Promise<Store> {
+  const store = await openLocation(observation, choice);
+  const { name, phase, reason } = await validate(observation, store);
   if (phase === 'Available') return store;
   throw new Refusal({ code: 'location-unavailable', why: `location ${name} is ${phase} (${reason ?? ''})` });
 }
 
 /** What was last found of each location. It asks nothing of any. */
-export function readStandings(sighting: Sighting): Promise<LocationStatus[]> {
-  const { id } = sighting.resource;
+export function readStandings(observation: Observation): Promise<LocationStatus[]> {
+  const { id } = observation.resource;
   return Promise.all(
-    requireLocations(sighting.cib, id).locations.map(async (location) =>
-      judge(sighting, location, await readVerdicts(id, location)),
+    requireLocations(observation.cib, id).locations.map(async (location) =>
+      judge(observation, location, await readVerdicts(id, location)),
     ),
   );
 }
@@ -84,19 +91,20 @@ export interface Round {
 
 /** Validates the locations whose time has come. `defaultFrequency` is in milliseconds, and 0 is never. */
 export async function validateDue(
-  sighting: Sighting,
+  observation: Observation,
   { defaultFrequency = DEFAULT_VALIDATION_FREQUENCY, ...access }: Access & { defaultFrequency?: number } = {},
 ): Promise<Round> {
-  const { id } = sighting.resource;
-  const online = listOnline(sighting);
+  const { id } = observation.resource;
+  const online = listOnline(observation);
   const began = Date.now();
   const results = await Promise.all(
-    requireLocations(sighting.cib, id).locations.map(async (location) => {
+    requireLocations(observation.cib, id).locations.map(async (location) => {
       const verdicts = await readVerdicts(id, location);
       const now = Date.now();
       const wait = findDueIn(location, verdicts, { online, now, defaultFrequency });
-      if (wait > 0) return { status: judge(sighting, location, verdicts), due: now + wait, validated: false };
-      const status = await validate(sighting, await openStore(sighting, location, access));
+      if (wait > 0)
+        return { status: judge(observation, location, verdicts), due: now + wait, validated: false };
+      const status = await validate(observation, await openStore(observation, location, access));
       return {
         status,
         due: began + shortenPeriod(location.validationFrequency ?? defaultFrequency),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Location, Verdict, verdictAttribute } from '../../../schemas/location';
 import { readRecord, valueOf } from '../../../schemas/record';
-import { runTool } from '../../cluster/tools';
+import { runTool } from '../../nodes/tools';
 import type { Verdicts } from './decide/standing';
 
 // Verdicts are private node attributes: they reach every node, but not the CIB, and so cause no transition.

@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { dropPrevious, keepAsPrevious } from '../../../agents/member/act/database-files';
-import { callOffInquiry, pursueInquiry } from '../../../agents/member/act/inquiry';
-import { type Member, runFile } from '../../../agents/member/act/member';
-import { observeSuspects } from '../../../agents/member/act/suspects';
-import type { Observed } from '../../../agents/member/decide/observed';
-import type { DatabaseSpec } from '../../../agents/member/spec';
+import { dropPrevious, keepAsPrevious } from '../../../agents/member/actions/database-files';
+import { callOffInquiry, pursueInquiry } from '../../../agents/member/actions/inquiry';
+import { type Member, runFile } from '../../../agents/member/actions/member';
+import { observeSuspects } from '../../../agents/member/actions/suspects';
+import type { Observed } from '../../../agents/lib/protocol/observed';
+import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import { callBackground } from '../../../agents/ocf/background';
-import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
+import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { POSITION_KEY } from '../../../schemas/position';
-import { folderForTest, id } from '../../orchestrator/rehearsal/databases';
+import { folderForTest, id } from '../../orchestrator/snapshots/rehearsal/databases';
 import { PLACE, SCHEMA } from '../../orchestrator/snapshots/databases';
-import { backup, master, placed, serving } from './decide/build';
+import { backup, master, placed, serving } from './rules/build';
 
 // There is no watcher here to wake.
 vi.mock('../../../agents/ocf/background', () => ({ callBackground: vi.fn(() => Promise.resolve()) }));

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dropPrevious, keepAsPrevious, shelve } from '../../../agents/member/act/database-files';
-import { listSuspects, observeSuspects, writePromotions } from '../../../agents/member/act/suspects';
-import type { DatabaseSpec } from '../../../agents/member/spec';
-import { folderForTest } from '../../orchestrator/rehearsal/databases';
-import { placed } from './decide/build';
+import { dropPrevious, keepAsPrevious, shelve } from '../../../agents/member/actions/database-files';
+import { listSuspects, observeSuspects, writePromotions } from '../../../agents/member/actions/suspects';
+import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
+import { folderForTest } from '../../orchestrator/snapshots/rehearsal/databases';
+import { placed } from './rules/build';
 
 function prepare() {
   const folder = folderForTest();

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { METRICS, sampleHoldings, sampleStatus } from '../../../orchestrator/controller/decide/samples';
+import { METRICS, sampleHoldings, sampleStatus } from '../../../orchestrator/inspect/metrics/decide/samples';
 import { formatSamples } from '../../../orchestrator/controller/metrics';
-import { diagnose } from '../../../orchestrator/status/decide/diagnose';
+import { diagnose } from '../../../orchestrator/inspect/status/decide/diagnose';
 import { ControllerParameters } from '../../../schemas/controller-parameters';
 import { buildCluster } from '../observed';
 import { readMetrics } from './metrics';

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { Exit } from '../../../orchestrator/exit';
+import { Exit } from '../../../orchestrator/core/exit';
 import { Lab } from '../../../orchestrator/lab/lab';
 
 afterEach(() => vi.unstubAllGlobals());

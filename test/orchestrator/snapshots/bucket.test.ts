@@ -3,13 +3,13 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
-import { OVN_DATABASES } from '../../../agents/ovndb-layout';
+import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
+import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import { startSeaweed, WEED } from '../../seaweed';
 import { HAS_PACEMAKER } from '../cib-file';
-import { useRunningCib } from '../claims/running-cib';
-import { folderForTest, HAS_OVSDB, id, IDS } from '../rehearsal/databases';
-import { BATON_FILE } from '../terminal/pty';
+import { useRunningCib } from '../operations/switchover/running-cib';
+import { folderForTest, HAS_OVSDB, id, IDS } from './rehearsal/databases';
+import { BATON_FILE } from '../cli/terminal/pty';
 
 const baton = (line: string) =>
   execa(process.execPath, [BATON_FILE, 'snapshot', ...line.split(' ')], { reject: false });

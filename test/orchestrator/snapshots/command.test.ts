@@ -13,14 +13,14 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
-import { formatDatabaseFile } from '../../../agents/ovsdb/database-file';
+import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { describeFile } from '../../../orchestrator/snapshots/check';
 import { readPlainFile } from '../../../orchestrator/snapshots/files/read-file';
 import { scanDatabase } from '../../../orchestrator/snapshots/files/scan';
 import { Pruning, SnapshotDiff, SnapshotList, Verification } from '../../../schemas/snapshot';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';
-import { folderForTest, id } from '../rehearsal/databases';
-import { BATON_FILE } from '../terminal/pty';
+import { folderForTest, id } from './rehearsal/databases';
+import { BATON_FILE } from '../cli/terminal/pty';
 import { PLACE, positioned, SCHEMA } from './databases';
 
 const baton = (...words: string[]) =>

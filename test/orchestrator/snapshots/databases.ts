@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { onTestFinished, vi } from 'vitest';
 import { POSITION_KEY } from '../../../schemas/position';
 import { buildPosition } from '../observed';
-import { buildSchema, IDS } from '../rehearsal/databases';
+import { buildSchema, IDS } from './rehearsal/databases';
 
 export const PLACE = { globalTable: 'Global' };
 

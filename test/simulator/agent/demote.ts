@@ -1,5 +1,5 @@
-import { followersOf } from '../../../agents/member/decide/peers';
-import { UNFIT_SCORE } from '../../../agents/member/decide/score';
+import { followersOf } from '../../../agents/member/rules/peers';
+import { UNFIT_SCORE } from '../../../agents/member/rules/score';
 import type { Position } from '../../../schemas/position';
 import { oweContent } from '../invariants';
 import { hasQuorum, writeAttributes, writeFloor } from '../model/cib';

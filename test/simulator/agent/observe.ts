@@ -1,8 +1,8 @@
-import type { Answer, Database, Local, Observed, Peer } from '../../../agents/member/decide/observed';
-import { isRunning } from '../../../agents/member/decide/peers';
-import type { Standing } from '../../../agents/member/decide/report';
-import { mayChain } from '../../../agents/member/decide/source';
-import type { Step } from '../../../agents/member/decide/step';
+import type { Answer, Database, Local, Observed, Peer } from '../../../agents/lib/protocol/observed';
+import { isRunning } from '../../../agents/member/rules/peers';
+import type { Standing } from '../../../agents/member/rules/report';
+import { mayChain } from '../../../agents/member/rules/source';
+import type { Step } from '../../../agents/lib/protocol/step';
 import type { Copy } from '../../../schemas/copy';
 import { readReport, writeAttributes } from '../model/cib';
 import { canReach, flush } from '../model/ovsdb';

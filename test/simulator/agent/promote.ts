@@ -1,8 +1,9 @@
-import type { Observed } from '../../../agents/member/decide/observed';
-import { followersOf, namesOf } from '../../../agents/member/decide/peers';
-import { listClosedForPromotion } from '../../../agents/member/decide/promotion';
-import { hashSchemaSet } from '../../../agents/member/decide/schema-move';
-import { MASTER_SCORE, UNFIT_SCORE } from '../../../agents/member/decide/score';
+import type { Observed } from '../../../agents/lib/protocol/observed';
+import { followersOf, namesOf } from '../../../agents/member/rules/peers';
+import { listClosedForPromotion } from '../../../agents/member/rules/promotion';
+import { hashSchemaSet } from '../../../agents/lib/protocol/schema-move';
+import { UNFIT_SCORE } from '../../../agents/member/rules/score';
+import { MASTER_SCORE } from '../../../agents/lib/protocol/successor';
 import { checkConversion } from '../invariants';
 import { writeAttributes, writeFloor } from '../model/cib';
 import { restartOn, serverOf } from '../model/ovsdb';

@@ -1,4 +1,4 @@
-import { UNFIT_SCORE } from '../../../agents/member/decide/score';
+import { UNFIT_SCORE } from '../../../agents/member/rules/score';
 import { writeAttributes } from '../model/cib';
 import { flush, startServer } from '../model/ovsdb';
 import { finishOperation, LINGER_ROUNDS } from '../model/pacemaker';

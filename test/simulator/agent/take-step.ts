@@ -1,5 +1,5 @@
-import type { Listener } from '../../../agents/member/decide/observed';
-import type { Step } from '../../../agents/member/decide/step';
+import type { Listener } from '../../../agents/lib/protocol/observed';
+import type { Step } from '../../../agents/lib/protocol/step';
 import type { MasterNote } from '../../../schemas/master-note';
 import { writeFloor } from '../model/cib';
 import { append, flush, pointAt, restartOn, serverOf } from '../model/ovsdb';

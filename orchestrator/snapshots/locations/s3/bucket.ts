@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../../../agents/errors';
+import { messageOf } from '../../../../agents/lib/system/errors';
 import type { S3Location } from '../../../../schemas/location';
-import { Refusal } from '../../../exit';
+import { Refusal } from '../../../core/exit';
 import {
   ABANDONED_AFTER,
   byName,

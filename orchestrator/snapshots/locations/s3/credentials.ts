@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { buffer } from 'node:stream/consumers';
-import { codeOf, messageOf } from '../../../../agents/errors';
+import { codeOf, messageOf } from '../../../../agents/lib/system/errors';
 import type { S3Location } from '../../../../schemas/location';
-import { findGateway, isRemote, runTool } from '../../../cluster/tools';
+import { findGateway, isRemote, runTool } from '../../../nodes/tools';
 import { checkCredentials, type Credentials, parseCredentials } from '../decide/credentials';
 
 const LARGEST_FILE = 1024 * 1024;

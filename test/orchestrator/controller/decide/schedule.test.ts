@@ -6,7 +6,7 @@ import {
   findSnapshotDue,
   findWhyNotNow,
 } from '../../../../orchestrator/controller/decide/schedule';
-import { buildClaim } from '../../claims/build';
+import { buildClaim } from '../../operations/switchover/build';
 import { buildCluster } from '../../observed';
 
 const HOUR = 3_600_000;

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa, execaSync } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Deadline } from '../../../../agents/deadline';
-import { withSession } from '../../../../agents/ovsdb/json-rpc';
-import { transact } from '../../../../agents/ovsdb/transact';
+import { Deadline } from '../../../../agents/lib/system/deadline';
+import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
+import { transact } from '../../../../agents/lib/ovsdb/transact';
 import {
   type LedgerDatabase,
   OVN_IC_LEDGER,

@@ -3,9 +3,9 @@ import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatDatabaseFile } from '../../../../agents/ovsdb/database-file';
+import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { exportDatabase } from '../../../../orchestrator/snapshots/files/export';
-import { folderForTest, HAS_OVSDB, id } from '../../rehearsal/databases';
+import { folderForTest, HAS_OVSDB, id } from '../rehearsal/databases';
 import { positioned, SCHEMA, selectAll, serveOnLoopback } from '../databases';
 
 async function serveItems() {

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { formatDatabaseFile } from '../../../../agents/ovsdb/database-file';
-import { Damage } from '../../../../agents/ovsdb/records';
+import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
+import { Damage } from '../../../../agents/lib/ovsdb/records';
 import { scanDatabase } from '../../../../orchestrator/snapshots/files/scan';
 import { proveFile, stampFile } from '../../../../orchestrator/snapshots/files/stamp';
 import { POSITION_KEY } from '../../../../schemas/position';
-import { folderForTest, HAS_OVSDB, id } from '../../rehearsal/databases';
+import { folderForTest, HAS_OVSDB, id } from '../rehearsal/databases';
 import { buildRecord, chunksOf, cut, PLACE, positioned, SCHEMA, selectAll, tool } from '../databases';
 
 const scan = (chunks: Iterable<Buffer>) => scanDatabase(Readable.from(chunks), PLACE);

@@ -5,12 +5,12 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { observe } from '../../../../orchestrator/cluster/observe';
+import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { requireAvailable, validateDue } from '../../../../orchestrator/snapshots/locations/validate';
 import { LocationList, LocationStatus } from '../../../../schemas/location';
 import { KEYS } from '../../../seaweed';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../../cib-file';
-import { BATON_FILE } from '../../terminal/pty';
+import { BATON_FILE } from '../../cli/terminal/pty';
 
 const env = {
   AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
@@ -36,17 +36,17 @@ describe.skipIf(!HAS_PACEMAKER)("baton snapshot location (needs Pacemaker's tool
       (await location('set', 'local', '--validation-frequency', '0', '--path', `${path}2`)).stdout,
     ).toContain('never');
 
-    const sighting = await observe(undefined);
-    expect((await requireAvailable(sighting)).location.name).toBe('disk');
+    const observation = await observe(undefined);
+    expect((await requireAvailable(observation)).location.name).toBe('disk');
     rmSync(path, { recursive: true });
-    await expect(requireAvailable(sighting)).rejects.toThrow(
+    await expect(requireAvailable(observation)).rejects.toThrow(
       /disk is Unavailable.*does not exist.*location-unavailable/,
     );
-    expect(await validateDue(sighting)).toMatchObject({
+    expect(await validateDue(observation)).toMatchObject({
       validated: ['disk'],
       locations: [{ phase: 'Unverified' }, { phase: 'Unavailable' }],
     });
-    expect(await validateDue(sighting, { defaultFrequency: 0 })).toMatchObject({
+    expect(await validateDue(observation, { defaultFrequency: 0 })).toMatchObject({
       validated: [],
       dueIn: Infinity,
     });

@@ -15,7 +15,7 @@ import { S3Client } from '../../../../orchestrator/snapshots/locations/s3/client
 import { listObjects, listUploads } from '../../../../orchestrator/snapshots/locations/s3/listing';
 import { MOST_PARTS, putObject, upload } from '../../../../orchestrator/snapshots/locations/s3/upload';
 import { KEYS } from '../../../seaweed';
-import { hasProgram } from '../../terminal/pty';
+import { hasProgram } from '../../cli/terminal/pty';
 
 // Replies that S3's specification allows, and that a healthy SeaweedFS cannot be made to give.
 

@@ -1,0 +1,53 @@
+// The directions that imports may take: see docs/design/parts.md.
+
+/** From the top down. Each part may import those on the lines below it. */
+const ORCHESTRATOR = ['cli', 'controller', 'operations', 'inspect', 'snapshots', 'backends', 'nodes', 'core'];
+const AGENTS = ['bin', 'node', 'profiles', 'member', 'ocf', 'lib'];
+const LIB = ['cib', 'ovsdb', 'system', 'protocol'];
+
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const under = (folder, parts) => `^${folder}/(${parts.join('|')})/`;
+
+const downwards = (folder, parts) =>
+  parts
+    .slice(1)
+    .map((part, at) =>
+      forbid(
+        'imports-go-down',
+        { path: `^${folder}/${part}/` },
+        { path: under(folder, parts.slice(0, at + 1)) },
+      ),
+    );
+
+const apart = (name, folder) =>
+  forbid(name, { path: `^${folder}/([^/]+)/` }, { path: `^${folder}/`, pathNot: `^${folder}/$1/` });
+
+export default {
+  forbidden: [
+    forbid('no-cycle', {}, { circular: true }),
+    ...downwards('orchestrator', ORCHESTRATOR),
+    ...downwards('agents', AGENTS),
+    ...downwards('agents/lib', LIB),
+    forbid('imports-go-down', { path: '^agents/' }, { path: '^orchestrator/' }),
+    forbid('imports-go-down', { path: '^schemas/' }, { path: '^(agents|orchestrator)/' }),
+    apart('operations-stay-apart', 'orchestrator/operations'),
+    apart('backends-stay-apart', 'orchestrator/backends'),
+    apart('profiles-stay-apart', 'agents/profiles'),
+    forbid(
+      'orchestrator-uses-lib-and-node',
+      { path: '^orchestrator/' },
+      { path: '^agents/', pathNot: under('agents', ['lib', 'node']) },
+    ),
+    forbid(
+      'lab-uses-baton-as-an-operator',
+      { path: under('orchestrator', ['lab', 'demo']) },
+      { path: [under('orchestrator', ORCHESTRATOR.slice(0, -1)), '^agents/node/'] },
+    ),
+    forbid(
+      'only-cli-starts-the-lab',
+      { path: under('orchestrator', ORCHESTRATOR.slice(1)) },
+      { path: under('orchestrator', ['lab', 'demo']) },
+    ),
+  ],
+  options: { includeOnly: '^(agents|orchestrator|schemas)/', tsPreCompilationDeps: true },
+};

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { scoreAttribute } from '../../../schemas/names';
+import type { OwnConstraint } from '../../../schemas/observed';
+import { findGuest } from './bundle';
+import { MASTER_SCORE } from '../protocol/successor';
+import { type Cib, spellRole } from './cib';
+import { descendants, element, type Markup, readXml, select, type XmlElement } from './xml';
+
+/** The primitive, and the clone or bundle around it. */
+export interface ResourceIds {
+  id: string;
+  parent: { id: string };
+}
+
+export type ConstraintWish = Omit<OwnConstraint, 'id'>;
+
+const KINDS = ['keep-out', 'hand-over-from', 'hand-over-to'] as const;
+
+/** Above the master's score and ordinary stickiness. An unfit member's -INFINITY still wins. */
+const PREFERENCE = 100_000;
+
+/** Holds no character that means anything in XML or an XPath, whatever the node is called. */
+export function constraintId(resource: string, { kind, node }: ConstraintWish): string {
+  return `baton-${kind}-${resource}-${node}`.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
+}
+
+/** crm_mon names a ban by its rule. */
+export const ruleId = (constraint: string): string => `${constraint}_rule`;
+
+/**
+ * The preference asks for a score, since it would make up for a missing one. The ban asks for the master's
+ * score, which demote takes away: so it ends a term, and never keeps a member from being promoted.
+ * In a bundle, Pacemaker judges a role on the guest node alone, to which the agent therefore copies its score.
+ */
+export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: ConstraintWish): Markup {
+  const { kind, node, expires } = wish;
+  const id = constraintId(resource.id, wish);
+  const rsc = resource.parent.id;
+  if (kind === 'keep-out') return element('rsc_location', { id, rsc, node, score: '-INFINITY' });
+  const [score, test] =
+    kind === 'hand-over-to'
+      ? [PREFERENCE, { operation: 'defined' }]
+      : ['-INFINITY', { operation: 'eq', value: MASTER_SCORE }];
+  const place = findGuest(cib, resource.id, node) ?? node;
+  const end = expires === undefined ? [] : [new Date(expires).toISOString().replace(/\.\d+/, '')];
+  return element(
+    'rsc_location',
+    { id, rsc },
+    element(
+      'rule',
+      { id: ruleId(id), role: spellRole(cib, 'Promoted'), score, 'boolean-op': 'and' },
+      element('expression', { id: `${id}_node`, attribute: '#uname', operation: 'eq', value: place }),
+      element('expression', { id: `${id}_score`, attribute: scoreAttribute(resource.id), ...test }),
+      ...end.map((date) => element('date_expression', { id: `${id}_end`, operation: 'lt', end: date })),
+    ),
+  );
+}
+
+export const listLocations = ({ root }: Cib): XmlElement[] =>
+  select(root, 'configuration', 'constraints', 'rsc_location');
+
+const outline = (location: XmlElement): unknown =>
+  [location, ...descendants(location)].map(({ name, attributes }) => [name, { ...attributes }]);
+
+function readExpiry(
+  cib: Cib,
+  resource: ResourceIds,
+  location: XmlElement,
+  wish: ConstraintWish,
+): number | undefined {
+  const expires = Date.parse(select(location, 'rule', 'date_expression')[0]?.attributes.end ?? '');
+  if (Number.isNaN(expires)) return undefined;
+  const own = readXml(constraintMarkup(cib, resource, { ...wish, expires }).xml, 'a constraint');
+  return isDeepStrictEqual(outline(location), outline(own)) ? expires : undefined;
+}
+
+/** A constraint is Baton's only if its id is the very one that Baton would give it. */
+export function readOwnConstraints(cib: Cib, resource: ResourceIds): OwnConstraint[] {
+  const known = select(cib.root, 'configuration', 'nodes', 'node').map(({ attributes }) => attributes.uname);
+  return listLocations(cib).flatMap((location) => {
+    const { id = '', node: named } = location.attributes;
+    if (!id.startsWith('baton-')) return [];
+    const ruled = select(location, 'rule', 'expression').map(({ attributes }) => attributes.value);
+    // A hand-over's is known by its id alone, so that one which was edited is still removed.
+    const wish = KINDS.flatMap((kind) =>
+      (kind === 'keep-out' ? [named] : [named, ...ruled, ...known]).map((node = '') => ({ kind, node })),
+    ).find((each) => constraintId(resource.id, each) === id);
+    return wish ? { id, ...wish, expires: readExpiry(cib, resource, location, wish) } : [];
+  });
+}

@@ -1,0 +1,125 @@
+import { readSync } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import type { Row } from '../../../schemas/datum';
+import { parseJson } from '../../../schemas/json';
+import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
+import { type Change, ChangeIndex } from './change-index';
+import { applyChange, type RowState } from './decide/row-state';
+import { ObjectSplitter } from './object-splitter';
+import { listRecords, readChunks, readSpan, type Span } from './records';
+import { Sieve } from './sieve';
+
+/** How long it may keep the rest of the process waiting. */
+const TURN_MILLISECONDS = 4;
+
+/** A row as one record left it; undefined if that deleted it. The next version writes over it. */
+export interface Version {
+  record: number;
+  row: RowState | undefined;
+}
+
+/** Any database file, compacted or not, read a row at a time. It keeps where each row's changes are, and no row. */
+export class Replay {
+  private readonly tables = new Map<string, ChangeIndex>();
+  /** For each transaction, whether it has `_is_diff`. */
+  private readonly diffs: boolean[] = [];
+  private buffer = Buffer.allocUnsafe(4096);
+  private turn = performance.now();
+
+  private constructor(
+    private readonly file: FileHandle,
+    readonly schema: OvsdbSchema,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** It stops at a torn tail, and throws if the file is damaged. A server may go on appending meanwhile. */
+  static async use<T>(
+    path: string,
+    signal: AbortSignal | undefined,
+    use: (data: Replay) => Promise<T>,
+  ): Promise<T> {
+    // Left to itself, V8 lets its heap grow to several times what is in use before it collects the spent rows.
+    setFlagsFromString('--heap-growing-percent=20');
+    const file = await open(path);
+    try {
+      let data: Replay | undefined;
+      for await (const record of listRecords(file, signal)) {
+        if (data) await data.addRecord(record);
+        else data = new Replay(file, parseSchema((await readSpan(file, record)).toString()), signal);
+      }
+      if (!data) throw new Error(`${path} is not a database file`);
+      return await use(data);
+    } finally {
+      await file.close();
+    }
+  }
+
+  get records(): number {
+    return this.diffs.length;
+  }
+
+  listTables(): string[] {
+    return [...this.tables.keys()];
+  }
+
+  listChanges(table: string, bucket: number): Map<string, Change[]> {
+    return this.tables.get(table)?.list(bucket) ?? new Map<string, Change[]>();
+  }
+
+  async *listVersions(table: string, changes: Change[]): AsyncGenerator<Version> {
+    const definition = this.schema.tables[table];
+    let row: RowState | undefined;
+    for (const change of changes) {
+      if (!definition) throw new Error(`it has rows in ${table}, which its schema lacks`);
+      if (performance.now() - this.turn > TURN_MILLISECONDS) await this.giveWay();
+      const { start, end, record } = change;
+      const isDiff = this.diffs[record] === true;
+      row = start === end ? undefined : applyChange(row, this.readChange(change), definition, isDiff);
+      yield { record, row };
+    }
+  }
+
+  async readRow(table: string, changes: Change[] = []): Promise<RowState | undefined> {
+    let last: RowState | undefined;
+    for await (const { row } of this.listVersions(table, changes)) last = row;
+    return last;
+  }
+
+  private async giveWay(): Promise<void> {
+    await setImmediate();
+    this.signal?.throwIfAborted();
+    this.turn = performance.now();
+  }
+
+  private readChange({ start, end }: Span): Row {
+    if (this.buffer.length < end - start) this.buffer = Buffer.allocUnsafe(2 * (end - start));
+    const length = readSync(this.file.fd, this.buffer, 0, end - start, start);
+    return parseJson(this.buffer.toString('utf8', 0, length)) as Row;
+  }
+
+  private async addRecord(span: Span): Promise<void> {
+    const record = this.records;
+    let chunkStart = span.start;
+    const sieve = new Sieve({
+      open: (table) => {
+        const [index, splitter] = [this.tables.get(table) ?? new ChangeIndex(), new ObjectSplitter(false)];
+        this.tables.set(table, index);
+        let tableStart: number | undefined;
+        return (chunk, from, to) => {
+          const base = (tableStart ??= chunkStart + from);
+          splitter.push(chunk.subarray(from, to), ({ key, start, end }) =>
+            index.add(key, { start: base + start, end: base + end, record }),
+          );
+        };
+      },
+      end: (outline) => (this.diffs[record] = (JSON.parse(outline) as Row)._is_diff === true),
+    });
+    for await (const chunk of readChunks(this.file, span, this.signal)) {
+      sieve.push(chunk);
+      chunkStart += chunk.length;
+    }
+    if (this.records === record) throw new Error(`the record at byte ${span.start} is no transaction`);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Floor } from '../../../schemas/floor';
+import type { MemberReport } from '../../../schemas/member-report';
+import type { Position } from '../../../schemas/position';
+import { isAhead, reportedPosition } from './positions';
+
+// Rule 6. A demote that can reach neither a backup nor the CIB fails, and gives its seal as the reason. Pacemaker
+// writes that to the CIB itself, so the backups still learn which writes to wait for. It keeps 128 bytes.
+
+const LEAD = 'only this node holds the seal';
+
+export function formatUnheldSeal(seal: Record<string, Position>): string {
+  const { history = '', term = 0, tag = '' } = Object.values(seal)[0] ?? {};
+  const steps = Object.entries(seal).map(([key, { step }]) => ` ${key}=${step};`);
+  return `${LEAD} ${history}/${term}/${tag}${steps.join('')}`;
+}
+
+/** The floor as `node`'s demote would have left it; undefined if `reason` tells of nothing above `floor`. */
+export function raiseToUnheldSeal(floor: Floor | undefined, node: string, reason: string): Floor | undefined {
+  const [, history, term, tag = '', steps = ''] =
+    new RegExp(`^${LEAD} (\\S+)/(\\d+)/(\\S+)(.*)`).exec(reason) ?? [];
+  if (history === undefined) return undefined;
+  const above = [...steps.matchAll(/ (\S+)=(\d+);/g)]
+    .map(
+      ([, key = '', step]) =>
+        [key, { history, term: Number(term), tag, step: Number(step), sealed: true }] as const,
+    )
+    .filter(([key, position]) => !floor?.positions[key] || isAhead(position, floor.positions[key]));
+  return above.length > 0
+    ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor?.salvage }
+    : undefined;
+}
+
+/**
+ * The floor as `node`'s last report demands it; undefined if that shows no seal above `floor`. An old CIB that is put
+ * back while no member runs lowers the floor, and a stopped member cannot restore it. Its report outlasts that.
+ */
+export function raiseToReportedSeal(
+  floor: Floor | undefined,
+  node: string,
+  report: MemberReport | undefined,
+): Floor | undefined {
+  if (!floor || report?.role !== 'stopped') return undefined;
+  const above = Object.entries(floor.positions).flatMap(([key, mark]) => {
+    const position = reportedPosition(report, key);
+    return position?.sealed && isAhead(position, mark) ? [[key, position] as const] : [];
+  });
+  return above.length > 0
+    ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor.salvage }
+    : undefined;
+}
+
+/** `floor` with `positions` written over it. Its term never goes down. */
+export function raiseFloor(
+  floor: Floor | undefined,
+  positions: Floor['positions'],
+  holders: string[],
+): Floor {
+  return {
+    format: 1,
+    term: Math.max(floor?.term ?? 0, ...Object.values(positions).map(({ term }) => term)),
+    positions: { ...floor?.positions, ...positions },
+    holders: [...new Set(holders)].sort(),
+  };
+}

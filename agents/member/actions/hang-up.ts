@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClientList } from '../../../schemas/master-note';
+import { Deadline } from '../../lib/system/deadline';
+import { messageOf } from '../../lib/system/errors';
+import { runTool } from '../../lib/system/run-tool';
+import { countAccepted } from '../../lib/system/sockets';
+import { publishClients, recallClients } from './client-list';
+import { noteEvent } from './history';
+import type { Member } from './member';
+import { type Duty, oneAtATime } from './patrol';
+import { isOwnAddress } from './peer-address';
+
+// Rule 3. The old master's goodbye never arrives, and a client that only listens would wait for it. One stray
+// acknowledgement from the VIP draws an answer, which this kernel resets. A live connection ignores it.
+
+/** Where resource-agents puts it. */
+const TICKLE = ['/usr/libexec/heartbeat/tickle_tcp', '/usr/lib/heartbeat/tickle_tcp'];
+
+/** The pauses after each try. A client may not have heard of the VIP's move yet, and answers at most twice a second. */
+const PAUSES_MILLISECONDS = [550, 550, 900, 3000, 0];
+const TOOL_MILLISECONDS = 5000;
+
+/** Clients have left by then, or a writer of the whole note has put an older list back. */
+const RECHECK_MILLISECONDS = 5000;
+
+async function tickle({ spec }: Member, clients: ClientList): Promise<void> {
+  const input = Object.entries(clients)
+    .flatMap(([port, ends]) => ends.map((end) => `${spec.vip}:${port} ${end}\n`))
+    .join('');
+  const tool = TICKLE.find((file) => existsSync(file)) ?? 'tickle_tcp';
+  if (input) await runTool(tool, [], Deadline.after(TOOL_MILLISECONDS), { input });
+}
+
+/** If this node was the last master too, its kernel would answer for the old connections, and say goodbye ever more rarely. */
+async function dropOwnLeftovers({ spec, log }: Member, clients: ClientList): Promise<void> {
+  const ports = Object.keys(clients).filter((port) => clients[port]?.length);
+  if (ports.length === 0) return;
+  const filter = ports.map((port) => `src [${spec.vip}]:${port}`).join(' or ');
+  await runTool(
+    'ss',
+    ['--kill', '--tcp', '--numeric', 'state', 'fin-wait-1', filter],
+    Deadline.after(TOOL_MILLISECONDS),
+  ).catch((error: unknown) => log.info(`cannot drop this node's old connections: ${messageOf(error)}`));
+}
+
+/** On the master: hangs up the last master's clients once it has the VIP, and lists its own for the next. */
+export function hangUpOldClients(): Duty {
+  const publish = oneAtATime('list the clients for the backups');
+  let term: { tag: string; inherited: ClientList } | undefined;
+  let published: { accepted: number; fresh: Deadline } | undefined;
+
+  async function hangUp(member: Member, own: NonNullable<typeof term>): Promise<void> {
+    try {
+      await dropOwnLeftovers(member, own.inherited);
+      for (const pause of PAUSES_MILLISECONDS) {
+        if (term !== own) return;
+        await tickle(member, own.inherited);
+        await sleep(pause, undefined, { ref: false });
+      }
+    } catch (error) {
+      const result = `failed, so they notice only by their own probes: ${messageOf(error)}`;
+      noteEvent(member, { who: 'agent', what: 'hang-up', why: "the last master's clients are deaf", result });
+    }
+    own.inherited = {};
+  }
+
+  return {
+    round({ member, survey: { master, at } }) {
+      if (!master || !at) term = published = undefined;
+      if (!master || !at) return;
+      if (term?.tag !== at.tag) {
+        if (!isOwnAddress(member.spec.vip)) return;
+        published = undefined;
+        void hangUp(member, (term = { tag: at.tag, inherited: recallClients(member) }));
+      }
+      const accepted = countAccepted();
+      if (published?.accepted === accepted && !published.fresh.passed) return;
+      // Should this master fall before it has hung them up, the next one does.
+      const { inherited } = term;
+      publish(member, async () => {
+        await publishClients(member, inherited);
+        published = { accepted, fresh: Deadline.after(RECHECK_MILLISECONDS) };
+      });
+    },
+  };
+}

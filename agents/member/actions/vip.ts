@@ -1,0 +1,32 @@
+import { messageOf } from '../../lib/system/errors';
+import { forDatabases, type Member } from './member';
+import { isOwnAddress } from './peer-address';
+import { control, setListeners } from './server';
+
+// The VIP starts after promote. Until then, a server that is to listen on it logs two errors whenever it wakes.
+
+/** A demote waits for the lock for longer than this. */
+const ARRIVAL_MILLISECONDS = 2500;
+
+export const lacksVip = ({ spec: { vip, clientAddress } }: Member): boolean =>
+  clientAddress === vip && !isOwnAddress(vip);
+
+/**
+ * Opens the clients' listeners once they can bind. If the VIP is late they open all the same, so that nothing
+ * of Baton's need be there when it comes. The caller holds the lock, and a failure is left to the watcher's next look.
+ */
+export async function listenOnArrival(member: Member): Promise<void> {
+  await member.deadline.within(ARRIVAL_MILLISECONDS).until(() => !lacksVip(member), 5);
+  await setListeners(member, ['clients'], true).catch((error: unknown) =>
+    member.log.warn(`cannot let clients in yet: ${messageOf(error)}`),
+  );
+}
+
+/** ovsdb-server retries a failed bind only when something wakes it, which left alone is every 2.5 s. */
+export async function wakeOnArrival(member: Member, isOver: () => boolean): Promise<void> {
+  if (member.spec.clientAddress !== member.spec.vip) return;
+  await member.deadline.until(() => isOver() || !lacksVip(member), 10);
+  await forDatabases(member, 'all', (database) =>
+    control(member, database, (server) => server.version()),
+  ).catch(() => undefined);
+}

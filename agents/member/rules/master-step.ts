@@ -1,0 +1,114 @@
+import type { Floor } from '../../../schemas/floor';
+import type { Position } from '../../../schemas/position';
+import { nextFileStep, nextPeerListenerStep } from './copying';
+import { DISK_FULL, RECORDS_REWOUND } from './fitness';
+import type { Observed, Peer } from '../../lib/protocol/observed';
+import { followersOf, namesOf } from './peers';
+import { positionOf, reaches, reportedPosition, samePosition } from '../../lib/protocol/positions';
+import type { Step } from '../../lib/protocol/step';
+import { raiseFloor } from '../../lib/protocol/floor';
+
+type Positions = Record<string, Position>;
+
+/** A backup flushes its files before it reports a position, so what it reports it holds durably. */
+export function reportsHolding({ report }: Peer, positions: Positions): boolean {
+  const marks = Object.entries(positions);
+  return marks.length > 0 && marks.every(([key, mark]) => reaches(reportedPosition(report, key), mark));
+}
+
+/** Rule 5: whoever has stopped following must be left behind the master's step. */
+function nextPositionStep({ databases, peers }: Observed, positions: Positions): Step | undefined {
+  const followers = namesOf(followersOf(peers));
+  const erased = databases.find(({ key, copy }) => !samePosition(positionOf(copy), positions[key]));
+  if (erased) {
+    return {
+      kind: 'advance-step',
+      followers,
+      code: 'position-erased',
+      why: `a client changed ${erased.key}'s position`,
+    };
+  }
+  const noted = databases.flatMap(({ note }) => note?.followers ?? []);
+  const atThisStep = peers.filter(({ report }) =>
+    databases.every(({ key }) => samePosition(reportedPosition(report, key), positions[key])),
+  );
+  const mayHoldStep = new Set([...noted, ...namesOf(atThisStep)]);
+  const dropped = [...mayHoldStep].filter((node) => !followers.includes(node));
+  if (dropped.length > 0) {
+    return {
+      kind: 'advance-step',
+      followers,
+      code: 'backup-dropped',
+      why: `${dropped.join(', ')} stopped following`,
+    };
+  }
+  const joined = followers.filter((node) => !noted.includes(node));
+  if (joined.length === 0) return undefined;
+  return { kind: 'note-followers', followers, code: 'backup-joined', why: `${joined.join(', ')} joined` };
+}
+
+/** Rule 6: the floor follows the data, but is not raised past the last backup that could take over. */
+function nextFloorStep(
+  { node, floor, floorRecord, peers }: Observed,
+  positions: Positions,
+): Step | undefined {
+  if (floorRecord === 'unreadable') return undefined;
+  if (floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
+  const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
+  const holders = [node, ...namesOf(holding)];
+  const current = Object.entries(positions).every(([key, position]) =>
+    samePosition(floor?.positions[key], position),
+  );
+  if (floor && current && !floor.salvage) {
+    if (holders.every((holder) => floor.holders.includes(holder))) return undefined;
+    const raised = raiseFloor(floor, positions, [...floor.holders, ...holders]);
+    return {
+      kind: 'write-floor',
+      floor: raised,
+      code: 'new-holder',
+      why: `${raised.holders.join(', ')} hold the floor`,
+    };
+  }
+  if (
+    holding.length === 0 &&
+    !floor?.salvage &&
+    followersOf(peers).some((peer) => reportsHolding(peer, floor?.positions ?? {}))
+  ) {
+    return { kind: 'wait', code: 'position-unconfirmed', why: 'no backup has confirmed the latest position' };
+  }
+  const why =
+    holding.length > 0 ? `${holders.join(', ')} hold the latest position` : 'no backup could take over';
+  return { kind: 'write-floor', floor: raiseFloor(floor, positions, holders), code: 'floor-behind', why };
+}
+
+export function nextMasterStep(observed: Observed): Step {
+  const { databases, disk, peers } = observed;
+  if (disk === 'full' && peers.some(({ report }) => report?.sync === 'in-sync' && !report.unfit)) {
+    return { kind: 'resign', ...DISK_FULL };
+  }
+  const positions = Object.fromEntries(
+    databases.flatMap(({ key, note }) => (note ? [[key, note.record.at]] : [])),
+  );
+  const position = nextFileStep(observed) ?? nextPositionStep(observed, positions);
+  if (position) return position;
+
+  if (databases.some(({ connectionCurrent }) => connectionCurrent === false)) {
+    return {
+      kind: 'write-connection',
+      code: 'connection-changed',
+      why: "the clients' Connection row was changed",
+    };
+  }
+  const closed = (['local', 'clients'] as const).find((listener) =>
+    databases.some(({ open }) => !open[listener]),
+  );
+  if (closed && !observed.shutOut)
+    return { kind: 'listen', listener: closed, open: true, code: 'master', why: 'this is the master' };
+
+  const steps = [nextPeerListenerStep(observed), nextFloorStep(observed, positions)].filter(
+    (step) => step !== undefined,
+  );
+  return (
+    steps.find(({ kind }) => kind !== 'wait') ?? steps[0] ?? { kind: 'rest', code: 'serving', why: 'serving' }
+  );
+}

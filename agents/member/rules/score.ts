@@ -1,0 +1,28 @@
+import type { MemberReport } from '../../../schemas/member-report';
+import type { Fitness } from './fitness';
+import type { Observed } from '../../lib/protocol/observed';
+import { positionOf } from '../../lib/protocol/positions';
+import { decideSchemaMove } from '../../lib/protocol/schema-move';
+
+/** Anything higher would let `pcs resource move` promote an unfit member. */
+export const UNFIT_SCORE = '-INFINITY';
+
+/**
+ * Clients' writes do not move a position, so among members at one unsealed position it is a guess who has
+ * the most: one that kept running, needed no relay, and lost the master last. The schema outweighs both, since backups
+ * notice a crash at different times, and that must not decide whether the schema moves.
+ */
+export function scoreBackup(
+  observed: Observed,
+  fitness: Fitness,
+  { outlastedBy = 0, relayed }: Pick<MemberReport, 'outlastedBy' | 'relayed'>,
+): string {
+  if (!fitness.fit) return UNFIT_SCORE;
+  const move = decideSchemaMove(observed).kind;
+  if (Object.keys(fitness.catchUp).length > 0) return move === 'same' ? '5' : '1';
+  const restarted = observed.databases.some(
+    ({ fromDisk, copy }) => fromDisk && positionOf(copy)?.sealed === false,
+  );
+  const doubt = restarted ? 20 : relayed ? 15 : Math.min(outlastedBy, 10);
+  return String({ same: 100, convert: 70, stay: 40 }[move] - doubt);
+}

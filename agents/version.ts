@@ -1,3 +1,0 @@
-import manifest from '../package.json' with { type: 'json' };
-
-export const BATON_VERSION: string = manifest.version;

@@ -1,0 +1,30 @@
+import { commandsKey } from '../../../../schemas/command-history';
+import { History, type HistoryEvent } from '../../../../schemas/history';
+import { historyKey } from '../../../../schemas/names';
+import { readRecord, type Stored, valueOf } from '../../../../schemas/record';
+import type { Cib } from '../cib';
+import { findStored, listStored } from '../records';
+
+export const readHistory = (cib: Cib, key: string): Stored<History> =>
+  readRecord(History, findStored(cib, key)?.attributes.value);
+
+/** The names of the resource's records of history. */
+export function listHistories(cib: Cib, resource: string): string[] {
+  // The prefix of `ovn` is also that of a resource named `ovn.2`.
+  const isMembers = (name: string): boolean =>
+    name.startsWith(historyKey(resource, '')) &&
+    (valueOf(readHistory(cib, name))?.events ?? []).every(({ node }) => name === historyKey(resource, node));
+  return listStored(cib)
+    .map(({ attributes }) => attributes.name ?? '')
+    .filter((name) => name === commandsKey(resource) || isMembers(name));
+}
+
+/** Every writer's events, oldest first, and the names of the properties that could not be read. */
+export function mergeHistories(cib: Cib, resource: string): { events: HistoryEvent[]; unreadable: string[] } {
+  const names = listHistories(cib, resource);
+  const events = names.flatMap((name) => valueOf(readHistory(cib, name))?.events ?? []);
+  return {
+    events: events.sort((a, b) => a.time.localeCompare(b.time, 'en')),
+    unreadable: names.filter((name) => readHistory(cib, name).kind === 'unreadable'),
+  };
+}

@@ -1,0 +1,75 @@
+import { hostname, userInfo } from 'node:os';
+import { messageOf } from '../../../../agents/lib/system/errors';
+import { commandsKey } from '../../../../schemas/command-history';
+import {
+  addEvents,
+  COMMANDS_KEPT,
+  formatEvent,
+  type HistoryEvent,
+  trimEvent,
+} from '../../../../schemas/history';
+import { valueOf } from '../../../../schemas/record';
+import { patchCib, readCib, untilPatched } from '../cib';
+import { requireQuorum } from '../live';
+import { storing } from '../records';
+import { findGateway, isRemote, runTool } from '../../../nodes/tools';
+import { maskNode } from '../../../core/decide/mask-node';
+import { CommandError, Exit, Refusal } from '../../../core/exit';
+import { warn } from '../../../core/terminal/print';
+import { readHistory } from './read';
+
+export interface Deed extends Pick<HistoryEvent, 'what' | 'why'> {
+  resource: string;
+  /** A node whose name only syslog may get. */
+  forgotten?: string;
+}
+
+function findAccount(): string {
+  try {
+    return process.env.SUDO_USER || userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.() ?? '?'}`;
+  }
+}
+
+/** From outside the cluster, an account means nothing without its machine. */
+export const findUser = (): string => (isRemote() ? `${findAccount()}@${hostname()}` : findAccount());
+
+async function store(resource: string, event: HistoryEvent): Promise<void> {
+  const name = commandsKey(resource);
+  await untilPatched(async () => {
+    await requireQuorum();
+    const cib = await readCib();
+    const stored = readHistory(cib, name);
+    if (stored.kind === 'unreadable') throw new Error(`this version of Baton cannot read ${name}`);
+    return patchCib(cib, [storing(cib, resource, name, addEvents(valueOf(stored), [event], COMMANDS_KEPT))]);
+  });
+}
+
+/** Never fails. A change to a saved CIB has not happened to any cluster, and is not recorded. */
+async function record({ resource, what, why, forgotten }: Deed, time: string, result: string): Promise<void> {
+  if (process.env.CIB_file) return;
+  const node = await runTool('crm_node', ['--name']).catch(() => findGateway() ?? hostname());
+  const event = trimEvent({ time, node: node.trim(), who: findUser(), what, why, result });
+  const complain = (where: string) => (error: unknown) =>
+    warn(`this is missing from ${where}: ${error instanceof Refusal ? error.reason.why : messageOf(error)}`);
+  await runTool('logger', ['-t', 'baton', '-p', 'daemon.notice'], { input: formatEvent(event) }).catch(
+    complain('syslog'),
+  );
+  await store(resource, forgotten === undefined ? event : maskNode(event, forgotten)).catch(
+    complain('the history'),
+  );
+}
+
+/** Runs `act`, which gives its result in words, and records how it ended. A refusal changed nothing, and is left out. */
+export async function recordOutcome(deed: Deed, act: () => Promise<string>): Promise<void> {
+  // When it began, so that a command is listed before what it caused.
+  const time = new Date().toISOString();
+  try {
+    await record(deed, time, await act());
+  } catch (error) {
+    const refused = error instanceof CommandError && error.exit === Exit.refused;
+    if (!refused) await record(deed, time, `failed: ${messageOf(error).split('\n')[0] ?? ''}`);
+    throw error;
+  }
+}

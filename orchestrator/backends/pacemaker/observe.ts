@@ -1,0 +1,150 @@
+import { findHost, listReplicas } from '../../../agents/lib/cib/bundle';
+import { readScore } from '../../../agents/lib/cib/attribute-sets';
+import { isSticky, listFollowers, readClaims } from '../../../agents/lib/cib/claims';
+import { listEligible } from '../../../agents/lib/cib/eligibility';
+import { readPairs, select, type XmlElement } from '../../../agents/lib/cib/xml';
+
+import { LastSeen, seenKey } from '../../../schemas/installation';
+import { MemberReport } from '../../../schemas/member-report';
+import { reportAttribute, scoreAttribute } from '../../../schemas/names';
+import type { FailedAction, Member, Observed, OwnConstraint } from '../../../schemas/observed';
+import { readBoolean } from '../../../schemas/parameter';
+import { readRecord, valueOf } from '../../../schemas/record';
+import { CommandError, Exit } from '../../core/exit';
+import { type Cib, readCib } from './cib';
+import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
+import { applyReports } from './decide/membership';
+import { findHostFolders } from './host-files';
+import { readPlacements } from './placements';
+import { readFloor, readStored } from './records';
+import { readLevers } from './levers';
+import { explainReported } from './reported-failures';
+import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
+import { readUpdate } from './update-record';
+
+/** What was observed, with the CIB that it was read from, against which a change can be guarded. */
+export interface Observation {
+  cib: Cib;
+  resource: Resource;
+  cluster: Observed;
+}
+
+/** A node's transient attributes. */
+export function readAttributes({ root }: Cib, node: string): Map<string, string> | undefined {
+  const state = select(root, 'status', 'node_state').find(({ attributes }) => attributes.uname === node);
+  return state && readPairs(state, 'transient_attributes', 'instance_attributes');
+}
+
+function readMember(cib: Cib, resource: Resource, host: XmlElement, instance: Instance | undefined): Member {
+  const { name: node = '', online, standby, maintenance } = host.attributes;
+  const attributes = readAttributes(cib, node);
+  const score = attributes?.get(scoreAttribute(resource.id));
+  const up = online === 'true' && host.attributes.unclean !== 'true';
+  const reports = up && resource.agent === 'baton';
+  return {
+    node,
+    role: up ? (instance?.role ?? 'stopped') : 'offline',
+    pending: up ? instance?.pending : undefined,
+    report: reports
+      ? valueOf(readRecord(MemberReport, attributes?.get(reportAttribute(resource.id))))
+      : undefined,
+    lastSeen: valueOf(readStored(cib, LastSeen, seenKey(resource.id, node))),
+    score: score ? readScore(score) : undefined,
+    standby: standby === 'true',
+    maintenance: maintenance === 'true',
+  };
+}
+
+function readVip(cib: Cib, mon: XmlElement, resource: Resource): Observed['vip'] {
+  const { master_ip = '', listen_on_master_ip_only = '' } = resource.parameters;
+  const address = bareAddress(master_ip);
+  const vip = findVip(cib, address);
+  if (!vip) return undefined;
+  // A load balancer's address is wherever the balancer is.
+  const balanced = readBoolean(listen_on_master_ip_only.trim()) === false;
+  if (balanced && !listFollowers(cib, resource).includes(idOf(vip))) return undefined;
+  return { id: idOf(vip), address, node: findStarted(mon, idOf(vip)) };
+}
+
+/**
+ * In a bundle, a member also fails to start with its container, or the connection to it. Their other failures
+ * are left out: Pacemaker has replaced the container by then, and clearing one would restart it once more.
+ */
+function listFailures(cib: Cib, mon: XmlElement, { id }: Resource, instances: Instance[]): FailedAction[] {
+  const parts = listReplicas(cib, id).flatMap(({ container, guest }) => [container, guest]);
+  return [
+    ...readFailures(mon, id, instances)
+      .map((each) => ({ ...each, node: findHost(cib, id, each.node) }))
+      .map((each) => explainReported(cib, id, each)),
+    ...parts.flatMap((part) =>
+      readFailures(mon, part, [])
+        .filter(({ action }) => action === 'start')
+        .map((each) => ({ ...each, reason: `${part}: ${each.reason}` })),
+    ),
+  ];
+}
+
+/** Only a new container runs a new image, so a member that is kept out has not stopped until its container has. */
+function awaitContainer(instance: Instance, constraints: OwnConstraint[]): Instance {
+  const keptOut = constraints.some(({ kind, node }) => kind === 'keep-out' && node === instance.host);
+  return keptOut && instance.role === 'stopped' ? { ...instance, pending: 'stop' } : instance;
+}
+
+function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
+  const constraints = readOwnConstraints(cib, resource);
+  const instances = readInstances(mon, resource).map((instance) =>
+    resource.parent.kind === 'bundle' ? awaitContainer(instance, constraints) : instance,
+  );
+  const vip = readVip(cib, mon, resource);
+  const placements = readPlacements(cib, mon, resource, vip?.id);
+  const eligible = listEligible(cib, [resource.id, resource.parent.id]).map(({ name }) => name);
+  const guests = listReplicas(cib, resource.id).map(({ guest }) => guest);
+  const vacancy = instances.some(({ host }) => host === undefined);
+
+  const members = select(mon, 'nodes', 'node').flatMap((host) => {
+    const { name = '' } = host.attributes;
+    const instance = instances.find((each) => each.host === name);
+    const expected =
+      constraints.some(({ node }) => node === name) ||
+      (vacancy && eligible.includes(name) && !guests.includes(name));
+    return instance || expected ? [readMember(cib, resource, host, instance)] : [];
+  });
+  return {
+    resource: resource.id,
+    parent: resource.parent,
+    agent: resource.agent,
+    quorum: select(mon, 'summary', 'current_dc')[0]?.attributes.with_quorum === 'true',
+    managed: instances.every(({ managed }) => managed),
+    disabled: instances.some(({ disabled }) => disabled),
+    members: applyReports(members.sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }))),
+    vip,
+    ...findHostFolders({ cib, resource }),
+    floor: valueOf(readFloor(cib, resource.id)),
+    failures: listFailures(cib, mon, resource, instances),
+    placements,
+    constraints,
+    ...readClaims(cib, resource.id),
+    levers: readLevers(cib, mon, resource.id, vip?.id),
+    sticky: isSticky(cib, resource),
+    now: Date.now(),
+  };
+}
+
+/** `name` is what `--resource` gave, if anything. */
+export async function observe(name: string | undefined): Promise<Observation> {
+  const cib = await readCib();
+  const resource = findResource(cib, name);
+  const [mon, update] = await Promise.all([runCrmMon(cib), readUpdate(cib, resource.id)]);
+  return { cib, resource, cluster: { ...readCluster(cib, mon, resource), ...update } };
+}
+
+export function requireMember({ members, resource }: Observed, node: string): Member {
+  const member = members.find((each) => each.node === node);
+  if (member) return member;
+  const known = members.map((each) => each.node).join(', ');
+  throw new CommandError(
+    Exit.usage,
+    `${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`,
+  );
+}

@@ -1,0 +1,29 @@
+import type { Observed } from '../../../schemas/observed';
+import { heartbeatAttribute, UpdateRecord, updateKey } from '../../../schemas/update-record';
+import type { Cib } from './cib';
+import { readStored } from './records';
+import { runTool, ToolError } from '../../nodes/tools';
+
+/** attrd has no value, and says so as an error, until one has been written. */
+async function readHeartbeat(resource: string, token: string): Promise<number | undefined> {
+  if (process.env.CIB_file) return undefined;
+  const query = ['--query', '--all', `--name=${heartbeatAttribute(resource)}`];
+  const text = await runTool('attrd_updater', query).catch((error: unknown) => {
+    if (error instanceof ToolError) return '';
+    throw error;
+  });
+  const beats = [...text.matchAll(/value="(\w+)\.(\d+)"/g)].filter(([, holder]) => holder === token);
+  return beats.length > 0 ? Math.max(...beats.map(([, , time]) => Number(time))) : undefined;
+}
+
+export async function readUpdate(
+  cib: Cib,
+  resource: string,
+): Promise<Pick<Observed, 'update' | 'updateUnreadable'>> {
+  const stored = readStored(cib, UpdateRecord, updateKey(resource));
+  if (stored.kind !== 'read') return stored.kind === 'unreadable' ? { updateUnreadable: true } : {};
+  const record = stored.value;
+  return {
+    update: { record, heartbeat: record.lease && (await readHeartbeat(resource, record.lease.token)) },
+  };
+}

@@ -1,0 +1,252 @@
+import type { Command } from 'commander';
+import { messageOf } from '../../../agents/lib/system/errors';
+import type { Problem } from '../../../schemas/member-report';
+import {
+  type Pruning,
+  Restoration,
+  SnapshotDiff,
+  type SnapshotFailure,
+  type SnapshotReason,
+  Verification,
+} from '../../../schemas/snapshot';
+import { observe, type Observation } from '../../backends/pacemaker/observe';
+import { isRemote } from '../../nodes/tools';
+import { CommandError, Exit, Refusal } from '../../core/exit';
+import { createSnapshot, describeCreated } from '../../snapshots/create';
+import { LATEST } from '../../snapshots/decide/names';
+import { diffSnapshots } from '../../snapshots/diff';
+import {
+  formatDiff,
+  formatRestored,
+  formatRestorePlan,
+  formatSnapshots,
+  formatVerification,
+} from '../../snapshots/format';
+import type { Found } from '../../snapshots/found';
+import {
+  type Catalogue,
+  findInFolder,
+  findSnapshot,
+  isFolder,
+  listSnapshots,
+  readCatalogue,
+} from '../../snapshots/list';
+import type { LocationChoice } from '../../snapshots/locations/open';
+import { requireStoredNames } from '../../snapshots/locations/store';
+import { runOnGateway } from '../../snapshots/on-gateway';
+import { listExpired, removeSnapshots } from '../../snapshots/prune';
+import { type RestoreCall, restoreSnapshot } from '../../operations/restore/restore';
+import { verifySnapshot } from '../../snapshots/verify';
+import { confirm } from '../../core/terminal/confirm';
+import { print, printAside, printJson, warn } from '../../core/terminal/print';
+import { catchSignals } from '../../core/terminal/signals';
+
+interface Options extends LocationChoice {
+  resource?: string;
+  json?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+type PruneOptions = Options & { keep?: number; olderThan?: number; reason?: SnapshotReason };
+
+function warnOf(problems: Problem[]): void {
+  for (const { why } of problems) warn(why);
+}
+
+/** A location that is missing from the answer makes it a degraded one; a node that cannot be asked need not. */
+function setExit(problems: Problem[]): void {
+  if (problems.some(({ code }) => code !== 'node-unread')) process.exitCode = Exit.degraded;
+}
+
+export async function create(
+  name: string | undefined,
+  options: Options & { reason: SnapshotReason },
+): Promise<void> {
+  if (name !== undefined) requireStoredNames(name);
+  if (name === LATEST)
+    throw new CommandError(Exit.usage, `${LATEST} stands for the newest: choose another name`);
+  const seen = await observe(options.resource);
+  const signal = isRemote() ? undefined : catchSignals();
+  const created = await createSnapshot(seen, { ...options, name, signal }).catch((error: unknown) => {
+    throw signal?.aborted ? new Error('interrupted; no snapshot was kept') : error;
+  });
+  warnOf(created.warnings);
+  if (options.json) printJson(created);
+  else print(`${describeCreated(created).replace(/^t/, 'T')}.`);
+}
+
+export async function list(options: Options): Promise<void> {
+  const listed = await listSnapshots(await observe(options.resource), options);
+  warnOf(listed.problems);
+  if (options.json) printJson(listed);
+  else print(...formatSnapshots(listed.snapshots));
+  setExit(listed.problems);
+}
+
+type VerifyOptions = Options & { deep?: boolean };
+
+async function findAndVerify(name: string, options: VerifyOptions): Promise<Verification> {
+  if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
+  const seen = await observe(options.resource);
+  const { location, deep } = options;
+  // It takes ovsdb-tool, which only a node need have.
+  if (deep && isRemote())
+    return runOnGateway(
+      Verification,
+      ['verify', name],
+      { resource: seen.resource.id, location, deep },
+      options,
+    );
+  const { found, warnings } = await findSnapshot(seen, name, options);
+  warnOf(warnings);
+  return verifySnapshot(found, options);
+}
+
+export async function verify(name: string, options: VerifyOptions): Promise<void> {
+  const verification = await findAndVerify(name, options);
+  if (options.json) printJson(verification);
+  else print(...formatVerification(verification));
+  if (!verification.good) process.exitCode = verification.databases.length > 0 ? Exit.degraded : Exit.failed;
+}
+
+type DiffOptions = Options & { limit: number };
+
+async function findAndDiff(a: string, b: string | undefined, options: DiffOptions): Promise<SnapshotDiff> {
+  const { location, limit } = options;
+  const compare = (...sides: [Found, Found | Observation]): Promise<SnapshotDiff> => {
+    const signal = catchSignals();
+    return diffSnapshots(...sides, { limit, signal }).catch((error: unknown) => {
+      throw signal.aborted ? new Error('interrupted') : error;
+    });
+  };
+  if (b !== undefined && isFolder(a) && isFolder(b))
+    return compare(await findInFolder(a), await findInFolder(b));
+  const seen = await observe(options.resource);
+  // Only a node need reach the members' listeners.
+  if (b === undefined && isRemote())
+    return runOnGateway(
+      SnapshotDiff,
+      ['diff', a],
+      { resource: seen.resource.id, location, limit: `${limit}` },
+      options,
+    );
+  const find = async (name: string): Promise<Found> => {
+    const { found, warnings } = await findSnapshot(seen, name, options);
+    warnOf(warnings);
+    return found;
+  };
+  return compare(await find(a), b === undefined ? seen : await find(b));
+}
+
+export async function diff(a: string, b: string | undefined, options: DiffOptions): Promise<void> {
+  const result = await findAndDiff(a, b, options);
+  warnOf(result.warnings);
+  if (options.json) printJson(result);
+  else print(formatDiff(result));
+}
+
+/** The question is asked here, and the answer holds for the snapshot that was shown. */
+async function restoreOnGateway(resource: string, call: RestoreCall & Options): Promise<Restoration> {
+  const { location, timeout } = call;
+  const run = (name: string, flags: object): Promise<Restoration> =>
+    runOnGateway(
+      Restoration,
+      ['restore', name],
+      { resource, location, timeout: `${timeout / 1000}`, ...flags },
+      call,
+    );
+  const plan = await run(call.name, { 'dry-run': true });
+  if (!(await call.approve(plan))) return plan;
+  call.say(`Restoring on ${plan.node}, which goes on even if this command ends.`);
+  return run(call.name === LATEST ? plan.name : call.name, { yes: true });
+}
+
+export async function restore(name: string, options: Options & { timeout: number }): Promise<void> {
+  const say = options.json ? printAside : print;
+  const approve = async (plan: Restoration): Promise<boolean> => {
+    say(...formatRestorePlan(plan));
+    warnOf(plan.warnings);
+    if (!options.dryRun) await confirm('Replace all data with this snapshot?', options);
+    return !options.dryRun;
+  };
+  const seen = await observe(options.resource);
+  const call = { ...options, name, approve, say };
+  const result = await (isRemote() ? restoreOnGateway(seen.resource.id, call) : restoreSnapshot(seen, call));
+  if (options.json) printJson(result);
+  if (result.outcome === 'dry-run') {
+    say('This was a dry run, and nothing was changed.');
+    return;
+  }
+  say(...formatRestored(result));
+  warnOf(result.warnings);
+  if (result.warnings.length > 0) process.exitCode = Exit.degraded;
+}
+
+function listNamed({ found, problems }: Catalogue, names: string[], advice: string): Pruning['removed'] {
+  return [...new Set(names)].flatMap((name) => {
+    const named = found.filter((each) => each.name === name);
+    if (named.length > 0) return named.map(({ location }) => ({ name, location: location ?? '' }));
+    const missing = `there is no snapshot named ${JSON.stringify(name.slice(0, 140))} (${advice})`;
+    throw new CommandError(Exit.usage, [missing, ...problems.map(({ why }) => why)].join('; '));
+  });
+}
+
+export async function prune(names: string[], options: PruneOptions): Promise<void> {
+  const { keep, olderThan, reason } = options;
+  if (names.length > 0 ? (keep ?? olderThan ?? reason) !== undefined : (keep ?? olderThan) === undefined)
+    throw new CommandError(Exit.usage, 'say what is to go: either by name, or with --keep or --older-than');
+  const catalogue = await readCatalogue(await observe(options.resource), { ...options, kept: false });
+  const doomed =
+    names.length > 0
+      ? listNamed(catalogue, names, 'for kept files, see baton snapshot delete')
+      : listExpired(catalogue, { ...options, keep: keep ?? 1 });
+  await removeWithConsent(catalogue, doomed, options);
+}
+
+export async function remove(names: string[], options: Options): Promise<void> {
+  const catalogue = await readCatalogue(await observe(options.resource), options);
+  await removeWithConsent(catalogue, listNamed(catalogue, names, 'see baton snapshot list'), options);
+}
+
+async function removeWithConsent(
+  catalogue: Catalogue,
+  doomed: Pruning['removed'],
+  options: Options,
+): Promise<void> {
+  const { dryRun, json } = options;
+  const placeOf = (location: string): string =>
+    location ? ` in location ${location}` : ', which may be the only copy of its rows';
+  const say = json ? printAside : print;
+  if (doomed.length === 0) say('No snapshot is to go.');
+  else say('To be removed:', ...doomed.map(({ name, location }) => `  ${name}${placeOf(location)}`));
+  if (doomed.length > 0 && !dryRun) await confirm('Remove them?', options);
+  const result = dryRun
+    ? { removed: doomed, problems: catalogue.problems }
+    : await removeSnapshots(catalogue, doomed);
+  warnOf(result.problems);
+  if (json) printJson(result);
+  else if (doomed.length > 0 && !dryRun) print(`Removed ${result.removed.length} of ${doomed.length}.`);
+  setExit(result.problems);
+}
+
+function describeFailure(error: unknown): SnapshotFailure {
+  if (error instanceof Refusal) return { outcome: 'refused', code: error.reason.code, why: error.reason.why };
+  const exit = error instanceof CommandError ? error.exit : Exit.failed;
+  if (exit === Exit.refused) return { outcome: 'refused', code: 'declined', why: messageOf(error) };
+  return { outcome: 'failed', code: exit === Exit.usage ? 'usage' : 'error', why: messageOf(error) };
+}
+
+/** With `--json`, a failure is JSON too. */
+export function reporting<Operands extends unknown[]>(
+  act: (...operands: Operands) => Promise<void>,
+): (this: Command, ...operands: Operands) => Promise<void> {
+  return async function (this: Command, ...operands: Operands): Promise<void> {
+    try {
+      await act(...operands);
+    } catch (error) {
+      if (this.opts<Options>().json) printJson(describeFailure(error));
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,133 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import * as z from 'zod/mini';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { type UpdateKind, UpdateSettings } from '../../../schemas/update-record';
+import { CommandError, Exit, Refusal } from '../../core/exit';
+import { findUser } from '../../backends/pacemaker/history/record';
+import { durationOption, parseDuration } from '../../core/terminal/duration';
+import { abort } from '../../operations/update/abort';
+import { type Call, startUpdate } from '../../operations/update/start';
+import { Journal } from '../../operations/update/journal';
+import { newToken } from '../../backends/pacemaker/lease';
+import { Stopped } from '../../operations/update/halt';
+
+// What update, rollback, restart and schema upgrade have in common.
+
+const LONGEST_COMMAND = 16_384;
+
+type Options = Partial<UpdateSettings> &
+  Omit<Call, 'request' | 'journal'> & {
+    abort?: boolean;
+    defer?: string[];
+    privateCommand?: boolean;
+    json?: boolean;
+  };
+
+/** For an option that may be repeated, and takes lists with commas. */
+export function collectNodes(text: string, earlier: string[] = []): string[] {
+  const nodes = [...earlier, ...text.split(',').map((node) => node.trim())];
+  if (nodes.includes('')) throw new InvalidArgumentError('Give node names, with commas between them.');
+  if (new Set(nodes).size < nodes.length) throw new InvalidArgumentError('Name each node once.');
+  return nodes;
+}
+
+export const syncTimeoutOption = (): Option =>
+  durationOption('--sync-timeout <duration>', 'how long a stop, a resync or the hand-over may take', '10m');
+
+export const deferOption = (): Option =>
+  new Option('--defer <nodes>', 'go on without these members, which stay pending').argParser(collectNodes);
+
+export const noBackupOption = (): Option =>
+  new Option('--allow-no-backup', 'take out even the last backup that is in sync, as two nodes must');
+
+export const noSnapshotOption = (): Option =>
+  new Option('--no-snapshot', 'take no snapshot before the first change');
+
+/** For every command that keeps an update record. */
+export function addCommonOptions(command: Command): Command {
+  return command
+    .option('--dry-run', 'show the plan, check and rehearse, and change nothing')
+    .addOption(deferOption())
+    .addOption(syncTimeoutOption())
+    .option('--log-dir <dir>', 'where to keep the logs (default: a new folder in /var/log/baton)')
+    .option('--json', 'print one JSON event a line, and the words on the standard error')
+    .option('--resource <id>', 'the resource, if the cluster has several')
+    .option('--yes', 'do not ask');
+}
+
+/** For those that take each node out in turn. */
+export function addRollingOptions(command: Command): Command {
+  const notForAbort = ['resume', 'run', 'healthCommand', 'order', 'defer', 'schemas'];
+  command
+    .option('--resume', 'carry on with the unfinished update, from any node')
+    .option('--abort', 'give the unfinished update up: remove what Baton added, and nothing else')
+    .option('--order <nodes>', 'these nodes first, such as n3,n1 (default: the master last)', collectNodes)
+    .option('--pause-before-master', 'stop before the first hand-over; --resume goes on')
+    .option(
+      '--health-command <command>',
+      'must succeed on each node, once it is in sync, before the next is begun',
+    )
+    .option('--private-command', 'keep the commands nowhere; --resume then needs them again')
+    .addOption(noBackupOption())
+    .addOption(
+      durationOption('--timeout <duration>', 'how long a command, or a reboot, may take on one node', '30m'),
+    )
+    .hook('preAction', () => {
+      const rival = notForAbort.find((name) => command.getOptionValueSource(name) === 'cli');
+      if (command.opts<Options>().abort && rival) {
+        const flag = command.options.find((option) => option.attributeName() === rival)?.long ?? rival;
+        throw new CommandError(Exit.usage, `--abort cannot be used with ${flag}`);
+      }
+    });
+  return addCommonOptions(command);
+}
+
+function checkCommands(
+  { run, healthCommand, resume, dryRun, abort: aborting }: Options,
+  kind: UpdateKind,
+): void {
+  for (const [flag, text] of Object.entries({ '--run': run, '--health-command': healthCommand })) {
+    if (text?.trim() === '' || text?.includes('\0'))
+      throw new CommandError(Exit.usage, `${flag} needs a command`);
+    if (text && Buffer.byteLength(text) > LONGEST_COMMAND)
+      throw new CommandError(
+        Exit.usage,
+        `${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`,
+      );
+  }
+  if ((kind === 'update' || kind === 'rollback') && run === undefined && !resume && !dryRun && !aborting)
+    throw new CommandError(Exit.usage, `give the command with --run, or under ${kind}: in baton.yaml`);
+}
+
+function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {
+  const options = command.opts<Options>();
+  checkCommands(options, kind);
+  const settings = z.parse(UpdateSettings, { timeout: parseDuration('30m'), ...options });
+  // How to log in belongs to the machine that this runs on, so its baton.yaml outranks the record.
+  const isTyped = (name: string): boolean =>
+    command.getOptionValueSource(name) === 'cli' || name === 'sshUser' || name === 'sudo';
+  const typed = Object.fromEntries(Object.entries(settings).filter(([name]) => isTyped(name)));
+  const { defer = [], privateCommand = false } = options;
+  return {
+    ...options,
+    journal,
+    request: { kind, token: newToken(), by: findUser(), settings, typed, privateCommand, defer },
+  };
+}
+
+export function actAs(kind: UpdateKind): (options: Options, command: Command) => Promise<void> {
+  return async (options, command) => {
+    // This overwrites the argument list that ps shows, and the command in it.
+    process.title = `baton ${kind}`;
+    const journal = new Journal(options.json ? 'events' : 'words');
+    try {
+      await (options.abort ? abort : startUpdate)(readCall(command, kind, journal));
+    } catch (error) {
+      if (error instanceof Refusal) journal.record('refused', error.reason.why, { code: error.reason.code });
+      else if (error instanceof CommandError && error.exit === Exit.refused)
+        journal.record('refused', error.message, { code: 'declined' });
+      else if (!(error instanceof Stopped)) journal.record('error', messageOf(error));
+      throw error;
+    }
+  };
+}

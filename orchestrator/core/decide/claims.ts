@@ -1,0 +1,33 @@
+import { arbitrate, type Verdict } from '../../../agents/lib/protocol/arbiter';
+import { addClaim, weighClaims } from '../../../agents/lib/protocol/claim-rank';
+import { claimsKey, MOST_HOLDS, type Wish } from '../../../schemas/claims';
+import type { Observed } from '../../../schemas/observed';
+import { refuse, type Refused } from './progress';
+
+/** The cluster as it would be with `wish` filed. */
+export const supposeFiled = (cluster: Observed, wish: Wish): Observed => ({
+  ...cluster,
+  claims: addClaim(cluster, wish, { by: '' }),
+});
+
+/** Which standing claim would beat `wish`, in words. */
+export function findOverruling(cluster: Observed, wish: Wish): string | undefined {
+  return weighClaims(supposeFiled(cluster, wish)).find(({ claim }) => claim.name === wish.name)?.overruled;
+}
+
+/** How the claim of this name stands. Undefined if there is none. */
+export function findVerdict(cluster: Observed, name: string): Verdict | undefined {
+  return arbitrate(cluster).verdicts.find(({ claim }) => claim.name === name);
+}
+
+/** A record that cannot be read may be a later Baton's, and must not be written over. */
+export function refuseUnreadableClaims({ claimsUnreadable, resource }: Observed): Refused | undefined {
+  const why = `this version of Baton cannot read the record ${claimsKey(resource)}`;
+  return claimsUnreadable ? refuse('unreadable-record', why) : undefined;
+}
+
+export function refuseFiling(cluster: Observed, wish: Wish): Refused | undefined {
+  const holds = supposeFiled(cluster, wish).claims.filter(({ kind }) => kind === 'hold');
+  if (wish.kind !== 'hold' || holds.length <= MOST_HOLDS) return refuseUnreadableClaims(cluster);
+  return refuse('too-many-claims', `there are ${MOST_HOLDS} holds already; release one first`);
+}

@@ -1,0 +1,147 @@
+import { INFINITY } from '../../../../schemas/observed';
+import { type Case, type Examination, finding, type Tie, unchecked, type Verdict } from './case';
+import { buildInvitations, invite } from './configure';
+import { addConstraint, findFreeId, type Mend, remove, replace, run, type Xml, xml } from './mend';
+
+function buildColocation({ cluster, configuration }: Case, id: string, vip: string): Xml {
+  const master = { 'with-rsc': cluster.parent.id, 'with-rsc-role': configuration.roles.promoted };
+  return xml('rsc_colocation', { id, rsc: vip, ...master, score: 'INFINITY' });
+}
+
+function buildOrder({ cluster }: Case, id: string, vip: string): Xml {
+  const first = { first: cluster.parent.id, 'first-action': 'promote' };
+  return xml('rsc_order', { id, ...first, then: vip, 'then-action': 'start', kind: 'Optional' });
+}
+
+function nameConstraints(
+  { configuration: { ids } }: Case,
+  vip: string,
+): { colocation: string; order: string } {
+  return {
+    colocation: findFreeId(`${vip}-with-master`, ids),
+    order: findFreeId(`${vip}-after-promote`, ids),
+  };
+}
+
+/** In one change, or the VIP would first start on any node. */
+function createVip(seen: Case): Mend {
+  const { ids, address, optIn, hosts } = seen.configuration;
+  const id = findFreeId(`${seen.cluster.resource}-vip`, ids);
+  const names = nameConstraints(seen, id);
+  const primitive = xml(
+    'primitive',
+    { id, class: 'ocf', provider: 'heartbeat', type: 'IPaddr2' },
+    xml(
+      'instance_attributes',
+      { id: `${id}-p` },
+      xml('nvpair', { id: `${id}-ip`, name: 'ip', value: address }),
+    ),
+    xml(
+      'operations',
+      {},
+      xml('op', { id: `${id}-monitor`, name: 'monitor', interval: '10s', timeout: '20s' }),
+    ),
+  );
+  const constraints = [
+    buildColocation(seen, names.colocation, id),
+    buildOrder(seen, names.order, id),
+    ...buildInvitations(seen.configuration, id, optIn ? hosts : []),
+  ];
+  const both = xml(
+    'configuration',
+    {},
+    xml('resources', {}, primitive),
+    xml('constraints', {}, ...constraints),
+  );
+  return run('cibadmin', '--modify', '--scope', 'configuration', '--xml-text', both);
+}
+
+interface Rule {
+  kind: 'colocation' | 'order';
+  build: (seen: Case, id: string, vip: string) => Xml;
+  /** From the VIP to the master, whether they do what is needed or not. */
+  forward: Tie[];
+  isRight: (tie: Tie) => boolean;
+  reversed: Tie[];
+  missing: [code: string, why: string];
+  whyReversed: string;
+}
+
+function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): Verdict[] {
+  const { kind, build, forward, isRight, reversed, missing, whyReversed } = rule;
+  const isMet = forward.some(isRight);
+  if (reversed.length > 0) {
+    return reversed.map(({ id }, index) => {
+      const mend = isMet || index > 0 ? remove(`rsc_${kind}`, id) : replace(build(seen, id, vip));
+      return finding(`vip-${kind}-reversed`, `${id} ${whyReversed}`, mend);
+    });
+  }
+  if (isMet) return [];
+  if (inSet !== undefined)
+    return [unchecked(`the ${kind} of ${vip} is in the sets of ${inSet}, which are not judged`)];
+  const [code, why] = missing;
+  const [weak] = forward;
+  if (weak)
+    return [finding(code, `${why}; ${weak.id} does not ensure it`, replace(build(seen, weak.id, vip)))];
+  return [finding(code, why, addConstraint(build(seen, nameConstraints(seen, vip)[kind], vip)))];
+}
+
+function checkInvitations({ configuration }: Case, vip: string): Verdict[] {
+  const nodes = configuration.vipUninvited;
+  const why = `no location constraint lets ${vip} run on ${nodes.join(', ')}, so a master there has no address`;
+  return nodes.length > 0 ? [finding('vip-not-invited', why, invite(configuration, vip, nodes))] : [];
+}
+
+export const checkVip: Examination = (seen) => {
+  const { vipIds, address, balanced, colocations, orders, sets } = seen.configuration;
+  const vip = vipIds.at(-1);
+  const behindBalancer = unchecked(
+    `with listen_on_master_ip_only=no, a load balancer must lead ${address} to the master, and it is not checked`,
+  );
+  if (vip === undefined) {
+    if (balanced) return [behindBalancer];
+    if (address === '') return [unchecked('master_ip is not set')];
+    return [
+      finding('no-vip', `no resource holds ${address}, on which alone the master listens`, createVip(seen)),
+    ];
+  }
+
+  const isVip = (id = ''): boolean => vipIds.includes(id);
+  const isOurs = (id = ''): boolean => [seen.cluster.resource, seen.cluster.parent.id].includes(id);
+  const together = colocations.filter(({ score }) => score > 0);
+  const colocation: Rule = {
+    kind: 'colocation',
+    build: buildColocation,
+    forward: together.filter(({ attributes }) => isVip(attributes.rsc) && isOurs(attributes['with-rsc'])),
+    isRight: ({ withMaster, score }) => withMaster && score === INFINITY,
+    reversed: together.filter(({ attributes }) => isOurs(attributes.rsc) && isVip(attributes['with-rsc'])),
+    missing: ['vip-not-colocated', `${vip} must run where the master is, or clients reach no server`],
+    whyReversed: `makes the master follow ${vip}, so the VIP's node is promoted whatever its score`,
+  };
+  if (balanced && colocation.forward.length + colocation.reversed.length === 0) return [behindBalancer];
+
+  const isStarting = ({ attributes }: Tie): boolean =>
+    !/^(stop|demote)$/.test(attributes['first-action'] ?? '');
+  const order: Rule = {
+    kind: 'order',
+    build: buildOrder,
+    forward: orders.filter(
+      (tie) => isOurs(tie.attributes.first) && isVip(tie.attributes.then) && isStarting(tie),
+    ),
+    // Without a then-action, Pacemaker takes the first one for both.
+    isRight: ({ attributes }) =>
+      attributes['first-action'] === 'promote' && attributes['then-action'] === 'start',
+    reversed: orders.filter(
+      (tie) => isVip(tie.attributes.first) && isOurs(tie.attributes.then) && isStarting(tie),
+    ),
+    missing: ['vip-not-ordered', `${vip} must start after promote, or clients reach a read-only server`],
+    whyReversed: `starts ${vip} before its node is the master, so clients reach a read-only server`,
+  };
+  const ties = [colocation, order].flatMap((rule) => {
+    const set = sets.find(
+      ({ kind, resources }) => kind === rule.kind && resources.some(isVip) && resources.some(isOurs),
+    );
+    return judge(seen, vip, set?.id, rule);
+  });
+  return [...ties, ...checkInvitations(seen, vip)];
+};

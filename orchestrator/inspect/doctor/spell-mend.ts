@@ -1,0 +1,45 @@
+import { element, type Markup } from '../../../agents/lib/cib/xml';
+import { findGateway } from '../../nodes/tools';
+import { joinForLogin, joinWords } from '../../core/decide/shell-words';
+import type { Login } from '../../nodes/remote';
+import type { Mend, Step, Xml } from './decide/mend';
+
+const toMarkup = ({ name, attributes, children }: Xml): Markup =>
+  element(name, attributes, ...children.map(toMarkup));
+
+/** They are in sbin, which a member of haclient seldom has on the PATH. */
+const PACEMAKERS = /^(cibadmin|crm_\w+|attrd_updater|pcs)$/;
+
+function spellOnNode(node: string, words: string[], { sshUser, sudo }: Login): string {
+  const remote = [...(sudo ? ['sudo'] : []), ...words];
+  // The node's shell splits the words a second time.
+  const line = joinForLogin(remote);
+  const needsQuotes = line !== remote.join(' ');
+  const login = joinWords(['ssh', ...(sshUser ? ['-l', sshUser] : []), node]);
+  const quoted = /["$`\\!]/.test(line) ? joinWords([line]) : `"${line}"`;
+  return `${login} ${needsQuotes ? quoted : line}`;
+}
+
+function spellOutside(words: string[], gateway: string, login: Login): string {
+  const [program = '', ...rest] = words;
+  const { sshUser, sudo } = login;
+  if (PACEMAKERS.test(program))
+    return spellOnNode(gateway, [sudo ? program : `/usr/sbin/${program}`, ...rest], login);
+  const access = ['--via', gateway, ...(sshUser ? ['--ssh-user', sshUser] : []), ...(sudo ? ['--sudo'] : [])];
+  return joinWords(program === 'baton' ? [...words, ...access] : words);
+}
+
+function spellStep({ words, node, input }: Step, login: Login, gateway: string | undefined): string {
+  const texts = words.map((word) =>
+    typeof word === 'string' ? word : toMarkup(word).xml.replaceAll('\n', ''),
+  );
+  // pcs ignores CIB_file, and would change the live cluster instead.
+  if (texts[0] === 'pcs' && process.env.CIB_file)
+    return `pcs \${CIB_file:+-f "$CIB_file"} ${joinWords(texts.slice(1))}`;
+  if (node !== undefined) return `${spellOnNode(node, texts, login)}${input ? ` < ${input}` : ''}`;
+  return gateway === undefined ? joinWords(texts) : spellOutside(texts, gateway, login);
+}
+
+/** One line for the shell that doctor was run in, whatever the login shell on a node. */
+export const spellMend = (mend: Mend, login: Login, gateway = findGateway()): string =>
+  mend.map((step) => spellStep(step, login, gateway)).join(' && ');

@@ -1,0 +1,63 @@
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { type Endpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
+import type { SchemaPair } from '../../../schemas/compare-schemas';
+import { findMaster } from '../../../schemas/observed';
+import { type OvsdbSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
+import { SchemaDiff } from '../../../schemas/schema-diff';
+import { specifyResource } from '../../backends/pacemaker/databases';
+import { observe } from '../../backends/pacemaker/observe';
+import { runTool } from '../../nodes/tools';
+import { findOwnNode, readTarget } from '../../snapshots/rehearsal/targets';
+import { pickSchema } from '../../core/schemas/files';
+
+const CONNECT_LIMIT = 5000;
+/** A server that is giving a copy answers nothing meanwhile. */
+const ANSWER_LIMIT = 30_000;
+
+async function fetchSchema(name: string, endpoints: Endpoint[]): Promise<OvsdbSchema> {
+  const errors: string[] = [];
+  for (const endpoint of endpoints) {
+    try {
+      return await withSession(endpoint, Deadline.after(CONNECT_LIMIT), async (session) =>
+        reduceSchema(await session.call('get_schema', [name], Deadline.after(ANSWER_LIMIT))),
+      );
+    } catch (error) {
+      errors.push(messageOf(error));
+    }
+  }
+  throw new Error(`cannot get the live schema of ${name}: ${errors.join('; ')}`);
+}
+
+/** The master's live schemas as the older, and this node's installed ones as the newer. */
+export async function readLivePairs(
+  name: string | undefined,
+): Promise<{ master: string; pairs: SchemaPair[] }> {
+  const seen = await observe(name);
+  const { resource, cluster } = seen;
+  const { databases, vip } = specifyResource(resource);
+  const master = findMaster(cluster);
+  if (!master) throw new Error('there is no master to compare with; give OLD and NEW to compare files');
+
+  const installed = await readTarget(seen, { installed: 'here' }, await findOwnNode());
+  const pairs: SchemaPair[] = [];
+  for (const { key, name: database, clientPort, tls } of databases) {
+    const newer = pickSchema(installed, database).schema;
+    const [host, port] = [master.report?.address, master.report?.databases[key]?.peerPort];
+    const clients = { host: vip, port: clientPort, tls };
+    const older = await fetchSchema(database, host && port ? [{ host, port, tls }, clients] : [clients]);
+    pairs.push({ older, newer });
+  }
+  return { master: master.node, pairs };
+}
+
+/** The same comparison, by the gateway's own baton. */
+export async function diffOnGateway(resource: string): Promise<SchemaDiff> {
+  // Its own settings could name a gateway.
+  const words = ['schema', 'diff', '--json', '--no-config', `--resource=${resource}`];
+  const text = await runTool('baton', words).catch((error: unknown) => {
+    if (!messageOf(error).includes("unknown option '--no-config'")) throw error;
+    throw new Error("the gateway's baton is too old for this; run baton schema diff there", { cause: error });
+  });
+  return SchemaDiff.parse(JSON.parse(text));
+}

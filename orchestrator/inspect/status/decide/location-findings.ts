@@ -1,0 +1,24 @@
+import { type LocationStatus, locationsKey } from '../../../../schemas/location';
+import { formatRecordDeletion } from '../../../../schemas/names';
+import type { Finding } from '../../../../schemas/status';
+
+/** Notes, since the databases are served all the same. Null is a record that cannot be read. */
+export function findLocationNotes(resource: string, locations: LocationStatus[] | null): Finding[] {
+  if (locations === null) {
+    const why =
+      "the record of snapshot locations is damaged, or a later Baton's, so no snapshot can be taken";
+    return [
+      { code: 'locations-unreadable', node: null, why, mend: formatRecordDeletion(locationsKey(resource)) },
+    ];
+  }
+  return locations.flatMap((location) =>
+    (location.kind === 's3' ? [{ ...location, node: null }] : location.nodes)
+      .filter(({ phase }) => phase === 'Unavailable')
+      .map(({ node, reason }) => ({
+        code: 'location-unavailable',
+        node,
+        why: `snapshot location ${location.name} is Unavailable: ${reason ?? 'no reason is known'}`,
+        mend: `baton snapshot location validate ${location.name}`,
+      })),
+  );
+}

@@ -1,0 +1,52 @@
+import { formatRows, type LostWrites, nameKeptSet } from '../../../../schemas/lost-writes';
+import type { Member, Observed } from '../../../../schemas/observed';
+import type { Finding } from '../../../../schemas/status';
+import { isRunning } from '../../../core/decide/members';
+import { forResource } from '../../../core/decide/mends';
+import { joinWords } from '../../../core/decide/shell-words';
+
+/** The oldest first. Only a running member notices that a set has been dismissed. */
+export function listLostWrites(member: Member): LostWrites[] {
+  const files = Object.entries((isRunning(member) && member.report?.databases) || {})
+    .flatMap(([key, { suspects = [] }]) => suspects.map((suspect) => ({ key, ...suspect })))
+    .sort((a, b) => (a.stamp < b.stamp ? -1 : 1));
+  const sets = new Map<string, LostWrites>();
+  for (const { key, stamp, tag, holds, rows } of files) {
+    const set = sets.get(tag) ?? { set: nameKeptSet(stamp, 'set-aside', member.node), databases: {} };
+    sets.set(tag, set);
+    if (holds !== 'nothing') set.databases[key] = { holds, rows };
+  }
+  return [...sets.values()].filter(({ databases }) => Object.keys(databases).length > 0);
+}
+
+function explain(cluster: Observed, node: string, { set, databases }: LostWrites): Finding {
+  const verdicts = Object.entries(databases).sort(([a], [b]) => (a < b ? -1 : 1));
+  if (verdicts.some(([, { holds }]) => holds === 'pending'))
+    return {
+      code: 'comparing',
+      node,
+      why: 'it is finding out whether its old files hold lost writes',
+      mend: null,
+    };
+  const run = (verb: string): string => forResource(cluster, joinWords(['baton', 'snapshot', verb, set]));
+  const damaged = verdicts.find(([, { holds }]) => holds === 'damaged');
+  if (damaged) {
+    const why = `its old file of ${damaged[0]} is damaged, and may hold writes that no other copy has; check its disk, and then dismiss this`;
+    return { code: 'lost-writes', node, why, mend: run('delete') };
+  }
+  const parts = verdicts.map(([key, verdict]) => {
+    const rows = formatRows(verdict);
+    if (verdict.holds === 'lost') return `rows of ${key}: ${rows}`;
+    return `${key} cannot be told from later writes${rows && `, and differed in rows of ${rows}`}`;
+  });
+  const holds = verdicts.some(([, verdict]) => verdict.holds === 'lost') ? 'hold' : 'may hold';
+  return {
+    code: 'lost-writes',
+    node,
+    why: `its old files ${holds} writes that a failover lost (${parts.join('; ')}); once you have seen to them, dismiss this with ${run('delete')}`,
+    mend: run('diff'),
+  };
+}
+
+export const findLostWrites = (cluster: Observed, member: Member): Finding[] =>
+  listLostWrites(member).map((set) => explain(cluster, member.node, set));

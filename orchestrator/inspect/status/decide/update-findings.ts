@@ -1,0 +1,33 @@
+import { formatRecordDeletion } from '../../../../schemas/names';
+import type { Observed } from '../../../../schemas/observed';
+import type { Finding } from '../../../../schemas/status';
+import { updateKey } from '../../../../schemas/update-record';
+import type { UpdateStatus } from '../../../../schemas/update-status';
+
+function explain({ state, halted, remedy }: UpdateStatus): Finding {
+  const what = {
+    running: 'an update is running',
+    'between-hooks': 'an update waits for its next hook',
+    paused: 'an update is paused before the hand-over',
+    stopped: halted
+      ? `an update has stopped: ${halted.why.replace(/\.$/, '')}`
+      : 'an update has lost whatever ran it',
+    pending: 'an update has left a member pending',
+    finished: 'the update is finished',
+  }[state];
+  const why = remedy ? `${what}. Next, ${remedy.why}` : what;
+  return { code: `update-${state}`, node: null, why, mend: remedy?.command ?? null };
+}
+
+export function findUpdateProblems(cluster: Observed, update: UpdateStatus | null): Finding[] {
+  if (cluster.updateUnreadable) {
+    const key = updateKey(cluster.resource);
+    const why = `this version of Baton cannot read the record ${key}. If no later Baton wrote it, delete it`;
+    return [{ code: 'unreadable-record', node: null, why, mend: formatRecordDeletion(key) }];
+  }
+  return update?.state === 'stopped' || update?.state === 'pending' ? [explain(update)] : [];
+}
+
+export function findUpdateNotes(update: UpdateStatus | null): Finding[] {
+  return update && ['running', 'between-hooks', 'paused'].includes(update.state) ? [explain(update)] : [];
+}

@@ -1,0 +1,21 @@
+import { Refusal } from '../core/exit';
+import { joinWords } from '../core/decide/shell-words';
+import { askNode, type Login } from './remote';
+
+const TIMEOUT = 120_000;
+
+export class HostError extends Error {}
+
+/** Runs a bash command line on a host and gives its standard output. */
+export async function runOnHost(node: string, login: Login, line: string): Promise<string> {
+  const answer = await askNode(node, login, line, TIMEOUT);
+  if ('said' in answer) return answer.said;
+  if (answer.began) throw new HostError(`${node}: ${answer.error}`);
+  throw new Refusal({
+    code: 'no-login',
+    why: `ssh must work on every host with no prompt (see --ssh-user, --sudo); ${node}: ${answer.error}`,
+  });
+}
+
+export const inContainer = (container: string, ...words: string[]): string =>
+  joinWords(['podman', 'exec', '--user=0', container, ...words]);

@@ -1,0 +1,45 @@
+import { describeEnd } from '../core/terminal/last-lines';
+
+export class ToolError extends Error {
+  constructor(
+    message: string,
+    /** Pacemaker's exit code, as `crm_error --exit` lists them. Without one, a write may have been made. */
+    readonly exitCode: number | undefined,
+    readonly stdout = '',
+  ) {
+    super(message);
+  }
+}
+
+export interface ToolCall {
+  tool: string;
+  args: string[];
+  input?: string;
+  env?: Record<string, string>;
+  /** The text of a CIB that the tool reads in place of the live one. It excludes `input`. */
+  cib?: string;
+  /** Milliseconds. */
+  timeout: number;
+}
+
+export interface ToolResult {
+  stdout: string;
+  stderr: string;
+  exitCode?: number;
+  signal?: string;
+  timedOut: boolean;
+  /** Whether the output was cut short at `LONGEST_OUTPUT`. */
+  isMaxBuffer: boolean;
+}
+
+/** In bytes. */
+export const LONGEST_OUTPUT = 100e6;
+
+/** The standard output is left out: it may be a CIB, with the passwords of its fence devices. */
+export function describeFailure({ stderr, exitCode, signal, timedOut, isMaxBuffer }: ToolResult): string {
+  if (isMaxBuffer) return `its output is longer than ${LONGEST_OUTPUT / 1e6} MB`;
+  return describeEnd(timedOut ? 'it did not answer' : `exit ${exitCode ?? signal ?? '?'}`, stderr);
+}
+
+/** How Pacemaker's tools exit where it is not running, or may not be asked. */
+export const NOT_CONNECTED = 102;

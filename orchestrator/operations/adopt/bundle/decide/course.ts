@@ -1,0 +1,66 @@
+import { findMaster, isKeptOut, type Observed } from '../../../../../schemas/observed';
+import { explainDown, isRunning } from '../../../../core/decide/members';
+import { type Progress, refuse, type Refused } from '../../../../core/decide/progress';
+
+export const listKeptOut = ({ constraints }: Observed): string[] =>
+  constraints.filter(({ kind }) => kind === 'keep-out').map(({ node }) => node);
+
+/** The node with every write: the master, or the one member that a switch which found no master left in. */
+export function findHolder(cluster: Observed): string | undefined {
+  const [only, ...others] = cluster.members.filter(({ node }) => !isKeptOut(cluster, node));
+  const isAlone = others.length === 0 && listKeptOut(cluster).length > 0;
+  return findMaster(cluster)?.node ?? (isAlone ? only?.node : undefined);
+}
+
+/** The stock agent converts a member's files to the installed schema at start, whatever the master runs. */
+export function findSkew({ members }: Observed): Refused | undefined {
+  const skewed = members.filter(
+    (member) =>
+      isRunning(member) &&
+      Object.values(member.report?.databases ?? {}).some(
+        ({ live, installed }) => live?.hash !== installed?.hash,
+      ),
+  );
+  const why = `the image on ${skewed.map(({ node }) => node).join(', ')} has other schemas than the live ones, which the stock agent cannot bear; finish the update first`;
+  return skewed.length > 0 ? refuse('schema-skew', why) : undefined;
+}
+
+/** Done once the containers on `nodes` are gone. */
+export function judgeGone({ members }: Observed, nodes: string[]): Progress {
+  const left = members.find(
+    ({ node, role, pending }) => nodes.includes(node) && (role !== 'stopped' || pending),
+  );
+  return left ? { kind: 'waiting', why: `the container on ${left.node} has not stopped` } : { kind: 'done' };
+}
+
+const EXCUSED = ['offline', 'standby', 'banned', 'disabled'];
+
+/** Whether the operator keeps the member on `node` from running. */
+export function isExcused(cluster: Observed, node: string): boolean {
+  const member = cluster.members.find((each) => each.node === node);
+  return !member || (!isRunning(member) && EXCUSED.includes(explainDown(cluster, member).code));
+}
+
+/** Done once the member on `node` has `role`, or if the operator keeps it down. `old` failures do not count. */
+export function judgeArrival(
+  cluster: Observed,
+  node: string,
+  role: 'master' | 'backup',
+  old: string[],
+): Progress {
+  const { members, failures, agent, vip } = cluster;
+  const failure = failures.find((each) => each.node === node && !old.includes(each.key));
+  if (failure) return { kind: 'failed', why: `${failure.action} failed on ${node}: ${failure.reason}` };
+  const member = members.find((each) => each.node === node);
+  const waiting = (why: string): Progress => ({ kind: 'waiting', why });
+  if (role === 'backup' && isExcused(cluster, node)) return { kind: 'done' };
+  if (member?.role !== role || member.pending) {
+    const unfit = member?.role === 'backup' ? member.report?.unfit?.why : undefined;
+    return waiting(`${node} is not the ${role} yet${unfit === undefined ? '' : `: ${unfit}`}`);
+  }
+  if (role === 'master')
+    return vip && vip.node !== node ? waiting(`the VIP is not on ${node}`) : { kind: 'done' };
+  return agent === 'stock' || member.sync === 'in-sync'
+    ? { kind: 'done' }
+    : waiting(`${node} is not in sync`);
+}

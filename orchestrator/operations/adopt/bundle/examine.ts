@@ -1,0 +1,93 @@
+import { findReplica } from '../../../../agents/lib/cib/bundle';
+import { TrialAnswer, type TrialRequest } from '../../../../schemas/image-trial';
+import { isKeptOut } from '../../../../schemas/observed';
+import { formatRecord, readRecord, valueOf } from '../../../../schemas/record';
+import type { Observation } from '../../../backends/pacemaker/observe';
+import { isRunning } from '../../../core/decide/members';
+import { joinWords } from '../../../core/decide/shell-words';
+import type { Login } from '../../../nodes/remote';
+import type { Host } from './decide/images';
+import { HostError, inContainer, runOnHost } from '../../../nodes/containers';
+import { TRIAL_COMMAND } from './trial-command';
+
+/** Prints the lock's device and inode if a process holds it open, and the schema's hash. */
+const LOOK = [
+  'id=-',
+  'for open in /proc/[0-9]*/fd/*; do if [ "$open" -ef "$1" ]; then id=$(stat -c %d:%i "$1"); break; fi; done',
+  'echo "$id" $(sha256sum < "$2")',
+].join('; ');
+
+export interface Examination extends Pick<TrialRequest, 'parameters' | 'provider'> {
+  seen: Observation;
+  login: Login;
+  image: string;
+}
+
+/** Runs the image's own `baton` beside the container on `node`, with its volumes and its OVN variables. */
+async function tryImage(
+  { seen, login, image, parameters, provider }: Examination,
+  node: string,
+  addresses?: Record<string, string>,
+): Promise<TrialAnswer> {
+  const { id: resource } = seen.resource;
+  const container = findReplica(seen.cib, resource, node)?.container ?? '';
+  const request: TrialRequest = { format: 1, resource, node, parameters, provider, addresses };
+  const options = ['--rm', '--pull=never', '--network=host', '--user=0', '--entrypoint=env'];
+  const line = [
+    `${inContainer(container, 'env')} | sed -n '/^OV[NS]_/p' |`,
+    joinWords(['podman', 'run', ...options, `--volumes-from=${container}:ro`, '--env-file=/dev/stdin']),
+    joinWords(['--', image, 'baton', TRIAL_COMMAND, formatRecord(request)]),
+  ].join(' ');
+  const answer = valueOf(readRecord(TrialAnswer, await runOnHost(node, login, line)));
+  if (!answer) throw new HostError('its answer cannot be read');
+  return answer;
+}
+
+async function examineHost(examination: Examination, node: string, runs: boolean): Promise<Host> {
+  const { seen, login, image } = examination;
+  const container = findReplica(seen.cib, seen.resource.id, node)?.container ?? '';
+  const host: Host = { node, problems: [] };
+  const inspect = (kind: string, field: string, name: string): Promise<string> =>
+    runOnHost(node, login, joinWords(['podman', kind, 'inspect', `--format={{.${field}}}`, '--', name]));
+  let stage = { code: 'no-image', why: `cannot find the image ${image}` };
+  try {
+    host.tagged = await inspect('image', 'Id', image);
+    if (!runs) return host;
+    stage = { code: 'node-failed', why: `cannot look into ${container}` };
+    host.running = await inspect('container', 'Image', container);
+    const looking = stage;
+    stage = { code: 'no-agent', why: `${image} must be tagged on an image with this version of Baton` };
+    const trial = await tryImage(examination, node);
+    stage = looking;
+    const looks = trial.databases.map(({ lock, schemaFile }) =>
+      inContainer(container, 'sh', '-c', LOOK, 'sh', lock, schemaFile),
+    );
+    const lines = (await runOnHost(node, login, looks.join(' && '))).split('\n');
+    const present = lines
+      .map((line) => line.split(' '))
+      .map(([lockId, schemaSha256]) => ({ lockId, schemaSha256 }));
+    return { ...host, trial, present };
+  } catch (error) {
+    if (!(error instanceof HostError)) throw error;
+    return { ...host, problems: [{ ...stage, why: `${stage.why} (${error.message})` }] };
+  }
+}
+
+/** Changes nothing, on the hosts or in their containers. */
+export async function examineHosts(examination: Examination): Promise<Host[]> {
+  const { cluster } = examination.seen;
+  const hosts = await Promise.all(
+    cluster.members.map((member) =>
+      examineHost(examination, member.node, isRunning(member) && !isKeptOut(cluster, member.node)),
+    ),
+  );
+  if (hosts.some(({ problems, trial }) => problems.length > 0 || trial?.problems.length)) return hosts;
+  const addresses = Object.fromEntries(
+    hosts.flatMap(({ node, trial }) => (trial?.address ? [[node, trial.address]] : [])),
+  );
+  return Promise.all(
+    hosts.map(async (host) =>
+      host.trial ? { ...host, problems: (await tryImage(examination, host.node, addresses)).problems } : host,
+    ),
+  );
+}

@@ -1,0 +1,32 @@
+import { Adoption, adoptionKey } from '../../../schemas/adoption';
+import { valueOf } from '../../../schemas/record';
+import type { Cib } from '../../backends/pacemaker/cib';
+import { readStored } from '../../backends/pacemaker/records';
+import { Refusal } from '../../core/exit';
+
+export function readAdoption(cib: Cib, resource: string): Adoption | undefined {
+  const stored = readStored(cib, Adoption, adoptionKey(resource));
+  if (stored.kind !== 'unreadable') return valueOf(stored);
+  const why = `this version of Baton cannot read the record ${adoptionKey(resource)}`;
+  throw new Refusal({ code: 'unreadable-record', why });
+}
+
+/** For an operator who finds the resource in maintenance. Undefined unless a change of agent is under way. */
+export function explainUnfinishedAdoption(cib: Cib, resource: string): string | undefined {
+  const record = valueOf(readStored(cib, Adoption, adoptionKey(resource)));
+  if (!record || record.stage === 'finished') return undefined;
+  return `baton adopt keeps ${resource} in maintenance. If it is not running any more, baton adopt finishes the change and baton adopt --revert goes back`;
+}
+
+export class TakenOver extends Error {
+  constructor() {
+    super('another baton adopt has taken over, so this one changes nothing more');
+  }
+}
+
+/** The record, as long as the run with `token` is the one that may act. */
+export function requireTurn(cib: Cib, resource: string, token: string): Adoption {
+  const record = readAdoption(cib, resource);
+  if (record?.token !== token || record.stage === 'finished') throw new TakenOver();
+  return record;
+}

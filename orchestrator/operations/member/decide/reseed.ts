@@ -1,0 +1,57 @@
+import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
+import {
+  explainDown,
+  findNeglect,
+  isRunning,
+  refuseFor,
+  refuseStockAgent,
+} from '../../../core/decide/members';
+import { checkDisk, forResource } from '../../../core/decide/mends';
+import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+
+function findLackOfRoom(cluster: Observed, { node, report }: Member): Refused | undefined {
+  const lack = [report?.unfit, ...(report?.problems ?? [])].find(
+    (problem) => problem?.code === 'disk-full' || problem?.code === 'disk-tight',
+  );
+  return (
+    lack &&
+    refuseFor({
+      code: lack.code,
+      why: `make room on ${node} first: ${lack.why}`,
+      mend: checkDisk(cluster, node),
+    })
+  );
+}
+
+export function refuseReseed(cluster: Observed, member: Member): Refused | undefined {
+  const { node } = member;
+  const master = findMaster(cluster);
+  if (!cluster.quorum) return refuse('no-quorum', 'there is no quorum');
+  if (!master) return refuse('no-master', 'there is no master to copy from; baton status says why');
+  if (master.node === node) {
+    const mend = forResource(cluster, 'baton switchover');
+    return refuseFor({ code: 'is-master', why: `${node} is the master, so move that role first`, mend });
+  }
+  if (!isRunning(member)) {
+    const cause = explainDown(cluster, member);
+    const why = `${node} must be running, and copies from the master whenever it starts; ${cause.why}`;
+    return refuseFor({ ...cause, code: 'not-running', why });
+  }
+  const neglect = findNeglect(cluster, member);
+  return refuseStockAgent(cluster) ?? findLackOfRoom(cluster, member) ?? (neglect && refuseFor(neglect));
+}
+
+/** `taken` is whether the member has been seen to take the request up. */
+export function judgeReseed(cluster: Observed, node: string, taken: boolean): Progress {
+  const member = cluster.members.find((each) => each.node === node);
+  if (!member || !isRunning(member)) return { kind: 'failed', why: `${node} is no longer running` };
+  if (member.role === 'master') return { kind: 'failed', why: `${node} has become the master` };
+  const lack = findLackOfRoom(cluster, member);
+  if (lack) return { kind: 'failed', why: lack.why };
+  if (!taken)
+    return {
+      kind: 'waiting',
+      why: `${node} has not begun; it must reach the master, and have room for a second copy`,
+    };
+  return member.sync === 'in-sync' ? { kind: 'done' } : { kind: 'waiting', why: `${node} is still copying` };
+}

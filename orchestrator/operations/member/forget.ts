@@ -1,0 +1,52 @@
+import { type Cib, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { requireQuorum } from '../../backends/pacemaker/live';
+import { findResource, type Resource } from '../../backends/pacemaker/resource';
+import { Refusal } from '../../core/exit';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { confirm } from '../../core/terminal/confirm';
+import { print, warn } from '../../core/terminal/print';
+import { joinWords } from '../../core/decide/shell-words';
+import { listNodes } from './deleted';
+import { findTraces } from './traces';
+
+/** A node that is only offline may come back with the newest copy. */
+async function readCibWithout(node: string): Promise<Cib> {
+  const cib = await readCib();
+  if (listNodes(cib).includes(node)) {
+    const command = joinWords(['pcs', 'cluster', 'node', 'remove', node]);
+    throw new Refusal({
+      code: 'still-a-node',
+      why: `${node} is still a node of the cluster; delete it first: ${command}`,
+    });
+  }
+  if (!process.env.CIB_file) await requireQuorum();
+  return cib;
+}
+
+/** Removes the node's records in one change, provided that it is still deleted. `what` is for the history. */
+export async function forgetNode(resource: Resource, node: string, what: string): Promise<void> {
+  const deed = { resource: resource.id, what, why: `${node} was deleted from the cluster`, forgotten: node };
+  await recordOutcome(deed, async () => {
+    await untilPatched(async () => {
+      const cib = await readCibWithout(node);
+      const changes = findTraces(cib, resource, node).map(({ change }) => change);
+      return changes.length === 0 || patchCib(cib, changes);
+    });
+    return 'its records are removed';
+  });
+}
+
+export async function forget(node: string, options: { resource?: string; yes?: boolean }): Promise<void> {
+  const first = await readCibWithout(node);
+  const resource = findResource(first, options.resource);
+  const shown = findTraces(first, resource, node);
+  if (shown.length === 0) {
+    print(`Baton has no record of ${node}. Nothing was changed.`);
+    return;
+  }
+  print(`To be removed for ${node}, in one change:`, ...shown.map(({ summary }) => `  ${summary}`));
+  for (const { warning } of shown) if (warning) warn(warning);
+  await confirm(`Forget ${node}?`, options);
+  await forgetNode(resource, node, 'baton member forget');
+  print(`${node} is forgotten.`);
+}

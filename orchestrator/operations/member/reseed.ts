@@ -1,0 +1,73 @@
+import { messageOf } from '../../../agents/lib/system/errors';
+import { historyKey, reseedAttribute } from '../../../schemas/names';
+import { valueOf } from '../../../schemas/record';
+import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { observe, readAttributes, requireMember, type Observation } from '../../backends/pacemaker/observe';
+import { runTool } from '../../nodes/tools';
+import { Refusal } from '../../core/exit';
+import { readHistory } from '../../backends/pacemaker/history/read';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { confirm } from '../../core/terminal/confirm';
+import { print } from '../../core/terminal/print';
+import { catchSignals } from '../../core/terminal/signals';
+import { judgeReseed, refuseReseed } from './decide/reseed';
+
+export interface ReseedOptions {
+  timeout: number;
+  resource?: string;
+  yes?: boolean;
+}
+
+async function observeReady(resource: string | undefined, node: string): Promise<Observation> {
+  const seen = await observe(resource);
+  const refused = refuseReseed(seen.cluster, requireMember(seen.cluster, node));
+  if (refused) throw new Refusal(refused);
+  return seen;
+}
+
+function findLastSetAside({ cib, resource }: Observation, node: string): string | undefined {
+  const history = valueOf(readHistory(cib, historyKey(resource.id, node)));
+  return history?.events.findLast(({ what }) => what === 'set-aside')?.time;
+}
+
+async function askForCopy(before: Observation, node: string, timeout: number): Promise<void> {
+  const resource = before.resource.id;
+  const name = reseedAttribute(resource);
+  const write = (change: string): Promise<string> =>
+    runTool('attrd_updater', [`--node=${node}`, `--name=${name}`, change]);
+  const signal = catchSignals();
+  let arrived = false;
+  try {
+    await write('--update=1');
+    await watch({ resource, timeout, signal }, (seen) => {
+      const standing = Boolean(readAttributes(seen.cib, node)?.get(name));
+      // The attribute reaches the CIB late, and may come and go between two looks. The member's history then shows it.
+      arrived ||= standing || findLastSetAside(seen, node) !== findLastSetAside(before, node);
+      return judgeReseed(seen.cluster, node, arrived && !standing);
+    });
+  } catch (error) {
+    const left = await write('--delete').then(
+      () => 'The request is withdrawn; a copy that has begun goes on',
+      (failure: unknown) => `The attribute ${name} may be left on ${node} (${messageOf(failure)})`,
+    );
+    throw new Error(`${messageOf(error)}. ${left}`, { cause: error });
+  }
+}
+
+export async function reseed(node: string, options: ReseedOptions): Promise<void> {
+  const { id: resource } = (await observeReady(options.resource, node)).resource;
+  requireLiveCluster('a reseed');
+  print(`${node} will set its files aside, and copy every database from the master afresh.`);
+  await confirm(`Reseed ${node}?`, options);
+
+  const before = await observeReady(resource, node);
+  await recordOutcome(
+    { resource, what: 'baton member reseed', why: `to give ${node} a fresh copy` },
+    async () => {
+      print(`Waiting for ${node}, which begins at its next monitor.`);
+      await askForCopy(before, node, options.timeout);
+      return `${node} is in sync`;
+    },
+  );
+  print(`${node} is in sync, on a fresh copy. baton history says where its old files are.`);
+}

@@ -1,0 +1,202 @@
+import { join } from 'node:path';
+import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
+import { messageOf } from '../../../agents/lib/system/errors';
+import { findDaemons } from '../../../agents/lib/system/daemons';
+import { takeLock } from '../../../agents/lib/system/lock';
+import type { Problem } from '../../../schemas/member-report';
+import { findMaster } from '../../../schemas/observed';
+import { valueOf } from '../../../schemas/record';
+import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
+import type { Restoration } from '../../../schemas/snapshot';
+import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { observe, requireMember, type Observation } from '../../backends/pacemaker/observe';
+import { readStored, requireReadableFloor } from '../../backends/pacemaker/records';
+import { Refusal } from '../../core/exit';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { catchSignals } from '../../core/terminal/signals';
+import { isHeld } from '../../core/update/decide/describe';
+import { refuseRunning } from '../../core/update/decide/record';
+import {
+  buildFloor,
+  foretellSchemas,
+  judgeServing,
+  listBehind,
+  refuseRestore,
+  type RestoredDatabase,
+} from './decide/plan';
+import { type HostSpec, specifyOnHost } from '../../backends/pacemaker/host-files';
+import { findSnapshot, type Scope } from '../../snapshots/list';
+import { findThisNode } from '../../snapshots/locations/open';
+import { discardStaged, stageSnapshot } from './stage';
+import { Standstill } from './standstill';
+import { Swap } from '../../../agents/node/swap';
+
+export interface RestoreCall extends Scope {
+  name: string;
+  /** For the stop, for the promotion, and for the other members' copies, each. */
+  timeout: number;
+  /** Is shown what would be done. It gives false, or throws, if nothing is to be. */
+  approve: (plan: Restoration) => Promise<boolean>;
+  say: (sentence: string) => void;
+}
+
+interface Work {
+  call: RestoreCall;
+  resource: string;
+  node: string;
+  spec: HostSpec;
+  restored: RestoredDatabase[];
+  signal: AbortSignal;
+}
+
+function requireFit({ cib, cluster, resource }: Observation, node: string, spec: HostSpec): void {
+  const update = isHeld(cluster) ? cluster.update?.record : undefined;
+  const refused = refuseRestore(cluster, node) ?? (update && refuseRunning(update));
+  if (refused) throw new Refusal(refused);
+  requireReadableFloor(cib, resource.id);
+  if (process.geteuid?.() !== 0)
+    throw new Refusal({ code: 'not-root', why: "only root may replace the databases' files" });
+  if (spec.hasFiles) return;
+  const why = `no storage-mapping of ${resource.parent.id} with a source-dir holds the databases' files`;
+  throw new Refusal({ code: 'no-host-files', why });
+}
+
+/** It goes with the process, so whoever has it knows that a restore which this node's claim tells of is dead. */
+function lockNode(resource: string): Promise<() => void> {
+  return takeLock(join('/run/baton', `restore-${resource}.lock`), Deadline.after(2000)).catch(
+    (error: unknown) => {
+      if (!(error instanceof TimeoutError)) throw error;
+      throw new Refusal({ code: 'restore-running', why: 'another restore is running on this node' });
+    },
+  );
+}
+
+/** Unlike `catchSignals`, it lets a signal end the process again afterwards, as one must during a question. */
+async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const names = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+  for (const name of names) process.on(name, abort);
+  try {
+    return await work(controller.signal).finally(() => {
+      if (controller.signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+    });
+  } finally {
+    for (const name of names) process.off(name, abort);
+  }
+}
+
+/** Gives the names of the files that were set aside. Unless the floor was written, it leaves the old data in service. */
+async function replaceData({ call, resource, node, spec, restored, signal }: Work): Promise<string[]> {
+  const at = restored[0]?.record.at;
+  if (!at) throw new Error(`${resource} has no databases`);
+  const keys = restored.map(({ key }) => key);
+  const [standstill, swap] = [new Standstill(resource, node), new Swap(spec)];
+  if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+  await standstill.begin();
+  try {
+    call.say('Stopping every member.');
+    await standstill.awaitStop(call.timeout, signal);
+    call.say(`Replacing the files on ${node}.`);
+    await swap.setAside();
+    swap.place();
+    await standstill.commit((old) => buildFloor(old, node, keys, at));
+    return swap.kept;
+  } catch (error) {
+    const why = error instanceof Refusal ? error.reason.why : messageOf(error);
+    let left = 'Nothing was restored, and the members start again on the data that they had';
+    try {
+      // A write whose answer was lost may have been made.
+      const { cluster } = await observe(resource);
+      if (cluster.floor?.positions[keys[0] ?? '']?.history === at.history) return swap.kept;
+      // A member that runs has the files open, and sets them aside itself.
+      if (findDaemons(resource).length === 0) swap.undo();
+      await standstill.lift();
+    } catch (failure) {
+      left = `The members start again within two minutes: see baton status (${messageOf(failure)})`;
+    }
+    throw new Error(`${why}. ${left}`, { cause: error });
+  }
+}
+
+/** Gives what is still amiss. */
+async function awaitService(
+  { call, resource, node, restored, signal }: Work,
+  known: string[],
+): Promise<Problem[]> {
+  const history = restored[0]?.record.at.history ?? '';
+  const watching = { resource, timeout: call.timeout, signal };
+  call.say(`Waiting for ${node} to be promoted.`);
+  await watch(watching, ({ cluster }) => judgeServing(cluster, node, history, known)).catch(
+    (error: unknown) => {
+      const why = `the restored files are in place on ${node}, and no other copy may be promoted, but ${messageOf(error)}`;
+      throw new Error(`${why}; see baton status`, { cause: error });
+    },
+  );
+  call.say('The restored data is served. Waiting for the other members to copy it.');
+  let amiss: Problem[] = [];
+  // The restore has succeeded however this ends, and the last look tells what is missing.
+  await watch(watching, ({ cluster }) => {
+    const behind = listBehind(cluster);
+    amiss = [...(findMaster(cluster)?.report?.problems ?? []), ...behind].map(({ code, why }) => ({
+      code,
+      why,
+    }));
+    return behind.some(({ coming }) => coming) ? { kind: 'waiting', why: '' } : { kind: 'done' };
+  }).catch(() => undefined);
+  return amiss;
+}
+
+async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
+  const { resource, node } = work;
+  let result = plan;
+  const deed = { resource, what: 'baton snapshot restore', why: `to go back to ${plan.name}` };
+  await recordOutcome(deed, async () => {
+    const known = (await observe(resource)).cluster.failures.map(({ key }) => key);
+    const kept = await replaceData(work);
+    const { disabled, parent } = (await observe(resource)).cluster;
+    const why = `${parent.id} is disabled, and serves the restored data after: pcs resource enable ${parent.id}`;
+    const warnings = disabled ? [{ code: 'disabled', why }] : await awaitService(work, known);
+    result = { ...plan, outcome: disabled ? 'placed' : 'restored', kept, warnings };
+    return `restored on ${node}`;
+  });
+  return result;
+}
+
+/** Puts a snapshot in place of all data, through the member on this node. */
+export async function restoreSnapshot(seen: Observation, call: RestoreCall): Promise<Restoration> {
+  requireLiveCluster('a restore');
+  const { cluster } = seen;
+  const [resource, spec, node] = [seen.resource.id, specifyOnHost(seen), (await findThisNode()) ?? ''];
+  requireFit(seen, node, spec);
+  const unlock = await lockNode(resource);
+  try {
+    const { found, warnings: unseen } = await findSnapshot(seen, call.name, call);
+    call.say(`Verifying ${found.name}.`);
+    const { restored, warnings } = await interruptibly((signal) =>
+      stageSnapshot(found, { cluster, databases: spec.databases, signal }),
+    );
+    const consent = valueOf(readStored(seen.cib, SchemaConsent, consentKey(resource)));
+    const schemas = foretellSchemas(requireMember(cluster, node), restored, {
+      upgrade: spec.upgrade,
+      consent,
+    });
+    const plan: Restoration = {
+      name: found.name,
+      created: found.created,
+      lastWrites: restored.map(({ key, lastWrite }) => ({
+        key,
+        time: lastWrite === undefined ? null : new Date(lastWrite).toISOString(),
+      })),
+      node,
+      outcome: 'dry-run',
+      kept: [],
+      warnings: [...unseen, ...warnings, ...(schemas ? [schemas] : [])],
+    };
+    if (!(await call.approve(plan))) return plan;
+    return await carryOut({ call, resource, node, spec, restored, signal: catchSignals() }, plan);
+  } finally {
+    discardStaged(spec.databases);
+    unlock();
+  }
+}

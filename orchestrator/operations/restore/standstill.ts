@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { addClaim } from '../../../agents/lib/protocol/claim-rank';
+import { storingClaims } from '../../../agents/lib/cib/claims';
+import { listLocations, ruleId } from '../../../agents/lib/cib/own-constraints';
+import { element, type Markup, type XmlElement } from '../../../agents/lib/cib/xml';
+import { findDaemons } from '../../../agents/lib/system/daemons';
+import type { Claim } from '../../../schemas/claims';
+import type { Floor } from '../../../schemas/floor';
+import { floorKey } from '../../../schemas/names';
+import { restoreBanId } from '../../../schemas/snapshot';
+import { creation, deletion, patchCib, sectionOf, untilPatched } from '../../backends/pacemaker/cib';
+import { requireQuorum } from '../../backends/pacemaker/live';
+import { observe, type Observation } from '../../backends/pacemaker/observe';
+import { requireReadableFloor, storing } from '../../backends/pacemaker/records';
+import { idOf } from '../../backends/pacemaker/resource';
+import { findRestore } from '../../core/decide/members';
+import { Refusal } from '../../core/exit';
+import { findUser } from '../../backends/pacemaker/history/record';
+import { formatDuration } from '../../core/terminal/duration';
+import { refuseRunning } from '../../core/update/decide/record';
+import { awaitVacancy } from '../../backends/pacemaker/lease';
+import { isClaimOf, listUnstopped, refuseRestore } from './decide/plan';
+
+const LIFETIME = 90_000;
+/** Files are replaced only while the ban has this long left, which also allows for the clocks' skew. */
+const LEAST_LEFT = 45_000;
+/** An action that Pacemaker had decided on before the ban shows in the CIB within this time. */
+const QUIET = 1000;
+const POLL_INTERVAL = 300;
+
+const findBans = ({ cib, resource }: Observation): XmlElement[] =>
+  listLocations(cib).filter((location) => idOf(location) === restoreBanId(resource.id));
+
+const listOthers = ({ cluster }: Observation): Claim[] =>
+  cluster.claims.filter(({ kind }) => kind !== 'restore');
+
+function banning(seen: Observation, until: number): Markup[] {
+  const { cib, resource } = seen;
+  const id = restoreBanId(resource.id);
+  const end = new Date(until).toISOString().replace(/\.\d+/, '');
+  const date = element('date_expression', { id: `${id}_end`, operation: 'lt', end });
+  const rule = element('rule', { id: ruleId(id), score: '-INFINITY' }, date);
+  const ban = element('rsc_location', { id, rsc: resource.parent.id }, rule);
+  // Pacemaker deletes before it creates, so one change replaces the ban with no moment between.
+  const old = findBans(seen);
+  return [...old.map(deletion), creation(sectionOf(cib, 'constraints'), ban, -old.length)];
+}
+
+/**
+ * Keeps every member stopped, with a ban, and other commands away, with a claim. Both lapse unless they are
+ * renewed, so the old data is served again if the restore dies before it has committed.
+ */
+export class Standstill {
+  private claim: Claim | undefined;
+
+  constructor(
+    private readonly resource: string,
+    private readonly node: string,
+  ) {}
+
+  /** The caller holds this node's lock. */
+  async begin(): Promise<void> {
+    const dead = await awaitVacancy((await observe(this.resource)).cluster);
+    await untilPatched(async () => {
+      const seen = await observe(this.resource);
+      const { cluster } = seen;
+      const update = cluster.update?.record;
+      const refused =
+        refuseRestore(cluster, this.node) ??
+        (update?.lease && update.lease.token !== dead ? refuseRunning(update) : undefined);
+      if (refused) throw new Refusal(refused);
+      requireReadableFloor(seen.cib, this.resource);
+      const wish = { name: 'restore', kind: 'restore', to: this.node } as const;
+      const claims = addClaim({ ...cluster, claims: listOthers(seen) }, wish, { by: findUser() });
+      this.claim = claims.at(-1);
+      return this.renew(seen);
+    });
+  }
+
+  /** Returns with the time to replace files in. */
+  async awaitStop(timeout: number, signal: AbortSignal): Promise<void> {
+    const deadline = Deadline.after(timeout);
+    for (let quiet = Deadline.after(QUIET); ;) {
+      if (signal.aborted) throw new Error('interrupted');
+      const wasQuiet = quiet.passed;
+      const seen = await observe(this.resource);
+      const left = this.requireStanding(seen);
+      const running = listUnstopped(seen.cluster).map(({ node }) => node);
+      if (running.length === 0 && findDaemons(this.resource).length > 0) running.push(this.node);
+      if (running.length > 0) quiet = Deadline.after(QUIET);
+      if (left < LEAST_LEFT) await this.renew(seen);
+      else if (running.length === 0 && wasQuiet) return;
+      if (deadline.passed && running.length > 0)
+        throw new Error(`${running.join(' and ')} did not stop within ${formatDuration(timeout)}`);
+      await sleep(POLL_INTERVAL);
+    }
+  }
+
+  /** The one step that makes the restore final. */
+  commit(raise: (old: Floor | undefined) => Floor): Promise<void> {
+    return untilPatched(async () => {
+      const seen = await observe(this.resource);
+      this.requireStanding(seen);
+      const [running] = listUnstopped(seen.cluster);
+      if (running) throw new Error(`${running.node} has started again`);
+      const floor = raise(requireReadableFloor(seen.cib, this.resource));
+      await requireQuorum();
+      return patchCib(seen.cib, [
+        storing(seen.cib, this.resource, floorKey(this.resource), floor),
+        ...this.lifting(seen),
+      ]);
+    });
+  }
+
+  /** Leaves another restore's ban alone. */
+  lift(): Promise<void> {
+    return untilPatched(async () => {
+      const seen = await observe(this.resource);
+      const standing = findRestore(seen.cluster);
+      const changes = !this.claim || (standing && !isClaimOf(standing, this.claim)) ? [] : this.lifting(seen);
+      return changes.length === 0 || patchCib(seen.cib, changes);
+    });
+  }
+
+  private lifting(seen: Observation): Markup[] {
+    return [...storingClaims(seen.cib, this.resource, listOthers(seen)), ...findBans(seen).map(deletion)];
+  }
+
+  /** Gives the milliseconds that are left. */
+  private requireStanding(seen: Observation): number {
+    const standing = findRestore(seen.cluster);
+    if (!this.claim || !isClaimOf(standing, this.claim) || findBans(seen).length === 0)
+      throw new Error(`${restoreBanId(this.resource)} has lapsed, or was removed`);
+    return (standing?.expires ?? 0) - seen.cluster.now;
+  }
+
+  private async renew(seen: Observation): Promise<boolean> {
+    const expires = seen.cluster.now + LIFETIME;
+    const claims = [...listOthers(seen), ...(this.claim ? [{ ...this.claim, expires }] : [])];
+    await requireQuorum();
+    return patchCib(seen.cib, [...storingClaims(seen.cib, this.resource, claims), ...banning(seen, expires)]);
+  }
+}

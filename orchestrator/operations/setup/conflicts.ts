@@ -1,0 +1,30 @@
+import { select } from '../../../agents/lib/cib/xml';
+import { type Cib, descendants } from '../../backends/pacemaker/cib';
+import { idOf } from '../../backends/pacemaker/resource';
+import { CommandError, Exit } from '../../core/exit';
+
+export const conflict = (why: string): CommandError =>
+  new CommandError(Exit.refused, `nothing was changed: ${why}`);
+
+export function refuseDifferences(
+  id: string,
+  present: Record<string, unknown>,
+  wanted: Record<string, unknown>,
+): void {
+  const show = (value: unknown): string => (value === undefined ? 'unset' : JSON.stringify(value));
+  const differences = Object.keys({ ...present, ...wanted })
+    .filter((name) => present[name] !== wanted[name])
+    .map((name) => `${name} is ${show(present[name])}, not ${show(wanted[name])}`);
+  if (differences.length > 0) {
+    throw conflict(
+      `${id} exists with other settings (${differences.join('; ')}); pcs resource update changes them`,
+    );
+  }
+}
+
+export function refuseTakenIds(cib: Cib, ids: string[]): void {
+  const taken = new Set(select(cib.root, 'configuration').flatMap(descendants).map(idOf));
+  const clash = ids.find((id) => taken.has(id));
+  if (clash !== undefined)
+    throw conflict(`the id ${clash} is taken by something else; choose another --resource`);
+}

@@ -1,0 +1,45 @@
+import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
+import { element } from '../../../agents/lib/cib/xml';
+import type { Cib } from '../../backends/pacemaker/cib';
+import { listResources } from '../../backends/pacemaker/resource';
+import { invitationId } from '../../core/decide/invitation-id';
+import type { Part } from '../../backends/pacemaker/configuration';
+import type { Plan } from './plan';
+
+/** In an opt-in cluster, a resource runs only on the nodes that a location constraint invites it to. */
+export interface Invitation {
+  resource: string;
+  nodes: string[];
+}
+
+/**
+ * For each resource of `plan` that could run nowhere: the databases go on every node, and the rest where they are.
+ * The members are all invited in one change, or the first would begin a history without asking the others.
+ */
+export function findMissingInvitations(cib: Cib, { resource, databases, controller }: Plan): Invitation[] {
+  if (!isOptIn(cib)) return [];
+  const parent = databases?.cloneId ?? listResources(cib).find(({ id }) => id === resource)?.parent.id;
+  const members = [resource, parent ?? resource];
+  const hosts = listHosts(cib, members);
+  return [databases && members, databases?.vip && [databases.vip.id], controller && [controller.id]]
+    .filter((lineage) => lineage !== undefined)
+    .filter((lineage) => listEligible(cib, lineage).length === 0)
+    .map((lineage) => ({
+      resource: lineage.at(-1) ?? '',
+      nodes: listUninvited(cib, lineage).filter((node) => hosts.includes(node)),
+    }))
+    .filter(({ nodes }) => nodes.length > 0);
+}
+
+/** A score of 0 lets it run, and weighs on no promotion. */
+export const buildInvitation = ({ resource, nodes }: Invitation): Part[] =>
+  nodes.map((node) => {
+    const id = invitationId(resource, node);
+    return {
+      kind: 'invitation',
+      section: 'constraints',
+      ids: [id],
+      summary: `${id}: ${resource} may run on ${node}`,
+      markup: element('rsc_location', { id, rsc: resource, node, score: 0 }),
+    };
+  });

@@ -1,0 +1,118 @@
+import type { Markup } from '../../../agents/lib/cib/xml';
+import { findMaster, type Observed } from '../../../schemas/observed';
+import type { UpdateRecord } from '../../../schemas/update-record';
+import { fileClaim, releaseClaim } from '../../backends/pacemaker/claims';
+import type { Observation } from '../../backends/pacemaker/observe';
+import { runTool } from '../../nodes/tools';
+import { warnOfJump } from '../../core/decide/ovn-releases';
+import { findUser } from '../../backends/pacemaker/history/record';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import { consenting, keepingOut, lettingIn } from '../../backends/pacemaker/changes';
+import { advance } from './decide/advance';
+import { listInstalledChanges, findInstallation } from '../../core/update/decide/installed';
+import { findEntry, listDone } from '../../core/update/decide/entries';
+import { type Action, CLAIM } from '../../core/update/decide/step';
+import { checkHealth, runCommand } from './node-command';
+import { weighRehearsal } from './rehearse-step';
+import { Halted, type Run } from './run';
+import { addSuccessorMemory } from './successor-memory';
+
+function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed, node: string): void {
+  const [before, after] = [findEntry(record, node)?.before, findInstallation(cluster, node)];
+  const changes = before && after && listInstalledChanges(before, after);
+  const same = 'the installed schemas and versions are as before';
+  const unchanged = record.kind === 'restart' ? 'restarted' : `the command changed nothing: ${same}`;
+  const news = changes ? changes.join(', ') || unchanged : 'what it had installed before is unknown';
+  journal.tell('accept', `${node}: in sync; ${news}`, { node, changes: changes ?? null, installed: after });
+  const isFirst = listDone(record).length === 0 && record.kind !== 'rollback';
+  const jump = isFirst && warnOfJump(before?.versions.northd ?? '', after?.versions.northd ?? '');
+  if (jump) journal.warn(jump);
+}
+
+async function rehearseOn(
+  run: Run,
+  seen: Observation,
+  { node, backwards }: Action & { kind: 'rehearse' },
+): Promise<void> {
+  run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
+  const { soon } = run.interruption;
+  const rehearsal = await rehearse(seen, { node }, soon).catch((error: unknown) => {
+    throw soon.aborted ? new Halted('interrupted', 'interrupted') : error;
+  });
+  const successor = { resource: seen.resource, kind: run.lease.read(seen.cluster).kind, node };
+  const problem = weighRehearsal(
+    run,
+    await addSuccessorMemory(rehearsal, successor, run.settings),
+    backwards,
+  );
+  if (problem) throw new Halted(problem.code, problem.why);
+}
+
+/** False if the CIB had changed since it was `seen`, so that nothing was done. */
+export async function perform(run: Run, seen: Observation, action: Action): Promise<boolean> {
+  const { lease, journal, settings } = run;
+  const { cluster } = seen;
+  const { resource } = cluster;
+  const record = lease.read(cluster);
+  const { kind, ...fields } = action;
+  const commit = async (sentence: string, changes: Markup[] = []): Promise<boolean> => {
+    const done = await lease.write(seen, { record: advance(record, action, cluster), changes });
+    if (done && sentence) journal.tell(kind, sentence, fields);
+    return done;
+  };
+  const afterwards = async (work: Promise<void>): Promise<boolean> => {
+    await work;
+    await lease.amend((latest) => ({ record: advance(latest, action, cluster) }), settings.syncTimeout);
+    return true;
+  };
+
+  switch (action.kind) {
+    case 'keep-out':
+      return commit(`${action.node}: stopping the member`, keepingOut(seen, action.node));
+    case 'put-back':
+      return commit(`${action.node}: put back, to be updated later`, lettingIn(seen, action.node));
+    case 'run-command':
+      return afterwards(runCommand(run, action.node, findEntry(record, action.node)?.boot));
+    case 'clear-failures':
+      await runTool('crm_resource', [
+        '--cleanup',
+        '--resource',
+        // On its host, a bundled member fails as its container or the connection to it.
+        cluster.parent.kind === 'bundle' ? cluster.parent.id : resource,
+        '--node',
+        action.node,
+        '--operation',
+        'start',
+      ]);
+      journal.tell(kind, `${action.node}: cleared the failed start of ${resource}`, fields);
+      return true;
+    case 'let-in':
+      return commit(`${action.node}: starting the member`, lettingIn(seen, action.node));
+    case 'accept':
+      if (!(await commit(''))) return false;
+      tellInstalled(run, record, cluster, action.node);
+      return true;
+    case 'check-health':
+      return afterwards(checkHealth(run, action.node));
+    case 'rehearse':
+      return afterwards(rehearseOn(run, seen, action));
+    case 'consent':
+      return commit(
+        'recorded the consent to convert at the next promotion',
+        consenting(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
+      );
+    case 'hand-over': {
+      const { from, to } = action;
+      if (!(await commit(''))) return false;
+      await fileClaim(resource, { ...CLAIM, from, to, lifetime: settings.syncTimeout });
+      journal.tell(kind, `handing the master over from ${from} to ${to}`, fields);
+      return true;
+    }
+    case 'end-hand-over': {
+      await releaseClaim(resource, CLAIM.name);
+      const master = findMaster(cluster)?.node ?? null;
+      journal.tell(kind, `the master is on ${master ?? 'no node'}; released the update's claim`, { master });
+      return true;
+    }
+  }
+}

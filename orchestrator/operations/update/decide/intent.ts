@@ -1,0 +1,121 @@
+import type { Observed } from '../../../../schemas/observed';
+import type { UpdateKind, UpdateRecord, UpdateSettings } from '../../../../schemas/update-record';
+import { forResource } from '../../../core/decide/mends';
+import { refuse, type Refused } from '../../../core/decide/progress';
+import { describeUpdate, isHeld } from '../../../core/update/decide/describe';
+import { stateOf } from '../../../core/update/decide/entries';
+import { beginRecord, findUnfinished, refuseRunning, resumeRecord } from '../../../core/update/decide/record';
+
+// From what the operator asked for, and the record that is there, to the record to be written.
+
+const COMMANDS = ['run', 'healthCommand'] as const;
+type CommandName = (typeof COMMANDS)[number];
+export type Commands = Pick<UpdateSettings, CommandName>;
+
+export interface UpdateRequest {
+  kind: UpdateKind;
+  token: string;
+  by: string;
+  /** With every default, and what baton.yaml says. */
+  settings: UpdateSettings;
+  /** The part of `settings` that was on the command line. */
+  typed: Partial<UpdateSettings>;
+  privateCommand: boolean;
+  defer: string[];
+  /** For a resume: what the nodes' files hold. */
+  kept?: Commands;
+}
+
+export interface Intent {
+  kind: 'intent';
+  record: UpdateRecord;
+  /** With the commands, also those that the record withholds. */
+  settings: UpdateSettings;
+  /** The commands that were not typed now, and so must be shown. */
+  recalled: CommandName[];
+}
+
+/** For the CIB, which gets no command. `kept` names the files that are to hold them, if any are. */
+function withhold(settings: UpdateSettings, kept: string | undefined): UpdateSettings {
+  const withheld = COMMANDS.filter((name) => settings[name] !== undefined);
+  const some = withheld.length > 0;
+  return {
+    ...settings,
+    run: undefined,
+    healthCommand: undefined,
+    withheld: some ? withheld : undefined,
+    kept: some ? kept : undefined,
+  };
+}
+
+export function refuseUnfinished(cluster: Observed, record: UpdateRecord): Refused {
+  if (isHeld(cluster)) return refuseRunning(record);
+  const command = describeUpdate(cluster)?.remedy?.command;
+  const ways =
+    command === undefined ? 'let its hooks finish it' : `go on with ${forResource(cluster, command)}`;
+  const why = `the ${record.kind === 'hooks' ? 'update' : record.kind} that ${record.by} began at ${record.began} is not finished`;
+  return refuse(
+    'update-unfinished',
+    `${why}: ${ways}, or give it up with ${forResource(cluster, 'baton update --abort')}`,
+  );
+}
+
+/** A rollback takes the place of the update that it undoes. */
+export const mayReplace = (kind: UpdateKind, unfinished: UpdateRecord): boolean =>
+  kind === 'rollback' && (unfinished.kind === 'update' || unfinished.kind === 'hooks');
+
+export function intendAnew(cluster: Observed, request: UpdateRequest): Intent | Refused {
+  const unfinished = findUnfinished(cluster);
+  if (unfinished && !mayReplace(request.kind, unfinished)) return refuseUnfinished(cluster, unfinished);
+  const stored = withhold(request.settings, request.privateCommand ? undefined : request.token);
+  const record = beginRecord(cluster, { ...request, settings: stored });
+  return {
+    kind: 'intent',
+    record,
+    settings: { ...request.settings, withheld: stored.withheld, kept: stored.kept },
+    recalled: [],
+  };
+}
+
+/** The record's settings stand, but for those typed now. baton.yaml only fills in a command that was withheld. */
+export function intendResume(cluster: Observed, request: UpdateRequest): Intent | Refused {
+  const old = findUnfinished(cluster);
+  if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
+  const kind = old.kind === 'hooks' ? 'update' : old.kind;
+  if (request.kind !== 'update' && request.kind !== kind)
+    return refuse(
+      'other-kind',
+      `what is unfinished is no ${request.kind}: go on with ${forResource(cluster, 'baton update --resume')}`,
+    );
+  if (request.typed.run !== undefined && kind !== 'update' && kind !== 'rollback')
+    return refuse('other-kind', `what is unfinished is a ${kind}, which takes no --run`);
+
+  const { withheld = [], kept } = old.settings;
+  const earlier = { ...old.settings, ...request.kept };
+  const passed = old.halted?.code === 'paused';
+  const settings = {
+    ...earlier,
+    pauseBeforeMaster: old.settings.pauseBeforeMaster && !passed,
+    ...request.typed,
+  };
+  if (request.kind === kind) for (const name of withheld) settings[name] ??= request.settings[name];
+
+  const resumed = resumeRecord(cluster, old, request.defer);
+  const toRun = resumed.nodes.some(
+    (entry) => !entry.deferred && !['updated', 'joined', 'done'].includes(stateOf(cluster, entry)),
+  );
+  if (toRun && settings.run === undefined && (kind === 'update' || kind === 'rollback'))
+    return refuse('no-command', 'no node has kept the command: give it with --run');
+  if (withheld.includes('healthCommand') && settings.healthCommand === undefined)
+    return refuse('no-command', 'no node has kept the health command: give it with --health-command');
+
+  const isPrivate = request.privateCommand || (withheld.length > 0 && kept === undefined);
+  const isSame = COMMANDS.every((name) => settings[name] === earlier[name]);
+  const stored = withhold(settings, isPrivate ? undefined : ((isSame ? kept : undefined) ?? request.token));
+  return {
+    kind: 'intent',
+    record: { ...resumed, kind, settings: stored },
+    settings: { ...settings, withheld: stored.withheld, kept: stored.kept },
+    recalled: COMMANDS.filter((name) => earlier[name] !== undefined && request.typed[name] === undefined),
+  };
+}

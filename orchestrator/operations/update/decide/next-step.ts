@@ -1,0 +1,85 @@
+import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
+import type { Member, Observed } from '../../../../schemas/observed';
+import type { UpdateRecord } from '../../../../schemas/update-record';
+import { isRunning } from '../../../core/decide/members';
+import {
+  chooseNext,
+  findInHand,
+  findMember,
+  listDone,
+  listPresent,
+  listWaiting,
+} from '../../../core/update/decide/entries';
+import { beginHandOver, continueHandOver } from './hand-over';
+import { continueNode, describeState, NO_MASTER } from './in-hand';
+import { checkEarly, wouldConvert } from '../../../core/update/decide/schema-gate';
+import { CLAIM, type Halt, halt, type Step, wait } from '../../../core/update/decide/step';
+
+export const lastBackup = (node: string): Halt =>
+  halt(
+    'last-backup',
+    `with ${node} out, the master would have no backup in sync, and a crash would stop the service; --allow-no-backup accepts that`,
+  );
+
+/** A serving master is never converted, so one that should be must give way to another member. */
+function moveSchema(cluster: Observed, record: UpdateRecord, master: Member): Step | undefined {
+  const done = listDone(record);
+  if (!done.includes(master.node) || !wouldConvert(record, master)) return undefined;
+  const failure = master.report?.problems.find(({ code }) => code === 'conversion-failed');
+  if (failure && record.handOvers > 0)
+    return halt(
+      'conversion-failed',
+      `${master.node} could not convert, and serves the old schema: ${failure.why}`,
+    );
+  const possible = done.length > 1 || listWaiting(cluster, record).length === 0;
+  return possible ? beginHandOver(cluster, record, master.node) : undefined;
+}
+
+/** Nothing is disturbed, and nothing is called done, unless every member is in sync and clients are served. */
+function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undefined): Step {
+  const master = findSettledMaster(cluster);
+  if (!master) return NO_MASTER;
+  // A site's tooling may have stopped the member before it called the hook.
+  const lagging = listPresent(cluster, record).find(
+    (member) => member !== master && member.sync !== 'in-sync' && (member.node !== turn || isRunning(member)),
+  );
+  if (lagging) return wait('not-in-sync', describeState(cluster, lagging));
+  if (cluster.vip && cluster.vip.node !== master.node)
+    return wait('vip-astray', `the VIP is not on ${master.node} yet`);
+
+  const first = checkEarly(cluster, record) ?? moveSchema(cluster, record, master);
+  if (first) return first;
+  const node = turn ?? chooseNext(record, listWaiting(cluster, record), master.node);
+  if (node === undefined) return { kind: 'done' };
+  const others = cluster.members.filter(
+    (each) => each.node !== node && (each === master || each.sync === 'in-sync'),
+  );
+  const costsNothing = !cluster.members.some((each) => each.node === node && isRunning(each));
+  if (others.length === 1 && !costsNothing && !record.settings.allowNoBackup) return lastBackup(node);
+  return node === master.node ? beginHandOver(cluster, record, node) : { kind: 'keep-out', node };
+}
+
+/** `turn` is the node whose hook is asking; without one, the planner chooses. */
+export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string): Step {
+  if (!cluster.quorum) return wait('no-quorum', 'the cluster has no quorum');
+  if (!cluster.managed) return halt('unmanaged', `Pacemaker no longer manages ${cluster.parent.id}`);
+  const handOver = continueHandOver(cluster, record);
+  if (handOver) return handOver;
+
+  const gone = record.nodes.find(
+    ({ node, state, deferred }) => state !== 'done' && !deferred && !findMember(cluster, node),
+  );
+  if (gone) return halt('member-gone', `${gone.node} is no longer a member`);
+  const entry = findInHand(cluster, record);
+  const member = findMember(cluster, entry?.node);
+  return entry && member ? continueNode(cluster, record, entry, member) : beginNext(cluster, record, turn);
+}
+
+/** After a first Ctrl-C: what is begun is finished, and a node whose command has not begun is put back. */
+export function nextStepToRest(cluster: Observed, record: UpdateRecord, turn?: string): Step {
+  const step = nextStep(cluster, record, turn);
+  if (step.kind === 'done' || cluster.claims.some(({ name }) => name === CLAIM.name)) return step;
+  const entry = findInHand(cluster, record);
+  if (!entry || entry.state === 'joined') return halt('interrupted', 'interrupted');
+  return entry.touched || !cluster.quorum ? step : { kind: 'put-back', node: entry.node };
+}

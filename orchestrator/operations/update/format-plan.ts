@@ -1,0 +1,98 @@
+import { isKeptOut, type Observed } from '../../../schemas/observed';
+import type { UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
+import type { ControllerOrder } from './decide/controller-order';
+import { describeUpdate } from '../../core/update/decide/describe';
+import { findEntry } from '../../core/update/decide/entries';
+import type { Plan, PlannedStep } from './decide/plan';
+import { formatProgress } from '../../inspect/status/format-update';
+
+function describeNodeStep(cluster: Observed, record: UpdateRecord, node: string): string {
+  const { state = 'waiting' } = findEntry(record, node) ?? {};
+  const { reboot, healthCommand, withheld } = record.settings;
+  const before = state !== 'updated' && state !== 'joined';
+  const parts = [
+    before && !isKeptOut(cluster, node) && 'stop the member',
+    before && record.kind !== 'restart' && `run the command${state === 'running' ? ' again' : ''}`,
+    before && reboot && 'wait for the reboot',
+    state !== 'joined' && 'start the member, wait until it is in sync',
+    (healthCommand !== undefined || withheld?.includes('healthCommand')) && 'check its health',
+  ];
+  return `${node}: ${parts.filter(Boolean).join(', ')}`;
+}
+
+function describeStep(cluster: Observed, record: UpdateRecord, step: PlannedStep): string {
+  if (step.kind === 'node') return describeNodeStep(cluster, record, step.node);
+  return `hand the master over from ${step.from} to ${step.to}: writes pause`;
+}
+
+function describeTurningPoint(
+  cluster: Observed,
+  record: UpdateRecord,
+  { steps }: Plan,
+  manual: boolean,
+): string[] {
+  const index = steps.findIndex((step) => step.kind === 'hand-over' && step.movesSchema);
+  if (record.kind === 'restart') return [];
+  const resumed = cluster.update?.record.token === record.token;
+  if (resumed && describeUpdate(cluster)?.schemaMoved) return ['The schema has already moved.'];
+  if (index < 0) return ['The schema does not move.'];
+  const step = `step ${index + 1}`;
+  if (record.kind === 'rollback')
+    return [
+      `If the live schemas are not the old software's, ${step} converts back, after a rehearsal that lists what is lost.`,
+    ];
+  if (manual && record.kind !== 'schema-upgrade')
+    return ['schema_upgrade is manual: the schema stays until baton schema upgrade.'];
+  return [
+    `New schemas go live in ${step}, after a rehearsal. Until then, going back costs nothing.`,
+    'Afterwards, baton rollback converts back, and drops what only the new schemas can hold.',
+  ];
+}
+
+export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, manual: boolean): string[] {
+  const firstHandOver = plan.steps.findIndex(({ kind }) => kind === 'hand-over');
+  const steps = plan.steps.flatMap((step, index) => [
+    ...(index === firstHandOver && record.settings.pauseBeforeMaster
+      ? ['     pause, until baton update --resume']
+      : []),
+    `  ${index + 1}. ${describeStep(cluster, record, step)}`,
+  ]);
+  const described = describeUpdate({ ...cluster, update: { record } });
+  const pending = described?.nodes.filter(({ state }) => state === 'pending') ?? [];
+  return [
+    `Plan for ${cluster.resource}:`,
+    ...(steps.length > 0 ? steps : ['  no node is left to take out']),
+    ...pending.map((progress) => `  ${formatProgress(progress)}`),
+    '',
+    ...describeTurningPoint(cluster, record, plan, manual),
+  ];
+}
+
+export const CONTROLLER_ORDERS: Record<ControllerOrder, string> = {
+  first: "Update OVN's ovn-controllers first, before these nodes.",
+  last: "Update OVN's ovn-controllers last, after these nodes: OVN supports no rolling upgrade across this jump. Until then, pin each with external_ids:ovn-match-northd-version=true.",
+};
+
+/** Nothing in a command can hide from whoever confirms it. */
+const reveal = (command: string): string[] =>
+  command
+    .split('\n')
+    .map(
+      (line) =>
+        `    ${line.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (found) => `\\u{${found.codePointAt(0)?.toString(16) ?? ''}}`)}`,
+    );
+
+/** `recalled` names those that were as it was kept. Any other is the operator's own, and may hold a secret. */
+export function formatCommands(settings: UpdateSettings, recalled: string[]): string[] {
+  const as = `${settings.sshUser ? ` as ${JSON.stringify(settings.sshUser)}` : ''}${settings.sudo ? ' through sudo' : ''}`;
+  const names = [
+    ['run', 'The command'],
+    ['healthCommand', 'The health command'],
+  ] as const;
+  return names.flatMap(([name, title]) => {
+    const command = settings[name];
+    return command !== undefined && recalled.includes(name)
+      ? [`${title}, as it was kept, to be run${as}:`, ...reveal(command)]
+      : [];
+  });
+}

@@ -1,0 +1,92 @@
+import { messageOf } from '../../../agents/lib/system/errors';
+import type { Problem } from '../../../schemas/member-report';
+import { findMaster, type Observed } from '../../../schemas/observed';
+import { releaseClaim } from '../../backends/pacemaker/claims';
+import { observe } from '../../backends/pacemaker/observe';
+import { CommandError, Exit, Refusal } from '../../core/exit';
+import { consenting, keepingOut } from '../../backends/pacemaker/changes';
+import { describeUpdate } from '../../core/update/decide/describe';
+import { amendEntry } from '../../core/update/decide/entries';
+import { findSuspect } from './decide/in-hand';
+import { haltRecord } from '../../core/update/decide/record';
+import { CLAIM } from '../../core/update/decide/step';
+import { LeaseLost } from '../../backends/pacemaker/lease';
+import { Halted, type Run } from './run';
+
+const SETTLE_LIMIT = 30_000;
+
+/** An update that has stopped, with all that it has to say. A pause is no failure. */
+export class Stopped extends CommandError {
+  constructor(
+    readonly reason: Problem,
+    readonly remains: string[],
+  ) {
+    const paused = reason.code === 'paused';
+    const headline = paused ? `paused: ${reason.why}` : `the update stopped: ${reason.why} [${reason.code}]`;
+    super(paused ? Exit.done : Exit.failed, [headline, ...remains].join('\n'));
+  }
+}
+
+function describeRemains(cluster: Observed): string[] {
+  const master = findMaster(cluster);
+  const { nodes = [], remedy, schemaMoved } = describeUpdate(cluster) ?? {};
+  const list = (done: boolean): string =>
+    nodes.flatMap(({ node, state }) => ((state === 'done') === done ? node : [])).join(', ') || 'none';
+  const schema = schemaMoved ? 'The schema has moved.' : 'The schema has not moved.';
+  return [
+    master
+      ? `The master is on ${master.node}. ${schema}`
+      : 'There is no master at this moment: see baton status.',
+    `Done: ${list(true)}. Not finished: ${list(false)}.`,
+    ...cluster.constraints
+      .filter(({ kind }) => kind === 'keep-out')
+      .map(({ node, id }) => `${node} is kept out by the constraint ${id}, so it cannot be promoted.`),
+    ...(remedy ? [`Next, ${remedy.why}:`, `  $ ${remedy.command}`] : []),
+  ];
+}
+
+async function withdraw({ lease }: Run, { code, why }: Problem): Promise<void> {
+  const { cluster } = await observe(lease.resource);
+  lease.read(cluster);
+  if (cluster.claims.some(({ name }) => name === CLAIM.name)) await releaseClaim(lease.resource, CLAIM.name);
+  await lease.release((latest, seen) => {
+    // No later failover may act on a consent that was given for this hand-over.
+    const unspent = latest.consented !== undefined && describeUpdate(seen.cluster)?.schemaMoved === false;
+    const record = { ...haltRecord(latest, code, why), consented: unspent ? undefined : latest.consented };
+    const changes = unspent ? consenting(seen, undefined) : [];
+    const suspect = code === 'interrupted' ? undefined : findSuspect(seen.cluster, record);
+    if (suspect === undefined) return { record, changes };
+    return {
+      record: amendEntry(record, suspect, { state: 'running' }),
+      changes: [...changes, ...keepingOut(seen, suspect)],
+    };
+  }, SETTLE_LIMIT);
+}
+
+function explain(error: unknown): Problem {
+  if (error instanceof Refusal) return { code: error.reason.code, why: error.reason.why };
+  const code = error instanceof Halted ? error.code : error instanceof LeaseLost ? 'lease-lost' : 'error';
+  return { code, why: messageOf(error) };
+}
+
+/** Leaves the cluster safe and the record true after a halt. It prints nothing: the terminal may be what was lost. */
+export async function haltSafely(run: Run, error: unknown): Promise<Stopped> {
+  const { lease, journal } = run;
+  const reason = explain(error);
+  let remains: string[];
+  try {
+    await withdraw(run, reason);
+    remains = describeRemains((await observe(lease.resource)).cluster);
+  } catch (failure) {
+    const advice = 'Run baton status on a node that has quorum.';
+    remains = [
+      failure instanceof LeaseLost ? advice : `That could not be recorded (${messageOf(failure)}). ${advice}`,
+    ];
+  }
+  lease.drop();
+  journal.record(reason.code === 'paused' ? 'paused' : 'halt', reason.why, { code: reason.code, remains });
+  return new Stopped(
+    reason,
+    journal.folder === undefined ? remains : [...remains, `The logs are in ${journal.locate()}`],
+  );
+}

@@ -1,0 +1,81 @@
+import * as z from 'zod/mini';
+import type { Observed } from '../../../schemas/observed';
+import { readRecord, valueOf } from '../../../schemas/record';
+import type { UpdateSettings } from '../../../schemas/update-record';
+import { joinWords } from '../../core/decide/shell-words';
+import type { Commands } from './decide/intent';
+import type { Journal } from './journal';
+import { askNode, type Login } from '../../nodes/remote';
+
+// A command may hold a token, and the CIB is copied far and wide. So an unfinished update's commands lie in a file
+// on each node, which only the account that runs them can read. They travel on ssh's standard input.
+
+const KeptCommands = z.object({
+  format: z.literal(1),
+  id: z.string(),
+  run: z.optional(z.string()),
+  healthCommand: z.optional(z.string()),
+});
+
+const locate = (resource: string): string =>
+  `folder=/var/lib/baton; [ "$(id -u)" = 0 ] || folder=$HOME/.local/state/baton
+file=$folder/${joinWords([`commands-${resource}.json`])}`;
+
+function askEach(
+  { members, resource }: Observed,
+  login: Login,
+  script: string,
+): Promise<{ node: string; said?: string; error?: string }[]> {
+  const online = members.filter(({ role }) => role !== 'offline');
+  return Promise.all(
+    online.map(async ({ node }) => ({
+      node,
+      ...(await askNode(node, login, `${locate(resource)}\n${script}`)),
+    })),
+  );
+}
+
+export async function keepCommands(
+  cluster: Observed,
+  settings: UpdateSettings,
+  journal: Journal,
+): Promise<void> {
+  const { kept: id, run, healthCommand } = settings;
+  if (id === undefined) return;
+  const text = joinWords([JSON.stringify({ format: 1, id, run, healthCommand })]);
+  const write = `mkdir -p "$folder" && umask 077 && rm -f "$file.new" && printf %s ${text} >"$file.new" && sync "$file.new" && mv "$file.new" "$file"`;
+  for (const { node, error } of await askEach(cluster, settings, write)) {
+    if (error !== undefined)
+      journal.warn({
+        code: 'command-not-kept',
+        why: `${node} has no copy of the command for --resume: ${error}`,
+      });
+  }
+}
+
+/** Empty if no node that answers has them. */
+export async function recallCommands(cluster: Observed, settings: UpdateSettings): Promise<Commands> {
+  if (settings.kept === undefined) return {};
+  const answers = await askEach(cluster, settings, 'cat "$file"');
+  const found = answers
+    .map(({ said }) => valueOf(readRecord(KeptCommands, said)))
+    .find((each) => each?.id === settings.kept);
+  return found ? { run: found.run, healthCommand: found.healthCommand } : {};
+}
+
+/** A file that another update has written since stays. */
+export async function forgetCommands(
+  cluster: Observed,
+  settings: UpdateSettings,
+  journal: Journal,
+): Promise<void> {
+  if (settings.kept === undefined) return;
+  const remove = `if grep -qsF -e ${joinWords([JSON.stringify(settings.kept)])} "$file"; then rm "$file"; fi`;
+  for (const { node, error } of await askEach(cluster, settings, remove)) {
+    if (error !== undefined)
+      journal.warn({
+        code: 'command-left',
+        why: `${node} may keep its copy of the command until the next update: ${error}`,
+      });
+  }
+}

@@ -1,0 +1,126 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Deadline } from '../../../agents/lib/system/deadline';
+import { avoidGateway } from '../../nodes/tools';
+import { formatDuration } from '../../core/terminal/duration';
+import { lastLines, Tail } from '../../core/terminal/last-lines';
+import { printAside } from '../../core/terminal/print';
+import { beginCommand } from './decide/advance';
+import { askNode, type Outcome, runRemote } from '../../nodes/remote';
+import { Halted, type Run } from './run';
+
+/** A container shares its host's boot id, so the start of its first process is part of the name. */
+const NAME_BOOT = `echo "$(cat /proc/sys/kernel/random/boot_id)-$(cut -d ' ' -f 22 /proc/1/stat)"`;
+
+/** Outlasts `shutdown -r +1`. A node that still answers by then is not going to reboot. */
+const REBOOT_BEGINS_WITHIN = 90_000;
+
+const LINES_SHOWN = 15;
+
+type Execution = Outcome & { last: string[] };
+
+async function execute(
+  { settings, journal, interruption }: Run,
+  node: string,
+  command: string,
+): Promise<Execution> {
+  const tail = new Tail();
+  journal.saveOutput(node, '');
+  function write(output: Buffer): void {
+    journal.saveOutput(node, output);
+    tail.add(output);
+  }
+  const remote = { command, timeout: settings.timeout, signal: interruption.now, write };
+  return { ...(await runRemote(node, settings, remote)), last: lastLines(tail.text, LINES_SHOWN) };
+}
+
+function requireSuccess(
+  { journal, settings }: Run,
+  node: string,
+  kind: 'command' | 'health',
+  outcome: Execution,
+): void {
+  if (outcome.kind === 'succeeded') return;
+  const what = kind === 'health' ? 'the health command' : 'the command';
+  // The lines may hold secrets, so they stay out of the halt's reason, which goes to the CIB and to syslog.
+  if (outcome.last.length > 0)
+    printAside(`The last lines of ${what} on ${node}:`, ...outcome.last.map((line) => `  | ${line}`));
+  const output = outcome.last.length > 0 ? `Its output is in ${journal.locate(node)}` : 'It printed nothing.';
+  if (outcome.kind === 'failed') {
+    const hint =
+      outcome.cutOff && kind === 'command' && !settings.reboot
+        ? ' If it reboots the node, pass --reboot.'
+        : '';
+    throw new Halted(`${kind}-failed`, `${what} failed on ${node} (${outcome.why}).${hint} ${output}`);
+  }
+  const fate = outcome.confirmed ? 'was ended' : 'may still be running there';
+  if (outcome.kind === 'interrupted')
+    throw new Halted('interrupted', `interrupted; ${what} on ${node} ${fate}. ${output}`);
+  const after = formatDuration(settings.timeout);
+  throw new Halted(
+    `${kind}-timed-out`,
+    `${what} on ${node} timed out after ${after}, and ${fate}. ${output}`,
+  );
+}
+
+/** False if the node goes on answering from the same boot. */
+async function awaitReboot(
+  { settings, journal, interruption }: Run,
+  node: string,
+  boot: string,
+): Promise<boolean> {
+  journal.tell('await-reboot', `${node}: waiting for it to reboot`, { node });
+  const [beginning, end] = [Deadline.after(REBOOT_BEGINS_WITHIN), Deadline.after(settings.timeout)];
+  for (;;) {
+    const answer = await askNode(node, settings, NAME_BOOT);
+    if ('said' in answer && answer.said !== boot) return true;
+    if ('said' in answer && (beginning.passed || end.passed)) return false;
+    if (interruption.now.aborted) throw new Halted('interrupted', `interrupted while ${node} was rebooting`);
+    if (end.passed)
+      throw new Halted('reboot-timed-out', `${node} was not back after ${formatDuration(settings.timeout)}`);
+    await sleep(1000);
+  }
+}
+
+async function nameBoot({ settings }: Run, node: string): Promise<string> {
+  const answer = await askNode(node, settings, NAME_BOOT);
+  if ('said' in answer) return answer.said;
+  throw new Halted('no-login', `cannot reach ${node}: ${answer.error}`);
+}
+
+/** `begunIn` is the boot in which a process that has since died began the command. */
+export async function runCommand(run: Run, node: string, begunIn: string | undefined): Promise<void> {
+  const { lease, settings, journal } = run;
+  const boot = settings.reboot ? await nameBoot(run, node) : undefined;
+  if (boot !== undefined && begunIn !== undefined && boot !== begunIn) {
+    journal.tell('rebooted', `${node}: has rebooted since the command was begun`, { node });
+    return;
+  }
+  if (boot !== undefined) await avoidGateway(node);
+  await lease.amend((record) => ({ record: beginCommand(record, node, boot) }), settings.syncTimeout);
+  if (settings.run === undefined) return;
+
+  journal.tell('run-command', `${node}: stopped; running the command`, { node });
+  const began = journal.elapsed;
+  const outcome = await execute(run, node, settings.run);
+  const mayReboot = outcome.kind === 'succeeded' || (outcome.kind === 'failed' && outcome.cutOff);
+  if (boot !== undefined && mayReboot && (await awaitReboot(run, node, boot))) {
+    journal.tell(
+      'rebooted',
+      `${node}: back from its reboot after ${formatDuration(journal.elapsed - began)}`,
+      { node },
+    );
+    return;
+  }
+  requireSuccess(run, node, 'command', outcome);
+  const took = `${node}: the command took ${formatDuration(journal.elapsed - began)}`;
+  journal.tell('command-succeeded', boot === undefined ? took : `${took}, and did not reboot the node`, {
+    node,
+  });
+}
+
+export async function checkHealth(run: Run, node: string): Promise<void> {
+  const { healthCommand } = run.settings;
+  if (healthCommand === undefined) return;
+  requireSuccess(run, node, 'health', await execute(run, node, healthCommand));
+  run.journal.tell('check-health', `${node}: the health command passed`, { node });
+}

@@ -1,0 +1,69 @@
+import { messageOf } from '../../../agents/lib/system/errors';
+import type { Problem } from '../../../schemas/member-report';
+import type { Observation } from '../../backends/pacemaker/observe';
+import type { Access } from '../../nodes/ssh-link';
+import { isRemote } from '../../nodes/tools';
+import { Refusal } from '../../core/exit';
+import { createSnapshot, describeCreated, requireWritable } from '../../snapshots/create';
+import { readLocations, UNCONFIGURED } from '../../snapshots/locations/registry';
+import { pruneSnapshots } from '../../snapshots/prune';
+import type { Journal } from './journal';
+
+/** Of the snapshots that updates took, in the default location. */
+const KEPT = 10;
+
+export interface Precaution extends Access {
+  journal: Journal;
+  signal?: AbortSignal;
+}
+
+/**
+ * A site that has set up no location is not stopped by a login or a gateway that cannot keep a snapshot: promote
+ * still keeps the files that it converts. Nor is a rescue stopped by the want of a master.
+ */
+function isBearable({ cib, resource }: Observation, { code }: Problem): boolean {
+  if (code === 'no-master') return true;
+  const wants = ['not-root', 'no-baton', ...(resource.parent.kind === 'bundle' ? ['no-copy'] : [])];
+  return wants.includes(code) && readLocations(cib, resource.id) === UNCONFIGURED;
+}
+
+async function refuseOnFailure(
+  seen: Observation,
+  { journal, signal }: Precaution,
+  work: () => Promise<unknown>,
+): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (signal?.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+    const { code, why } =
+      error instanceof Refusal ? error.reason : { code: 'no-snapshot', why: messageOf(error) };
+    if (!isBearable(seen, { code, why }))
+      throw new Refusal({
+        code,
+        why: `no snapshot can be taken first: ${why}; --no-snapshot goes on without one`,
+      });
+    journal.warn({ code: 'no-snapshot', why: `going on without a snapshot: ${why}` });
+  }
+}
+
+/** For a dry run. From outside the cluster, the location is the gateway's to judge. */
+export async function checkSnapshotLocation(seen: Observation, precaution: Precaution): Promise<void> {
+  if (!isRemote()) await refuseOnFailure(seen, precaution, () => requireWritable(seen, precaution));
+}
+
+export function takeSnapshotFirst(
+  seen: Observation,
+  { journal, signal, sshUser, sudo }: Precaution,
+): Promise<void> {
+  return refuseOnFailure(seen, { journal, signal }, async () => {
+    const created = await createSnapshot(seen, { reason: 'update', signal, sshUser, sudo });
+    const { name, location, places, warnings } = created;
+    journal.tell('snapshot', describeCreated(created), { snapshot: name, location, places });
+    for (const warning of warnings) journal.warn(warning);
+    await pruneSnapshots(seen, { keep: KEPT, reason: 'update', location, sshUser, sudo }).catch(
+      (error: unknown) =>
+        journal.warn({ code: 'not-pruned', why: `older snapshots were not pruned: ${messageOf(error)}` }),
+    );
+  });
+}

@@ -1,0 +1,212 @@
+import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import type { Observed } from '../../../schemas/observed';
+import type { Rehearsal } from '../../../schemas/rehearsal';
+import type { UpdateRecord } from '../../../schemas/update-record';
+import { requireLiveCluster } from '../../backends/pacemaker/live';
+import { observe, requireMember, type Observation } from '../../backends/pacemaker/observe';
+import { isRemote } from '../../nodes/tools';
+import { Exit, Refusal } from '../../core/exit';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import { refuseRestoring } from '../../core/decide/members';
+import { diagnose } from '../../inspect/status/decide/diagnose';
+import { exitCodeOf } from '../../inspect/status/exit-code';
+import { formatStatus } from '../../inspect/status/format';
+import { confirm } from '../../core/terminal/confirm';
+import { orderControllers } from './decide/controller-order';
+import { listPresent } from '../../core/update/decide/entries';
+import { type Intent, intendAnew, intendResume, mayReplace, type UpdateRequest } from './decide/intent';
+import { type Plan, planUpdate } from './decide/plan';
+import { findUnfinished, refuseUnreadable } from '../../core/update/decide/record';
+import { findMove, isHeldBack } from '../../core/update/decide/schema-gate';
+import { CONTROLLER_ORDERS, formatCommands, formatPlan } from './format-plan';
+import { chooseLogFolder, type Journal } from './journal';
+import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
+import { awaitVacancy, Lease } from '../../backends/pacemaker/lease';
+import { runUpdate } from './loop';
+import { checkNodes } from './preflight';
+import { weighRehearsal } from './rehearse-step';
+import { Stopped } from './halt';
+import { catchInterruptions, type Run } from './run';
+import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
+import { addSuccessorMemory } from './successor-memory';
+
+/** One call of update, rollback, restart or schema upgrade. */
+export interface Call {
+  request: UpdateRequest;
+  journal: Journal;
+  resource?: string;
+  resume?: boolean;
+  dryRun?: boolean;
+  schemas?: string;
+  logDir?: string;
+  /** False to take none first. */
+  snapshot?: boolean;
+  yes?: boolean;
+}
+
+type Proposal = Intent & { plan: Plan };
+
+function propose(cluster: Observed, { request, resume }: Call): Proposal {
+  const intent =
+    refuseUnreadable(cluster) ??
+    refuseRestoring(cluster) ??
+    (resume ? intendResume : intendAnew)(cluster, request);
+  if (intent.kind === 'refuse') throw new Refusal(intent);
+  const plan = planUpdate(cluster, intent.record);
+  if (plan.kind === 'refuse') throw new Refusal(plan);
+  return { ...intent, plan };
+}
+
+const listNodes = ({ plan }: Proposal): string[] =>
+  plan.steps.flatMap((step) => (step.kind === 'node' ? step.node : []));
+
+function showControllerOrder(journal: Journal, record: UpdateRecord, rehearsal?: Rehearsal): void {
+  const order = orderControllers(record, rehearsal);
+  if (order) journal.show('controllers', [CONTROLLER_ORDERS[order]], { order });
+}
+
+/** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
+async function rehearseBeforehand(
+  seen: Observation,
+  { record, settings, plan }: Proposal,
+  call: Call,
+): Promise<void> {
+  const { journal, schemas: folder, dryRun } = call;
+  const upgrading = record.kind === 'schema-upgrade';
+  const ahead = listPresent(seen.cluster, record).find(findMove);
+  const target = folder === undefined ? (dryRun || upgrading) && ahead && { node: ahead.node } : { folder };
+  if (!target) {
+    if (dryRun && record.kind !== 'restart')
+      journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas PATH.');
+    showControllerOrder(journal, record);
+    return;
+  }
+  const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
+  const [node] = plan.steps.flatMap((step) => (step.kind === 'hand-over' && step.movesSchema ? step.to : []));
+  const successor = { resource: seen.resource, kind: record.kind, node };
+  const rehearsal = await addSuccessorMemory(await rehearse(seen, target), successor, settings);
+  const problem = weighRehearsal(
+    { journal, settings },
+    rehearsal,
+    record.kind === 'rollback' || (upgrading && heldBack),
+  );
+  showControllerOrder(journal, record, rehearsal);
+  if (problem) throw new Refusal(problem);
+}
+
+async function showProposal(seen: Observation, proposal: Proposal, call: Call): Promise<void> {
+  const { journal } = call;
+  const { record, settings, recalled, plan } = proposal;
+  const nodes = listNodes(proposal);
+  const manual = seen.resource.parameters.schema_upgrade?.trim().toLowerCase() === 'manual';
+  const lines = formatPlan(seen.cluster, record, plan, manual);
+  journal.show('plan', lines, { resource: seen.cluster.resource, kind: record.kind, steps: plan.steps });
+  journal.say(...formatCommands(settings, recalled), '');
+  if (settings.reboot && !isRemote() && nodes.includes(hostname())) {
+    const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
+    journal.warn({ code: 'reboots-own-node', why });
+  }
+  if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
+    const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
+    await checkNodes(
+      seen,
+      nodes.filter((node) => online.includes(node)),
+      settings,
+    );
+  }
+  await rehearseBeforehand(seen, proposal, call);
+}
+
+/** Gives the result in words, for the history. */
+async function carryOut(run: Run): Promise<string> {
+  const { journal, lease } = run;
+  try {
+    await runUpdate(run);
+  } catch (error) {
+    if (!(error instanceof Stopped) || error.exit !== Exit.done) throw error;
+    journal.say('', error.message);
+    return 'paused';
+  }
+  const { cluster, resource } = await observe(lease.resource);
+  if (!findUnfinished(cluster)) await forgetCommands(cluster, run.settings, journal);
+  const status = diagnose(cluster, resource.failureTimeout);
+  const { nodes = [], kind } = status.update ?? {};
+  const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
+  const idle = (kind === 'update' || kind === 'rollback') && nodes.every(({ changed }) => changed !== true);
+  const result = `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}${idle ? '; the command changed nothing on any node' : ''}`;
+  journal.tell('done', result, { health: status.health, pending, nodes });
+  journal.say('', ...formatStatus(status));
+  process.exitCode = exitCodeOf(status);
+  return `${result}; ${status.health}`;
+}
+
+/** Shows the plan, asks, takes the lease, and runs. */
+export async function startUpdate(given: Call): Promise<void> {
+  const { request, journal, resume } = given;
+  let seen = await observe(given.resource);
+  const { resource } = seen.cluster;
+  for (const node of [...request.defer, ...(request.settings.order ?? [])]) requireMember(seen.cluster, node);
+  const unfinished = findUnfinished(seen.cluster);
+  if (resume && !unfinished && seen.cluster.update) {
+    journal.show(
+      'done',
+      [`Nothing is left to resume: the last ${seen.cluster.update.record.kind} is finished.`],
+      {},
+    );
+    return;
+  }
+  const takesOver = unfinished && (resume === true || mayReplace(request.kind, unfinished));
+  const dead = takesOver ? await awaitVacancy(seen.cluster) : undefined;
+  if (dead !== undefined) seen = await observe(resource);
+
+  const earlier = unfinished && { ...unfinished.settings, ...request.typed };
+  const kept =
+    resume && earlier && !process.env.CIB_file ? await recallCommands(seen.cluster, earlier) : undefined;
+  const call = { ...given, request: { ...request, kept } };
+  const shown = propose(seen.cluster, call);
+  requireLiveCluster('an update');
+  if (request.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
+    journal.show('done', ['The live schemas are the installed ones already. Nothing was changed.'], {});
+    return;
+  }
+  await showProposal(seen, shown, call);
+  const takesSnapshot = call.snapshot !== false && !resume && request.kind !== 'restart';
+  const precaution = { journal, sshUser: shown.settings.sshUser, sudo: shown.settings.sudo };
+  if (takesSnapshot) journal.say('A snapshot is taken first.');
+  if (call.dryRun) {
+    if (takesSnapshot) await checkSnapshotLocation(seen, precaution);
+    journal.show('done', ['Nothing stands in the way. This was a dry run, and nothing was changed.'], {});
+    return;
+  }
+  await confirm(shown.recalled.length > 0 ? 'Run that command, and go on?' : 'Go on?', call);
+  journal.keepIn(chooseLogFolder(call.logDir));
+
+  const interruption = catchInterruptions(journal);
+  // The question may have stood for hours.
+  if (takesSnapshot) {
+    const latest = await observe(resource);
+    propose(latest.cluster, call);
+    await takeSnapshotFirst(latest, { ...precaution, signal: interruption.soon });
+  }
+  const lease = await Lease.take(resource, dead, (cluster) => {
+    const { record, settings, plan } = propose(cluster, call);
+    if (isDeepStrictEqual([settings, listNodes({ ...shown, plan })], [shown.settings, listNodes(shown)]))
+      return record;
+    throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
+  });
+  if (earlier && earlier.kept !== shown.settings.kept) await forgetCommands(seen.cluster, earlier, journal);
+  await keepCommands(seen.cluster, shown.settings, journal);
+  const nodes = listNodes(shown);
+  journal.tell('begin', `the logs are in ${journal.locate()}`, { resource, nodes, logs: journal.folder });
+  const { kind } = shown.record;
+  const what = `baton ${kind.replace('-', ' ')}${resume ? ' --resume' : ''}`;
+  const why =
+    nodes.length > 0
+      ? `to ${kind === 'rollback' ? 'roll back' : kind} ${nodes.join(', ')}`
+      : 'to move the schema';
+  await recordOutcome({ resource, what, why }, () =>
+    carryOut({ lease, settings: shown.settings, journal, interruption }),
+  );
+}

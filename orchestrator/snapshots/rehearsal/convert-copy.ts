@@ -1,0 +1,84 @@
+import { rm, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { flush } from '../../../agents/lib/system/files';
+import { type DatabaseSpec, positionColumnOf } from '../../../agents/lib/protocol/spec';
+import { explainToolError } from '../../../agents/lib/ovsdb/tool-error';
+import { formatJson } from '../../../schemas/json';
+import type { DatabaseRehearsal } from '../../../schemas/rehearsal';
+import { CommandError, Exit } from '../../core/exit';
+import type { SchemaText } from '../../core/schemas/files';
+import { findBlockers } from './blockers';
+import { Compacted } from './compacted';
+import { findDropped } from './dropped';
+import { runGently } from './run-gently';
+import { requireRoom } from './scratch';
+import { Survivors } from './survivors';
+
+export interface Conversion extends Pick<
+  DatabaseRehearsal,
+  'milliseconds' | 'bytes' | 'dropped' | 'blockers' | 'blockerCount'
+> {
+  /** Why promote would keep the old file. */
+  failure?: string;
+  peakBytes: number;
+}
+
+/** The schema as a file that ovsdb-tool accepts. */
+export async function writeSchema(
+  { text, origin }: SchemaText,
+  file: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  await writeFile(file, text);
+  const { failure } = await runGently('ovsdb-tool', ['schema-version', file], { signal });
+  if (failure !== undefined)
+    throw new CommandError(
+      Exit.usage,
+      `${origin}: ovsdb-tool does not accept it: ${explainToolError(failure)}`,
+    );
+}
+
+type Placing = Pick<DatabaseSpec, 'globalTable' | 'positionColumn'>;
+
+/** The global row's column that holds the position. */
+async function readMark(data: Compacted, placing: Placing): Promise<string[]> {
+  const marks: string[] = [];
+  await data.eachRow(placing.globalTable, (_, row) => marks.push(formatJson(row[positionColumnOf(placing)])));
+  return marks;
+}
+
+/** Converts a compacted copy as promote would, and then says what went and what stood in the way. */
+export async function convertCopy(
+  { file, data, ...placing }: { file: string; data: Compacted } & Placing,
+  target: Pick<SchemaText, 'schema'> & { file: string },
+  signal?: AbortSignal,
+): Promise<Conversion> {
+  const converted = `${file}.converted`;
+  const { size: bytes } = await stat(file);
+  requireRoom(dirname(file), bytes);
+  const outcome = await runGently('ovsdb-tool', ['convert', file, target.file, converted], { signal });
+  let { milliseconds } = outcome;
+  let failure = outcome.failure && explainToolError(outcome.failure);
+  if (failure?.startsWith('I/O error')) throw new Error(`cannot convert the copy: ${failure}`);
+  if (failure === undefined) {
+    const began = performance.now();
+    flush(converted);
+    milliseconds += Math.round(performance.now() - began);
+    // Where rows break an index, a reference or a row limit, ovsdb-tool writes an empty database and exits with 0.
+    const mark = await Compacted.use(converted, signal, (result) => readMark(result, placing));
+    if (mark.join() !== (await readMark(data, placing)).join())
+      failure = `ovsdb-tool loses ${placing.globalTable}'s ${positionColumnOf(placing)}, as it does where rows break an index, a reference or a row limit`;
+  }
+  await rm(converted, { force: true });
+
+  const survivors = await Survivors.find(data, target.schema);
+  const blocking = failure === undefined ? { blockers: [], blockerCount: 0 } : await findBlockers(survivors);
+  return {
+    milliseconds,
+    bytes,
+    dropped: await findDropped(survivors),
+    ...blocking,
+    failure,
+    peakBytes: outcome.peakBytes,
+  };
+}

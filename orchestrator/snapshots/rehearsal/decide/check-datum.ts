@@ -1,0 +1,77 @@
+import { formatJson } from '../../../../schemas/json';
+import type { BaseType, Column } from '../../../../schemas/ovsdb-schema';
+import type { Blocker } from '../../../../schemas/rehearsal';
+import { elementsOf, isMap, uuidOf } from '../../../../schemas/datum';
+
+// What ovsdb-tool checks as it reads a datum under the new schema. It never checks a default, which no file holds.
+
+export type Breach = Pick<Blocker, 'rule' | 'why'>;
+
+const HAS_TYPE: Record<BaseType['type'], (atom: unknown) => boolean> = {
+  // ovsdb-tool reads a real with no fraction as an integer.
+  integer: (atom) => typeof atom === 'bigint' || (Number.isInteger(atom) && Math.abs(Number(atom)) < 2 ** 63),
+  real: (atom) => typeof atom === 'bigint' || typeof atom === 'number',
+  boolean: (atom) => typeof atom === 'boolean',
+  string: (atom) => typeof atom === 'string',
+  uuid: (atom) => uuidOf(atom) !== undefined,
+};
+
+function breakBounds(amount: number | bigint, { min, max }: BaseType): string | undefined {
+  if (min !== undefined && amount < min) return `the least allowed is ${String(min)}`;
+  return max !== undefined && amount > max ? `the most allowed is ${String(max)}` : undefined;
+}
+
+function checkAtom(
+  name: string,
+  atom: unknown,
+  older: BaseType | undefined,
+  newer: BaseType,
+): Breach | undefined {
+  if (!HAS_TYPE[newer.type](atom))
+    return {
+      rule: 'type',
+      why: `${name} holds a value of type ${older?.type ?? 'unknown'}, and must be ${newer.type}`,
+    };
+  if (newer.enum && !newer.enum.includes(formatJson(atom))) {
+    // Free text may be a secret. A member of the old schema's list cannot be.
+    const value = typeof atom === 'string' && !older?.enum ? 'a value' : formatJson(atom);
+    return { rule: 'enum', why: `${name} holds ${value}, which is not one of ${newer.enum.join(', ')}` };
+  }
+  if (typeof atom === 'number' || typeof atom === 'bigint') {
+    const bound = breakBounds(atom, newer);
+    if (bound) return { rule: 'range', why: `${name} holds ${String(atom)}, and ${bound}` };
+  }
+  if (typeof atom === 'string' && (newer.min !== undefined || newer.max !== undefined)) {
+    const { length } = Array.from(atom);
+    const bound = breakBounds(length, newer);
+    if (bound) return { rule: 'length', why: `${name} holds text of length ${length}, and ${bound}` };
+  }
+  return undefined;
+}
+
+export function checkDatum(
+  name: string,
+  datum: unknown,
+  older: Column | undefined,
+  newer: Column,
+): Breach | undefined {
+  if (datum === undefined) return undefined;
+  if (isMap(datum) !== (newer.value !== undefined))
+    return {
+      rule: 'type',
+      why: `${name} holds a value, and ${newer.value ? 'becomes' : 'is no longer'} a map`,
+    };
+  const elements = elementsOf(datum, newer);
+  if (newer.max !== 'unlimited' && elements.length > newer.max)
+    return {
+      rule: 'size',
+      why: `${name} holds ${elements.length} values, and the most allowed is ${newer.max}`,
+    };
+  for (const [key, value] of elements) {
+    const breach =
+      checkAtom(name, key, older?.key, newer.key) ??
+      (newer.value && checkAtom(name, value, older?.value, newer.value));
+    if (breach) return breach;
+  }
+  return undefined;
+}

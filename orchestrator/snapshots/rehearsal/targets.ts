@@ -1,0 +1,88 @@
+import { hostname } from 'node:os';
+import { messageOf } from '../../../agents/lib/system/errors';
+import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
+import { readInstalledText } from '../../../agents/lib/ovsdb/helper-database';
+import type { Member } from '../../../schemas/observed';
+import { identifySchema, parseSchema } from '../../../schemas/ovsdb-schema';
+import { specifyResource } from '../../backends/pacemaker/databases';
+import { requireMember, type Observation } from '../../backends/pacemaker/observe';
+import { runTool } from '../../nodes/tools';
+import { isRunning } from '../../core/decide/members';
+import { Refusal } from '../../core/exit';
+import { readSchemaSet, readSchemaText, type SchemaText } from '../../core/schemas/files';
+import { withPeer } from './peer';
+
+export const findOwnNode = async (): Promise<string> =>
+  (await runTool('crm_node', ['--name']).catch(hostname)).trim();
+
+const listDatabases = ({ resource }: Observation): DatabaseSpec[] => specifyResource(resource).databases;
+
+async function readOwnSchemas(seen: Observation): Promise<SchemaText[]> {
+  const found: SchemaText[] = [];
+  for (const { schemaFile } of listDatabases(seen)) found.push(await readSchemaText(schemaFile));
+  return found;
+}
+
+async function fetchSchema(
+  seen: Observation,
+  member: Member,
+  { key, schemaFile, tls }: DatabaseSpec,
+  signal?: AbortSignal,
+): Promise<SchemaText> {
+  const { node } = member;
+  const reported = member.report?.databases[key]?.installed;
+  if (!reported)
+    throw new Refusal({
+      code: 'no-installed-schema',
+      why: `the ${key} schema on ${node} is missing or damaged`,
+    });
+
+  // A hash names the content, so this node's file is as good as that one's.
+  const own = await readSchemaText(schemaFile).catch(() => undefined);
+  if (own && identifySchema(own.schema).hash === reported.hash) return own;
+
+  const peer = { resource: seen.resource.id, member, key, tls, signal };
+  const text = await withPeer(peer, readInstalledText).catch((error: unknown) => {
+    signal?.throwIfAborted();
+    const hint =
+      member.role === 'master' || member.sync === 'in-sync' ? '' : '; try again once it is in sync';
+    throw new Error(`cannot get the schemas that ${node} has installed: ${messageOf(error)}${hint}`);
+  });
+  const found =
+    text === undefined ? undefined : { schema: parseSchema(text), text, origin: `${node}'s ${key} schema` };
+  if (found && identifySchema(found.schema).hash === reported.hash) return found;
+  throw new Refusal({
+    code: 'package-replaced',
+    why: `the package on ${node} was replaced while its member ran, so its new schemas cannot be read from here; run this on ${node}, or restart that member`,
+  });
+}
+
+/** The schemas that a running member reports as installed. */
+async function fetchSchemas(seen: Observation, node: string, signal?: AbortSignal): Promise<SchemaText[]> {
+  const member = requireMember(seen.cluster, node);
+  if (!isRunning(member) || !member.report) {
+    const why = `the member on ${node} is not running, so its schemas cannot be read from here; run this on ${node}`;
+    throw new Refusal({ code: 'not-running', why });
+  }
+  const found: SchemaText[] = [];
+  for (const database of listDatabases(seen)) found.push(await fetchSchema(seen, member, database, signal));
+  return found;
+}
+
+/** The schemas to convert to: in a folder or a package, installed on a member's node or on this one, or already read. */
+export type Target =
+  { folder: string } | { node: string } | { installed: 'here' } | { schemas: SchemaText[] };
+
+export async function readTarget(
+  seen: Observation,
+  target: Target,
+  here: string,
+  signal?: AbortSignal,
+): Promise<SchemaText[]> {
+  if ('schemas' in target) return target.schemas;
+  if ('folder' in target) return readSchemaSet(target.folder, listDatabases(seen));
+  // A bundle's schemas are in its image, and only its member can give them.
+  const inBundle = seen.resource.parent.kind === 'bundle';
+  const node = 'node' in target ? target.node : here;
+  return node === here && !inBundle ? readOwnSchemas(seen) : fetchSchemas(seen, node, signal);
+}

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { readCibView } from '../../../../agents/lib/cib/cib-view';
+
+const state = (
+  id,
+  presence,
+) => `<node_state id="${id}" ${presence}><transient_attributes><instance_attributes>
+  <nvpair name="master-db" value="10${id}"/><nvpair name="baton-report-db" value="not JSON"/>
+  </instance_attributes></transient_attributes></node_state>`;
+
+const CIB = `<cib><configuration><crm_config/>
+  <nodes><node id="1" uname="a"/><node id="2" uname="b"/><node id="3" uname="c"/><node id="r" uname="r" type="remote"/></nodes>
+  <resources><clone id="db-clone"><primitive id="db"/></clone></resources>
+  <constraints>
+    <rsc_location rsc="db-clone" node="a" score="-INFINITY" role="Promoted"/>
+    <rsc_location rsc="other" node="b" score="-INFINITY"/>
+    <rsc_location rsc="db-clone" node="c" score="-INFINITY" role="Started"/>
+  </constraints></configuration>
+  <status>${state(1, 'in_ccm="true" crmd="online"')}${state(2, 'in_ccm="1700000000" crmd="1700000001"')}${state(3, 'in_ccm="0" crmd="0"')}</status></cib>`;
+
+test("reads bans and both forms of presence, and ignores an offline node's attributes", () => {
+  expect(readCibView(CIB, 'db')).toEqual({
+    configured: true,
+    records: {},
+    lagging: {},
+    nodes: [
+      { name: 'a', eligible: true, score: '101', votes: true },
+      { name: 'b', eligible: true, score: '102', votes: true },
+      { name: 'c', eligible: false },
+    ],
+  });
+  expect(readCibView(CIB, 'absent').configured).toBe(false);
+});
+
+test('a cut-off CIB is an error, never a smaller cluster', () => {
+  expect(() => readCibView(CIB.slice(0, -40), 'db')).toThrow(/cannot read the CIB/);
+});
+
+test.for([
+  ['0', 'ignore', true],
+  ['0', 'Freeze', true],
+  ['0', 'stop', undefined],
+  ['1', 'ignore', undefined],
+] as const)(
+  'with have-quorum=%s and the policy %s, the members must mind quorum themselves: %s',
+  ([quorum, policy, expected]) => {
+    const properties = `<cluster_property_set><nvpair name="no-quorum-policy" value="${policy}"/></cluster_property_set>`;
+    const text = CIB.replace('<cib>', `<cib have-quorum="${quorum}">`).replace(
+      '<crm_config/>',
+      `<crm_config>${properties}</crm_config>`,
+    );
+    expect(readCibView(text, 'db').inquorate).toBe(expected);
+  },
+);

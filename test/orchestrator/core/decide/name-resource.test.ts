@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { nameResource } from '../../../../orchestrator/core/decide/name-resource';
+import { diagnose } from '../../../../orchestrator/inspect/status/decide/diagnose';
+import { buildCluster } from '../../observed';
+
+test("only baton's own commands are given the resource", () => {
+  const mends = ['baton salvage', 'ssh n2 baton schema diff', 'pcs cluster start n2', null];
+  const problems = mends.map((mend) => ({ code: 'x', node: null, why: '', mend }));
+  const status = nameResource({ ...diagnose(buildCluster()), resource: 'ic', problems });
+  expect(status.problems.map(({ mend }) => mend)).toEqual([
+    'baton salvage --resource ic',
+    'ssh n2 baton schema diff --resource ic',
+    'pcs cluster start n2',
+    null,
+  ]);
+  expect(nameResource(status)).toEqual(status);
+});

@@ -1,0 +1,124 @@
+import { describe, expect, test } from 'vitest';
+import {
+  notingStockMaster,
+  planConfiguration,
+  planStockConfiguration,
+} from '../../../../orchestrator/operations/adopt/configuration';
+import {
+  holding,
+  listHeld,
+  listRestarted,
+  releasing,
+} from '../../../../orchestrator/operations/adopt/maintenance';
+import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
+import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
+import { findResource, idOf } from '../../../../orchestrator/backends/pacemaker/resource';
+import { buildCib, HAS_PACEMAKER, useCib } from '../../cib-file';
+
+const stock = (inside = '', meta = '') => `<clone id="c">
+  <primitive id="ovn" class="ocf" provider="ovn" type="ovndb-servers">
+    <instance_attributes id="p"><nvpair id="ip" name="master_ip" value="192.0.2.10"/></instance_attributes>
+    ${inside}
+  </primitive>
+  <meta_attributes id="m"><nvpair id="pr" name="promotable" value="true"/>${meta}</meta_attributes>
+</clone>`;
+const dummy = (id) => `<primitive id="${id}" class="ocf" provider="pacemaker" type="Dummy"/>`;
+const VIP = `<primitive id="vip" class="ocf" provider="heartbeat" type="IPaddr2">
+  <instance_attributes id="v"><nvpair id="v-ip" name="ip" value="192.0.2.10"/></instance_attributes></primitive>`;
+
+/** Applies what `plan` gives, and returns the configuration's lines. */
+async function patch(plan) {
+  const cib = await readCib();
+  expect(await patchCib(cib, plan(cib, findResource(cib, undefined)))).toBe(true);
+  return readLines();
+}
+const readLines = async () =>
+  (await readCib()).text
+    .split('\n')
+    .slice(1)
+    .map((line) => line.trim());
+
+describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
+  test('only what is too short or missing is changed, and a revert undoes just that', async () => {
+    const operations = `<operations>
+      <op id="start" name="start" interval="0" timeout="200s"/>
+      <op id="promote" name="promote" interval="0" timeout="50"/>
+      <op id="ovn-stop-interval-0s" name="monitor" interval="10s" role="Slave"/></operations>`;
+    useCib(
+      buildCib({
+        resources: stock(operations, '<nvpair id="n" name="notify" value="false"/>'),
+        schema: '3.2',
+      }),
+    );
+    const before = await readLines();
+    let plan;
+    const adopted = await patch(
+      (cib, resource) => (plan = planConfiguration(cib, resource, { nb_peer_port: '7643' })).changes,
+    );
+    expect(plan.sentences).toEqual([
+      'raise the timeout of stop to 60s',
+      'raise the timeout of promote to 120s',
+      'raise the timeout of demote to 60s',
+      'add the Promoted monitor',
+      'raise the timeout of the Unpromoted monitor to 60s',
+      'set notify=true',
+      'set failure-timeout=120s',
+      'set nb_peer_port=7643',
+    ]);
+    expect(adopted.join('\n')).toMatch(/name="monitor" interval="11s" timeout="60s" role="Master"/);
+    expect(findResource(await readCib(), 'ovn')).toMatchObject({
+      agent: 'baton',
+      failureTimeout: '120s',
+      parameters: { nb_peer_port: '7643' },
+    });
+
+    const reverted = await patch(
+      (cib, resource) => planStockConfiguration(cib, resource, 'ovn', plan.undo).changes,
+    );
+    const normal = (lines) => lines.map((line) => line.replace(/\/?>$/, '').split(' ').sort().join(' '));
+    expect(normal(reverted)).toEqual(normal(before));
+  });
+
+  test('all that needs the clone or the VIP is held, over the operator’s own settings, and nothing else', async () => {
+    const own =
+      '<meta_attributes id="o"><nvpair id="o-m" name="maintenance" value="false"/></meta_attributes>';
+    const resources = [
+      stock(own),
+      `<group id="g">${VIP}${dummy('proxy')}</group>`,
+      ...['after', 'beside', 'before', 'apart'].map(dummy),
+    ];
+    const constraints = `
+      <rsc_colocation id="1st" rsc="beside" with-rsc="after" score="INFINITY"/>
+      <rsc_order id="2nd" first="proxy" then="after"/>
+      <rsc_order id="3rd" first="before" then="c"/>`.replaceAll('id="', 'id="k');
+    useCib(buildCib({ resources: resources.join(''), constraints }));
+    const [cib, before] = [await readCib(), await readLines()];
+    expect(listHeld(cib, findResource(cib, undefined)).map(idOf)).toEqual(['c', 'g', 'after', 'beside']);
+
+    await patch(holding);
+    const { cib: held, resource, cluster } = await observe(undefined);
+    expect(cluster.managed).toBe(false);
+    expect(holding(held, resource)).toEqual([]);
+    expect(await patch(releasing)).toEqual(before);
+  });
+
+  test('only a mandatory order after the members’ start restarts anything', async () => {
+    const constraints = `
+      <rsc_order id="o1" first="c" then="a"/>
+      <rsc_order id="o2" first="c" first-action="promote" then="b" then-action="start"/>
+      <rsc_order id="o3" first="c" then="d" kind="Optional"/>`;
+    useCib(buildCib({ resources: stock() + ['a', 'b', 'd'].map(dummy).join(''), constraints }));
+    const cib = await readCib();
+    expect(listRestarted(cib, findResource(cib, undefined))).toEqual(['a']);
+  });
+
+  test('the stock agent’s note of its master is written, moved and removed', async () => {
+    useCib(buildCib({ resources: stock() }));
+    const before = await readLines();
+    await patch((cib) => notingStockMaster(cib, 'n1'));
+    expect((await patch((cib) => notingStockMaster(cib, 'n2'))).join()).toMatch(
+      /name="OVN_REPL_INFO" value="n2"/,
+    );
+    expect(await patch((cib) => notingStockMaster(cib, undefined))).toEqual(before);
+  });
+});
