@@ -24,12 +24,24 @@ export class Deadline {
     return new Deadline(Math.min(this.end, performance.now() + milliseconds));
   }
 
-  /** Asks until the answer is yes or the time is up, and says which. Always asks once. */
-  async until(ask: () => boolean | Promise<boolean>, everyMilliseconds = 10): Promise<boolean> {
-    while (!(await ask())) {
-      if (this.passed) return false;
+  /**
+   * Asks until there is an answer, which is anything but undefined. Gives undefined once the time is up or `signal`
+   * is aborted. It always asks once, and once more after each pause, so what it gives up on is never stale.
+   */
+  async poll<T>(
+    ask: () => T | undefined | Promise<T | undefined>,
+    everyMilliseconds: number,
+    signal?: AbortSignal,
+  ): Promise<T | undefined> {
+    for (;;) {
+      const answer = await ask();
+      if (answer !== undefined || this.passed || signal?.aborted) return answer;
       await sleep(Math.min(everyMilliseconds, this.left));
     }
-    return true;
+  }
+
+  /** Asks until the answer is yes or the time is up, and says which. */
+  async until(ask: () => boolean | Promise<boolean>, everyMilliseconds = 10): Promise<boolean> {
+    return (await this.poll(async () => (await ask()) || undefined, everyMilliseconds)) ?? false;
   }
 }
