@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientList } from '../../../schemas/master-note';
 import { Deadline } from '../../lib/system/deadline';
 import { messageOf } from '../../lib/system/errors';
 import { runTool } from '../../lib/system/run-tool';
 import { countAccepted } from '../../lib/system/sockets';
+import { tickle } from '../../lib/system/tickle';
 import { publishClients, recallClients } from './client-list';
 import { noteEvent } from './history';
 import type { Member } from './member';
@@ -14,23 +14,16 @@ import { isOwnAddress } from './peer-address';
 // Rule 3. The old master's goodbye never arrives, and a client that only listens would wait for it. One stray
 // acknowledgement from the VIP draws an answer, which this kernel resets. A live connection ignores it.
 
-/** Where resource-agents puts it. */
-const TICKLE = ['/usr/libexec/heartbeat/tickle_tcp', '/usr/lib/heartbeat/tickle_tcp'];
-
-/** The pauses after each try. A client may not have heard of the VIP's move yet, and answers at most twice a second. */
-const PAUSES_MILLISECONDS = [550, 550, 900, 3000, 0];
+/**
+ * A client answers at most twice a second, and only once it has heard of the VIP's move. An IPv6 address cannot even
+ * be used for its first second or two.
+ */
+const TRIES = 10;
+const PAUSE_MILLISECONDS = 550;
 const TOOL_MILLISECONDS = 5000;
 
 /** Clients have left by then, or a writer of the whole note has put an older list back. */
 const RECHECK_MILLISECONDS = 5000;
-
-async function tickle({ spec }: Member, clients: ClientList): Promise<void> {
-  const input = Object.entries(clients)
-    .flatMap(([port, ends]) => ends.map((end) => `${spec.vip}:${port} ${end}\n`))
-    .join('');
-  const tool = TICKLE.find((file) => existsSync(file)) ?? 'tickle_tcp';
-  if (input) await runTool(tool, [], Deadline.after(TOOL_MILLISECONDS), { input });
-}
 
 /** If this node was the last master too, its kernel would answer for the old connections, and say goodbye ever more rarely. */
 async function dropOwnLeftovers({ spec, log }: Member, clients: ClientList): Promise<void> {
@@ -53,10 +46,14 @@ export function hangUpOldClients(): Duty {
   async function hangUp(member: Member, own: NonNullable<typeof term>): Promise<void> {
     try {
       await dropOwnLeftovers(member, own.inherited);
-      for (const pause of PAUSES_MILLISECONDS) {
+      for (let left = TRIES; left > 0; left--) {
         if (term !== own) return;
-        await tickle(member, own.inherited);
-        await sleep(pause, undefined, { ref: false });
+        await tickle(member.spec.vip, own.inherited, Deadline.after(TOOL_MILLISECONDS)).catch(
+          (error: unknown) => {
+            if (left === 1) throw error;
+          },
+        );
+        await sleep(PAUSE_MILLISECONDS, undefined, { ref: false });
       }
     } catch (error) {
       const result = `failed, so they notice only by their own probes: ${messageOf(error)}`;
