@@ -14,7 +14,7 @@ export const HistoryEvent = z.object({
   node: z.string(),
   /** `pacemaker` for what it asked of the agent, `agent` for what that did unasked, or a user's name. */
   who: z.string(),
-  /** A kind of event that docs/status.md lists, such as `promotion`, or a command such as `baton update`. */
+  /** A kind of event that docs/reference/status.md lists, such as `promotion`, or a command such as `baton update`. */
   what: z.string(),
   why: z.string(),
   result: z.string(),

@@ -71,7 +71,7 @@ export const MemberReport = z.object({
   schemaMove: z.optional(z.string()),
   /** Why this member may not be promoted now. Absent if it may. */
   unfit: z.optional(Problem),
-  /** What else is wrong. The codes are listed in docs/status.md. */
+  /** What else is wrong. The codes are listed in docs/reference/status.md. */
   problems: z.array(Problem),
 });
 export type MemberReport = z.infer<typeof MemberReport>;

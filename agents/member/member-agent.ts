@@ -25,7 +25,7 @@ function checkClone({ invocation: { node, promotedMax, lacksHostTarget } }: Acti
   }
 }
 
-/** An agent that keeps the databases which `specify` names by the rules of docs/how-it-works.md. */
+/** An agent that keeps the databases which `specify` names by the rules of docs/design/rules.md. */
 export function memberAgent<Parameters>(
   description: AgentDescription<Parameters>,
   specify: (parameters: Parameters) => MemberSpec,

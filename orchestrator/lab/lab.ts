@@ -28,7 +28,7 @@ export interface LabOptions {
   log?: (line: string) => void;
 }
 
-/** A real Corosync and Pacemaker cluster on one machine; see docs/lab.md. */
+/** A real Corosync and Pacemaker cluster on one machine; see docs/design/lab.md. */
 export class Lab {
   readonly name: string;
   readonly nodes: string[];

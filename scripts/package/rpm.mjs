@@ -1,6 +1,6 @@
 // It has no scriptlets, so installing, upgrading and removing it only move files.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { CONFFILE } from './tree.mjs';
 
@@ -8,6 +8,13 @@ export async function buildRpm({ name, version, license, summary, description, r
   const tree = join(work, 'rpm');
   const licenses = `/usr/share/licenses/${name}/LICENSES.txt`;
   const paths = stage(tree, { zsh: '/usr/share/zsh/site-functions', licenses });
+  const manual = `/usr/share/doc/${name}`;
+  const folders = new Set([
+    '/usr/lib/ocf/resource.d/baton',
+    manual,
+    ...paths.filter((path) => path.startsWith(`${manual}/`)).map((path) => dirname(path)),
+    dirname(licenses),
+  ]);
   const requires = [
     `glibc >= ${runtime.glibc}`,
     ...runtime.libraries.map(({ rpm }) => rpm),
@@ -32,9 +39,7 @@ export async function buildRpm({ name, version, license, summary, description, r
     `mkdir -p '%{buildroot}' && cp -al '${tree}/usr' '${tree}/etc' '%{buildroot}'`,
     '%files',
     '%defattr(-,root,root,-)',
-    ...['/usr/lib/ocf/resource.d/baton', `/usr/share/doc/${name}`, `/usr/share/licenses/${name}`].map(
-      (path) => `%dir ${path}`,
-    ),
+    ...[...folders].map((path) => `%dir ${path}`),
     ...paths.map(
       (path) => (({ [licenses]: '%license ', [CONFFILE]: '%config(noreplace) ' })[path] ?? '') + path,
     ),

@@ -1,4 +1,4 @@
-// npm run bench [-- PART… --only baton --runs N]: see docs/benchmark.md.
+// npm run bench [-- PART… --only baton --runs N]: see docs/design/benchmark.md.
 import { mkdtempSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';

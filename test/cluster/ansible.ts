@@ -23,7 +23,7 @@ pipelining = true
 /** Each YAML block of the page, under the file name on its first line. */
 export const EXAMPLES = Object.fromEntries(
   [
-    ...readFileSync(join(import.meta.dirname, '../../docs/ansible.md'), 'utf8').matchAll(
+    ...readFileSync(join(import.meta.dirname, '../../docs/guide/ansible.md'), 'utf8').matchAll(
       /^```yaml\n# (\S+)\n(.*?)^```/gms,
     ),
   ].map(([, name, text]) => [name, text]),

@@ -5,7 +5,7 @@ import { sh } from './steps';
 
 /** The shell blocks of a page, or of one of its sections. The first line of each says where it runs. */
 export function blocksOf(page: string, heading?: string) {
-  const text = readFileSync(join(import.meta.dirname, '../../docs', page), 'utf8');
+  const text = readFileSync(join(import.meta.dirname, '../../docs/guide', page), 'utf8');
   const part = heading ? text.split(/^## /m).find((section) => section.startsWith(`${heading}\n`)) : text;
   if (!part) throw new Error(`${page} has no section "${heading}"`);
   return [...part.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block!);

@@ -7,7 +7,7 @@ import type { Release } from '../../orchestrator/lab/release';
 import { backupsOf, converged, deploy, RESOURCE, sh } from '../cluster/steps';
 import { awaitLostWrites, dismissLostWrites, traceLostWrites } from './lost-writes';
 
-// The bounds of docs/data-loss.md. The ledger writes 40 times a second.
+// The bounds of docs/guide/data-loss.md. The ledger writes 40 times a second.
 const MOST_LOST = 20;
 const MOST_DEAF = 2000;
 

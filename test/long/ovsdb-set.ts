@@ -6,7 +6,7 @@ import { startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { Status } from '../../schemas/status';
 import { eventually, sh } from '../cluster/steps';
 
-/** As docs/ovsdb-set.md has it, in one change. */
+/** As docs/guide/ovsdb-set.md has it, in one change. */
 export function createSet(lab: Lab, id: string, parameters: Record<string, string>) {
   const words = Object.entries(parameters).map(([name, value]) => `'${name}=${value}'`);
   return sh(

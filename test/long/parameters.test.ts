@@ -180,7 +180,7 @@ test.skipIf(!existsSync('/usr/sbin/haproxy'))(
       expect(await sh(lab, node, 'ls -A /var/lib/ovn; ls -A /run/ovn || :')).toBe('');
     }
 
-    // As docs/parameters.md has it. It restarts that one member.
+    // As docs/reference/parameters.md has it. It restarts that one member.
     await sh(lab, master, 'ip address add 192.0.2.50/24 dev eth0');
     const rule = `<rule id="peer-rule" score="INFINITY"><expression id="peer-name" attribute="#uname" operation="eq" value="${master}"/></rule>`;
     const pair = '<nvpair id="peer-address" name="peer_address" value="192.0.2.50"/>';

@@ -33,7 +33,7 @@ test('the tarball installs with no network and an empty cache, and has all that 
   const installed = join(prefix, 'lib/node_modules/baton-ha');
   const { man } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
   expect(man).toEqual(readdirSync(join(installed, 'dist/man')).map((page) => `dist/man/${page}`));
-  for (const file of ['LICENSE', 'docs/install.md', 'playbooks/galaxy.yml']) {
+  for (const file of ['LICENSE', 'docs/guide/install.md', 'playbooks/galaxy.yml']) {
     expect(existsSync(join(installed, file)), file).toBe(true);
   }
   const { stdout } = await execa(baton, ['licenses']);

@@ -1,4 +1,4 @@
-// Lab nodes with real systemd and the distribution's packages: see "Server nodes" in docs/lab.md.
+// Lab nodes with real systemd and the distribution's packages: see "Server nodes" in docs/design/lab.md.
 import { copyFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
@@ -25,7 +25,7 @@ export async function buildDeb(...options: string[]) {
   return findFile(folder, '.deb');
 }
 
-/** With the command of docs/install.md. */
+/** With the command of docs/guide/install.md. */
 export async function installDeb(lab: Lab, deb: string, nodes = lab.nodes) {
   for (const node of nodes) copyFileSync(deb, lab.diskPath(node, `/var/tmp/${basename(deb)}`));
   return onAll(lab, 'cd /var/tmp; apt-get install ./baton-ha_*.deb; rm baton-ha_*.deb', nodes);
@@ -42,7 +42,7 @@ export async function serversWithBaton(options = {}) {
   return lab;
 }
 
-/** The same, after docs/deploy.md. */
+/** The same, after docs/guide/deploy.md. */
 export async function deployedServers() {
   const lab = await serversWithBaton();
   await runBlocks(lab, DEPLOY);

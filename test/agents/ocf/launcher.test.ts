@@ -93,7 +93,7 @@ test('a failure goes to HA_LOGFILE, and only its reason to stderr', async () => 
 });
 
 test('the manual lists every parameter', async () => {
-  const manual = await readFile(join(import.meta.dirname, '../../../docs/parameters.md'), 'utf8');
+  const manual = await readFile(join(import.meta.dirname, '../../../docs/reference/parameters.md'), 'utf8');
   const names = Object.keys(defaultsOf((await agent('meta-data')).stdout));
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

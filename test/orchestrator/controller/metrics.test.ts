@@ -42,7 +42,7 @@ test("a node's name stays inside its label", async () => {
 });
 
 test('the page names every metric and parameter, and its rules use no other metric', () => {
-  const page = readFileSync(join(import.meta.dirname, '../../../docs/controller.md'), 'utf8');
+  const page = readFileSync(join(import.meta.dirname, '../../../docs/guide/controller.md'), 'utf8');
   const [reference = '', rules = ''] = page.split('## Alert rules');
   for (const name of [...Object.keys(METRICS), ...Object.keys(ControllerParameters.shape)])
     expect(reference).toContain(`\`${name}\``);

@@ -8,7 +8,7 @@ const LEAST_SECONDS = 20;
 /** A node is seldom as idle as the one on which these were measured. */
 const MARGIN = 2;
 
-// Seconds for each MB of the files: docs/doctor.md has the measurements.
+// Seconds for each MB of the files: docs/reference/doctor.md has the measurements.
 const LOAD = 0.09;
 const COPY = 0.19;
 const CONVERT = 0.36;

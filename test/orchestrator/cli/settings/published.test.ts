@@ -9,7 +9,7 @@ import { buildJsonSchema } from '../../../../schemas/settings';
 
 const read = (path: string) => readFileSync(join(import.meta.dirname, path), 'utf8');
 const PUBLISHED = JSON.parse(read('../../../../docs/baton.schema.json'));
-const PAGE = read('../../../../docs/configuration.md');
+const PAGE = read('../../../../docs/reference/settings.md');
 
 test('docs/baton.schema.json is what baton config schema prints', () => {
   expect(PUBLISHED).toEqual(buildJsonSchema(SETTINGS));

@@ -6,7 +6,7 @@ import { INFINITY, type Observed } from '../../../../../schemas/observed';
 import { Status } from '../../../../../schemas/status';
 import { buildCluster, buildFloor, HEALTHY } from '../../../observed';
 
-const manual = readFileSync(new URL('../../../../../docs/status.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../../../docs/reference/status.md', import.meta.url), 'utf8');
 const LOG = `ssh n3 "grep -F '(ovn)[' /var/log/pacemaker/pacemaker.log | tail -n 10"`;
 const withThird = (n3: string, changes?: Partial<Observed>) => buildCluster({ ...HEALTHY, n3 }, changes);
 
