@@ -1,6 +1,6 @@
 import type { Holdings } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
-import type { Login } from '../nodes/remote';
+import type { Login } from '../nodes/ssh';
 
 /** What a task gives back. `dueIn` is in milliseconds, and Infinity for never. */
 export interface Outcome {

@@ -1,6 +1,7 @@
 import { Refusal } from '../core/exit';
 import { joinWords } from '../core/decide/shell-words';
-import { askNode, type Login } from './remote';
+import { Nodes } from './nodes';
+import type { Login } from './ssh';
 
 const TIMEOUT = 120_000;
 
@@ -8,7 +9,7 @@ export class HostError extends Error {}
 
 /** Runs a bash command line on a host and gives its standard output. */
 export async function runOnHost(node: string, login: Login, line: string): Promise<string> {
-  const answer = await askNode(node, login, line, TIMEOUT);
+  const answer = await new Nodes(login).ask(node, line, TIMEOUT);
   if ('said' in answer) return answer.said;
   if (answer.began) throw new HostError(`${node}: ${answer.error}`);
   throw new Refusal({

@@ -2,12 +2,12 @@ import { Deadline } from '../../agents/lib/system/deadline';
 import { messageOf } from '../../agents/lib/system/errors';
 import { warn } from '../core/terminal/print';
 import { findMismatch, rankNodes, readRoster } from './roster';
-import { type Access, SshLink } from './ssh-link';
+import { SshLink } from './ssh-link';
+import { type Login, SSH_FAILED } from './ssh';
 import { NOT_CONNECTED, describeFailure, type ToolCall, ToolError, type ToolResult } from './tool-call';
 
 const OUT_OF_DATE = 103;
 const NOT_INSTALLED = 127;
-const SSH_FAILED = 255;
 
 const PROBE_LIMIT = 15_000;
 /** Long enough for the other nodes to notice a loss and elect a DC. */
@@ -47,7 +47,7 @@ export class Gateway {
 
   constructor(
     public host: string,
-    private readonly access: Access,
+    private readonly login: Login,
   ) {
     this.first = host;
   }
@@ -99,7 +99,7 @@ export class Gateway {
 
   private async connect(): Promise<SshLink> {
     if (this.cib !== undefined) return this.search(this.host);
-    return SshLink.open(this.host, this.access).catch((error: unknown) => {
+    return SshLink.open(this.host, this.login).catch((error: unknown) => {
       throw new Error(`cannot log in to ${this.host} (see --via, --ssh-user): ${messageOf(error)}`);
     });
   }
@@ -131,7 +131,7 @@ export class Gateway {
     const tryHost = async (host: string): Promise<SshLink | undefined> => {
       let link: SshLink | undefined;
       try {
-        link = await SshLink.open(host, this.access);
+        link = await SshLink.open(host, this.login);
         if ((await ask(link, 'crm_node', '--quorum')) !== '1') throw new Error('it has no quorum');
         const node = await ask(link, 'crm_node', '--name');
         if (node === barred) throw new Error('it is to go down');

@@ -3,49 +3,22 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { joinForLogin } from '../core/decide/shell-words';
 import { describeEnd, Tail } from '../core/terminal/last-lines';
-import { LONGEST_OUTPUT, type ToolCall, type ToolResult } from './tool-call';
-
-export interface Access {
-  sshUser?: string;
-  sudo?: boolean;
-}
+import { afterMark, MARK, spellCall } from './framing';
+import { type Login, spellSsh } from './ssh';
+import { execute, type ToolCall, type ToolResult } from './tool-call';
 
 const LOGIN_LIMIT = 30_000;
 /** A host that has lost its power closes nothing: it is given up after eight silent seconds. */
 const OPTIONS = [
-  'BatchMode=yes',
-  'ConnectTimeout=10',
   'ServerAliveInterval=2',
   'ServerAliveCountMax=3',
   'ControlPersist=no',
   'ClearAllForwardings=yes',
-].flatMap((option) => ['-o', option]);
+];
 
-/** Whatever comes before this line is a login script's. */
-export const MARK = 'baton-begins';
-const BEGIN = `PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin; export PATH; echo ${MARK}; echo ${MARK} >&2`;
-const RUN = `${BEGIN}; exec "$@"`;
-const RUN_ON_CIB = `${BEGIN}; file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap exit HUP PIPE TERM; cat >"$file" && CIB_file=$file "$@"`;
 /** Outlives Baton, however that ends, by just long enough to remove the socket's folder. */
 const KEEPER = `trap '' PIPE; trap : TERM; "$@"; status=$?; rm -rf -- "$0"; exit "$status"`;
-
-export function afterMark(output: string): string {
-  const mark = new RegExp(`${MARK}(\n|$)`).exec(output);
-  return mark ? output.slice(mark.index + mark[0].length) : output;
-}
-
-/** What the login shell is given. The tool is ended there too, so that no write lands long after it was given up. */
-export function spellCall({ tool, args, env = {}, cib, timeout }: ToolCall, { sudo }: Access): string {
-  return joinForLogin([
-    ...(sudo ? ['sudo', '-n', '--'] : []),
-    ...['sh', '-c', cib === undefined ? RUN : RUN_ON_CIB, 'baton'],
-    ...['timeout', '-s', 'KILL', String(Math.ceil(timeout / 1000) + 1)],
-    ...['env', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), tool, ...args],
-  ]);
-}
 
 /** A socket's path has at most 107 bytes, and ssh expands some characters in it. */
 const makeFolder = (): string =>
@@ -59,9 +32,9 @@ export class SshLink {
 
   private constructor(
     readonly host: string,
-    private readonly access: Access,
+    private readonly login: Login,
   ) {
-    const ssh = ['ssh', ...this.sshArguments('yes', `echo ${MARK}; exec cat`)];
+    const ssh = this.spellSsh('yes', `echo ${MARK}; exec cat`);
     this.master = spawn('/bin/sh', ['-c', KEEPER, this.folder, ...ssh], { detached: true });
     const { stdin, stdout, stderr } = this.master;
     stdin.on('error', () => undefined);
@@ -75,8 +48,8 @@ export class SshLink {
   }
 
   /** Rejects with what ssh said. */
-  static open(host: string, access: Access): Promise<SshLink> {
-    const link = new SshLink(host, access);
+  static open(host: string, login: Login): Promise<SshLink> {
+    const link = new SshLink(host, login);
     const { master } = link;
     const complaints = new Tail();
     let heard = '';
@@ -104,22 +77,13 @@ export class SshLink {
   }
 
   async run(call: ToolCall): Promise<ToolResult> {
-    const { stdout, stderr, exitCode, signal, timedOut, isMaxBuffer } = await execa('ssh', this.spell(call), {
-      input: call.cib ?? call.input ?? '',
-      // Out of the terminal's process group, as a local tool is.
-      detached: true,
-      timeout: call.timeout,
-      maxBuffer: LONGEST_OUTPUT,
-      reject: false,
-    });
-    const output = { stdout: afterMark(stdout), stderr: afterMark(stderr) };
-    // ssh may exit 0 though the end of what it wrote was dropped.
-    return { ...output, exitCode: isMaxBuffer ? undefined : exitCode, signal, timedOut, isMaxBuffer };
+    const result = await execute(this.spell(call), { input: call.cib ?? call.input, timeout: call.timeout });
+    return { ...result, stdout: afterMark(result.stdout), stderr: afterMark(result.stderr) };
   }
 
-  /** ssh's arguments for a call whose streams the caller holds. Both outputs begin after the line `MARK`. */
+  /** The ssh command for a call whose streams the caller holds. Both outputs begin after the line `MARK`. */
   spell(call: ToolCall): string[] {
-    return this.sshArguments('no', spellCall(call, this.access));
+    return this.spellSsh('no', spellCall(call, this.login));
   }
 
   /** Calls that are under way finish first. */
@@ -137,12 +101,20 @@ export class SshLink {
     rmSync(this.folder, { recursive: true, force: true });
   };
 
-  private sshArguments(master: 'yes' | 'no', line: string): string[] {
-    const { sshUser } = this.access;
-    return [
-      ...['-T', '-S', join(this.folder, 's'), '-o', `ControlMaster=${master}`, ...OPTIONS],
-      ...(sshUser ? ['-l', sshUser] : []),
-      ...['--', this.host, line],
-    ];
+  private spellSsh(master: 'yes' | 'no', line: string): string[] {
+    const sharing = [`ControlPath=${join(this.folder, 's')}`, `ControlMaster=${master}`];
+    return spellSsh(this.host, this.login, [...sharing, ...OPTIONS], line);
   }
+}
+
+/** Kept for the life of the process, so that a controller does not log in every minute. */
+const links = new Map<string, Promise<SshLink>>();
+
+export async function holdLink(node: string, login: Login): Promise<SshLink> {
+  const key = JSON.stringify([node, login.sshUser, login.sudo]);
+  const held = links.get(key);
+  const link = await held?.catch(() => undefined);
+  if (link?.isOpen) return link;
+  if (links.get(key) === held) links.set(key, SshLink.open(node, login));
+  return links.get(key) as Promise<SshLink>;
 }

@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { describeEnd } from '../core/terminal/last-lines';
 
 export class ToolError extends Error {
@@ -30,10 +31,38 @@ export interface ToolResult {
   timedOut: boolean;
   /** Whether the output was cut short at `LONGEST_OUTPUT`. */
   isMaxBuffer: boolean;
+  /** Such as `ENOENT`, if the program could not be started. */
+  code?: string;
 }
 
 /** In bytes. */
-export const LONGEST_OUTPUT = 100e6;
+const LONGEST_OUTPUT = 100e6;
+
+/** Runs a program on this machine. It has succeeded only if `exitCode` is 0. */
+export async function execute(
+  [program = '', ...args]: string[],
+  { input = '', env, timeout }: Pick<ToolCall, 'input' | 'env' | 'timeout'>,
+): Promise<ToolResult> {
+  const { stdout, stderr, exitCode, signal, timedOut, isMaxBuffer, code } = await execa(program, args, {
+    input,
+    env,
+    // Out of the terminal's process group: a second Ctrl-C must not kill the removal of a constraint.
+    detached: true,
+    timeout,
+    maxBuffer: LONGEST_OUTPUT,
+    reject: false,
+  });
+  // A program may exit 0 though the end of what it wrote was dropped.
+  return {
+    stdout,
+    stderr,
+    exitCode: isMaxBuffer ? undefined : exitCode,
+    signal,
+    timedOut,
+    isMaxBuffer,
+    code,
+  };
+}
 
 /** The standard output is left out: it may be a CIB, with the passwords of its fence devices. */
 export function describeFailure({ stderr, exitCode, signal, timedOut, isMaxBuffer }: ToolResult): string {

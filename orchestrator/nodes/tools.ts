@@ -1,10 +1,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { Gateway } from './gateway';
-import type { Access } from './ssh-link';
-import { describeFailure, LONGEST_OUTPUT, type ToolCall, ToolError } from './tool-call';
+import type { Login } from './ssh';
+import { describeFailure, execute, type ToolCall, ToolError } from './tool-call';
 
 export { ToolError };
 
@@ -13,8 +12,8 @@ const TIMEOUT = 60_000;
 let gateway: Gateway | undefined;
 
 /** From now on the tools run on `host`, over ssh. Nothing is connected until one is needed. */
-export function setGateway(host: string, access: Access): void {
-  gateway = new Gateway(host, access);
+export function setGateway(host: string, login: Login): void {
+  gateway = new Gateway(host, login);
 }
 
 /** Whether this machine is outside the cluster, so that its own files and programs say nothing of a node. */
@@ -29,17 +28,10 @@ export async function avoidGateway(node: string): Promise<void> {
 }
 
 async function runHere(call: ToolCall): Promise<string> {
-  const result = await execa(call.tool, call.args, {
-    input: call.input ?? '',
-    // The tools are in sbin, which a member of haclient seldom has on the PATH.
-    env: { PATH: `${process.env.PATH ?? '/usr/bin'}:/usr/sbin`, ...call.env },
-    // Out of the terminal's process group: a second Ctrl-C must not kill the removal of a constraint.
-    detached: true,
-    timeout: call.timeout,
-    maxBuffer: LONGEST_OUTPUT,
-    reject: false,
-  });
-  if (!result.failed) return result.stdout;
+  // The tools are in sbin, which a member of haclient seldom has on the PATH.
+  const env = { PATH: `${process.env.PATH ?? '/usr/bin'}:/usr/sbin`, ...call.env };
+  const result = await execute([call.tool, ...call.args], { ...call, env });
+  if (result.exitCode === 0 && !result.timedOut) return result.stdout;
   if (result.code === 'ENOENT') {
     const advice = 'run baton on a node of the cluster, or name one with --via';
     throw new ToolError(`${call.tool} is not installed: ${advice}`, undefined);

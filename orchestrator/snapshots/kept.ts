@@ -4,12 +4,13 @@ import { DATA_FOLDERS } from '../../agents/lib/ovsdb/ovn-layout';
 import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
 import type { Observation } from '../backends/pacemaker/observe';
-import type { Access } from '../nodes/ssh-link';
+import type { Login } from '../nodes/ssh';
 import { joinKept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
 import { specifyOnHost } from '../backends/pacemaker/host-files';
-import { EXPLAINED, NodeShell } from './locations/node-shell';
+import { EXPLAINED } from '../nodes/stream';
+import { Nodes } from '../nodes/nodes';
 import { findThisNode, listHosts } from './locations/open';
 
 // The files that promote keeps before it converts, and those that rule 7 sets aside.
@@ -79,7 +80,7 @@ function readLine(line: string, databases: DatabaseSpec[]): KeptFile[] {
   ];
 }
 
-function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptFile[]): Found {
+function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[]): Found {
   const stamp = files[0]?.stamp ?? '';
   const byKey = files.toSorted((a, b) => (a.key < b.key ? -1 : 1));
   const contents = byKey.map(({ key, database }) => ({
@@ -98,7 +99,7 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
   }
   async function dismiss(): Promise<void> {
     const args = [shelf, ...files.flatMap((file) => [pathOf(file.database), file.stamp])];
-    await shell.run(node, { text: locate + REMOVE, args });
+    await shell.read(node, { text: locate + REMOVE, args });
   }
   return {
     name: nameKeptSet(stamp, shelf, node),
@@ -115,16 +116,16 @@ function describeSet(shell: NodeShell, node: string, shelf: string, files: KeptF
 
 export async function findKept(
   seen: Observation,
-  access: Access,
+  access: Login,
 ): Promise<{ found: Found[]; problems: Problem[] }> {
   const { databases, hasFiles } = specifyOnHost(seen);
-  const shell = new NodeShell(await findThisNode(), access);
+  const shell = new Nodes(access, await findThisNode());
   const problems: Problem[] = [];
   const look = async ({ node, online }: { node: string; online: boolean }): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
       const args = databases.map(pathOf);
-      const said = await shell.run(node, {
+      const said = await shell.read(node, {
         text: scriptLocate(databases) + LIST,
         args,
         patience: LIST_PATIENCE,

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import { readRecord, valueOf } from '../../schemas/record';
 import { SnapshotFailure } from '../../schemas/snapshot';
-import type { Access } from '../nodes/ssh-link';
+import type { Login } from '../nodes/ssh';
 import { runTool, ToolError } from '../nodes/tools';
 import { CommandError, Exit, Refusal } from '../core/exit';
 
@@ -22,7 +22,7 @@ export async function runOnGateway<T>(
   answer: z.ZodMiniType<T>,
   [verb, ...operands]: string[],
   options: Record<string, string | boolean | undefined>,
-  { sshUser, sudo }: Access,
+  { sshUser, sudo }: Login,
 ): Promise<T> {
   // The gateway's own settings could name a gateway.
   const all = { ...options, 'ssh-user': sshUser, sudo, json: true, 'no-config': true };

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isHost, isUser } from '../../../schemas/settings';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { setGateway } from '../../nodes/tools';
 import { CommandError, Exit } from '../../core/exit';
 import { addSettingsOptions } from '../settings/apply';
@@ -30,7 +30,7 @@ function useGateway(command: Command): void {
   // The user of USER@HOST is the user on every node, since any of them may take over.
   const at = via.lastIndexOf('@');
   if (at > 0 && !isTyped('sshUser')) command.setOptionValueWithSource('sshUser', via.slice(0, at), 'implied');
-  const { sshUser, sudo } = command.opts<Access>();
+  const { sshUser, sudo } = command.opts<Login>();
   setGateway(via.slice(at + 1), { sshUser, sudo });
 }
 

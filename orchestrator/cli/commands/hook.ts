@@ -5,7 +5,7 @@ import type { HookResult } from '../../../schemas/hook';
 import { findMaster } from '../../../schemas/observed';
 import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { observe, requireMember } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { NOT_CONNECTED } from '../../nodes/tool-call';
 import { isRemote, runTool, ToolError } from '../../nodes/tools';
 import { CommandError, Exit, Refusal } from '../../core/exit';
@@ -23,7 +23,7 @@ import { checkOwnNode } from '../../operations/update/preflight';
 import { Stopped } from '../../operations/update/halt';
 import { deferOption, noBackupOption, noSnapshotOption, syncTimeoutOption } from './update-options';
 
-interface HookOptions extends Access {
+interface HookOptions extends Login {
   node?: string;
   id?: string;
   skip?: boolean;

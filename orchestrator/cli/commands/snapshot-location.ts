@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { countPhases, type LocationList, type LocationStatus } from '../../../schemas/location';
 import { observe, type Observation } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { Exit } from '../../core/exit';
 import { add, remove, set } from '../../snapshots/locations/change';
 import { formatLocationList } from '../../snapshots/locations/format';
@@ -13,7 +13,7 @@ import { addAccessOptions } from './access';
 
 const MOST_COPIES = 32;
 
-interface Options extends Access {
+interface Options extends Login {
   resource?: string;
   json?: boolean;
 }

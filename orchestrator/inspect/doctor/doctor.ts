@@ -3,7 +3,7 @@ import { Check, type Diagnosis } from '../../../schemas/doctor';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe, type Observation } from '../../backends/pacemaker/observe';
 import { specifyOnHost } from '../../backends/pacemaker/host-files';
-import type { Login } from '../../nodes/remote';
+import type { Login } from '../../nodes/ssh';
 import type { Case } from './decide/case';
 import { examine } from './decide/examine';
 import { listCertificates, type NodeSpec } from './node-script';

@@ -1,7 +1,7 @@
 import { element, type Markup } from '../../../agents/lib/cib/xml';
 import { findGateway } from '../../nodes/tools';
 import { joinForLogin, joinWords } from '../../core/decide/shell-words';
-import type { Login } from '../../nodes/remote';
+import type { Login } from '../../nodes/ssh';
 import type { Mend, Step, Xml } from './decide/mend';
 
 const toMarkup = ({ name, attributes, children }: Xml): Markup =>

@@ -1,6 +1,7 @@
 import type { Member } from '../../../schemas/observed';
 import type { Observation } from '../../backends/pacemaker/observe';
-import { askNode, type Login } from '../../nodes/remote';
+import { Nodes } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
 import { type Answers, splitAnswers } from '../../core/decide/answers';
 import type { Knock, Visit } from './decide/facts';
 import { type NodeSpec, scriptFacts, scriptKnocks } from './node-script';
@@ -10,7 +11,7 @@ const TIMEOUT = 45_000;
 
 async function ask(node: string, login: Login, script: string): Promise<Answers | { error: string }> {
   const command = `exec 2>/dev/null; export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin\n${script}\necho end:`;
-  const answer = await askNode(node, login, command, TIMEOUT);
+  const answer = await new Nodes(login).ask(node, command, TIMEOUT);
   if ('said' in answer) return splitAnswers(answer.said);
   return { error: answer.began ? answer.error : `cannot log in (see --ssh-user, --sudo): ${answer.error}` };
 }

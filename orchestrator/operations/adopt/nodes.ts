@@ -1,7 +1,8 @@
 import { NodeAnswer, type NodeRequest, type NodeStep } from '../../../schemas/adoption';
 import { formatRecord, readRecord, valueOf } from '../../../schemas/record';
 import { joinWords } from '../../core/decide/shell-words';
-import { askNode, type Login } from '../../nodes/remote';
+import { Nodes as Transport } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
 import type { Answers } from './decide/checks';
 import { STEP_MILLISECONDS } from '../../../schemas/adoption';
 
@@ -22,7 +23,7 @@ async function ask(
 ): Promise<NodeAnswer> {
   const request: NodeRequest = { format: 1, resource, node, parameters, step };
   const script = `PATH=$PATH:/usr/local/bin:/usr/sbin ${joinWords(['baton', NODE_COMMAND, formatRecord(request)])}`;
-  const answer = await askNode(node, login, script, STEP_MILLISECONDS + 10_000);
+  const answer = await new Transport(login).ask(node, script, STEP_MILLISECONDS + 10_000);
   const failing = (code: string, why: string): NodeAnswer => ({ format: 1, problems: [{ code, why }] });
   if ('said' in answer) {
     const read = valueOf(readRecord(NodeAnswer, answer.said.split(ANSWER_MARK)[1]));

@@ -1,4 +1,4 @@
-import type { Login } from '../../nodes/remote';
+import type { Login } from '../../nodes/ssh';
 
 export interface AdoptOptions extends Login {
   revert?: boolean;

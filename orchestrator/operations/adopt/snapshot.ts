@@ -1,7 +1,7 @@
 import type { Observation } from '../../backends/pacemaker/observe';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { warn } from '../../core/terminal/print';
-import type { Login } from '../../nodes/remote';
+import type { Login } from '../../nodes/ssh';
 
 /** Gives the snapshot's name. */
 export async function keepSnapshot(

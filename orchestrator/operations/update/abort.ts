@@ -14,7 +14,7 @@ import { findUnfinished } from '../../core/update/decide/record';
 import { CLAIM } from '../../core/update/decide/step';
 import { forgetCommands } from './kept-commands';
 import { awaitVacancy } from '../../backends/pacemaker/lease';
-import { isCommandRunning } from '../../nodes/remote';
+import { Nodes } from '../../nodes/nodes';
 
 const listKeptOut = ({ constraints }: Observed): Observed['constraints'] =>
   constraints.filter(({ kind }) => kind === 'keep-out');
@@ -44,7 +44,7 @@ async function refuseMidCommand(cluster: Observed): Promise<void> {
   const record = findUnfinished(cluster);
   if (!record?.lease || record.kind === 'hooks') return;
   for (const { node } of record.nodes.filter(({ state }) => state === 'running')) {
-    if (!(await isCommandRunning(node, record.settings))) continue;
+    if (!(await new Nodes(record.settings).isRunningCommand(node))) continue;
     const why = `the update's command is still running on ${node}; wait for it, or end baton on ${record.lease.host}`;
     throw new Refusal({ code: 'update-running', why });
   }

@@ -5,7 +5,7 @@ import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed'
 import { updateKey } from '../../../schemas/update-record';
 import { patchCib, untilPatched } from '../../backends/pacemaker/cib';
 import { observe } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { Refusal } from '../../core/exit';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { refuseRestoring } from '../../core/decide/members';
@@ -43,7 +43,7 @@ export interface HookCall {
   timeout: number;
   dryRun?: boolean;
   /** How to reach the nodes that keep the snapshot. Absent if none is to be taken. */
-  snapshot?: Access;
+  snapshot?: Login;
 }
 
 export type HookOutcome = Pick<HookResult, 'outcome' | 'changed' | 'code' | 'why'>;
@@ -128,7 +128,7 @@ async function giveTurnBack(lease: Lease, first: Observed): Promise<void> {
 }
 
 /** Under the lease, so that hooks which are fired together take one snapshot between them. */
-async function snapshotIfFirst(run: Run, access: Access, first: Observed): Promise<void> {
+async function snapshotIfFirst(run: Run, access: Login, first: Observed): Promise<void> {
   const { lease, journal, interruption } = run;
   try {
     const seen = await observe(lease.resource);

@@ -5,7 +5,8 @@ import type { UpdateSettings } from '../../../schemas/update-record';
 import { joinWords } from '../../core/decide/shell-words';
 import type { Commands } from './decide/intent';
 import type { Journal } from './journal';
-import { askNode, type Login } from '../../nodes/remote';
+import { Nodes } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
 
 // A command may hold a token, and the CIB is copied far and wide. So an unfinished update's commands lie in a file
 // on each node, which only the account that runs them can read. They travel on ssh's standard input.
@@ -26,13 +27,8 @@ function askEach(
   login: Login,
   script: string,
 ): Promise<{ node: string; said?: string; error?: string }[]> {
-  const online = members.filter(({ role }) => role !== 'offline');
-  return Promise.all(
-    online.map(async ({ node }) => ({
-      node,
-      ...(await askNode(node, login, `${locate(resource)}\n${script}`)),
-    })),
-  );
+  const online = members.flatMap(({ node, role }) => (role === 'offline' ? [] : node));
+  return new Nodes(login).askEach(online, `${locate(resource)}\n${script}`);
 }
 
 export async function keepCommands(

@@ -5,7 +5,8 @@ import { formatDuration } from '../../core/terminal/duration';
 import { lastLines, Tail } from '../../core/terminal/last-lines';
 import { printAside } from '../../core/terminal/print';
 import { beginCommand } from './decide/advance';
-import { askNode, type Outcome, runRemote } from '../../nodes/remote';
+import type { Outcome } from '../../nodes/supervised';
+import { Nodes } from '../../nodes/nodes';
 import { Halted, type Run } from './run';
 
 /** A container shares its host's boot id, so the start of its first process is part of the name. */
@@ -30,7 +31,7 @@ async function execute(
     tail.add(output);
   }
   const remote = { command, timeout: settings.timeout, signal: interruption.now, write };
-  return { ...(await runRemote(node, settings, remote)), last: lastLines(tail.text, LINES_SHOWN) };
+  return { ...(await new Nodes(settings).run(node, remote)), last: lastLines(tail.text, LINES_SHOWN) };
 }
 
 function requireSuccess(
@@ -71,7 +72,7 @@ async function awaitReboot(
   journal.tell('await-reboot', `${node}: waiting for it to reboot`, { node });
   const [beginning, end] = [Deadline.after(REBOOT_BEGINS_WITHIN), Deadline.after(settings.timeout)];
   for (;;) {
-    const answer = await askNode(node, settings, NAME_BOOT);
+    const answer = await new Nodes(settings).ask(node, NAME_BOOT);
     if ('said' in answer && answer.said !== boot) return true;
     if ('said' in answer && (beginning.passed || end.passed)) return false;
     if (interruption.now.aborted) throw new Halted('interrupted', `interrupted while ${node} was rebooting`);
@@ -82,7 +83,7 @@ async function awaitReboot(
 }
 
 async function nameBoot({ settings }: Run, node: string): Promise<string> {
-  const answer = await askNode(node, settings, NAME_BOOT);
+  const answer = await new Nodes(settings).ask(node, NAME_BOOT);
   if ('said' in answer) return answer.said;
   throw new Halted('no-login', `cannot reach ${node}: ${answer.error}`);
 }

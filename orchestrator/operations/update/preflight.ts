@@ -6,7 +6,8 @@ import { splitAnswers } from '../../core/decide/answers';
 import { runOn } from '../../inspect/doctor/decide/mend';
 import { spellMend } from '../../inspect/doctor/spell-mend';
 import { Refusal } from '../../core/exit';
-import { askNode, type Login } from '../../nodes/remote';
+import { Nodes } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
 
 function requireHarmlessUnits(
   seen: Observation,
@@ -32,9 +33,7 @@ function requireHarmlessUnits(
 /** Logs in to each node in just the way that the command would. */
 export async function checkNodes(seen: Observation, nodes: string[], login: Login): Promise<void> {
   const script = scriptUnits(specifyResource(seen.resource));
-  const answers = await Promise.all(
-    nodes.map(async (node) => ({ node, ...(await askNode(node, login, script)) })),
-  );
+  const answers = await new Nodes(login).askEach(nodes, script);
   const failures = answers.flatMap((answer) => ('error' in answer ? `${answer.node}: ${answer.error}` : []));
   if (failures.length > 0) {
     const need = `ssh${login.sudo ? ' and sudo' : ''} must work on every node with no prompt`;

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import type { Observation } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
 import { Refusal } from '../../core/exit';
 import { createSnapshot, describeCreated, requireWritable } from '../../snapshots/create';
@@ -12,7 +12,7 @@ import type { Journal } from './journal';
 /** Of the snapshots that updates took, in the default location. */
 const KEPT = 10;
 
-export interface Precaution extends Access {
+export interface Precaution extends Login {
   journal: Journal;
   signal?: AbortSignal;
 }

@@ -13,10 +13,11 @@ import { specifyResource } from '../../backends/pacemaker/databases';
 import type { Resource } from '../../backends/pacemaker/resource';
 import { joinWords } from '../../core/decide/shell-words';
 import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
-import { askNode, type Login } from '../../nodes/remote';
+import { Nodes } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
 
 async function ask(node: string, login: Login, script: string): Promise<string> {
-  const answer = await askNode(node, login, `${script}; true`);
+  const answer = await new Nodes(login).ask(node, `${script}; true`);
   if ('error' in answer) throw new Error(answer.error);
   return answer.said;
 }

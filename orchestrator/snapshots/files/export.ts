@@ -10,7 +10,7 @@ import { connectSecurely } from '../../../agents/lib/ovsdb/tls';
 import { formatJson } from '../../../schemas/json';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
 import { readChunks } from '../../../agents/lib/ovsdb/records';
-import { noteStreamed } from '../locations/garbage';
+import { noteStreamed } from '../../nodes/garbage';
 import { Sieve, type Sink } from '../../../agents/lib/ovsdb/sieve';
 
 // `ovsdb-client backup` gives the same rows, but holds them all in memory, at many times their size.

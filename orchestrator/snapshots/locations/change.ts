@@ -5,7 +5,7 @@ import { requireQuorum } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
 import { storing } from '../../backends/pacemaker/records';
 import { findResource } from '../../backends/pacemaker/resource';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
 import { CommandError, Exit, Refusal } from '../../core/exit';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
@@ -19,7 +19,7 @@ import { findLocation, requireLocations } from './registry';
 import { validate } from './validate';
 import { eraseVerdicts } from './verdicts';
 
-interface Options extends Wish, Access {
+interface Options extends Wish, Login {
   resource?: string;
   json?: boolean;
   yes?: boolean;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { BEGIN, COMMIT, DISCARD, PUT, READ_DRAFT, type IF_MISSING } from './directory-scripts';
-import type { Job } from './node-shell';
+import type { Job } from '../../nodes/stream';
 import { type Bytes, type Draft, MANIFEST, type Outcome, requireStoredNames } from './store';
 import type { DirectoryLocation } from '../../../schemas/location';
 

@@ -1,4 +1,4 @@
-import { EXPLAINED } from './node-shell';
+import { EXPLAINED } from '../../nodes/stream';
 import { ABANDONED_AFTER, LARGEST_MANIFEST, MANIFEST } from './store';
 
 // What a directory's node runs. $1 is the directory and $2 the resource, whose folder in it is private.

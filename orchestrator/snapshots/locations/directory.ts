@@ -4,7 +4,8 @@ import { BUILT_IN_PATH, type DirectoryLocation } from '../../../schemas/location
 import { Refusal } from '../../core/exit';
 import { type Call, DirectoryDraft } from './directory-draft';
 import { FIND, GET, IF_MISSING, LIST, PROBE, REMOVE, SWEEP } from './directory-scripts';
-import { type Job, type NodeShell, Unreached } from './node-shell';
+import { type Job, Unreached } from '../../nodes/stream';
+import type { Nodes } from '../../nodes/nodes';
 import {
   byName,
   type Draft,
@@ -27,7 +28,7 @@ export interface DirectoryPlace {
   resource: string;
   /** In the order in which they are given copies. */
   hosts: Host[];
-  shell: Pick<NodeShell, 'start'>;
+  shell: Pick<Nodes, 'start'>;
 }
 
 /** The same path on every member's node. */

@@ -2,15 +2,15 @@ import { hostname } from 'node:os';
 import type { Location } from '../../../schemas/location';
 import type { Member } from '../../../schemas/observed';
 import type { Observation } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { isRemote, runTool } from '../../nodes/tools';
 import { DirectoryStore, type Host } from './directory';
-import { NodeShell } from './node-shell';
+import { Nodes } from '../../nodes/nodes';
 import { findLocation, requireLocations } from './registry';
 import type { Store } from './store';
 
 /** A command's options will do. Without `location`, it is the default one. */
-export interface LocationChoice extends Access {
+export interface LocationChoice extends Login {
   location?: string;
 }
 
@@ -29,11 +29,7 @@ export async function findThisNode(): Promise<string | undefined> {
   return process.env.CIB_file ? hostname() : (await runTool('crm_node', ['--name'])).trim();
 }
 
-export async function openStore(
-  observation: Observation,
-  location: Location,
-  access: Access,
-): Promise<Store> {
+export async function openStore(observation: Observation, location: Location, access: Login): Promise<Store> {
   const resource = observation.resource.id;
   if (location.kind === 's3') {
     // Loaded only here: HTTP and TLS would slow the start of every command.
@@ -46,7 +42,7 @@ export async function openStore(
   // The master's disk is the last to be given work.
   const rank = ({ node }: Host): number => (roleOf(node) === 'master' ? 2 : node === here ? 0 : 1);
   const hosts = listHosts(observation).sort((a, b) => rank(a) - rank(b));
-  return new DirectoryStore(location, { resource, hosts, shell: new NodeShell(here, access) });
+  return new DirectoryStore(location, { resource, hosts, shell: new Nodes(access, here) });
 }
 
 /** Asks nothing of the location. Reading needs no more than this, so a full disk does not stop a restore. */
@@ -56,7 +52,7 @@ export function openLocation(observation: Observation, choice: LocationChoice = 
 }
 
 /** The default one first. */
-export function openAllLocations(observation: Observation, access: Access = {}): Promise<Store[]> {
+export function openAllLocations(observation: Observation, access: Login = {}): Promise<Store[]> {
   const record = requireLocations(observation.cib, observation.resource.id);
   const others = record.locations.filter(({ name }) => name !== record.default);
   return Promise.all([findLocation(record), ...others].map((each) => openStore(observation, each, access)));

@@ -6,11 +6,11 @@ import {
   type Verdict,
 } from '../../../schemas/location';
 import type { Observation } from '../../backends/pacemaker/observe';
-import type { Access } from '../../nodes/ssh-link';
+import type { Login } from '../../nodes/ssh';
 import { Refusal } from '../../core/exit';
 import { warn } from '../../core/terminal/print';
 import { findDueIn, judgeLocation, shortenPeriod, type Verdicts } from './decide/standing';
-import { Unreached } from './node-shell';
+import { Unreached } from '../../nodes/stream';
 import { listHosts, listOnline, type LocationChoice, openLocation, openStore } from './open';
 import { readLocations, requireLocations } from './registry';
 import type { Store } from './store';
@@ -92,7 +92,7 @@ export interface Round {
 /** Validates the locations whose time has come. `defaultFrequency` is in milliseconds, and 0 is never. */
 export async function validateDue(
   observation: Observation,
-  { defaultFrequency = DEFAULT_VALIDATION_FREQUENCY, ...access }: Access & { defaultFrequency?: number } = {},
+  { defaultFrequency = DEFAULT_VALIDATION_FREQUENCY, ...access }: Login & { defaultFrequency?: number } = {},
 ): Promise<Round> {
   const { id } = observation.resource;
   const online = listOnline(observation);

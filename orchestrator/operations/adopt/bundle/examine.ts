@@ -5,7 +5,7 @@ import { formatRecord, readRecord, valueOf } from '../../../../schemas/record';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import { isRunning } from '../../../core/decide/members';
 import { joinWords } from '../../../core/decide/shell-words';
-import type { Login } from '../../../nodes/remote';
+import type { Login } from '../../../nodes/ssh';
 import type { Host } from './decide/images';
 import { HostError, inContainer, runOnHost } from '../../../nodes/containers';
 import { TRIAL_COMMAND } from './trial-command';

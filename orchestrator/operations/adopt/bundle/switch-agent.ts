@@ -18,7 +18,7 @@ import { type Cib, patchCib, untilPatched } from '../../../backends/pacemaker/ci
 import { requireQuorum } from '../../../backends/pacemaker/live';
 import { observe, type Observation } from '../../../backends/pacemaker/observe';
 import { idOf } from '../../../backends/pacemaker/resource';
-import type { Login } from '../../../nodes/remote';
+import type { Login } from '../../../nodes/ssh';
 import { restartingContainers } from './configuration';
 import { findHolder, judgeGone } from './decide/course';
 import { inContainer, runOnHost } from '../../../nodes/containers';

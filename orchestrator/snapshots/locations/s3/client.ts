@@ -7,7 +7,7 @@ import type { XmlElement } from '../../../../agents/lib/cib/xml';
 import type { S3Location } from '../../../../schemas/location';
 import { type Credentials, hideCredentials } from '../decide/credentials';
 import { locateBucket } from '../decide/standing';
-import { noteStreamed } from '../garbage';
+import { noteStreamed } from '../../../nodes/garbage';
 import { loadCredentials, readLocationFile } from './credentials';
 import { explainFailure, explainReply, readDocument, S3Error } from './errors';
 

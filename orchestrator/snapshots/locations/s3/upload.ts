@@ -1,5 +1,5 @@
 import { element, type Markup } from '../../../../agents/lib/cib/xml';
-import { noteStreamed } from '../garbage';
+import { noteStreamed } from '../../../nodes/garbage';
 import type { Bytes } from '../store';
 import type { S3Client } from './client';
 import { hasCode, textOf } from './errors';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { spellCall } from '../../../../orchestrator/nodes/ssh-link';
+import { spellCall } from '../../../../orchestrator/nodes/framing';
 import { joinForLogin, joinWords } from '../../../../orchestrator/core/decide/shell-words';
 import { spellMend } from '../../../../orchestrator/inspect/doctor/spell-mend';
 import { SHELLS } from '../../shells';

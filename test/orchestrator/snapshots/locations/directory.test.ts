@@ -14,7 +14,8 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DirectoryStore } from '../../../../orchestrator/snapshots/locations/directory';
-import { NodeShell, Unreached } from '../../../../orchestrator/snapshots/locations/node-shell';
+import { Unreached } from '../../../../orchestrator/nodes/stream';
+import { Nodes } from '../../../../orchestrator/nodes/nodes';
 
 const NODES = ['n1', 'n2', 'n3'];
 const PATH = `it's a "$(place)" *`;
@@ -25,7 +26,7 @@ function build({ shared = false, noLogin = [] as string[], offline = [] as strin
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   const on = (node: string, ...rest: string[]) => join(root, shared ? 'all' : node, PATH, ...rest);
   for (const node of NODES) mkdirSync(on(node), { recursive: true });
-  const local = new NodeShell('here', {});
+  const local = new Nodes({}, 'here');
   const store = new DirectoryStore(
     { name: 'disk', kind: 'directory', path: `/${PATH}`, copies: 2 },
     {
@@ -146,6 +147,6 @@ describe('a directory', () => {
 
   test('gives up on a node that is silent', async () => {
     const script = { text: 'exec sleep 20', args: [], patience: 200 };
-    await expect(new NodeShell('here', {}).run('here', script)).rejects.toThrow('no answer within 0.2s');
+    await expect(new Nodes({}, 'here').read('here', script)).rejects.toThrow('no answer within 0.2s');
   });
 });

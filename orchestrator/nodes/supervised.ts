@@ -1,22 +1,14 @@
 import { execa } from 'execa';
-import { afterMark, MARK } from './ssh-link';
-import { joinForLogin } from '../core/decide/shell-words';
 import { describeEnd, Tail } from '../core/terminal/last-lines';
-
-export interface Login {
-  sshUser?: string;
-  sudo?: boolean;
-}
+import { afterMark, betweenMarks, frameScript, MARK } from './framing';
+import { SSH_FAILED } from './ssh';
 
 /** Seconds between TERM and KILL on the node. */
 const GRACE = 5;
 /** How long ssh may take to confirm that the command has ended. */
 const LINGER = (GRACE + 10) * 1000;
-const SSH_FAILED = 255;
 /** How the supervisor, or the command, ends when its node is shutting down. */
 const SHUT_DOWN = [124, 129, 137, 143];
-/** Every node has it, every user may open it, and no package replaces it. */
-const LOCK = '/usr/lib/ocf/resource.d';
 
 /**
  * Runs on the node. The command arrives on stdin, up to a NUL, so it is in no argument list; its own
@@ -93,21 +85,6 @@ export async function runSupervised(
   };
 }
 
-function spellLogin(node: string, { sshUser, sudo }: Login, supervisor: string[]): string[] {
-  const options = ['BatchMode=yes', 'ConnectTimeout=10', 'ServerAliveInterval=15'].flatMap((option) => [
-    '-o',
-    option,
-  ]);
-  const line = joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...supervisor]);
-  return ['ssh', '-T', ...options, ...(sshUser ? ['-l', sshUser] : []), '--', node, line];
-}
-
-export function runRemote(node: string, login: Login, remote: RemoteCommand, lock = LOCK): Promise<Outcome> {
-  return runSupervised(spellLogin(node, login, superviseCommand(remote.timeout, lock)), remote);
-}
-
-/** A login may print on either side of the answer. */
-const END = 'baton-ends';
 /** In MiB. It has room for a system's whole bundle of authorities, for each database. */
 const LONGEST_ANSWER = 8;
 
@@ -119,12 +96,10 @@ export interface NoAnswer {
   began: boolean;
 }
 
+export type Answer = { said: string } | NoAnswer;
+
 /** `argv` must end up running `superviseCommand`. */
-export async function askSupervised(
-  argv: string[],
-  script: string,
-  timeout: number,
-): Promise<{ said: string } | NoAnswer> {
+export async function askSupervised(argv: string[], script: string, timeout: number): Promise<Answer> {
   const chunks: Buffer[] = [];
   const complaints = new Tail();
   const flood = new AbortController();
@@ -134,35 +109,17 @@ export async function askSupervised(
     else if ((bytes += output.length) > LONGEST_ANSWER << 20) flood.abort();
     else chunks.push(output);
   }
-  const command = `echo ${MARK}; echo ${MARK} >&2; (\n${script}\n) && echo ${END}`;
+  const command = frameScript(script);
   const outcome = await runSupervised(argv, { command, timeout, signal: flood.signal, write });
   const heard = Buffer.concat(chunks).toString();
   const began = heard.includes(MARK);
   if (flood.signal.aborted) return { error: `its answer is longer than ${LONGEST_ANSWER} MiB`, began };
 
-  const output = afterMark(heard);
-  const end = output.lastIndexOf(END);
-  if (outcome.kind === 'succeeded' && began && end >= 0)
-    return { said: output.slice(0, end).replace(/(?<!\n)\n+$/, '') };
-  const last = afterMark(complaints.text).trim() || output;
+  const said = betweenMarks(heard);
+  if (outcome.kind === 'succeeded' && said !== undefined) return { said };
+  const last = afterMark(complaints.text).trim() || afterMark(heard);
   if (outcome.kind === 'succeeded') return { error: describeEnd('exit 0, with no answer', last), began };
   if (outcome.kind !== 'failed') return { error: describeEnd('it did not answer in time', last), began };
   const { exitCode, why } = outcome;
   return { error: describeEnd(exitCode === undefined ? why : `exit ${exitCode}`, last), exitCode, began };
-}
-
-/** Runs a short script on `node` in just the way that the command would run. If it exits 0, gives its whole standard output. */
-export function askNode(
-  node: string,
-  login: Login,
-  script: string,
-  timeout = 30_000,
-): Promise<{ said: string } | NoAnswer> {
-  return askSupervised(spellLogin(node, login, superviseCommand(timeout)), script, timeout);
-}
-
-/** False too where the node does not answer: a command ends with its connection. */
-export async function isCommandRunning(node: string, login: Login): Promise<boolean> {
-  const answer = await askNode(node, login, `flock --nonblock ${LOCK} true || echo held`);
-  return 'said' in answer && answer.said.includes('held');
 }

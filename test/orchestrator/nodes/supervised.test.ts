@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { askSupervised, runSupervised, superviseCommand } from '../../../orchestrator/nodes/remote';
+import { askSupervised, runSupervised, superviseCommand } from '../../../orchestrator/nodes/supervised';
 import { joinForLogin } from '../../../orchestrator/core/decide/shell-words';
 import { SHELLS } from '../shells';
 

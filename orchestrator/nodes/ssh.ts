@@ -1,0 +1,24 @@
+import { joinForLogin } from '../core/decide/shell-words';
+
+/** How to log in to a node. A command's options will do. */
+export interface Login {
+  sshUser?: string;
+  sudo?: boolean;
+}
+
+/** How ssh exits when it has lost the node, or never reached it. */
+export const SSH_FAILED = 255;
+
+/** The line that has any login shell run exactly these words. */
+export const spellLine = ({ sudo }: Login, words: string[]): string =>
+  joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...words]);
+
+/** The command that hands `line` to the login shell on `host`, and never prompts. */
+export function spellSsh(host: string, { sshUser }: Login, options: string[], line: string): string[] {
+  return [
+    ...['ssh', '-T'],
+    ...['BatchMode=yes', 'ConnectTimeout=10', ...options].flatMap((option) => ['-o', option]),
+    ...(sshUser ? ['-l', sshUser] : []),
+    ...['--', host, line],
+  ];
+}
