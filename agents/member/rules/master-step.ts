@@ -1,4 +1,3 @@
-import type { Floor } from '../../../schemas/floor';
 import type { Position } from '../../../schemas/position';
 import { nextFileStep, nextPeerListenerStep } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';

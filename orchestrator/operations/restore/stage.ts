@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { flush } from '../../../agents/lib/system/files';
 import { type DatabaseSpec, positionColumnOf } from '../../../agents/lib/protocol/spec';
 import type { Problem } from '../../../schemas/member-report';

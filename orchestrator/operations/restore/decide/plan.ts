@@ -7,14 +7,7 @@ import { findMaster, isKeptOut, type Member, type Observed } from '../../../../s
 import type { Position, PositionRecord } from '../../../../schemas/position';
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { refuseUnreadableClaims } from '../../../core/decide/claims';
-import {
-  explainDown,
-  findHold,
-  findRestore,
-  isRunning,
-  refuseFor,
-  refuseStockAgent,
-} from '../../../core/decide/members';
+import { explainDown, findHold, isRunning, refuseFor, refuseStockAgent } from '../../../core/decide/members';
 import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
 import { refuseRestoring } from '../../../core/decide/members';
 

@@ -1,8 +1,6 @@
-import { type Installation, readInstallation } from '../../../../schemas/installation';
 import type { Observed } from '../../../../schemas/observed';
-import { formatTime } from '../../../../schemas/time';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { amendEntry, findEntry, findMember } from '../../../core/update/decide/entries';
+import { amendEntry, findEntry } from '../../../core/update/decide/entries';
 import type { Action } from '../../../core/update/decide/step';
 import { findInstallation } from '../../../core/update/decide/installed';
 

@@ -39,7 +39,13 @@ describe('one entry, inserted, updated twice and deleted', () => {
   ])('finds the loss of %s', (_, sent, gone, kind) => {
     const writes = life.slice(0, sent);
     const audit = auditWrites(writes, apply(writes.filter(({ number }) => number !== gone)));
-    expect(audit).toEqual({ acknowledged: sent, inDoubt: 0, lost: 1, losses: { ...none, [kind]: 1 } });
+    expect(audit).toEqual({
+      acknowledged: sent,
+      inDoubt: 0,
+      lost: 1,
+      losses: { ...none, [kind]: 1 },
+      missing: writes.filter(({ number }) => number === gone),
+    });
   });
 
   test.each([
