@@ -42,7 +42,8 @@ function translate(error: ToolError, explain: GatewayCall<unknown>['explain']): 
 export async function callGateway<T>(call: GatewayCall<T>): Promise<T> {
   const { command, options, operands = [], input, answer, timeout, explain } = call;
   // The gateway's own settings could name a gateway.
-  const flags = Object.entries({ ...options, json: true, 'no-config': true }).flatMap(([name, value]) =>
+  const given: typeof options = { ...options, json: true, 'no-config': true };
+  const flags = Object.entries(given).flatMap(([name, value]) =>
     value === true ? `--${name}` : value ? `--${name}=${value}` : [],
   );
   const words = [...command, ...flags, '--', ...operands];

@@ -12,7 +12,8 @@ test.each([
   ['the signal is aborted', Deadline.after(600_000), AbortSignal.abort()],
 ])('poll asks once although %s', async (_, deadline, signal) => {
   let asked = 0;
-  expect(await deadline.poll(() => void asked++, 60_000, signal)).toBeUndefined();
+  const ask = () => (++asked > 1 ? asked : undefined);
+  expect(await deadline.poll(ask, 60_000, signal)).toBeUndefined();
   expect(asked).toBe(1);
 });
 
