@@ -1,17 +1,17 @@
+import type { MemberSpec } from '../lib/protocol/spec';
 import type { ActionContext, Agent, AgentDescription } from '../ocf/agent';
 import { callBackground } from '../ocf/background';
 import { Ocf, OcfError } from '../ocf/exit-codes';
-import { withLock } from '../lib/system/lock';
 import { demote } from './actions/demote';
-import { checkInstalled } from './actions/installed';
-import { lockFile, type Member, openMember } from './actions/member';
+import type { Member } from './actions/member';
 import { monitor } from './actions/monitor';
 import { promote } from './actions/promote';
 import { start } from './actions/start';
 import { stop } from './actions/stop';
-import { takeCharge } from './actions/take-charge';
-import { watch } from './actions/watcher';
-import type { MemberSpec } from '../lib/protocol/spec';
+import { watch } from './actions/watcher/watcher';
+import { openHost, openMember } from './open-member';
+import { checkInstalled } from './ports/installed';
+import { openStore } from './ports/store';
 
 function checkClone({ invocation: { node, promotedMax, lacksHostTarget } }: ActionContext): void {
   if (lacksHostTarget) {
@@ -34,20 +34,21 @@ export function memberAgent<Parameters>(
     <Result>(act: (member: Member) => Promise<Result>) =>
     async (context: ActionContext, parameters: Parameters): Promise<Result> =>
       act(await openMember(context, specify(parameters)));
-  const locked = (act: (member: Member) => Promise<void>) => (member: Member) =>
-    withLock(lockFile(member), member.deadline, () => act(member));
 
   return {
     ...description,
     checkHost: (context, parameters) => checkInstalled(specify(parameters), context.deadline),
     start: (context, parameters) => {
       checkClone(context);
-      return onMember(locked(start))(context, parameters);
+      return onMember(start)(context, parameters);
     },
-    stop: (context, parameters) => stop(context, parameters === undefined ? undefined : specify(parameters)),
+    stop: (context, parameters) =>
+      stop(openHost(context), parameters === undefined ? undefined : specify(parameters), (deadline) =>
+        openStore(context.invocation, deadline),
+      ),
     monitor: onMember(monitor),
-    promote: onMember(locked(promote)),
-    demote: onMember((member) => takeCharge(member, member.deadline).then(() => demote(member))),
+    promote: onMember(promote),
+    demote: onMember(demote),
     // A notification's lists are fixed before the transition runs, so it is only a cue to look.
     notify: (context) => callBackground(context, 'wake'),
     background: onMember(watch),

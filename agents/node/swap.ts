@@ -9,7 +9,8 @@ import {
   readPrevious,
   restorePrevious,
   shelve,
-} from '../member/actions/database-files';
+} from '../member/actions/files/database-files';
+import { SYSTEM } from '../member/open-member';
 import type { DatabaseSpec, MemberSpec } from '../lib/protocol/spec';
 import { Damage, listRecords } from '../lib/ovsdb/records';
 
@@ -42,22 +43,22 @@ export class Swap {
 
   /** The agent would go back to a previous file that was left, so that is made the current one first. */
   async setAside(): Promise<void> {
-    const interrupted = this.spec.databases.filter(readPrevious);
+    const interrupted = this.spec.databases.filter((database) => readPrevious(SYSTEM, database));
     // The files of one set share a date, and names on the shelf tell milliseconds apart, and no less.
     const first = new Date();
     const second = new Date(first.getTime() + 1);
     for (const database of interrupted) {
       await this.shelve(database, first);
-      restorePrevious(database);
+      restorePrevious(SYSTEM, database);
     }
-    markConverting(this.spec, false);
+    markConverting(SYSTEM, this.spec, false);
     for (const database of this.spec.databases) await this.shelve(database, second);
   }
 
   place(): void {
     for (const database of this.spec.databases) {
       moveDurably(stagedFile(database), database.file);
-      forgetDamage(database);
+      forgetDamage(SYSTEM, database);
       this.placed.push(database);
     }
   }
@@ -69,7 +70,7 @@ export class Swap {
         rmSync(database.file);
         continue;
       }
-      const link = freshFile(database);
+      const link = freshFile(SYSTEM, database);
       linkSync(old, link);
       moveDurably(link, database.file);
       // Back in use, it would go on changing on the shelf.
@@ -79,7 +80,7 @@ export class Swap {
 
   private async shelve(database: DatabaseSpec, time: Date): Promise<void> {
     if (await isWorthKeeping(database.file))
-      this.shelved.set(database, shelve(database, 'set-aside', database.file, 'link', time));
+      this.shelved.set(database, shelve(SYSTEM, database, 'set-aside', database.file, 'link', time));
   }
 }
 

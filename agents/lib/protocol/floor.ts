@@ -1,6 +1,8 @@
 import type { Floor } from '../../../schemas/floor';
 import type { MemberReport } from '../../../schemas/member-report';
 import type { Position } from '../../../schemas/position';
+import { type Stored, valueOf } from '../../../schemas/record';
+import type { Observed } from './observed';
 import { isAhead, reportedPosition } from './positions';
 
 // Rule 6. A demote that can reach neither a backup nor the CIB fails, and gives its seal as the reason. Pacemaker
@@ -47,6 +49,20 @@ export function raiseToReportedSeal(
   return above.length > 0
     ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor.salvage }
     : undefined;
+}
+
+/** The floor that counts: the record's, or higher if a node's last failed action or its report shows a seal above that. */
+export function deriveFloor(
+  stored: Stored<Floor>,
+  nodes: { name: string; report?: MemberReport; exitReason?: string }[],
+): Pick<Observed, 'floor' | 'floorRecord'> {
+  if (stored.kind === 'unreadable') return { floorRecord: 'unreadable' };
+  let floor = valueOf(stored);
+  for (const { name, report, exitReason = '' } of nodes) {
+    floor = raiseToUnheldSeal(floor, name, exitReason) ?? floor;
+    floor = raiseToReportedSeal(floor, name, report) ?? floor;
+  }
+  return floor === valueOf(stored) ? { floor } : { floor, floorRecord: 'unwritten' };
 }
 
 /** `floor` with `positions` written over it. Its term never goes down. */

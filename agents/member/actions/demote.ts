@@ -1,22 +1,88 @@
-import type { Position } from '../../../schemas/position';
-import { messageOf } from '../../lib/system/errors';
-import { Ocf, OcfError } from '../../ocf/exit-codes';
-import { writeNote } from '../../lib/ovsdb/helper-database';
+import { formatPosition, type Position } from '../../../schemas/position';
+import { NoQuorumError } from '../../lib/cib/quorum';
+import { formatUnheldSeal, raiseFloor } from '../../lib/protocol/floor';
 import { ALL_DIED, judgeHealth } from '../../lib/protocol/health';
 import type { Database } from '../../lib/protocol/observed';
+import { messageOf } from '../../lib/system/errors';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { remoteFor } from '../ports/remotes';
+import { followersOf } from '../rules/peers';
 import { advanceStep } from '../rules/promotion';
 import { reportBackup } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
-import { publishClients } from './client-list';
-import { stopCompanion } from './companion';
-import { forDatabases, type Member } from './member';
-import { observeLocal, observeServer } from './observe-local';
-import { publish } from './publish';
-import { awaitHolders, raiseFloorToSeal } from './secure-seal';
-import { control, park, remoteFor, withDatabase } from './server';
-import { withPatienceLeft } from './silence';
-import { outdateSurveys, readSurroundings } from './survey';
-import { writeNotes } from './write-notes';
+import { judgeSeal } from '../rules/seal';
+import { stopCompanion } from './daemons/companion';
+import { control, park, withDatabase, writeNotes } from './daemons/servers';
+import { forDatabases, type Member, seizeLock, within } from './member';
+import { observeLocal, observeServer } from './observe/local';
+import { askPeer } from './observe/peers';
+import { withPatienceLeft } from './observe/silence';
+import { outdateSurveys, readSurroundings, recallSurvey, type Surroundings } from './observe/survey';
+import { publish } from './steps/publish';
+import { publishClients } from './watcher/client-list';
+
+// Rule 6: demote succeeds only once a backup holds the seal, or the floor does.
+
+const SEAL_MILLISECONDS = 20_000;
+const PEER_MILLISECONDS = 1000;
+const CIB_MILLISECONDS = 5000;
+
+interface Sealed {
+  seal: Record<string, Position>;
+  /** The backups that hold it. */
+  holders: string[];
+  /** With the floor as it is to be. Absent if the CIB could not be read. */
+  surroundings?: Surroundings;
+}
+
+/** A node in standby is stopped before its successor is promoted, so the seal must travel now, CIB or no CIB. */
+async function awaitHolders(
+  member: Member,
+  seal: Sealed['seal'],
+  earlier: Surroundings | undefined,
+): Promise<Sealed> {
+  const began = member.clock.uptime();
+  const patience = member.deadline.within(Math.min(SEAL_MILLISECONDS, member.deadline.left / 2));
+  const read = (): Promise<Surroundings | undefined> =>
+    readSurroundings(within(member, CIB_MILLISECONDS)).catch(() => undefined);
+  for (let seen = earlier ?? (await read()); ; seen = await read()) {
+    const followers = followersOf((seen ?? recallSurvey(member)).peers);
+    const asked = await Promise.all(followers.map((peer) => askPeer(member, peer, PEER_MILLISECONDS)));
+    const { done, holders } = judgeSeal(seal, asked, member.clock.uptime() - began);
+    if (done || patience.passed) {
+      const floor = raiseFloor(seen?.floor, seal, [member.store.node, ...holders]);
+      return { seal, holders, surroundings: seen && { ...seen, floor } };
+    }
+    await member.clock.sleep(20);
+  }
+}
+
+async function writeFloor(
+  { store, deadline }: Member,
+  { surroundings }: Sealed,
+  demoted: number,
+): Promise<void> {
+  if (!surroundings?.floor) throw new Error('the CIB cannot be read');
+  if (surroundings.floorRecord === 'unreadable') throw new Error('its record cannot be read');
+  await store.writeFloor({ ...surroundings.floor, demoted }, deadline.within(deadline.left / 2));
+}
+
+/** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
+async function raiseFloorToSeal(member: Member, sealed: Sealed, demoted: number): Promise<void> {
+  const { log } = member;
+  const { seal, holders } = sealed;
+  try {
+    await writeFloor(member, sealed, demoted);
+  } catch (error) {
+    log.warn(`cannot raise the floor: ${messageOf(error)}`);
+    // Without quorum, nothing that this partition records reaches the one that promotes.
+    if (holders.length === 0 && !(error instanceof NoQuorumError))
+      throw new Error(formatUnheldSeal(seal), { cause: error });
+  }
+  const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
+  if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);
+  else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
+}
 
 const SILENCE_MILLISECONDS = 25_000;
 const PATIENCE_MILLISECONDS = 1000;
@@ -63,33 +129,29 @@ async function writeSeal(member: Member, serving: Database[]): Promise<Record<st
 function stepDown(member: Member, serving: Database[]): Promise<unknown> {
   const keys = serving.map(({ key }) => key);
   return forDatabases(member, keys, async (database) => {
-    await withDatabase(member, database, (session) => writeNote(session, undefined, member.deadline));
+    await withDatabase(member, database, (session) => session.writeNote(undefined, member.deadline));
     await park(member, database);
     await control(member, database, (server) => server.setRemotes([remoteFor('local', database)], true));
   });
 }
 
-/** Also runs on a member that is half dead or half promoted, and seals what it can. The caller holds the lock. */
-export async function demote(member: Member): Promise<void> {
+/** Also runs on a member that is half dead or half promoted, and seals what it can. */
+export async function demoteLocked(member: Member): Promise<void> {
   const { store, deadline, log } = member;
   const warn =
     (what: string) =>
     (error: unknown): undefined => {
       log.warn(`${what}: ${messageOf(error)}`);
     };
-  const demoted = Date.now();
+  const demoted = member.clock.now();
   outdateSurveys(member);
   // Only the master writes the floor, so the CIB can be read while this member is sealed.
   store.expectWrite(deadline);
-  const reading = readSurroundings({ ...member, deadline: deadline.within(PATIENCE_MILLISECONDS) }).catch(
-    () => undefined,
-  );
+  const reading = readSurroundings(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
   const [{ databases, silence }] = await Promise.all([
     observeAnswering(member),
     stopCompanion(member),
-    publishClients({ ...member, deadline: deadline.within(PATIENCE_MILLISECONDS) }).catch(
-      warn('cannot list the clients'),
-    ),
+    publishClients(within(member, PATIENCE_MILLISECONDS)).catch(warn('cannot list the clients')),
   ]);
   if (databases.length === 0 && silence === undefined) {
     throw new OcfError(Ocf.notRunning, ALL_DIED);
@@ -115,4 +177,9 @@ export async function demote(member: Member): Promise<void> {
     // Its failure goes before any other, since the backups read the seal in its reason.
     await raising;
   }
+}
+
+export async function demote(member: Member): Promise<void> {
+  await seizeLock(member, member.deadline);
+  await demoteLocked(member);
 }

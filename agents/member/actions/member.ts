@@ -1,22 +1,23 @@
-import type { ActionContext } from '../../ocf/agent';
-import { runFile } from '../../lib/system/run-folder';
-import { openStore, type Store } from '../ports/store';
 import type { DatabaseSpec, MemberSpec } from '../../lib/protocol/spec';
+import { type Deadline, TimeoutError } from '../../lib/system/deadline';
+import type { ActionContext } from '../../ocf/agent';
+import type { MemberPorts } from '../ports/ports';
 
 /** What every action on one member works with. */
-export interface Member extends Readonly<ActionContext> {
+export interface Member extends Readonly<ActionContext>, MemberPorts {
   readonly spec: MemberSpec;
-  readonly store: Store;
 }
 
-export async function openMember(context: ActionContext, spec: MemberSpec): Promise<Member> {
-  return { ...context, spec, store: await openStore(context.invocation, context.deadline) };
-}
+export type FileHost = Pick<MemberPorts, 'clock' | 'files'>;
 
-export { runFile };
+/** What is there even if the parameters are invalid, or the cluster does not answer. */
+export type Host = Readonly<ActionContext> & FileHost & Pick<MemberPorts, 'processes'>;
 
-/** Held by whatever observes the member in order to change it. */
-export const lockFile = (context: ActionContext): string => runFile(context, 'lock');
+/** The member with no more than `milliseconds` left. */
+export const within = (member: Member, milliseconds: number): Member => ({
+  ...member,
+  deadline: member.deadline.within(milliseconds),
+});
 
 /** Acts on several databases at once. It fails only when all have ended, so nothing outlives the lock. */
 export async function forDatabases<T>(
@@ -28,4 +29,33 @@ export async function forDatabases<T>(
   const acts = chosen.map(act);
   await Promise.allSettled(acts);
   return Promise.all(acts);
+}
+
+export async function whileLocked<T>(
+  { processes }: Host,
+  deadline: Deadline,
+  work: () => Promise<T>,
+): Promise<T> {
+  const release = await processes.takeLock(deadline);
+  try {
+    return await work();
+  } finally {
+    release();
+  }
+}
+
+const COURTESY_MILLISECONDS = 3000;
+
+/**
+ * Takes the lock until this process exits, from the watcher if need be: that may be waiting
+ * for a frozen server, and demote and stop must not.
+ */
+export async function seizeLock(host: Host, deadline: Deadline): Promise<void> {
+  try {
+    await host.processes.takeLock(deadline.within(Math.min(COURTESY_MILLISECONDS, deadline.left / 2)));
+  } catch (error) {
+    if (!(error instanceof TimeoutError)) throw error;
+    await host.processes.killWatcher(host.deadline);
+    await host.processes.takeLock(deadline);
+  }
 }

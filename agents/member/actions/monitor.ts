@@ -1,21 +1,23 @@
-import { TimeoutError } from '../../lib/system/deadline';
-import { messageOf } from '../../lib/system/errors';
-import { callBackground } from '../../ocf/background';
-import { Ocf, OcfError } from '../../ocf/exit-codes';
-import { findDaemons } from '../../lib/system/daemons';
-import { takeLock } from '../../lib/system/lock';
 import { explainDegraded, judgeHealth } from '../../lib/protocol/health';
 import type { Local } from '../../lib/protocol/observed';
-import { isCompanionFrozen } from './companion';
-import { QUICK_MILLISECONDS } from './quick-monitor';
-import { hasEvents } from './history';
-import { forDatabases, lockFile, type Member } from './member';
-import { observeLocal } from './observe-local';
-import { publish } from './publish';
-import { review } from './review';
-import { isServerRunning } from './server';
-import { noteSilence, withPatienceLeft } from './silence';
-import { isConclusive, PATIENCE_MILLISECONDS, type Survey, takeSurvey } from './survey';
+import { TimeoutError } from '../../lib/system/deadline';
+import { messageOf } from '../../lib/system/errors';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { isCompanionFrozen } from './daemons/companion';
+import { isServerRunning } from './daemons/servers';
+import { hasEvents } from './history/events';
+import { noteIncidents } from './history/incidents';
+import { forDatabases, type Member, within } from './member';
+import { observeLocal } from './observe/local';
+import { noteSilence, wasSilent, withPatienceLeft } from './observe/silence';
+import { isConclusive, PATIENCE_MILLISECONDS, review, type Survey, takeSurvey } from './observe/survey';
+import { findNews, publish } from './steps/publish';
+
+/** Every notification waits for a running monitor, so a slow peer is left to the watcher. */
+const QUICK_MILLISECONDS = 700;
+
+/** About as long as the VIP takes to start, for which it leaves the processor alone. */
+const VIP_MILLISECONDS = 150;
 
 const CLUSTER_MILLISECONDS = 10_000;
 
@@ -23,7 +25,7 @@ const CLUSTER_MILLISECONDS = 10_000;
 async function examine(member: Member): Promise<Local> {
   const patient = withPatienceLeft(member);
   try {
-    await takeLock(lockFile(member), patient.deadline);
+    await member.processes.takeLock(patient.deadline);
     const local = await observeLocal(patient);
     if (await isCompanionFrozen(patient)) throw new TimeoutError(`${local.companion?.name ?? ''} is frozen`);
     noteSilence(member, false);
@@ -45,7 +47,7 @@ async function publishHealth(member: Member, survey: Survey, local: Local): Prom
   if (invocation.isProbe) return undefined;
   if (reviewed?.step.kind === 'resign') return new OcfError(Ocf.failedPromoted, reviewed.step.why);
   const hasWork = changed || mustSteer || reviewed?.step.kind !== 'rest' || hasEvents(member);
-  await callBackground(member, hasWork ? 'wake' : 'ping');
+  await member.processes.callWatcher(hasWork ? 'wake' : 'ping', member.deadline);
 
   const report = reviewed?.standing.report ?? published.report;
   const mayDegrade = invocation.knowsDegraded && judgeHealth(local).state === 'backup';
@@ -59,7 +61,7 @@ export async function monitor(member: Member): Promise<Ocf> {
   const { invocation, deadline, log } = member;
   // A probe where nothing runs must work without the lock, and so on a full or read-only disk.
   const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
-  if (!running.includes(true) && findDaemons(invocation.resource).length === 0) return Ocf.notRunning;
+  if (!running.includes(true) && member.processes.list().length === 0) return Ocf.notRunning;
 
   // Trouble with the CIB or a peer is not this member's failure, and restarting it would mend nothing.
   const briefly = (): Member => ({
@@ -83,4 +85,33 @@ export async function monitor(member: Member): Promise<Ocf> {
   const worse = survey && (await publishHealth(briefly(), survey, local).catch(shrug));
   if (worse) throw worse;
   return health.state === 'master' ? Ocf.runningPromoted : Ocf.success;
+}
+
+/** Whether a monitor would have nothing to mend, to publish or to complain of. */
+function isUneventful(survey: Survey, local: Local): boolean {
+  const reviewed = review(survey, local);
+  const { published, mustSteer } = survey.surroundings;
+  if (mustSteer || published.shownDegraded || !isConclusive(survey)) return false;
+  if (reviewed?.step.kind !== 'rest' || explainDegraded(reviewed.standing.report)) return false;
+  const news = findNews(reviewed.standing, published);
+  return !news.report && !news.score;
+}
+
+/**
+ * A monitor's result where it is uneventful, as nearly always; undefined otherwise, and the launcher then runs `monitor`.
+ * It observes just as that does, but changes nothing of the member and so needs no lock. Right after this member's
+ * promote or demote it asks only whether the member is whole, since its news can wait.
+ */
+export async function monitorInWatcher(patient: Member, afterHandOver: boolean): Promise<Ocf | undefined> {
+  if (afterHandOver) await patient.clock.sleep(VIP_MILLISECONDS);
+  const member = within(patient, QUICK_MILLISECONDS);
+  if (wasSilent(member) || (!afterHandOver && hasEvents(member))) return undefined;
+  const time = member.clock.now();
+  const survey = afterHandOver ? undefined : await takeSurvey(member, QUICK_MILLISECONDS);
+  if (survey) void noteIncidents(patient, survey, time);
+  const [local, frozen] = await Promise.all([observeLocal(member), isCompanionFrozen(member)]);
+  const { state } = judgeHealth(local);
+  if (frozen || (state !== 'master' && state !== 'backup')) return undefined;
+  if (survey && !isUneventful(survey, local)) return undefined;
+  return state === 'master' ? Ocf.runningPromoted : Ocf.success;
 }

@@ -1,10 +1,9 @@
-import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../lib/system/errors';
-import { callBackground } from '../../ocf/background';
-import { nextPeerListenerStep } from '../rules/copying';
 import { judgeHealth } from '../../lib/protocol/health';
 import type { Listener, Observed } from '../../lib/protocol/observed';
+import { decideSchemaMove, hashSchemaSet } from '../../lib/protocol/schema-move';
+import { MASTER_SCORE } from '../../lib/protocol/successor';
+import { messageOf } from '../../lib/system/errors';
+import { nextPeerListenerStep } from '../rules/copying';
 import { followersOf, namesOf } from '../rules/peers';
 import {
   explainPromotion,
@@ -15,25 +14,36 @@ import {
   reserveTerm,
 } from '../rules/promotion';
 import { reportBackup, reportMaster } from '../rules/report';
-import { decideSchemaMove, hashSchemaSet } from '../../lib/protocol/schema-move';
 import { UNFIT_SCORE } from '../rules/score';
-import { MASTER_SCORE } from '../../lib/protocol/successor';
-import { writeConnection } from './client-connection';
-import { startCompanion } from './companion';
-import { convert } from './convert';
-import { forgetDamage } from './database-files';
-import { noteEvent } from './history';
-import { forDatabases, type Member } from './member';
-import { observeLocal } from './observe-local';
-import { publish } from './publish';
-import { control, restartOutdated, setListeners, withDatabase } from './server';
-import { endShutOut } from './shut-out';
-import { cancelFailedHandOver } from './steer';
-import { askAround, outdateSurveys, PATIENCE_MILLISECONDS, seemsMaster, type Surroundings } from './survey';
-import { takeStep } from './take-step';
-import { lacksVip, listenOnArrival } from './vip';
-import { noteVacancy } from './witness';
-import { writeNotes } from './write-notes';
+import { endShutOut, lacksVip, listenOnArrival } from './daemons/clients';
+import { startCompanion } from './daemons/companion';
+import { control, restartOutdated, setListeners, writeConnections, writeNotes } from './daemons/servers';
+import { forgetDamage } from './files/database-files';
+import { noteEvent } from './history/events';
+import { noteVacancy } from './history/incidents';
+import { forDatabases, type Member, whileLocked } from './member';
+import { observeLocal } from './observe/local';
+import {
+  askAround,
+  outdateSurveys,
+  PATIENCE_MILLISECONDS,
+  seemsMaster,
+  type Surroundings,
+} from './observe/survey';
+import { convert } from './steps/convert';
+import { publish } from './steps/publish';
+import { takeStep } from './steps/take-step';
+
+/** Part of promote, since the watcher may get no turn before the next demote. It never fails it. */
+async function cancelFailedHandOver(
+  { store, deadline, log }: Member,
+  { failedHandOver = [] }: Observed,
+): Promise<void> {
+  if (failedHandOver.length === 0) return;
+  await store
+    .deleteConstraints(failedHandOver, deadline)
+    .catch((error: unknown) => log.warn(`cannot call the hand-over off: ${messageOf(error)}`));
+}
 
 /** Returns once this member is parked on the best copy that there is. */
 async function catchUp(member: Member): Promise<{ observed: Observed; term: number }> {
@@ -52,7 +62,7 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
     if (step.kind === 'copy')
       await member.store.writeReport(reportBackup(observed, step).report, member.deadline);
     await takeStep(member, observed, step);
-    if (step.kind === 'wait') await sleep(50);
+    if (step.kind === 'wait') await member.clock.sleep(50);
     // Every hand-over begins by parking, which takes no time and changes no one else.
     if (step.kind !== 'park') surroundings = undefined;
   }
@@ -95,7 +105,7 @@ async function takeOver(
 
   endShutOut(member);
   // Only a salvage promotes a damaged copy.
-  member.spec.databases.forEach(forgetDamage);
+  member.spec.databases.forEach((database) => forgetDamage(member, database));
   // No one may write before the new term is in the data.
   await setListeners(member, listClosedForPromotion(observed), false);
   await forDatabases(member, 'all', (database) =>
@@ -103,8 +113,8 @@ async function takeOver(
   );
   const newTerm = {
     term,
-    tag: randomBytes(4).toString('hex'),
-    newHistory: `${store.alone ? LONE_HISTORY : ''}${randomBytes(8).toString('hex')}`,
+    tag: member.randomHex(4),
+    newHistory: `${store.alone ? LONE_HISTORY : ''}${member.randomHex(8)}`,
     schemaSets,
   };
   await writeNotes(member, databases, (database) => ({
@@ -113,11 +123,9 @@ async function takeOver(
     followers: namesOf(followersOf(peers)),
     companion: member.spec.companion && observed.installed.northd,
     conversionFailure,
-    since: Date.now(),
+    since: member.clock.now(),
   }));
-  await forDatabases(member, 'all', (database) =>
-    withDatabase(member, database, (session) => writeConnection(member, session, database)),
-  );
+  await writeConnections(member);
   await setListeners(member, listeners, true);
   const [local] = await Promise.all([observeLocal(member), startCompanion(member)]);
   const serving = { ...observed, ...local };
@@ -126,8 +134,8 @@ async function takeOver(
   return serving;
 }
 
-/** The caller holds the lock. It may tell Pacemaker at `onServing`, and is then still there when the VIP starts. */
-export async function promote(member: Member, onServing?: () => Promise<void>): Promise<void> {
+/** The watcher tells Pacemaker at `onServing`, and is then still there when the VIP starts. */
+export async function promoteLocked(member: Member, onServing?: () => Promise<void>): Promise<void> {
   if ((await seemsMaster(member)) && judgeHealth(await observeLocal(member)).state === 'master') return;
   outdateSurveys(member);
   member.store.expectWrite(member.deadline);
@@ -154,5 +162,8 @@ export async function promote(member: Member, onServing?: () => Promise<void>): 
       member.log.warn(`cannot tell the cluster yet: ${messageOf(error)}`),
     ),
   ]);
-  await callBackground(member, 'wake');
+  await member.processes.callWatcher('wake', member.deadline);
 }
+
+export const promote = (member: Member): Promise<void> =>
+  whileLocked(member, member.deadline, () => promoteLocked(member));

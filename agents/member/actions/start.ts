@@ -1,25 +1,18 @@
-import { moveDurably } from '../../lib/system/files';
-import { callBackground } from '../../ocf/background';
-import { Ocf, OcfError } from '../../ocf/exit-codes';
-import { findDamage } from '../../lib/ovsdb/damage';
-import { inspectDatabaseFile } from '../../lib/ovsdb/database-file';
 import type { DatabaseSpec } from '../../lib/protocol/spec';
-import { keepReadablePart, readPrevious, restorePrevious, shelve } from './database-files';
-import { noteEvent } from './history';
-import { readInstalledSchema } from './installed';
-import { forDatabases, type Member } from './member';
-import { observeLocal } from './observe-local';
-import { publish } from './publish';
-import { writeEmptyFile } from './replace-file';
-import { review } from './review';
-import { isServerRunning, startServer } from './server';
-import { noteSilence } from './silence';
-import { PATIENCE_MILLISECONDS, takeSurvey } from './survey';
-import { takeStep } from './take-step';
+import { Ocf, OcfError } from '../../ocf/exit-codes';
+import { isServerRunning, startServer, writeEmptyFile } from './daemons/servers';
+import { keepReadablePart, readPrevious, restorePrevious, shelve } from './files/database-files';
+import { noteEvent } from './history/events';
+import { forDatabases, type Member, whileLocked } from './member';
+import { observeLocal } from './observe/local';
+import { noteSilence } from './observe/silence';
+import { PATIENCE_MILLISECONDS, review, takeSurvey } from './observe/survey';
+import { publish } from './steps/publish';
+import { takeStep } from './steps/take-step';
 
 /** Never converts: a usable file is served on the schema that it has. */
 function prepareFile(member: Member, database: DatabaseSpec): void {
-  const state = inspectDatabaseFile(database.file, database.name);
+  const state = member.storage.inspect(database);
   if (state === 'usable') return;
   if (state === 'clustered') {
     throw new OcfError(
@@ -28,18 +21,22 @@ function prepareFile(member: Member, database: DatabaseSpec): void {
     );
   }
   if (state !== 'missing') {
-    const result = `kept ${shelve(database, 'set-aside', database.file, 'link')}`;
+    const result = `kept ${shelve(member, database, 'set-aside', database.file, 'link')}`;
     noteEvent(member, { who: 'agent', what: 'set-aside', why: `${database.file} was ${state}`, result });
   }
-  if (readPrevious(database)) restorePrevious(database);
-  else moveDurably(writeEmptyFile(database, readInstalledSchema(database).json), database.file);
+  if (readPrevious(member, database)) restorePrevious(member, database);
+  else
+    member.files.moveDurably(
+      writeEmptyFile(member, database, member.installed.readSchema(database)),
+      database.file,
+    );
 }
 
 /** Rule 7: whatever position such a file shows, it lacks the writes after the damage. */
 function checkRecords(member: Member, database: DatabaseSpec): void {
-  const readable = findDamage(database.file);
+  const readable = member.storage.findDamage(database.file);
   if (readable === undefined) return;
-  const result = `kept ${keepReadablePart(database, readable)}`;
+  const result = `kept ${keepReadablePart(member, database, readable)}`;
   noteEvent(member, {
     who: 'agent',
     what: 'set-aside',
@@ -68,15 +65,17 @@ async function offerCopy(member: Member): Promise<void> {
 
 /** Lands as a backup with its data untouched. Following the master is left to the watcher. */
 export async function start(member: Member): Promise<void> {
-  const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
-  const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
-  await forDatabases(member, down, async (database) => {
-    prepareFile(member, database);
-    checkRecords(member, database);
-    await startServer(member, database);
+  await whileLocked(member, member.deadline, async () => {
+    const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
+    const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
+    await forDatabases(member, down, async (database) => {
+      prepareFile(member, database);
+      checkRecords(member, database);
+      await startServer(member, database);
+    });
+    noteSilence(member, false);
+    // First, so that it listens by the time of the notification. It waits for the lock.
+    await member.processes.callWatcher('wake', member.deadline);
+    await offerCopy(member);
   });
-  noteSilence(member, false);
-  // First, so that it listens by the time of the notification. It waits for the lock.
-  await callBackground(member, 'wake');
-  await offerCopy(member);
 }

@@ -1,24 +1,19 @@
+import type { MemberSpec } from '../../lib/protocol/spec';
+import type { Deadline } from '../../lib/system/deadline';
 import { messageOf } from '../../lib/system/errors';
-import { flush } from '../../lib/system/files';
-import type { ActionContext } from '../../ocf/agent';
-import { killBackground } from '../../ocf/background';
-import { dropKeys } from './server-keys';
-import { openStore } from '../ports/store';
-import { endProcesses, findDaemons } from '../../lib/system/daemons';
+import type { Store } from '../ports/ports';
 import { reportStopped } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
-import type { MemberSpec } from '../../lib/protocol/spec';
-import { keepRecords } from './own-records';
-import { takeCharge } from './take-charge';
+import { keepRecords } from './files/own-records';
+import { type Host, seizeLock } from './member';
 
 const COURTESY_MILLISECONDS = 3000;
 
-async function withdraw(
-  { invocation, deadline }: ActionContext,
-  spec: MemberSpec | undefined,
-): Promise<void> {
-  const soon = deadline.within(COURTESY_MILLISECONDS);
-  const store = await openStore(invocation, soon);
+type OpenStore = (deadline: Deadline) => Promise<Store>;
+
+async function withdraw(host: Host, spec: MemberSpec | undefined, openStore: OpenStore): Promise<void> {
+  const soon = host.deadline.within(COURTESY_MILLISECONDS);
+  const store = await openStore(soon);
   // `pcs resource move` overrides a missing score, and would plan a promote before start has judged the copy.
   const [{ nodes, records, configured }] = await Promise.all([
     store.read(soon),
@@ -26,31 +21,31 @@ async function withdraw(
   ]);
   await store.writeReport(reportStopped(nodes.find(({ name }) => name === store.node)?.report), soon);
   // The watcher may not have seen the last demote's floor.
-  if (spec && configured) keepRecords({ invocation, spec }, records);
+  if (spec && configured) keepRecords({ ...host, spec }, records);
 }
 
 /** A failed stop gets the node fenced, so only a process that will not end fails it. */
-export async function stop(context: ActionContext, spec: MemberSpec | undefined): Promise<void> {
-  const { invocation, deadline, log } = context;
+export async function stop(host: Host, spec: MemberSpec | undefined, openStore: OpenStore): Promise<void> {
+  const { processes, files, deadline, log } = host;
   const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
-  const wasRunning = findDaemons(invocation.resource).length > 0;
+  const wasRunning = processes.list().length > 0;
   if (wasRunning) {
-    await takeCharge(context, deadline.within(2 * COURTESY_MILLISECONDS)).catch(
+    await seizeLock(host, deadline.within(2 * COURTESY_MILLISECONDS)).catch(
       warn('stopping without the lock'),
     );
     // First whatever could start a server again.
-    await killBackground(context);
-    await endProcesses(findDaemons(invocation.resource), deadline);
+    await processes.killWatcher(deadline);
+    await processes.end(processes.list(), deadline);
     try {
-      for (const { file } of spec?.databases ?? []) flush(file);
+      for (const { file } of spec?.databases ?? []) files.flush(file);
     } catch (error) {
       warn('cannot flush the databases')(error);
     }
   }
   try {
-    dropKeys(context);
+    processes.dropKeys();
   } catch (error) {
     warn('cannot delete the copies of the keys')(error);
   }
-  await withdraw(context, spec).catch(warn('cannot tell the cluster'));
+  await withdraw(host, spec, openStore).catch(warn('cannot tell the cluster'));
 }

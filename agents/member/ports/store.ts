@@ -1,10 +1,9 @@
+import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type * as z from 'zod/mini';
-import type { Floor } from '../../../schemas/floor';
-import { addEvents, History, type HistoryEvent } from '../../../schemas/history';
+import { addEvents, History } from '../../../schemas/history';
 import { LastSeen, seenKey } from '../../../schemas/installation';
-import { type Lagging, laggingKey } from '../../../schemas/lagging';
-import type { MemberReport } from '../../../schemas/member-report';
+import { laggingKey } from '../../../schemas/lagging';
 import {
   floorKey,
   historyKey,
@@ -13,16 +12,11 @@ import {
   scoreAttribute,
 } from '../../../schemas/names';
 import { formatRecord, valueOf } from '../../../schemas/record';
-import type { Deadline } from '../../lib/system/deadline';
-import type { Ruling } from '../../lib/protocol/arbiter';
-import type { Records } from '../../lib/protocol/rewind';
-import { UNFIT_SCORE } from '../rules/score';
-import type { Invocation } from '../../ocf/invocation';
-import { runTool, ToolError } from '../../lib/system/run-tool';
 import { isManagedOn } from '../../lib/cib/board';
 import { buildPatch, type Cib, findById } from '../../lib/cib/cib';
-import { type CibView, readCibView, type Steering } from '../../lib/cib/cib-view';
+import { readCibView } from '../../lib/cib/cib-view';
 import { enacting } from '../../lib/cib/claims';
+import { readFates } from '../../lib/cib/fates';
 import { guardByQuorum } from '../../lib/cib/quorum';
 import {
   readRecords,
@@ -32,37 +26,26 @@ import {
   templateMarkup,
 } from '../../lib/cib/records';
 import { type Markup, readXml, xpathText } from '../../lib/cib/xml';
+import type { Deadline } from '../../lib/system/deadline';
+import { readIfReadable } from '../../lib/system/files';
+import { runTool, ToolError } from '../../lib/system/run-tool';
+import type { Invocation } from '../../ocf/invocation';
+import { UNFIT_SCORE } from '../rules/score';
+import type { Store } from './ports';
 
-/** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */
-export interface Store {
-  node: string;
-  /** Run by hand, outside any cluster. */
-  alone: boolean;
-  read(deadline: Deadline): Promise<CibView>;
-  /** Undefined if the cluster does not have the resource. */
-  readRecords(deadline: Deadline): Promise<{ cib: Cib; records: Records } | undefined>;
-  writeReport(report: MemberReport, deadline: Deadline): Promise<void>;
-  writeScore(score: string, deadline: Deadline): Promise<void>;
-  clearReseed(deadline: Deadline): Promise<void>;
-  /** Pacemaker shows a degraded monitor for ever, and a cleanup would wipe real failures with it. */
-  clearDegraded(deadline: Deadline): Promise<void>;
-  deleteConstraints(ids: string[], deadline: Deadline): Promise<void>;
-  /** Whether Pacemaker would act on a failure of this member. */
-  isManaged(deadline: Deadline): Promise<boolean>;
-  /** Has Pacemaker recover this member, as after a failed monitor. */
-  reportFailure(deadline: Deadline): Promise<void>;
-  /** Asks for quorum now, beside other work, for a write that follows at once. */
-  expectWrite(deadline: Deadline): void;
-  /** These throw without quorum. This one waits for a message to go round Corosync's ring, which a partition holds up. */
-  confirmQuorum(deadline: Deadline): Promise<void>;
-  writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
-  addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;
-  writeFloor(floor: Floor, deadline: Deadline): Promise<void>;
-  writeLagging(lagging: Lagging, deadline: Deadline): Promise<void>;
-  /** These also throw, with nothing changed, if the CIB is no longer the one that was `seen`. */
-  replaceRecords(seen: Cib, records: Records, deadline: Deadline): Promise<void>;
-  enact(seen: Steering, ruling: Ruling, deadline: Deadline): Promise<void>;
-}
+/** Pacemaker writes it after each change to the configuration. */
+const CIB_FILE = '/var/lib/pacemaker/cib/cib.xml';
+
+const readersOf = (resource: string): Pick<Store, 'savedAt' | 'readSaved' | 'readFates'> => ({
+  savedAt: () => statSync(CIB_FILE, { throwIfNoEntry: false })?.mtimeMs,
+  readSaved() {
+    const text = readIfReadable(CIB_FILE);
+    if (text === undefined) return undefined;
+    const cib = { text, root: readXml(text, CIB_FILE) };
+    return { configured: findById(cib, resource) !== undefined, records: readRecords(cib, resource) };
+  },
+  readFates: async (deadline) => readFates(await runTool('crm_mon', ['--output-as=xml'], deadline)),
+});
 
 const queryCib = async (deadline: Deadline): Promise<Cib> => {
   const text = await runTool('cibadmin', ['--query'], deadline);
@@ -106,6 +89,7 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
     await runTool('cibadmin', ['--patch', '--xml-pipe'], deadline, { input: buildPatch(seen, changes).xml });
   };
   return {
+    ...readersOf(resource),
     node,
     alone: false,
     async readRecords(deadline) {
@@ -165,9 +149,10 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
 }
 
 /** Where no cluster has the resource, as under ocf-tester, the member is a cluster of one and there is no one to tell. */
-function loneStore(node: string): Store {
+function loneStore(resource: string, node: string): Store {
   const nothing = (): Promise<void> => Promise.resolve();
   return {
+    ...readersOf(resource),
     node,
     alone: true,
     read: () => Promise.resolve({ configured: false, records: {}, nodes: [{ name: node, eligible: true }] }),
@@ -194,9 +179,9 @@ export async function openStore({ resource, node, guest }: Invocation, deadline:
   if (node !== undefined) return pacemakerStore(resource, node, guest);
   try {
     const store = pacemakerStore(resource, (await runTool('crm_node', ['--name'], deadline)).trim());
-    return (await store.read(deadline)).configured ? store : loneStore(store.node);
+    return (await store.read(deadline)).configured ? store : loneStore(resource, store.node);
   } catch (error) {
-    if (error instanceof ToolError) return loneStore(hostname());
+    if (error instanceof ToolError) return loneStore(resource, hostname());
     throw error;
   }
 }

@@ -161,3 +161,8 @@ export function reportStopped(last: MemberReport | undefined): MemberReport {
     problems: [],
   };
 }
+
+/** The version on the first line of an OVS program's --version. */
+export function parseVersion(text: string): string | undefined {
+  return /^.* (\d\S*)/.exec(text)?.[1];
+}

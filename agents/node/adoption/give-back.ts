@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { runFile } from '../../lib/system/run-folder';
 import { OWN_KEY, SEEN_KEY, TUNED_KEY } from '../../lib/ovsdb/decide/connection-rows';
-import { forDatabases, lockFile, type Member } from '../../member/actions/member';
-import { agentSocket, control } from '../../member/actions/server';
+import { control } from '../../member/actions/daemons/servers';
+import { forDatabases, type Member } from '../../member/actions/member';
+import { agentSocket } from '../../member/ports/remotes';
 import { withSession } from '../../lib/ovsdb/json-rpc';
 import { type Operation, transact } from '../../lib/ovsdb/transact';
 import { POSITION_KEY } from '../../../schemas/position';
@@ -33,5 +34,5 @@ export async function giveBack(member: Member): Promise<void> {
     );
     await control(member, database, (server) => server.setRemotes([`punix:${agentSocket(database)}`], false));
   });
-  rmSync(dirname(lockFile(member)), { recursive: true, force: true });
+  rmSync(runFile(member, ''), { recursive: true, force: true });
 }

@@ -1,5 +1,7 @@
+import { control } from '../../member/actions/daemons/servers';
 import type { Member } from '../../member/actions/member';
-import { control, remoteFor, writeHelperFile } from '../../member/actions/server';
+import { remoteFor } from '../../member/ports/remotes';
+import { writeHelperFile } from '../../member/ports/servers';
 import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { NOWHERE } from '../../lib/ovsdb/control';
 import { HELPER_NAME, HELPER_TABLES } from '../../lib/ovsdb/helper-database';

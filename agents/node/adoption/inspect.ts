@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../lib/system/errors';
-import { observeDisk } from '../../member/actions/disk';
-import { identifyInstalledSchema } from '../../member/actions/installed';
+import { control } from '../../member/actions/daemons/servers';
 import { forDatabases, type Member } from '../../member/actions/member';
-import { findPeerAddress } from '../../member/actions/peer-address';
-import { control } from '../../member/actions/server';
+import { observeDisk } from '../../member/ports/files';
+import { identifyInstalledSchema } from '../../member/ports/installed';
+import { findPeerAddress } from '../../member/ports/network';
 import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { inspectDatabaseFile } from '../../lib/ovsdb/database-file';
 import { ConnectionError, type JsonRpc, withSession } from '../../lib/ovsdb/json-rpc';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { flush } from '../../lib/system/files';
+import { park } from '../../member/actions/daemons/servers';
 import { forDatabases, type Member } from '../../member/actions/member';
-import { park } from '../../member/actions/server';
 import { ConnectionError } from '../../lib/ovsdb/json-rpc';
 import { endProcesses, findDaemons } from '../../lib/system/daemons';
 import { adoptDaemons } from './stock-daemons';

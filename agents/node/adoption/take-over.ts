@@ -1,12 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { writeConnection } from '../../member/actions/client-connection';
-import { startCompanion } from '../../member/actions/companion';
-import { parseVersion } from '../../member/actions/installed';
+import { startCompanion } from '../../member/actions/daemons/companion';
+import { control, setListeners, writeConnections, writeNotes } from '../../member/actions/daemons/servers';
 import { forDatabases, type Member } from '../../member/actions/member';
-import { observeLocal } from '../../member/actions/observe-local';
-import { agentSocket, control, setListeners, withDatabase } from '../../member/actions/server';
-import { writeNotes } from '../../member/actions/write-notes';
+import { observeLocal } from '../../member/actions/observe/local';
+import { agentSocket } from '../../member/ports/remotes';
+import { parseVersion } from '../../member/rules/report';
 import { judgeHealth } from '../../lib/protocol/health';
 import type { Local } from '../../lib/protocol/observed';
 import { positionOf } from '../../lib/protocol/positions';
@@ -60,9 +58,7 @@ export async function takeOver(member: Member): Promise<Omit<NodeAnswer, 'format
     await removeHelper(member, database);
     await addHelper(member, database);
   });
-  await forDatabases(member, 'all', (database) =>
-    withDatabase(member, database, (session) => writeConnection(member, session, database)),
-  );
+  await writeConnections(member);
   await setListeners(member, ['local', 'clients'], true);
   await forDatabases(member, 'all', (database) => closeStaticListeners(member, database));
   await startCompanion(member);
@@ -72,8 +68,8 @@ export async function takeOver(member: Member): Promise<Omit<NodeAnswer, 'format
   const { floor } = await member.store.read(member.deadline);
   const newTerm = {
     term: Math.max(floor?.term ?? 1, ...databases.map(({ copy }) => (positionOf(copy)?.term ?? 0) + 1)),
-    tag: randomBytes(4).toString('hex'),
-    newHistory: randomBytes(8).toString('hex'),
+    tag: member.randomHex(4),
+    newHistory: member.randomHex(8),
     schemaSets: [hashSchemaSet(databases, 'live')],
   };
   const companion = await askCompanionVersion(member, local);

@@ -1,6 +1,6 @@
 import { Deadline } from '../../lib/system/deadline';
-import { type Member, openMember } from '../../member/actions/member';
-import { takeCharge } from '../../member/actions/take-charge';
+import { type Member, seizeLock } from '../../member/actions/member';
+import { openMember } from '../../member/open-member';
 import { killBackground } from '../../ocf/background';
 import { readInvocation } from '../../ocf/invocation';
 import { openLog } from '../../lib/system/log';
@@ -49,7 +49,7 @@ export async function takeAdoptionStep(
 
   // Before the lock, which may cost the member its watcher, and again under it: the wait may have been long.
   await requireTurn(step.token);
-  await takeCharge(member, member.deadline);
+  await seizeLock(member, member.deadline);
   await requireTurn(step.token);
   await killBackground(member);
   member.log.info(`adoption: ${step.kind}`);

@@ -1,6 +1,6 @@
 import type { OvsdbSetParameters } from '../../../schemas/ovsdb-set-parameters';
-import { openMember } from '../../member/actions/member';
 import { memberAgent } from '../../member/member-agent';
+import { openMember } from '../../member/open-member';
 import type { MemberSpec } from '../../lib/protocol/spec';
 import type { ActionContext, Agent } from '../../ocf/agent';
 import { readInvocation } from '../../ocf/invocation';

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
 import { codeOf, messageOf } from '../../lib/system/errors';
-import { readInstalledSchema } from '../../member/actions/installed';
+import { readInstalledSchema } from '../../member/ports/installed';
 import { type DatabaseSpec, type MemberSpec, positionColumnOf } from '../../lib/protocol/spec';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { inspectDatabaseFile } from '../../lib/ovsdb/database-file';

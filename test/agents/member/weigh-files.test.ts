@@ -3,7 +3,7 @@ import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { readFork, weighFile } from '../../../agents/member/actions/weigh-files';
+import { readFork, weighFile } from '../../../agents/member/ports/weigh-files';
 import { withControl } from '../../../agents/lib/ovsdb/control';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../../agents/lib/ovsdb/json-rpc';

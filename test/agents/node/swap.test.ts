@@ -6,7 +6,8 @@ import {
   keepAsPrevious,
   markConverting,
   readPrevious,
-} from '../../../agents/member/actions/database-files';
+} from '../../../agents/member/actions/files/database-files';
+import { SYSTEM } from '../../../agents/member/open-member';
 import type { MemberSpec } from '../../../agents/lib/protocol/spec';
 import { moveDurably } from '../../../agents/lib/system/files';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
@@ -48,8 +49,8 @@ test('what is replaced is set aside unless it is empty, and an undo brings it ba
 test('a conversion that was cut short leaves nothing that the agent would go back to', async () => {
   const { spec, current, shelved } = prepare({ a: 'old' });
   const database = spec.databases[0]!;
-  markConverting(spec, true);
-  keepAsPrevious(database, { kind: 'unplaced', hasContent: true });
+  markConverting(SYSTEM, spec, true);
+  keepAsPrevious(SYSTEM, database, { kind: 'unplaced', hasContent: true });
   writeFileSync(`${database.file}.next`, 'converted');
   moveDurably(`${database.file}.next`, database.file);
 
@@ -57,7 +58,7 @@ test('a conversion that was cut short leaves nothing that the agent would go bac
   await swap.setAside();
   swap.place();
   expect([current(), shelved()]).toEqual([['restored'], ['converted', 'old']]);
-  expect([readPrevious(database), isConverting(spec)]).toEqual([undefined, false]);
+  expect([readPrevious(SYSTEM, database), isConverting(SYSTEM, spec)]).toEqual([undefined, false]);
   swap.undo();
   expect(current()).toEqual(['old']);
 });

@@ -2,7 +2,8 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isConverting, markConverting, shelve } from '../../../../agents/member/actions/database-files';
+import { isConverting, markConverting, shelve } from '../../../../agents/member/actions/files/database-files';
+import { SYSTEM } from '../../../../agents/member/open-member';
 import { specifyOvn } from '../../../../agents/profiles/ovndb-servers/spec';
 import { specifySet } from '../../../../agents/profiles/ovsdb-set/spec';
 import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
@@ -50,11 +51,11 @@ test('resources in one folder do not take a conversion of another for their own'
     specify({ ...IC_PARAMETERS, files: `${folder}/a.db,${folder}/b.db` }),
   ];
   for (const spec of specs) {
-    markConverting(spec, true);
-    for (const other of specs.filter((each) => each !== spec)) markConverting(other, false);
-    expect(specs.map(isConverting)).toEqual(specs.map((each) => each === spec));
-    markConverting({ ...spec, databases: spec.databases.toReversed() }, false);
-    expect(isConverting(spec)).toBe(false);
+    markConverting(SYSTEM, spec, true);
+    for (const other of specs.filter((each) => each !== spec)) markConverting(SYSTEM, other, false);
+    expect(specs.map((each) => isConverting(SYSTEM, each))).toEqual(specs.map((each) => each === spec));
+    markConverting(SYSTEM, { ...spec, databases: spec.databases.toReversed() }, false);
+    expect(isConverting(SYSTEM, spec)).toBe(false);
   }
 });
 
@@ -64,7 +65,7 @@ test("a database's shelved files do not push out those of one whose name ends al
   vi.useFakeTimers();
   for (const database of [long!, ...Array(7).fill(short)]) {
     writeFileSync(database.file, '');
-    shelve(database, 'before-conversion', database.file, 'copy');
+    shelve(SYSTEM, database, 'before-conversion', database.file, 'copy');
     vi.advanceTimersByTime(1000);
   }
   const kept = readdirSync(join(folder, 'baton/before-conversion')).map((name) => name.replace(/^.*?-/, ''));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readConnectionRow } from '../../../../../agents/member/actions/client-connection';
+import { readConnectionRow } from '../../../../../agents/member/ports/client-connection';
 import { explainConflict, planConnectionRows } from '../../../../../agents/lib/ovsdb/decide/connection-rows';
 import type { Row } from '../../../../../agents/lib/ovsdb/transact';
 

@@ -1,0 +1,103 @@
+import { basename, dirname, join } from 'node:path';
+import type { Copy } from '../../../../schemas/copy';
+import { Promotions, type Suspect, SuspectLabel } from '../../../../schemas/lost-writes';
+import { readRecord, valueOf } from '../../../../schemas/record';
+import type { Database } from '../../../lib/protocol/observed';
+import { positionOf } from '../../../lib/protocol/positions';
+import type { DatabaseSpec } from '../../../lib/protocol/spec';
+import type { FileHost } from '../member';
+
+// A suspect is a set-aside file that may hold lost writes. Its label counts only while the file is there, so
+// deleting the file dismisses it.
+
+/** The next ones show as these are dismissed. */
+const MOST_REPORTED = 10;
+
+/** Stands for a label that cannot be read, whose file may hold anything. */
+const UNREADABLE: SuspectLabel = {
+  format: 1,
+  holds: 'unknown',
+  rows: {},
+  copy: { kind: 'unplaced', hasContent: true },
+  wasMaster: false,
+  hadFork: true,
+};
+
+export interface Labelled {
+  stamp: string;
+  file: string;
+  label: SuspectLabel;
+}
+
+const labelFolder = ({ file }: DatabaseSpec): string =>
+  join(dirname(file), 'baton', `${basename(file)}.suspects`);
+const promotionsFile = ({ file }: DatabaseSpec): string =>
+  join(dirname(file), 'baton', `${basename(file)}.promotions.json`);
+
+export const setAsideFile = ({ file }: DatabaseSpec, stamp: string): string =>
+  join(dirname(file), 'baton', 'set-aside', `${stamp}-${basename(file)}`);
+
+function listStamps(host: FileHost, database: DatabaseSpec): string[] {
+  const names = host.files.exists(labelFolder(database)) ? host.files.list(labelFolder(database)) : [];
+  return names.filter((name) => /^[\dT.]+Z$/.test(name)).sort();
+}
+
+/** The oldest first. */
+export function listSuspects(host: FileHost, database: DatabaseSpec): Labelled[] {
+  return listStamps(host, database).flatMap((stamp) => {
+    const file = setAsideFile(database, stamp);
+    if (!host.files.exists(file)) return [];
+    const label = valueOf(readRecord(SuspectLabel, host.files.read(join(labelFolder(database), stamp))));
+    return { stamp, file, label: label ?? UNREADABLE };
+  });
+}
+
+export const tagOf = ({ stamp, label }: Labelled): string => positionOf(label.copy)?.tag ?? stamp;
+
+export function writeLabel(host: FileHost, database: DatabaseSpec, stamp: string, label: SuspectLabel): void {
+  host.files.makeFolder(labelFolder(database));
+  host.files.writeDurably(join(labelFolder(database), stamp), JSON.stringify(label));
+}
+
+/** Comes before the file is set aside, so that none is ever there without it. The caller holds the lock. */
+export function labelSuspect(
+  host: FileHost,
+  database: DatabaseSpec,
+  stamp: string,
+  copy: Copy,
+  holds: SuspectLabel['holds'] = 'pending',
+): void {
+  for (const old of listStamps(host, database))
+    if (!host.files.exists(setAsideFile(database, old))) host.files.remove(join(labelFolder(database), old));
+  const led = readPromotions(host, database)?.led;
+  const wasMaster = led !== undefined && led === positionOf(copy)?.tag;
+  writeLabel(host, database, stamp, { format: 1, holds, rows: {}, copy, wasMaster, hadFork: false });
+}
+
+/** Without them, files are kept that could have gone, and no worse. */
+export const readPromotions = (host: FileHost, database: DatabaseSpec): Promotions | undefined =>
+  valueOf(readRecord(Promotions, host.files.read(promotionsFile(database))));
+
+export function writePromotions(host: FileHost, database: DatabaseSpec, promotions: Promotions): void {
+  host.files.makeFolder(dirname(promotionsFile(database)));
+  host.files.writeDurably(promotionsFile(database), JSON.stringify(promotions));
+}
+
+export function observeSuspects(
+  host: FileHost,
+  database: DatabaseSpec,
+): Pick<Database, 'forks' | 'suspects'> {
+  const forks = readPromotions(host, database)?.forks ?? [];
+  const suspects = listSuspects(host, database)
+    .slice(-MOST_REPORTED)
+    .map((each): Suspect => ({
+      stamp: each.stamp,
+      tag: tagOf(each),
+      holds: each.label.holds,
+      rows: each.label.rows,
+    }));
+  return {
+    forks: forks.length > 0 ? forks : undefined,
+    suspects: suspects.length > 0 ? suspects : undefined,
+  };
+}

@@ -1,0 +1,58 @@
+import { readRecord, valueOf } from '../../../../schemas/record';
+import type { Observed } from '../../../lib/protocol/observed';
+import { messageOf } from '../../../lib/system/errors';
+import { runFile } from '../../../lib/system/run-folder';
+import { describeVacancy, findIncidents, listGone, Memory, NOTHING_SEEN } from '../../rules/incidents';
+import { findMaster } from '../../rules/peers';
+import type { Member } from '../member';
+import type { Survey } from '../observe/survey';
+import { noteEvent } from './events';
+
+// The history is worth no failure and no wait, so nothing here throws.
+
+const PATIENCE_MILLISECONDS = 2000;
+
+const memoryFile = (member: Member): string => runFile(member, 'witnessed');
+const heardFile = (member: Member): string => runFile(member, 'master-heard');
+
+const complain = ({ log }: Member, error: unknown): void =>
+  log.warn(`the history may lack an event: ${messageOf(error)}`);
+
+const recall = (member: Member): Memory =>
+  valueOf(readRecord(Memory, member.files.read(memoryFile(member)))) ?? NOTHING_SEEN;
+
+/** It may be this member, which then asks no one. */
+const hearsMaster = ({ asked, surroundings }: Survey): boolean =>
+  !asked || findMaster({ ...surroundings, databases: [] }) !== undefined;
+
+/** Notes what has become of the other members since the watcher's last survey. This one was begun at `time`. */
+export async function noteIncidents(member: Member, survey: Survey, time: number): Promise<void> {
+  const { surroundings } = survey;
+  try {
+    if (hearsMaster(survey)) member.files.write(heardFile(member), String(time));
+    const asks = listGone(recall(member), surroundings).length > 0;
+    const fates = asks
+      ? await member.store.readFates(member.deadline.within(PATIENCE_MILLISECONDS))
+      : { lost: [], fencings: [] };
+    // Recalled anew, since a monitor and the watcher's own look may both be here.
+    const { memory, events } = findIncidents(recall(member), surroundings, fates, time);
+    member.files.write(memoryFile(member), JSON.stringify(memory));
+    for (const event of events) noteEvent(member, event);
+  } catch (error) {
+    complain(member, error);
+  }
+}
+
+/** `observed` is from before the promotion that has just ended the vacancy. */
+export function noteVacancy(member: Member, observed: Observed): void {
+  try {
+    const event = describeVacancy(
+      observed,
+      Number(member.files.read(heardFile(member))) || undefined,
+      member.clock.now(),
+    );
+    if (event) noteEvent(member, event);
+  } catch (error) {
+    complain(member, error);
+  }
+}

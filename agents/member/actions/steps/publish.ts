@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Observed } from '../../../lib/protocol/observed';
+import type { Standing } from '../../rules/report';
+import type { Member } from '../member';
+import { outdateSurveys } from '../observe/survey';
+
+/** Which parts differ from what the CIB has. */
+export function findNews(
+  { report, score }: Standing,
+  published: Observed['published'] | undefined,
+): Record<keyof Standing, boolean> {
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+  return {
+    report: !isDeepStrictEqual(plain(report), plain(published?.report)),
+    score: score !== published?.score,
+  };
+}
+
+/**
+ * Writes what differs from `published`, or everything if that is left out, and says whether it wrote.
+ * Every write interrupts Pacemaker's transition, so an unchanged member writes nothing.
+ */
+export async function publish(
+  member: Member,
+  { report, score }: Standing,
+  published?: Observed['published'],
+): Promise<boolean> {
+  const { spec, store, deadline, log } = member;
+  const { report: newReport, score: newScore } = findNews({ report, score }, published);
+  if (newReport || newScore) outdateSurveys(member);
+  // Status sends an operator to the log, which is to show when each problem began.
+  for (const { code, why } of report.problems)
+    if (!published?.report?.problems.some((known) => known.why === why)) log.info(`${code}: ${why}`);
+  // Replication never flushes, and the master raises the floor on the word of this report.
+  if (newReport)
+    for (const { file } of spec.databases.filter((each) => member.files.exists(each.file)))
+      member.files.flush(file);
+  await Promise.all([
+    newReport && store.writeReport(report, deadline),
+    newScore && store.writeScore(score, deadline),
+  ]);
+  return newReport || newScore;
+}

@@ -1,0 +1,184 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Position } from '../../../../schemas/position';
+import type { Peer } from '../../../lib/protocol/observed';
+import { sameTerm } from '../../../lib/protocol/positions';
+import type { DatabaseSpec } from '../../../lib/protocol/spec';
+import type { Deadline } from '../../../lib/system/deadline';
+import { type Connection, normalizeAddress } from '../../../lib/system/sockets';
+import type { Session } from '../../ports/ports';
+import {
+  type Arrears,
+  countArrears,
+  LAGGING_ROUNDS,
+  listLagging,
+  listWatched,
+  type Stream,
+} from '../../rules/lag';
+import { isRunning } from '../../rules/peers';
+import type { Member } from '../member';
+import { peerEndpoint } from '../observe/peers';
+import { type LastSurvey, PATIENCE_MILLISECONDS, takeSurvey } from '../observe/survey';
+import { type Duty, oneAtATime } from './patrol';
+
+// Rule 6: see rules/lag.ts. A write has reached a backup once this kernel has delivered the stream, and the backup's
+// server has answered since. While no one writes, nothing is asked.
+
+/** A busy server's kernel queues only ten connections, so a slow answer is waited for. */
+const ANSWER_MILLISECONDS = 5000;
+const CONNECT_MILLISECONDS = 1000;
+const WRITE_MILLISECONDS = 10_000;
+const SURVEY_MILLISECONDS = 1000;
+
+/** Who has what is written to one database. */
+class Feed {
+  arrears: Arrears;
+  /** The members whose server answered in the last round. */
+  heard: string[] = [];
+  private stamp: string | undefined;
+  private readonly answered = new Set<string>();
+  private readonly asking = new Set<string>();
+  private readonly sessions = new Map<string, Promise<Session>>();
+  /** Of the connections to the peer listener, when they were last read. */
+  private ends = new Set<string>();
+
+  constructor(
+    member: Member,
+    private readonly database: DatabaseSpec,
+    named: string[],
+  ) {
+    this.stamp = member.files.stamp(database.file);
+    this.arrears = Object.fromEntries(named.map((node) => [node, LAGGING_ROUNDS]));
+  }
+
+  async round(
+    member: Member,
+    { peers, at }: { peers: Peer[]; at: Position },
+    watched: Peer[],
+    connections: () => Promise<Connection[]>,
+  ): Promise<void> {
+    const { database } = this;
+    const stamp = member.files.stamp(database.file);
+    const wrote = stamp !== this.stamp;
+    this.stamp = stamp;
+    this.heard = [...this.answered];
+    this.answered.clear();
+    const isOwed = Object.keys(this.arrears).length > 0;
+    this.arrears = countArrears(this.arrears, watched, peers, {
+      wrote,
+      alive: isOwed && member.processes.find(database.key, database.pidfile) !== undefined,
+      streams: this.heard.length > 0 ? this.findStreams(await connections()) : [],
+      answered: this.heard,
+    });
+    // A relay is asked for as long as its follower is.
+    const owed = watched.filter((peer) => peer.node in this.arrears && isRunning(peer));
+    const isNeeded = (peer: Peer): boolean =>
+      owed.includes(peer) || owed.some(({ report }) => report?.relayed);
+    for (const peer of watched.filter(isRunning).filter(isNeeded)) this.ask(member, peer, at);
+  }
+
+  close(): void {
+    for (const node of this.sessions.keys()) this.hangUp(node);
+  }
+
+  /** An agent's questions come and go within a round. */
+  private findStreams(all: Connection[]): Stream[] {
+    const endOf = ({ remote, remotePort }: Connection): string => `${remote} ${remotePort}`;
+    const [before, now] = [this.ends, all.filter(({ port }) => port === this.database.peerPort)];
+    this.ends = new Set(now.map(endOf));
+    return now
+      .filter((each) => before.has(endOf(each)))
+      .map(({ remote, stalled }) => ({ from: remote, stalled }));
+  }
+
+  private ask(member: Member, peer: Peer, at: Position): void {
+    const { node } = peer;
+    if (this.asking.has(node)) return;
+    this.asking.add(node);
+    const open = async (): Promise<Session> =>
+      member.network.connect(
+        peerEndpoint(peer, this.database),
+        this.database,
+        member.clock.after(CONNECT_MILLISECONDS),
+      );
+    const session = this.sessions.get(node) ?? open();
+    this.sessions.set(node, session);
+    void session
+      .then((opened) => opened.isInTerm(at, member.clock.after(ANSWER_MILLISECONDS)))
+      .then(
+        (isCurrent) => isCurrent && this.answered.add(node),
+        () => this.hangUp(node),
+      )
+      .finally(() => this.asking.delete(node));
+  }
+
+  private hangUp(node: string): void {
+    this.sessions.get(node)?.then(
+      (session) => session.close(),
+      () => undefined,
+    );
+    this.sessions.delete(node);
+  }
+}
+
+const withPlainAddress = (peer: Peer): Peer =>
+  peer.report?.address === undefined
+    ? peer
+    : { ...peer, report: { ...peer.report, address: normalizeAddress(peer.report.address) } };
+
+/** What the CIB has from this member, for its present term. */
+const listNamed = ({ lagging, at }: LastSurvey): string[] =>
+  (sameTerm(lagging?.at, at) && lagging?.nodes) || [];
+
+/** Names in the CIB, within two seconds, the members that this one's writes no longer reach. */
+export function guardAgainstLag(): Duty {
+  let term: { at: Position; master: boolean; feeds: Feed[] } | undefined;
+  /** What was last written, until a survey has had the time to show it. */
+  let written: { nodes: string[]; fresh: Deadline } | undefined;
+  const write = oneAtATime('name the members that lag');
+  const resurvey = oneAtATime('look at the cluster', SURVEY_MILLISECONDS);
+  const close = (): void => {
+    term?.feeds.forEach((feed) => feed.close());
+    term = written = undefined;
+  };
+
+  return {
+    close,
+    async round({ member, survey }) {
+      const { at, master } = survey;
+      if (!sameTerm(term?.at, at) || term?.master !== master) close();
+      const peers = survey.peers.map(withPlainAddress);
+      const named = written && !written.fresh.passed ? written.nodes : listNamed(survey);
+      const watched = listWatched(member.store.node, master, peers, named);
+      if (!at || (watched.length === 0 && named.length === 0)) {
+        close();
+        return;
+      }
+
+      const { feeds } = (term ??= {
+        at,
+        master,
+        feeds: member.spec.databases.map((database) => new Feed(member, database, named)),
+      });
+      const ports = member.spec.databases.map(({ peerPort }) => peerPort);
+      let read: Promise<Connection[]> | undefined;
+      const connections = (): Promise<Connection[]> =>
+        (read ??= member.network.listConnections([survey.address ?? member.spec.vip], ports));
+      await Promise.all(feeds.map((feed) => feed.round(member, { peers, at }, watched, connections)));
+      const nodes = listLagging(feeds.map(({ arrears }) => arrears));
+      if (!isDeepStrictEqual(nodes, named)) {
+        write(member, async () => {
+          member.log.info(`the members that lag behind this one: ${nodes.join(', ') || 'none'}`);
+          await member.store.writeLagging(
+            { format: 1, nodes, at, master },
+            member.clock.after(WRITE_MILLISECONDS),
+          );
+          written = { nodes, fresh: member.clock.after(PATIENCE_MILLISECONDS) };
+          await takeSurvey(member, SURVEY_MILLISECONDS);
+        });
+      }
+      // Only its report tells that it follows a relay, or another one.
+      if (feeds.some(({ heard }) => heard.some((node) => nodes.includes(node))))
+        resurvey(member, () => takeSurvey(member, SURVEY_MILLISECONDS));
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { normalizeAddress } from '../../../lib/system/sockets';
+import { isCutOff } from '../../rules/cut-off';
+import { endShutOut, isShutOut, shutClientsOut } from '../daemons/clients';
+import type { Member } from '../member';
+import { type Duty, oneAtATime, type Round, ROUND_MILLISECONDS } from './patrol';
+
+// Rule 9: a cut-off master takes few writes. It knocks at the other nodes' client port, on which no backup listens,
+// so that their kernels answer however loaded they are. Silence is counted in knocks and not in time, so that
+// this process's own delays count for nothing.
+
+/** After so many unanswered knocks Corosync is asked, and without its word the clients are shut out. */
+const MISSED = { doubt: 2, shut: 4 };
+const CONFIRM_MILLISECONDS = 10_000;
+
+async function isStillMaster({ store, deadline }: Member): Promise<boolean> {
+  const soon = deadline.within(CONFIRM_MILLISECONDS);
+  // Twice: the first may be let through by a new ring, of whose lost quorum Pacemaker has yet to hear.
+  await store.confirmQuorum(soon);
+  await store.confirmQuorum(soon);
+  const { nodes } = await store.read(soon);
+  return nodes.every(({ name, report }) => name === store.node || report?.role !== 'master');
+}
+
+/** `wake` has the watcher open the listeners again, under the lock. */
+export function guardQuorum(wake: () => void): Duty {
+  /** By node: the knocks since its last answer. */
+  const missed = new Map<string, number>();
+  /** Those that have answered one. The others are behind a firewall. */
+  const reachable = new Set<string>();
+  /** Of nodes that have reported none. Each name is looked up once, since a resolver may hang with the network. */
+  const addresses = new Map<string, Promise<string | undefined>>();
+  const [confirming, shutting] = [oneAtATime('confirm the quorum'), oneAtATime('shut the clients out')];
+
+  async function confirm(member: Member): Promise<void> {
+    if (!(await isStillMaster(member).catch(() => false))) return member.clock.sleep(2 * ROUND_MILLISECONDS);
+    for (const [node, count] of missed) if (count >= MISSED.doubt) missed.delete(node);
+    if (!isShutOut(member)) return;
+    member.log.info('this is still the master, and has quorum: letting clients in');
+    endShutOut(member);
+    wake();
+  }
+
+  /** Their streams tell instead, once there is a write to send. A node that has none shares the fate of those that have. */
+  async function judgeFirewalled({ member, survey: { peers, address } }: Round): Promise<void> {
+    const firewalled = peers.filter(({ node, votes }) => votes && !reachable.has(node));
+    if (firewalled.length === 0) return;
+    const ports = member.spec.databases.map(({ peerPort }) => peerPort);
+    const connections = await member.network.listConnections([address ?? member.spec.vip], ports);
+    const isResendingTo = (host: string | undefined): boolean =>
+      connections.some(({ remote, resending }) => resending && (host === undefined || remote === host));
+    for (const { node, report } of firewalled.filter(({ node }) => !reachable.has(node))) {
+      const host = report?.source === member.store.node ? report.address : undefined;
+      if (!isResendingTo(host && normalizeAddress(host))) missed.delete(node);
+      else if (!missed.has(node)) missed.set(node, MISSED.doubt);
+    }
+  }
+
+  async function round(present: Round): Promise<void> {
+    const {
+      member: now,
+      survey: { master, peers },
+    } = present;
+    if (!master || peers.length < 2) {
+      missed.clear();
+      return;
+    }
+    await judgeFirewalled(present);
+    const isSilent = (node: string, knocks: number): boolean => (missed.get(node) ?? 0) >= knocks;
+    const isCutOffFor = (knocks: number): boolean =>
+      isCutOff(peers.map(({ node, votes = false }) => ({ votes, silent: isSilent(node, knocks) })));
+
+    if (isCutOffFor(MISSED.shut) && !isShutOut(now)) {
+      const silent = peers.flatMap(({ node }) => (isSilent(node, MISSED.shut) ? node : []));
+      shutting(now, () => shutClientsOut(now, silent));
+    }
+    if (isCutOffFor(MISSED.doubt) || isShutOut(now)) confirming(now, () => confirm(now));
+    for (const { node, report } of peers.filter(({ votes }) => votes)) {
+      const count = missed.get(node);
+      if (count !== undefined) missed.set(node, count + 1);
+      if (report?.address !== undefined) addresses.set(node, Promise.resolve(report.address));
+      else if (!addresses.has(node)) addresses.set(node, now.network.resolveName(node));
+      void addresses.get(node)?.then((host) => {
+        if (host !== undefined)
+          now.network.knock(
+            host,
+            now.spec.databases[0]?.clientPort ?? 0,
+            MISSED.shut * ROUND_MILLISECONDS,
+            () => {
+              missed.set(node, 0);
+              reachable.add(node);
+            },
+          );
+      });
+    }
+  }
+
+  return { round };
+}

@@ -1,0 +1,96 @@
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { findDamage } from '../../lib/ovsdb/damage';
+import { formatDatabaseFile, inspectDatabaseFile } from '../../lib/ovsdb/database-file';
+import type { Disk } from '../../lib/protocol/observed';
+import type { MemberSpec } from '../../lib/protocol/spec';
+import { codeOf } from '../../lib/system/errors';
+import { flush, moveDurably, readIfThere, stampOf, writeDurably } from '../../lib/system/files';
+import { measureSpareMemory } from '../../lib/system/memory';
+import { runTool } from '../../lib/system/run-tool';
+import type { Files, Storage } from './ports';
+import { readFork, weighFile } from './weigh-files';
+
+const LEAST_FREE_BYTES = 256 << 10;
+
+/** Root may use blocks that statfs calls unavailable, and not all that it calls free. Only a write tells. */
+function takesWrite(file: string): boolean {
+  try {
+    writeFileSync(file, Buffer.alloc(LEAST_FREE_BYTES));
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') return false;
+    throw error;
+  } finally {
+    rmSync(file, { force: true });
+  }
+}
+
+const measureFiles = ({ databases }: MemberSpec): number =>
+  databases.reduce((sum, { file }) => sum + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
+
+export function observeDisk(spec: MemberSpec): Disk {
+  const used = measureFiles(spec);
+  const states = spec.databases.map(({ file }): Disk => {
+    const { bavail, bfree, bsize } = statfsSync(dirname(file));
+    if (bavail * bsize < LEAST_FREE_BYTES && !takesWrite(`${file}.probe`)) return 'full';
+    return bfree * bsize < used + LEAST_FREE_BYTES ? 'tight' : 'ample';
+  });
+  return (['full', 'tight'] as const).find((state) => states.includes(state)) ?? 'ample';
+}
+
+export const systemFiles: Files = {
+  read: readIfThere,
+  exists: existsSync,
+  stat: (file) => statSync(file),
+  statIfThere: (file) => statSync(file, { throwIfNoEntry: false }),
+  stamp: stampOf,
+  list: (folder) => readdirSync(folder),
+  makeFolder: (folder) => void mkdirSync(folder, { recursive: true, mode: 0o700 }),
+  write: writeFileSync,
+  append: appendFileSync,
+  replace(file, text) {
+    writeFileSync(`${file}.${process.pid}`, text);
+    renameSync(`${file}.${process.pid}`, file);
+  },
+  rename: renameSync,
+  link: linkSync,
+  copy: copyFileSync,
+  truncate: truncateSync,
+  remove: (file) => rmSync(file, { force: true }),
+  flush,
+  writeDurably,
+  moveDurably,
+};
+
+export const systemStorage: Storage = {
+  inspect: ({ file, name }) => inspectDatabaseFile(file, name),
+  findDamage,
+  create: (file, schema) => writeFileSync(file, formatDatabaseFile(schema), { mode: 0o640 }),
+  async compact(from, to, memory, deadline) {
+    await runTool('ovsdb-tool', ['compact', from, to], deadline, { memory });
+  },
+  async convert(from, { schemaFile }, to, memory, deadline) {
+    await runTool('ovsdb-tool', ['convert', from, schemaFile, to], deadline, { memory });
+    chmodSync(to, 0o640);
+  },
+  measureSpareMemory,
+  measureFiles,
+  observeDisk,
+  readFork,
+  weighFile,
+};
