@@ -2,26 +2,37 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export class TimeoutError extends Error {}
 
+/** The passing of time, in milliseconds. */
+export interface Timer {
+  uptime(): number;
+  sleep(milliseconds: number): Promise<void>;
+}
+
+const REAL_TIME: Timer = { uptime: () => performance.now(), sleep };
+
 /** A point in time that bounds every wait below it. */
 export class Deadline {
-  private constructor(private readonly end: number) {}
+  private constructor(
+    private readonly end: number,
+    private readonly timer: Timer,
+  ) {}
 
-  static after(milliseconds: number): Deadline {
-    return new Deadline(performance.now() + milliseconds);
+  static after(milliseconds: number, timer = REAL_TIME): Deadline {
+    return new Deadline(timer.uptime() + milliseconds, timer);
   }
 
   /** Milliseconds left, and at least 1, since 0 means "no limit" to most timers. */
   get left(): number {
-    return Math.max(1, Math.ceil(this.end - performance.now()));
+    return Math.max(1, Math.ceil(this.end - this.timer.uptime()));
   }
 
   get passed(): boolean {
-    return performance.now() >= this.end;
+    return this.timer.uptime() >= this.end;
   }
 
   /** The earlier of this deadline and `milliseconds` from now. */
   within(milliseconds: number): Deadline {
-    return new Deadline(Math.min(this.end, performance.now() + milliseconds));
+    return new Deadline(Math.min(this.end, this.timer.uptime() + milliseconds), this.timer);
   }
 
   /**
@@ -36,7 +47,7 @@ export class Deadline {
     for (;;) {
       const answer = await ask();
       if (answer !== undefined || this.passed || signal?.aborted) return answer;
-      await sleep(Math.min(everyMilliseconds, this.left));
+      await this.timer.sleep(Math.min(everyMilliseconds, this.left));
     }
   }
 

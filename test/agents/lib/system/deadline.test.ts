@@ -21,3 +21,14 @@ test('a pause ends at the deadline, and a last question follows it', async () =>
   const deadline = Deadline.after(50);
   expect(await deadline.until(() => deadline.passed, 600_000)).toBe(true);
 });
+
+test('a deadline and those within it keep the time of their own timer', async () => {
+  let now = 0;
+  const timer = {
+    uptime: () => now,
+    sleep: (milliseconds: number) => Promise.resolve(void (now += milliseconds)),
+  };
+  const deadline = Deadline.after(3_600_000, timer);
+  expect(await deadline.within(250_000).until(() => false, 60_000)).toBe(false);
+  expect([now, deadline.left, deadline.passed]).toEqual([250_000, 3_350_000, false]);
+});
