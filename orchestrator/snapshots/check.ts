@@ -83,7 +83,7 @@ async function scanKept(copy: Copy, expected: Expected, path: string, signal?: A
   for await (const chunk of passOn(readBounded(copy, expected), path, signal)) bytes += chunk.length;
   const file = await open(path);
   try {
-    const end = await measureRecords(file, signal);
+    const end = await measureRecords(file, { signal });
     if (end === 0 && bytes > 0) throw new Damage('it does not begin with a schema');
     return await scanDatabase(readChunks(file, { start: 0, end }, signal), placeIn(expected));
   } finally {

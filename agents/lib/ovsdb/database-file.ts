@@ -2,22 +2,24 @@ import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { formatJson } from '../../../schemas/json';
-
 import { codeOf } from '../system/errors';
 
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 
+export const MAGIC = 'OVSDB JSON ';
 export const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
 export const HEADER_BYTES = 80;
 const LARGEST_SCHEMA = 4 << 20;
 
 const sha1 = (bytes: Buffer): string => createHash('sha1').update(bytes).digest('hex');
 
+export const formatHeader = (bytes: number, checksum: string): string => `${MAGIC}${bytes} ${checksum}\n`;
+
 export function formatDatabaseFile(schema: unknown, ...transactions: unknown[]): Buffer {
   return Buffer.concat(
     [schema, ...transactions].flatMap((record) => {
       const body = Buffer.from(`${formatJson(record)}\n`);
-      return [Buffer.from(`OVSDB JSON ${body.length} ${sha1(body)}\n`), body];
+      return [Buffer.from(formatHeader(body.length, sha1(body))), body];
     }),
   );
 }

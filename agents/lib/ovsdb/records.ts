@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
-import { findDamageFrom } from './damage';
-import { HEADER, HEADER_BYTES } from './database-file';
-
-// The standalone format of ovsdb(5): a schema record, then one record for each transaction.
+import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
+import { HEADER, HEADER_BYTES, MAGIC } from './database-file';
 
 const CHUNK_BYTES = 256 << 10;
+const NEWLINE = 0x0a;
 
 /** From `start` up to, but without, `end`. */
 export interface Span {
@@ -16,51 +16,70 @@ export interface Span {
 /** The bytes were read, and are not a database file. */
 export class Damage extends Error {}
 
-export async function readSpan(file: FileHandle, { start, end }: Span): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
-  return buffer.subarray(0, bytesRead);
+class CutShort extends Error {}
+
+export interface RecordVisitor {
+  /** A piece of a record's JSON, which has not been checked yet. */
+  body?: (piece: Buffer) => void;
+  /** The record matches its checksum, and this is where its JSON lies. */
+  record?: (body: Span) => void;
 }
 
-/** The record with which a part of a file begins, if all of it is there. */
-export async function findRecord(
-  file: FileHandle,
-  { start: at, end: size }: Span,
-): Promise<(Span & { checksum?: string }) | undefined> {
-  const head = await readSpan(file, { start: at, end: Math.min(at + HEADER_BYTES, size) });
-  const [header, length, checksum] = HEADER.exec(head.toString('latin1')) ?? [];
-  if (header === undefined) return undefined;
-  const body = { start: at + header.length, end: at + header.length + Number(length) };
-  return body.end > size ? undefined : { ...body, checksum };
-}
+/** Checks the records of a database file as its bytes come, up to the first bad one. It holds on to no chunk. */
+export class RecordParser {
+  /** Where the good records end. */
+  end: number;
+  /** What is wrong with the record that follows them. Unset while that may be only incomplete. */
+  fault: 'header' | 'checksum' | undefined;
+  private header = '';
+  private body: (Span & { checksum?: string; hash: Hash }) | undefined;
 
-async function hashSpan(file: FileHandle, body: Span, signal?: AbortSignal): Promise<string> {
-  const hash = createHash('sha1');
-  for await (const chunk of readChunks(file, body, signal)) hash.update(chunk);
-  return hash.digest('hex');
-}
-
-/**
- * The body of each record that was whole when this was called: a server may be appending another, and a power cut may
- * have torn the last. Where good records follow a bad one, it throws `Damage`.
- */
-export async function* listRecords(file: FileHandle, signal?: AbortSignal): AsyncGenerator<Span> {
-  const { size } = await file.stat();
-  for (let start = 0; start < size;) {
-    const record = await findRecord(file, { start, end: size });
-    if (!record || (await hashSpan(file, record, signal)) !== record.checksum) {
-      if (findDamageFrom(file.fd, { start, end: size }) === undefined) return;
-      throw new Damage(`at byte ${start}, a bad record comes before good ones`);
-    }
-    yield record;
-    start = record.end;
+  /** `offset` is where in the file the first chunk begins. */
+  constructor(
+    private readonly visitor: RecordVisitor = {},
+    private offset = 0,
+  ) {
+    this.end = offset;
   }
-}
 
-/** The length of a file without its torn tail. */
-export async function measureRecords(file: FileHandle, signal?: AbortSignal): Promise<number> {
-  let end = 0;
-  for await (const record of listRecords(file, signal)) end = record.end;
-  return end;
+  push(chunk: Buffer): void {
+    for (let rest = chunk; rest.length > 0 && !this.fault;) {
+      const { body } = this;
+      const wanted = body ? body.end - this.offset : rest.indexOf(NEWLINE) + 1 || rest.length;
+      const piece = rest.subarray(0, body ? wanted : Math.min(wanted, HEADER_BYTES));
+      rest = rest.subarray(piece.length);
+      this.offset += piece.length;
+      if (body) {
+        body.hash.update(piece);
+        this.visitor.body?.(piece);
+      } else this.addToHeader(piece);
+      if (this.body?.end === this.offset) this.endRecord(this.body);
+    }
+  }
+
+  private addToHeader(piece: Buffer): void {
+    this.header += piece.toString('latin1');
+    if (!this.header.endsWith('\n') && this.header.length < HEADER_BYTES) return;
+    const [, length, checksum] = HEADER.exec(this.header) ?? [];
+    this.header = '';
+    if (length === undefined) this.fault = 'header';
+    else
+      this.body = {
+        start: this.offset,
+        end: this.offset + Number(length),
+        checksum,
+        hash: createHash('sha1'),
+      };
+  }
+
+  private endRecord({ start, end, checksum, hash }: NonNullable<RecordParser['body']>): void {
+    this.body = undefined;
+    if (hash.digest('hex') !== checksum) this.fault = 'checksum';
+    else {
+      this.visitor.record?.({ start, end });
+      this.end = end;
+    }
+  }
 }
 
 /** Each chunk is written over by the next. */
@@ -73,8 +92,92 @@ export async function* readChunks(
   for (let at = start; at < end;) {
     signal?.throwIfAborted();
     const { bytesRead } = await file.read(buffer, 0, Math.min(buffer.length, end - at), at);
-    if (bytesRead === 0) throw new Error('the file was cut short while it was being read');
+    if (bytesRead === 0) throw new CutShort('the file was cut short while it was being read');
     at += bytesRead;
     yield buffer.subarray(0, bytesRead);
   }
+}
+
+export async function readSchemaRecord(file: FileHandle, { start, end }: Span): Promise<OvsdbSchema> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
+  return parseSchema(buffer.toString('utf8', 0, bytesRead));
+}
+
+/** As `findDamage`, for a part of an open file. A record is due at its start. */
+function findDamageIn(descriptor: number, part: Span): number | undefined {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const read = (at: number): Buffer =>
+    buffer.subarray(0, readSync(descriptor, buffer, 0, Math.min(part.end - at, CHUNK_BYTES), at));
+
+  /** Where the good records from `start` on end. It need not look for any beyond `enough`. */
+  function skipGood(start: number, enough: number): number {
+    const parser = new RecordParser({}, start);
+    for (let at = start; at < part.end && !parser.fault && parser.end < enough; at += CHUNK_BYTES)
+      parser.push(read(at));
+    return parser.end;
+  }
+
+  const good = skipGood(part.start, part.end);
+  for (let at = good + 1; at < part.end;) {
+    const found = read(at).indexOf(MAGIC);
+    at += found < 0 ? CHUNK_BYTES - MAGIC.length : found;
+    if (found < 0) continue;
+    if (skipGood(at, at + 1) > at) return good;
+    at++;
+  }
+  return undefined;
+}
+
+/**
+ * Where a database's file stops being readable, if a good record follows that place. ovsdb-server opens such a file
+ * as an older copy of itself, without a word, and cuts the rest off. A torn tail is no damage.
+ */
+export function findDamage(file: string): number | undefined {
+  const descriptor = openSync(file, 'r');
+  try {
+    return findDamageIn(descriptor, { start: 0, end: fstatSync(descriptor).size });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export interface Listing {
+  signal?: AbortSignal;
+  /** A running server has not lost power: if its last record is all there and bad, it serves a write that the file lacks. */
+  isServed?: boolean;
+}
+
+/**
+ * The body of each record that was whole when this was called: a server may be appending another, and a power cut may
+ * have torn the last. Where good records follow a bad one, it throws `Damage`.
+ */
+export async function* listRecords(
+  file: FileHandle,
+  { signal, isServed }: Listing = {},
+): AsyncGenerator<Span> {
+  const { size } = await file.stat();
+  const found: Span[] = [];
+  const parser = new RecordParser({ record: (body) => found.push(body) });
+  try {
+    for await (const chunk of readChunks(file, { start: 0, end: size }, signal)) {
+      parser.push(chunk);
+      yield* found.splice(0);
+      if (parser.fault) break;
+    }
+  } catch (error) {
+    // A server cuts a torn tail off at its first write.
+    if (!(error instanceof CutShort)) throw error;
+  }
+  const { end, fault } = parser;
+  if (findDamageIn(file.fd, { start: end, end: size }) !== undefined)
+    throw new Damage(`at byte ${end}, a bad record comes before good ones`);
+  if (isServed && fault === 'checksum')
+    throw new Damage(`at byte ${end}, a record does not match its checksum`);
+}
+
+/** The length of a file without its torn tail. */
+export async function measureRecords(file: FileHandle, listing?: Listing): Promise<number> {
+  let end = 0;
+  for await (const record of listRecords(file, listing)) end = record.end;
+  return end;
 }

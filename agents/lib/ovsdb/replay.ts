@@ -4,12 +4,11 @@ import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Row } from '../../../schemas/datum';
 import { parseJson } from '../../../schemas/json';
-import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
-import { type Change, ChangeIndex } from './change-index';
+import type { OvsdbSchema } from '../../../schemas/ovsdb-schema';
+import { BUCKETS, type Change, ChangeIndex } from './change-index';
 import { applyChange, type RowState } from './decide/row-state';
-import { ObjectSplitter } from './object-splitter';
-import { listRecords, readChunks, readSpan, type Span } from './records';
-import { Sieve } from './sieve';
+import { JsonScanner, type JsonVisitor } from './json-stream';
+import { listRecords, readChunks, readSchemaRecord, type Span } from './records';
 
 /** How long it may keep the rest of the process waiting. */
 const TURN_MILLISECONDS = 4;
@@ -45,9 +44,9 @@ export class Replay {
     const file = await open(path);
     try {
       let data: Replay | undefined;
-      for await (const record of listRecords(file, signal)) {
+      for await (const record of listRecords(file, { signal })) {
         if (data) await data.addRecord(record);
-        else data = new Replay(file, parseSchema((await readSpan(file, record)).toString()), signal);
+        else data = new Replay(file, await readSchemaRecord(file, record), signal);
       }
       if (!data) throw new Error(`${path} is not a database file`);
       return await use(data);
@@ -66,6 +65,13 @@ export class Replay {
 
   listChanges(table: string, bucket: number): Map<string, Change[]> {
     return this.tables.get(table)?.list(bucket) ?? new Map<string, Change[]>();
+  }
+
+  /** Each row that any record names, with its changes. */
+  *listRows(tables = this.listTables()): Generator<[table: string, uuid: string, changes: Change[]]> {
+    for (const table of tables)
+      for (let bucket = 0; bucket < BUCKETS; bucket++)
+        for (const [uuid, changes] of this.listChanges(table, bucket)) yield [table, uuid, changes];
   }
 
   async *listVersions(table: string, changes: Change[]): AsyncGenerator<Version> {
@@ -101,25 +107,18 @@ export class Replay {
 
   private async addRecord(span: Span): Promise<void> {
     const record = this.records;
-    let chunkStart = span.start;
-    const sieve = new Sieve({
-      open: (table) => {
-        const [index, splitter] = [this.tables.get(table) ?? new ChangeIndex(), new ObjectSplitter(false)];
-        this.tables.set(table, index);
-        let tableStart: number | undefined;
-        return (chunk, from, to) => {
-          const base = (tableStart ??= chunkStart + from);
-          splitter.push(chunk.subarray(from, to), ({ key, start, end }) =>
-            index.add(key, { start: base + start, end: base + end, record }),
-          );
-        };
-      },
-      end: (outline) => (this.diffs[record] = (JSON.parse(outline) as Row)._is_diff === true),
-    });
-    for await (const chunk of readChunks(this.file, span, this.signal)) {
-      sieve.push(chunk);
-      chunkStart += chunk.length;
-    }
-    if (this.records === record) throw new Error(`the record at byte ${span.start} is no transaction`);
+    const complaint = `the record at byte ${span.start} is no transaction`;
+    const member: JsonVisitor['member'] = ([table, uuid], start, end) => {
+      if (table === undefined || uuid === undefined) return;
+      const index = this.tables.get(table) ?? new ChangeIndex();
+      this.tables.set(table, index);
+      index.add(uuid, { start: span.start + start, end: span.start + end, record });
+    };
+    const end = (outline: string): void => {
+      this.diffs[record] = (JSON.parse(outline) as Row)._is_diff === true;
+    };
+    const scanner = new JsonScanner({ depth: 2, member, end }, complaint);
+    for await (const chunk of readChunks(this.file, span, this.signal)) scanner.push(chunk);
+    if (this.records === record) throw new Error(complaint);
   }
 }

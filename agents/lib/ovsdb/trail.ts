@@ -3,7 +3,6 @@ import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
 import { readRecord, valueOf } from '../../../schemas/record';
 import type { State } from '../../../schemas/lost-writes';
 import { positionColumnOf } from '../protocol/spec';
-import { BUCKETS, type Change } from './change-index';
 import { type PositionPlace, withoutPosition } from './compare-rows';
 import { type RowState, spellRow } from './decide/row-state';
 import type { Replay } from './replay';
@@ -14,19 +13,13 @@ import type { Replay } from './replay';
 /** A row is hashed anew for each change among this many of the last records. */
 const LONGEST_TRAIL = 8192;
 
-function* listRows(data: Replay, tables = data.listTables()): Generator<[string, string, Change[]]> {
-  for (const table of tables)
-    for (let bucket = 0; bucket < BUCKETS; bucket++)
-      for (const [uuid, changes] of data.listChanges(table, bucket)) yield [table, uuid, changes];
-}
-
 const spell = (row: RowState | undefined, table: string, place: PositionPlace): string | undefined =>
   row && spellRow(withoutPosition(row, table, place));
 
 /** By a term's tag, the first record after which the file was in that term. */
 export async function findTerms(data: Replay, place: PositionPlace): Promise<Map<string, number>> {
   const terms = new Map<string, number>();
-  for (const [table, , changes] of listRows(data, [place.globalTable])) {
+  for (const [table, , changes] of data.listRows([place.globalTable])) {
     for await (const { record, row } of data.listVersions(table, changes)) {
       const pairs = [...(row?.get(positionColumnOf(place))?.values() ?? [])];
       const text = pairs.find(([key]) => key === POSITION_KEY)?.[1];
@@ -50,7 +43,7 @@ export async function traceStates(
   if (last < oldest) return [];
   // A digest is the exclusive or of its rows' hashes, so each row can be followed by itself.
   const steps = new BigUint64Array(last - oldest + 1);
-  for (const [table, uuid, all] of listRows(data)) {
+  for (const [table, uuid, all] of data.listRows()) {
     const changes = all.filter(({ record }) => record <= last);
     const from = changes.findLast(({ record }) => record <= oldest)?.record ?? 0;
     let before = 0n;
@@ -82,7 +75,7 @@ export async function countChangedRows(
   since: number,
 ): Promise<Record<string, number>> {
   const counts = new Map<string, number>();
-  for (const [table, , changes] of listRows(data)) {
+  for (const [table, , changes] of data.listRows()) {
     const earlier = changes.filter(({ record }) => record <= since);
     if (earlier.length === changes.length) continue;
     const [then, now] = [await data.readRow(table, earlier), await data.readRow(table, changes)];

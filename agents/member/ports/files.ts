@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { findDamage } from '../../lib/ovsdb/damage';
+import { findDamage } from '../../lib/ovsdb/records';
 import { formatDatabaseFile, inspectDatabaseFile } from '../../lib/ovsdb/database-file';
 import type { Disk } from '../../lib/protocol/observed';
 import type { MemberSpec } from '../../lib/protocol/spec';

@@ -4,14 +4,14 @@ import { appendFileSync, closeSync, openSync, rmSync, writeFileSync } from 'node
 import { open } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
+import { formatDatabaseFile, formatHeader } from '../../../agents/lib/ovsdb/database-file';
+import { JsonScanner } from '../../../agents/lib/ovsdb/json-stream';
 import { type NetworkEndpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
 import { connectSecurely } from '../../../agents/lib/ovsdb/tls';
 import { formatJson } from '../../../schemas/json';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
 import { readChunks } from '../../../agents/lib/ovsdb/records';
 import { noteStreamed } from '../../nodes/garbage';
-import { Sieve, type Sink } from '../../../agents/lib/ovsdb/sieve';
 
 // `ovsdb-client backup` gives the same rows, but holds them all in memory, at many times their size.
 
@@ -19,7 +19,7 @@ const CONNECT_LIMIT = 5000;
 /** A server says nothing while it puts a copy together, whoever that is for. */
 const SILENCE = 300_000;
 const CALL = 'baton-snapshot';
-/** In `{TABLE: {UUID: {"initial": ROW}}}`, the object that a file does without. */
+/** In `"result": {TABLE: {UUID: {"initial": ROW}}}`, the object that a file does without. */
 const WRAPPER_DEPTH = 3;
 const LONGEST_ERROR = 1000;
 
@@ -52,15 +52,14 @@ async function receiveRows(socket: Socket, write: (bytes: Buffer) => void): Prom
   let filled = 0;
   let complaint = '';
   let answer: { id?: unknown; error?: unknown } | undefined;
-  const sinks = new Map<string, Sink>();
-  sinks.set('result', (chunk, start, end, depth) => {
-    if (depth !== WRAPPER_DEPTH) filled += chunk.copy(batch, filled, start, end);
-  });
-  sinks.set('error', (chunk, start, end) => {
-    if (complaint.length < LONGEST_ERROR) complaint += chunk.toString('utf8', start, end);
-  });
-  const sieve = new Sieve({
-    open: (key) => sinks.get(key),
+  const scanner = new JsonScanner({
+    depth: WRAPPER_DEPTH + 1,
+    text(path, chunk, start, end) {
+      if (path[0] === 'result' && path.length !== WRAPPER_DEPTH)
+        filled += chunk.copy(batch, filled, start, end);
+      if (path[0] === 'error' && complaint.length < LONGEST_ERROR)
+        complaint += chunk.toString('utf8', start, end);
+    },
     end(outline) {
       const message = JSON.parse(outline) as NonNullable<typeof answer>;
       if (message.id === CALL) answer = message;
@@ -69,7 +68,7 @@ async function receiveRows(socket: Socket, write: (bytes: Buffer) => void): Prom
   for await (const chunk of socket as AsyncIterable<Buffer>) {
     if (batch.length < chunk.length) batch = Buffer.allocUnsafe(chunk.length);
     filled = 0;
-    sieve.push(chunk);
+    scanner.push(chunk);
     noteStreamed(chunk.length);
     write(batch.subarray(0, filled));
     if (answer) break;
@@ -121,7 +120,7 @@ export async function exportDatabase(
     if (formatJson(await fetchSchema(endpoint, database)) !== formatJson(schema))
       throw new Error('its schema changed meanwhile');
     writeFileSync(to, formatDatabaseFile(schema), { mode: 0o600 });
-    appendFileSync(to, `OVSDB JSON ${bytes} ${sha1}\n`);
+    appendFileSync(to, formatHeader(bytes, sha1));
     const rows = await open(rowsFile);
     try {
       for await (const chunk of readChunks(rows, { start: 0, end: bytes }, signal)) appendFileSync(to, chunk);

@@ -1,11 +1,11 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { parseJson } from '../../../schemas/json';
-import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
+import type { OvsdbSchema } from '../../../schemas/ovsdb-schema';
 import type { Row } from '../../../schemas/datum';
-import { ObjectSplitter } from '../../../agents/lib/ovsdb/object-splitter';
-import { listRecords, readChunks, readSpan, type Span } from '../../../agents/lib/ovsdb/records';
+import { JsonScanner } from '../../../agents/lib/ovsdb/json-stream';
+import { listRecords, readChunks, readSchemaRecord, type Span } from '../../../agents/lib/ovsdb/records';
 
-/** A compacted database file: a schema, and one transaction that inserts every row. It is read a row at a time. */
+/** A compacted database file: a schema, and one transaction that inserts every row. Unlike `Replay`, it holds nothing for a row. */
 export class Compacted {
   private constructor(
     private readonly file: FileHandle,
@@ -26,14 +26,17 @@ export class Compacted {
       const [schema, data] = records;
       if (!schema || !data || records.length > 2) throw new Error(`${path} is not a compacted database`);
       const tables = new Map<string, Span & { rows: number }>();
-      const splitter = new ObjectSplitter(false);
-      for await (const chunk of readChunks(file, data, signal)) {
-        splitter.push(chunk, ({ key, start, end, children }) => {
-          tables.set(key, { start: data.start + start, end: data.start + end, rows: children });
-        });
-      }
-      const text = (await readSpan(file, schema)).toString();
-      return await use(new Compacted(file, parseSchema(text), tables, signal));
+      let rows = 0;
+      const scanner = new JsonScanner({
+        depth: 2,
+        member([table = '', uuid], start, end) {
+          if (uuid === undefined)
+            tables.set(table, { start: data.start + start, end: data.start + end, rows });
+          rows = uuid === undefined ? 0 : rows + 1;
+        },
+      });
+      for await (const chunk of readChunks(file, data, signal)) scanner.push(chunk);
+      return await use(new Compacted(file, await readSchemaRecord(file, schema), tables, signal));
     } finally {
       await file.close();
     }
@@ -47,9 +50,12 @@ export class Compacted {
   async eachRow(table: string, visit: (uuid: string, row: Row) => void): Promise<void> {
     const span = this.tables.get(table);
     if (!span) return;
-    const splitter = new ObjectSplitter(true);
-    for await (const chunk of readChunks(this.file, span, this.signal)) {
-      splitter.push(chunk, ({ key, text }) => visit(key, parseJson(text) as Row));
-    }
+    const pieces: Buffer[] = [];
+    const scanner = new JsonScanner({
+      depth: 1,
+      text: (_, chunk, start, end) => pieces.push(Buffer.from(chunk.subarray(start, end))),
+      member: ([uuid = '']) => visit(uuid, parseJson(Buffer.concat(pieces.splice(0)).toString()) as Row),
+    });
+    for await (const chunk of readChunks(this.file, span, this.signal)) scanner.push(chunk);
   }
 }

@@ -1,20 +1,11 @@
-import { type FileHandle, open, rm, stat } from 'node:fs/promises';
+import { open, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { NetworkEndpoint } from '../../../agents/lib/ovsdb/json-rpc';
 import { connectTarget, keyOptions } from '../../../agents/lib/ovsdb/targets';
 import { explainToolError } from '../../../agents/lib/ovsdb/tool-error';
-import { Damage, findRecord, measureRecords, readChunks } from '../../../agents/lib/ovsdb/records';
+import { Damage, measureRecords, readChunks } from '../../../agents/lib/ovsdb/records';
 import { runGently } from './run-gently';
 import { requireRoom } from './scratch';
-
-/** A running server has not lost power: if its last record is all there and bad, it serves a write that the file lacks. */
-async function measureServed(file: FileHandle, signal?: AbortSignal): Promise<number> {
-  const { size } = await file.stat();
-  const end = await measureRecords(file, signal);
-  if (end < size && (await findRecord(file, { start: end, end: size })))
-    throw new Damage(`at byte ${end}, a record does not match its checksum`);
-  return end;
-}
 
 /**
  * Copies the file of a running server, which never notices. A server only appends to its file, and compacts
@@ -23,7 +14,7 @@ async function measureServed(file: FileHandle, signal?: AbortSignal): Promise<nu
 export async function copyFile(from: string, to: string, signal?: AbortSignal): Promise<void> {
   const source = await open(from);
   try {
-    const end = await measureServed(source, signal).catch((error: unknown) => {
+    const end = await measureRecords(source, { signal, isServed: true }).catch((error: unknown) => {
       throw error instanceof Damage ? new Damage(`${from} is damaged: ${error.message}`) : error;
     });
     const copy = await open(to, 'w', 0o600);

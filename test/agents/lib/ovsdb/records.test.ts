@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findDamage } from '../../../../agents/lib/ovsdb/damage';
+import { findDamage } from '../../../../agents/lib/ovsdb/records';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { folderForTest } from '../../../orchestrator/snapshots/rehearsal/databases';
 
