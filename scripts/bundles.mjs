@@ -60,12 +60,18 @@ export async function bundleText(source, version) {
   return (await bundle(version, { entryPoints: [source] })).outputFiles[0].text;
 }
 
-async function generateFiles(version) {
-  const text = await bundleText('orchestrator/cli/generated.ts', version);
+/** Runs one source file, and gives its exports. */
+export async function loadSource(source, version) {
+  const text = await bundleText(source, version);
   const module = { exports: {} };
   compileFunction(text, ['require', 'module'])(createRequire(import.meta.url), module);
+  return module.exports;
+}
+
+async function generateFiles(version) {
+  const generator = await loadSource('orchestrator/cli/generated.ts', version);
   const now = new Date(Number(process.env.SOURCE_DATE_EPOCH) * 1000 || Date.now());
-  return module.exports.generateFiles(now.toISOString().slice(0, 10));
+  return generator.generateFiles(now.toISOString().slice(0, 10));
 }
 
 /** Renamed into place: a lab that is starting never copies half a bundle. */
