@@ -2,8 +2,9 @@ export const code = (text) => `\`${text}\``;
 
 export const codes = (texts) => texts.map(code).join(', ');
 
+/** A first word with a digit is a name, such as n1, and keeps its case. */
 export const sentence = (text) =>
-  text.replace(/^./, (first) => first.toUpperCase()).replace(/([^.])$/, '$1.');
+  text.replace(/^.(?!\S*\d)/, (first) => first.toUpperCase()).replace(/([^.])$/, '$1.');
 
 /** Markdown has no table without rows, so that gives no block. */
 export function table(headings, rows) {
