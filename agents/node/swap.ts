@@ -8,7 +8,7 @@ import {
   markConverting,
   readPrevious,
   restorePrevious,
-  shelve,
+  archiveFile,
 } from '../member/actions/files/database-files';
 import { SYSTEM } from '../member/open-member';
 import type { DatabaseSpec, MemberSpec } from '../lib/protocol/spec';
@@ -48,11 +48,11 @@ export class Swap {
     const first = new Date();
     const second = new Date(first.getTime() + 1);
     for (const database of interrupted) {
-      await this.shelve(database, first);
+      await this.archiveFile(database, first);
       restorePrevious(SYSTEM, database);
     }
     markConverting(SYSTEM, this.spec, false);
-    for (const database of this.spec.databases) await this.shelve(database, second);
+    for (const database of this.spec.databases) await this.archiveFile(database, second);
   }
 
   place(): void {
@@ -78,9 +78,9 @@ export class Swap {
     }
   }
 
-  private async shelve(database: DatabaseSpec, time: Date): Promise<void> {
+  private async archiveFile(database: DatabaseSpec, time: Date): Promise<void> {
     if (await isWorthKeeping(database.file))
-      this.shelved.set(database, shelve(SYSTEM, database, 'set-aside', database.file, 'link', time));
+      this.shelved.set(database, archiveFile(SYSTEM, database, 'set-aside', database.file, 'link', time));
   }
 }
 

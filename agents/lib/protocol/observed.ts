@@ -107,7 +107,7 @@ export interface Observed extends Local {
   /** There is no quorum, and Pacemaker lets the members run on. */
   inquorate?: boolean;
   /** The claims ask this member to write to the CIB. */
-  mustSteer?: boolean;
+  hasClaimWork?: boolean;
   /** The ids of the constraints to delete if this member is promoted. */
   failedHandOver?: string[];
   peers: Peer[];

@@ -16,8 +16,13 @@ import { control, park, withDatabase, writeNotes } from './daemons/servers';
 import { forDatabases, type Member, seizeLock, within } from './member';
 import { observeLocal, observeServer } from './observe/local';
 import { askPeer } from './observe/peers';
-import { withPatienceLeft } from './observe/silence';
-import { outdateSurveys, readSurroundings, recallSurvey, type Surroundings } from './observe/survey';
+import { limitAfterSilence } from './observe/silence';
+import {
+  invalidateObservations,
+  readClusterState,
+  readLastObservation,
+  type ClusterState,
+} from './observe/cluster';
 import { publish } from './steps/publish';
 import { publishClients } from './watcher/client-list';
 
@@ -32,39 +37,35 @@ interface Sealed {
   /** The backups that hold it. */
   holders: string[];
   /** With the floor as it is to be. Absent if the CIB could not be read. */
-  surroundings?: Surroundings;
+  cluster?: ClusterState;
 }
 
 /** A node in standby is stopped before its successor is promoted, so the seal must travel now, CIB or no CIB. */
 async function awaitHolders(
   member: Member,
   seal: Sealed['seal'],
-  earlier: Surroundings | undefined,
+  earlier: ClusterState | undefined,
 ): Promise<Sealed> {
   const began = member.clock.uptime();
   const patience = member.deadline.within(Math.min(SEAL_MILLISECONDS, member.deadline.left / 2));
-  const read = (): Promise<Surroundings | undefined> =>
-    readSurroundings(within(member, CIB_MILLISECONDS)).catch(() => undefined);
+  const read = (): Promise<ClusterState | undefined> =>
+    readClusterState(within(member, CIB_MILLISECONDS)).catch(() => undefined);
   for (let seen = earlier ?? (await read()); ; seen = await read()) {
-    const followers = followersOf((seen ?? recallSurvey(member)).peers);
+    const followers = followersOf((seen ?? readLastObservation(member)).peers);
     const asked = await Promise.all(followers.map((peer) => askPeer(member, peer, PEER_MILLISECONDS)));
     const { done, holders } = judgeSeal(seal, asked, member.clock.uptime() - began);
     if (done || patience.passed) {
       const floor = raiseFloor(seen?.floor, seal, [member.store.node, ...holders]);
-      return { seal, holders, surroundings: seen && { ...seen, floor } };
+      return { seal, holders, cluster: seen && { ...seen, floor } };
     }
     await member.clock.sleep(20);
   }
 }
 
-async function writeFloor(
-  { store, deadline }: Member,
-  { surroundings }: Sealed,
-  demoted: number,
-): Promise<void> {
-  if (!surroundings?.floor) throw new Error('the CIB cannot be read');
-  if (surroundings.floorRecord === 'unreadable') throw new Error('its record cannot be read');
-  await store.writeFloor({ ...surroundings.floor, demoted }, deadline.within(deadline.left / 2));
+async function writeFloor({ store, deadline }: Member, { cluster }: Sealed, demoted: number): Promise<void> {
+  if (!cluster?.floor) throw new Error('the CIB cannot be read');
+  if (cluster.floorRecord === 'unreadable') throw new Error('its record cannot be read');
+  await store.writeFloor({ ...cluster.floor, demoted }, deadline.within(deadline.left / 2));
 }
 
 /** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
@@ -89,7 +90,7 @@ const PATIENCE_MILLISECONDS = 1000;
 
 /** A server that stays silent for longer than a copy takes is left to stop, which can kill it. */
 async function observeAnswering(member: Member): Promise<{ databases: Database[]; silence?: string }> {
-  const deadline = withPatienceLeft(member).deadline.within(
+  const deadline = limitAfterSilence(member).deadline.within(
     Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2),
   );
   let silence: string | undefined;
@@ -144,10 +145,10 @@ export async function demoteLocked(member: Member): Promise<void> {
       log.warn(`${what}: ${messageOf(error)}`);
     };
   const demoted = member.clock.now();
-  outdateSurveys(member);
+  invalidateObservations(member);
   // Only the master writes the floor, so the CIB can be read while this member is sealed.
   store.expectWrite(deadline);
-  const reading = readSurroundings(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
+  const reading = readClusterState(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
   const [{ databases, silence }] = await Promise.all([
     observeAnswering(member),
     stopCompanion(member),
@@ -169,8 +170,8 @@ export async function demoteLocked(member: Member): Promise<void> {
     const local = await observeLocal(member);
     const tell = async (): Promise<unknown> => {
       if (judgeHealth(local).state !== 'backup') return store.writeScore(UNFIT_SCORE, deadline);
-      const surroundings = sealed?.surroundings ?? (await readSurroundings(member));
-      return publish(member, reportBackup({ ...surroundings, ...local }));
+      const cluster = sealed?.cluster ?? (await readClusterState(member));
+      return publish(member, reportBackup({ ...cluster, ...local }));
     };
     await tell().catch(warn('cannot tell the cluster'));
   } finally {

@@ -9,9 +9,15 @@ import { hasEvents } from './history/events';
 import { noteIncidents } from './history/incidents';
 import { forDatabases, type Member, within } from './member';
 import { observeLocal } from './observe/local';
-import { noteSilence, wasSilent, withPatienceLeft } from './observe/silence';
-import { isConclusive, PATIENCE_MILLISECONDS, review, type Survey, takeSurvey } from './observe/survey';
-import { findNews, publish } from './steps/publish';
+import { noteSilence, wasSilent, limitAfterSilence } from './observe/silence';
+import {
+  isConclusive,
+  PATIENCE_MILLISECONDS,
+  review,
+  type Observation,
+  observeCluster,
+} from './observe/cluster';
+import { findChanged, publish } from './steps/publish';
 
 /** Every notification waits for a running monitor, so a slow peer is left to the watcher. */
 const QUICK_MILLISECONDS = 700;
@@ -23,7 +29,7 @@ const CLUSTER_MILLISECONDS = 10_000;
 
 /** Takes the lock until this process exits. */
 async function examine(member: Member): Promise<Local> {
-  const patient = withPatienceLeft(member);
+  const patient = limitAfterSilence(member);
   try {
     await member.processes.takeLock(patient.deadline);
     const local = await observeLocal(patient);
@@ -37,19 +43,23 @@ async function examine(member: Member): Promise<Local> {
 }
 
 /** Publishes what was seen, and gives the result if that is worse than plain health. */
-async function publishHealth(member: Member, survey: Survey, local: Local): Promise<OcfError | undefined> {
+async function publishHealth(
+  member: Member,
+  observation: Observation,
+  local: Local,
+): Promise<OcfError | undefined> {
   const { invocation, store, deadline } = member;
-  const { published, mustSteer } = survey.surroundings;
-  const conclusive = invocation.isProbe || isConclusive(survey);
-  const reviewed = conclusive ? review(survey, local) : undefined;
-  const changed = reviewed && (await publish(member, reviewed.standing, published));
+  const { published, hasClaimWork } = observation.cluster;
+  const conclusive = invocation.isProbe || isConclusive(observation);
+  const reviewed = conclusive ? review(observation, local) : undefined;
+  const changed = reviewed && (await publish(member, reviewed.attributes, published));
   // A probe changes nothing: the resource may be unmanaged.
   if (invocation.isProbe) return undefined;
   if (reviewed?.step.kind === 'resign') return new OcfError(Ocf.failedPromoted, reviewed.step.why);
-  const hasWork = changed || mustSteer || reviewed?.step.kind !== 'rest' || hasEvents(member);
+  const hasWork = changed || hasClaimWork || reviewed?.step.kind !== 'rest' || hasEvents(member);
   await member.processes.callWatcher(hasWork ? 'wake' : 'ping', member.deadline);
 
-  const report = reviewed?.standing.report ?? published.report;
+  const report = reviewed?.attributes.report ?? published.report;
   const mayDegrade = invocation.knowsDegraded && judgeHealth(local).state === 'backup';
   const degraded = mayDegrade && report ? explainDegraded(report) : undefined;
   if (degraded !== undefined) return new OcfError(Ocf.degraded, degraded);
@@ -68,32 +78,32 @@ export async function monitor(member: Member): Promise<Ocf> {
     ...member,
     deadline: deadline.within(Math.min(CLUSTER_MILLISECONDS, deadline.left / 2)),
   });
-  const shrug = (error: unknown): undefined => {
+  const warn = (error: unknown): undefined => {
     log.warn(`cannot review this member: ${messageOf(error)}`);
     return undefined;
   };
-  const survey = await takeSurvey(
+  const observation = await observeCluster(
     briefly(),
     invocation.isProbe ? PATIENCE_MILLISECONDS : QUICK_MILLISECONDS,
-  ).catch(shrug);
+  ).catch(warn);
 
   const local = await examine(member);
   const health = judgeHealth(local);
   if (health.state === 'stopped') return Ocf.notRunning;
   if (health.state === 'failed')
     throw new OcfError(health.wasMaster ? Ocf.failedPromoted : Ocf.genericError, health.why);
-  const worse = survey && (await publishHealth(briefly(), survey, local).catch(shrug));
+  const worse = observation && (await publishHealth(briefly(), observation, local).catch(warn));
   if (worse) throw worse;
   return health.state === 'master' ? Ocf.runningPromoted : Ocf.success;
 }
 
 /** Whether a monitor would have nothing to mend, to publish or to complain of. */
-function isUneventful(survey: Survey, local: Local): boolean {
-  const reviewed = review(survey, local);
-  const { published, mustSteer } = survey.surroundings;
-  if (mustSteer || published.shownDegraded || !isConclusive(survey)) return false;
-  if (reviewed?.step.kind !== 'rest' || explainDegraded(reviewed.standing.report)) return false;
-  const news = findNews(reviewed.standing, published);
+function isUneventful(observation: Observation, local: Local): boolean {
+  const reviewed = review(observation, local);
+  const { published, hasClaimWork } = observation.cluster;
+  if (hasClaimWork || published.shownDegraded || !isConclusive(observation)) return false;
+  if (reviewed?.step.kind !== 'rest' || explainDegraded(reviewed.attributes.report)) return false;
+  const news = findChanged(reviewed.attributes, published);
   return !news.report && !news.score;
 }
 
@@ -107,11 +117,11 @@ export async function monitorInWatcher(patient: Member, afterHandOver: boolean):
   const member = within(patient, QUICK_MILLISECONDS);
   if (wasSilent(member) || (!afterHandOver && hasEvents(member))) return undefined;
   const time = member.clock.now();
-  const survey = afterHandOver ? undefined : await takeSurvey(member, QUICK_MILLISECONDS);
-  if (survey) void noteIncidents(patient, survey, time);
+  const observation = afterHandOver ? undefined : await observeCluster(member, QUICK_MILLISECONDS);
+  if (observation) void noteIncidents(patient, observation, time);
   const [local, frozen] = await Promise.all([observeLocal(member), isCompanionFrozen(member)]);
   const { state } = judgeHealth(local);
   if (frozen || (state !== 'master' && state !== 'backup')) return undefined;
-  if (survey && !isUneventful(survey, local)) return undefined;
+  if (observation && !isUneventful(observation, local)) return undefined;
   return state === 'master' ? Ocf.runningPromoted : Ocf.success;
 }

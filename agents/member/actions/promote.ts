@@ -24,12 +24,12 @@ import { noteVacancy } from './history/incidents';
 import { forDatabases, type Member, whileLocked } from './member';
 import { observeLocal } from './observe/local';
 import {
-  askAround,
-  outdateSurveys,
+  askPeers,
+  invalidateObservations,
   PATIENCE_MILLISECONDS,
   seemsMaster,
-  type Surroundings,
-} from './observe/survey';
+  type ClusterState,
+} from './observe/cluster';
 import { convert } from './steps/convert';
 import { publish } from './steps/publish';
 import { takeStep } from './steps/take-step';
@@ -47,10 +47,10 @@ async function cancelFailedHandOver(
 
 /** Returns once this member is parked on the best copy that there is. */
 async function catchUp(member: Member): Promise<{ observed: Observed; term: number }> {
-  let surroundings: Surroundings | undefined;
+  let cluster: ClusterState | undefined;
   for (;;) {
-    surroundings ??= await askAround(member, PATIENCE_MILLISECONDS);
-    const observed = { ...surroundings, ...(await observeLocal(member)) };
+    cluster ??= await askPeers(member, PATIENCE_MILLISECONDS);
+    const observed = { ...cluster, ...(await observeLocal(member)) };
     const health = judgeHealth(observed);
     if (health.state !== 'backup')
       throw new Error(`not promoted: ${'why' in health ? health.why : `it is ${health.state}`}`);
@@ -64,7 +64,7 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
     await takeStep(member, observed, step);
     if (step.kind === 'wait') await member.clock.sleep(50);
     // Every hand-over begins by parking, which takes no time and changes no one else.
-    if (step.kind !== 'park') surroundings = undefined;
+    if (step.kind !== 'park') cluster = undefined;
   }
 }
 
@@ -137,7 +137,7 @@ async function takeOver(
 /** The watcher tells Pacemaker at `onServing`, and is then still there when the VIP starts. */
 export async function promoteLocked(member: Member, onServing?: () => Promise<void>): Promise<void> {
   if ((await seemsMaster(member)) && judgeHealth(await observeLocal(member)).state === 'master') return;
-  outdateSurveys(member);
+  invalidateObservations(member);
   member.store.expectWrite(member.deadline);
   const event = { who: 'pacemaker', what: 'promotion', why: 'Pacemaker chose this member' };
   const awaitsVip = onServing !== undefined && lacksVip(member);

@@ -1,12 +1,12 @@
 import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { isServerRunning, startServer, writeEmptyFile } from './daemons/servers';
-import { keepReadablePart, readPrevious, restorePrevious, shelve } from './files/database-files';
+import { keepReadablePart, readPrevious, restorePrevious, archiveFile } from './files/database-files';
 import { noteEvent } from './history/events';
 import { forDatabases, type Member, whileLocked } from './member';
 import { observeLocal } from './observe/local';
 import { noteSilence } from './observe/silence';
-import { PATIENCE_MILLISECONDS, review, takeSurvey } from './observe/survey';
+import { PATIENCE_MILLISECONDS, review, observeCluster } from './observe/cluster';
 import { publish } from './steps/publish';
 import { takeStep } from './steps/take-step';
 
@@ -21,7 +21,7 @@ function prepareFile(member: Member, database: DatabaseSpec): void {
     );
   }
   if (state !== 'missing') {
-    const result = `kept ${shelve(member, database, 'set-aside', database.file, 'link')}`;
+    const result = `kept ${archiveFile(member, database, 'set-aside', database.file, 'link')}`;
     noteEvent(member, { who: 'agent', what: 'set-aside', why: `${database.file} was ${state}`, result });
   }
   if (readPrevious(member, database)) restorePrevious(member, database);
@@ -48,16 +48,16 @@ function checkRecords(member: Member, database: DatabaseSpec): void {
 /** A promote that comes in the same transition must find this copy offered, and its report published. */
 async function offerCopy(member: Member): Promise<void> {
   for (;;) {
-    const reviewed = review(await takeSurvey(member, PATIENCE_MILLISECONDS), await observeLocal(member));
+    const reviewed = review(await observeCluster(member, PATIENCE_MILLISECONDS), await observeLocal(member));
     if (!reviewed) throw new Error('a server ended just after it was started: see its log');
-    const { observed, step, standing } = reviewed;
+    const { observed, step, attributes } = reviewed;
     if (
       ['undo-conversion', 'restore-previous', 'drop-previous', 'listen'].includes(step.kind) &&
       !member.deadline.passed
     ) {
       await takeStep(member, observed, step);
     } else {
-      await publish(member, standing);
+      await publish(member, attributes);
       return;
     }
   }

@@ -23,7 +23,7 @@ import { flush, moveDurably, readIfThere, stampOf, writeDurably } from '../../li
 import { measureSpareMemory } from '../../lib/system/memory';
 import { runTool } from '../../lib/system/run-tool';
 import type { Files, Storage } from './ports';
-import { readFork, weighFile } from './weigh-files';
+import { readFork, findLostWrites } from './compare-files';
 
 const LEAST_FREE_BYTES = 256 << 10;
 
@@ -92,5 +92,5 @@ export const systemStorage: Storage = {
   measureFiles,
   observeDisk,
   readFork,
-  weighFile,
+  findLostWrites,
 };

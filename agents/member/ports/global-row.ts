@@ -8,7 +8,7 @@ import { type Operation, readMap, type Row, transact, TransactionError } from '.
 import { sameTerm } from '../../lib/protocol/positions';
 import { type DatabaseSpec, positionColumnOf } from '../../lib/protocol/spec';
 import type { Deadline } from '../../lib/system/deadline';
-import { outlineSchema } from './remembered';
+import { outlineSchema } from './cache';
 
 async function readGlobalRow(
   session: JsonRpc,

@@ -12,7 +12,7 @@ import { findTool, runTool } from '../../lib/system/run-tool';
 import { BATON_VERSION } from '../../lib/system/version';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { parseVersion } from '../rules/report';
-import { recall, remember } from './remembered';
+import { cache, readCached } from './cache';
 import { checkKeys } from './server-keys';
 
 export function readInstalledSchema({ schemaFile, name }: DatabaseSpec): { id: SchemaId; json: unknown } {
@@ -38,20 +38,20 @@ export function findInstalledSchema(database: DatabaseSpec): { id: SchemaId; jso
 
 export function identifyInstalledSchema(database: DatabaseSpec): SchemaId | undefined {
   const key = `installed ${database.name} ${stampOf(database.schemaFile) ?? ''}`;
-  const known = recall(SchemaId, key);
+  const known = readCached(SchemaId, key);
   if (known) return known;
   const found = findInstalledSchema(database);
-  return found && remember(key, found.id);
+  return found && cache(key, found.id);
 }
 
 async function readVersion(program: string, deadline: Deadline): Promise<string | undefined> {
   const file = findTool(program);
   if (file === undefined) return undefined;
   const key = `version ${stampOf(file) ?? ''}`;
-  const known = recall(z.string(), key);
+  const known = readCached(z.string(), key);
   if (known) return known;
   const found = await runTool(file, ['--version'], deadline).then(parseVersion, () => undefined);
-  return found && remember(key, found);
+  return found && cache(key, found);
 }
 
 export async function readInstalledVersions(spec: MemberSpec, deadline: Deadline): Promise<Versions> {

@@ -47,7 +47,7 @@ export async function findPeerAddress({ spec, store, invocation }: Setting): Pro
   );
 }
 
-function knock(host: string, port: number, timeout: number, onAnswer: () => void): void {
+function probe(host: string, port: number, timeout: number, onAnswer: () => void): void {
   const socket = connect({ host, port, timeout }, () => {
     onAnswer();
     socket.destroy();
@@ -71,7 +71,7 @@ export function openNetwork(setting: Setting): Network {
   return {
     connect: (endpoint, database, deadline) =>
       openSession({ ...endpoint, tls: keysInUse(setting, database) }, setting.spec, database, deadline),
-    knock,
+    probe,
     resolveName,
     isOwnAddress,
     listConnections,

@@ -105,7 +105,12 @@ export interface Storage {
   /** Where the term of `record` began, in the file of its master. */
   readFork(database: DatabaseSpec, record: PositionRecord, signal: AbortSignal): Promise<Fork>;
   /** What a set-aside file holds that the cluster lacks. */
-  weighFile(file: string, database: DatabaseSpec, evidence: Evidence, signal: AbortSignal): Promise<Verdict>;
+  findLostWrites(
+    file: string,
+    database: DatabaseSpec,
+    evidence: Evidence,
+    signal: AbortSignal,
+  ): Promise<Verdict>;
 }
 
 /** The node's packages, which may be replaced under a running member. */
@@ -196,7 +201,7 @@ export interface Network {
   /** To a peer listener. Throws a SilenceError if not even a refusal comes back in time. */
   connect(endpoint: NetworkEndpoint, database: DatabaseSpec, deadline: Deadline): Promise<Session>;
   /** Calls `onAnswer` if the host's kernel takes or refuses a connection in time. */
-  knock(host: string, port: number, milliseconds: number, onAnswer: () => void): void;
+  probe(host: string, port: number, milliseconds: number, onAnswer: () => void): void;
   resolveName(node: string): Promise<string | undefined>;
   isOwnAddress(address: string): boolean;
   listConnections(addresses: string[], ports: number[]): Promise<Connection[]>;

@@ -1,10 +1,10 @@
 import { nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
-import { findWitnessOfLag } from './lag';
+import { findLagReporter } from './lag';
 import type { Observed, Peer } from '../../lib/protocol/observed';
 import { findMaster, remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from '../../lib/protocol/positions';
-import { chooseSource, findStandingRelay } from './source';
+import { chooseSource, findLiveUpstream } from './source';
 import type { Reason, Step } from '../../lib/protocol/step';
 
 /** Compared with the master itself, since ovsdb-server says "replicating" long after it has stopped. */
@@ -21,7 +21,7 @@ export function isInSync(observed: Observed, master: Peer): boolean {
       live.hash === remote?.live.hash &&
       sameTerm(own, theirs) &&
       reaches(own, theirs) &&
-      findWitnessOfLag(observed, observed.node, own) === undefined
+      findLagReporter(observed, observed.node, own) === undefined
     );
   });
 }
@@ -39,7 +39,7 @@ export function findObstacle(observed: Observed, master: Peer): Reason | undefin
   return databases.every(({ source }) => source === (feeder ?? awaited).node) ? undefined : DISK_TIGHT;
 }
 
-/** A backup follows the master if there is one, by way of a relay if that is large, and is parked otherwise. */
+/** A backup follows the master if there is one, by way of an upstream if that is large, and is parked otherwise. */
 export function nextBackupStep(observed: Observed): Step {
   const { databases, peers } = observed;
   if (databases.some(({ open }) => open.clients)) {
@@ -63,7 +63,7 @@ export function nextBackupStep(observed: Observed): Step {
     return { kind: 'reclaim', keys, reseed: true, code: 'reseed', why: 'an operator asked for a fresh copy' };
   }
   const choice = master && chooseSource(observed, master);
-  const source = found ? choice?.source : findStandingRelay(observed);
+  const source = found ? choice?.source : findLiveUpstream(observed);
   const step =
     (choice?.source ? undefined : waitForBusySource(observed)) ??
     nextCopyStep(observed, () => source) ??
@@ -86,7 +86,7 @@ export function nextBackupStep(observed: Observed): Step {
   }
   if (choice?.awaited) {
     const why = `${choice.awaited.node} takes its copy first, to spare the master`;
-    return { kind: 'wait', code: 'awaiting-relay', why };
+    return { kind: 'wait', code: 'awaiting-upstream', why };
   }
   if (observed.floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
   if (master) {

@@ -19,12 +19,12 @@ export function nextFileStep({ databases, disk }: Observed): Step | undefined {
 }
 
 /** Decides what becomes of the previous file once the new copy is whole. */
-function settlePrevious(observed: Observed): Step | undefined {
+function nextPreviousFileStep(observed: Observed): Step | undefined {
   for (const { key, copy, previous, source } of observed.databases) {
     if (!previous || copy.kind === 'empty') continue;
     const master = findMaster(observed);
     const [at, before] = [positionOf(copy), positionOf(previous)];
-    // A relay may lag behind a file that had followed the master itself.
+    // An upstream may lag behind a file that had followed the master itself.
     const fromMaster =
       sameTerm(at, positionOf(remoteOf(master, key)?.copy)) &&
       (source === undefined || source === master?.node || !sameTerm(at, before));
@@ -42,12 +42,12 @@ function settlePrevious(observed: Observed): Step | undefined {
   return undefined;
 }
 
-function follows({ key, source, live, copy }: Database, peer: Peer, wasRelayed: boolean): boolean {
+function follows({ key, source, live, copy }: Database, peer: Peer, wasChained: boolean): boolean {
   const remote = remoteOf(peer, key);
   const [own, theirs] = [positionOf(copy), positionOf(remote?.copy)];
-  // A relay's new term is on its way down the stream that it kept through its promotion.
+  // An upstream's new term is on its way down the stream that it kept through its promotion.
   const forked = remote?.copy.kind === 'placed' ? remote.copy.record.forks[0] : undefined;
-  const related = !own || !theirs || sameTerm(own, theirs) || (wasRelayed && sameTerm(own, forked));
+  const related = !own || !theirs || sameTerm(own, theirs) || (wasChained && sameTerm(own, forked));
   return source === peer.node && live.hash === remote?.live.hash && related;
 }
 
@@ -72,7 +72,7 @@ export function nextCopyStep(
   }
   if (observed.converting)
     return { kind: 'undo-conversion', code: 'cut-short', why: 'a conversion was cut short' };
-  const settle = nextFileStep(observed) ?? settlePrevious(observed);
+  const settle = nextFileStep(observed) ?? nextPreviousFileStep(observed);
   if (settle) return settle;
 
   const astray = databases.filter((database) => {

@@ -1,6 +1,6 @@
 import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type Position } from '../../../schemas/position';
-import { findWitnessOfLag } from './lag';
+import { findLagReporter } from './lag';
 import type { Observed, Peer } from '../../lib/protocol/observed';
 import { bestPeer, findOrphanMaster, isRunning, namesOf, remoteOf } from './peers';
 import {
@@ -18,7 +18,7 @@ import type { Reason } from '../../lib/protocol/step';
 /** `catchUp` gives, by database, the node to copy from before this member takes over. */
 export type Fitness = { fit: true; catchUp: Record<string, string> } | ({ fit: false } & Reason);
 
-interface Bar {
+interface Minimum {
   positions: Record<string, Position | undefined>;
   holders: string[];
 }
@@ -63,7 +63,7 @@ function findStockSource({ stockMaster, floor }: Observed, copies: Holding[]): s
 }
 
 /** With no floor in the CIB, only the word of every member shows that no better copy exists. */
-function findBarWithoutFloor(observed: Observed): Bar | Fitness {
+function findMinimumWithoutFloor(observed: Observed): Minimum | Fitness {
   const { node, databases, peers, stockMaster, cloneMax = Infinity } = observed;
   const running = peers.filter(isRunning);
   const silent = peers.filter((peer) => peer.eligible && !isRunning(peer));
@@ -146,10 +146,10 @@ function isFloorAlien({ node, databases, peers }: Observed, floor: Floor): boole
   );
 }
 
-function findBar(observed: Observed): Bar | Fitness {
+function findMinimum(observed: Observed): Minimum | Fitness {
   const { floor } = observed;
-  if (!floor || Object.keys(floor.positions).length === 0) return findBarWithoutFloor(observed);
-  const agreed = isFloorAlien(observed, floor) ? findBarWithoutFloor(observed) : floor;
+  if (!floor || Object.keys(floor.positions).length === 0) return findMinimumWithoutFloor(observed);
+  const agreed = isFloorAlien(observed, floor) ? findMinimumWithoutFloor(observed) : floor;
   return 'fit' in agreed ? floor : agreed;
 }
 
@@ -170,16 +170,16 @@ export function judgeFitness(observed: Observed): Fitness {
       'damaged',
       `the file of its ${damaged.key} was damaged, and lacks the writes after that place`,
     );
-  const bar = findBar(observed);
-  if ('fit' in bar) return bar;
-  const heldBy = `held by ${bar.holders.join(', ') || 'no member'}`;
+  const minimum = findMinimum(observed);
+  if ('fit' in minimum) return minimum;
+  const heldBy = `held by ${minimum.holders.join(', ') || 'no member'}`;
 
   const catchUp: Record<string, string> = {};
   const within: Record<string, Position> = {};
   for (const database of databases) {
     const { key } = database;
     const own = positionOf(heldCopy(database));
-    const mark = bar.positions[key];
+    const mark = minimum.positions[key];
     // A first promotion that was cut short may have placed only some of the databases.
     if (!mark) continue;
     if (!own) return unfit('no-data', `it has no copy of ${key} yet; one is ${heldBy}`);
@@ -199,9 +199,9 @@ export function judgeFitness(observed: Observed): Fitness {
         `its ${key} is at ${formatPosition(own)}, behind ${formatPosition(mark)} ${heldBy}`,
       );
     }
-    const witness = findWitnessOfLag(observed, source?.node ?? node, within[key]);
-    if (witness !== undefined)
-      return unfit('lagging', `the latest writes to ${key} on ${witness} have not reached it`);
+    const reporter = findLagReporter(observed, source?.node ?? node, within[key]);
+    if (reporter !== undefined)
+      return unfit('lagging', `the latest writes to ${key} on ${reporter} have not reached it`);
     if (source) catchUp[key] = source.node;
   }
 

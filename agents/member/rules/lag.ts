@@ -17,7 +17,7 @@ function hasMissed({ nodes, at, master }: Lagging, node: string, position: Posit
 }
 
 /** The source that says so, if any does. */
-export const findWitnessOfLag = (
+export const findLagReporter = (
   { lagging = {} }: Pick<Observed, 'lagging'>,
   node: string,
   position: Position | undefined,
@@ -49,17 +49,24 @@ export interface Round {
 }
 
 /** By node: for how many rounds a write has not been known to have reached it. */
-export type Arrears = Record<string, number>;
+export type MissedRounds = Record<string, number>;
 
-/** By its own stream, or by way of relays that are all reached themselves. The last stream is its relay's to watch. */
+/** By its own stream, or by way of upstreams that are all reached themselves. The last stream is its upstream's to watch. */
 function isReached(peer: Peer, peers: Peer[], round: Round, passed: Peer[] = []): boolean {
   if (!round.answered.includes(peer.node) || passed.includes(peer)) return false;
-  const relay = peers.find(({ node }) => node === peer.report?.source);
-  return relay ? isReached(relay, peers, round, [...passed, peer]) : hasStream(peer, peers, round.streams);
+  const upstream = peers.find(({ node }) => node === peer.report?.source);
+  return upstream
+    ? isReached(upstream, peers, round, [...passed, peer])
+    : hasStream(peer, peers, round.streams);
 }
 
 /** Counted in rounds and not in time, so that the watcher's own delays count for nothing. */
-export function countArrears(before: Arrears, watched: Peer[], peers: Peer[], round: Round): Arrears {
+export function countMissedRounds(
+  before: MissedRounds,
+  watched: Peer[],
+  peers: Peer[],
+  round: Round,
+): MissedRounds {
   return Object.fromEntries(
     watched.flatMap((peer) => {
       const rounds = isReached(peer, peers, round) ? undefined : before[peer.node];
@@ -69,7 +76,7 @@ export function countArrears(before: Arrears, watched: Peer[], peers: Peer[], ro
   );
 }
 
-/** A master answers for every other member. A relay does for its followers, until they are in sync elsewhere. */
+/** A master answers for every other member. An upstream does for its followers, until they are in sync elsewhere. */
 export function listWatched(node: string, isMaster: boolean, peers: Peer[], named: string[]): Peer[] {
   return peers.filter(({ node: other, eligible, report }) => {
     if (isMaster) return eligible || report !== undefined;
@@ -78,9 +85,11 @@ export function listWatched(node: string, isMaster: boolean, peers: Peer[], name
   });
 }
 
-export const listLagging = (all: Arrears[]): string[] =>
+export const listLagging = (all: MissedRounds[]): string[] =>
   [
     ...new Set(
-      all.flatMap((arrears) => Object.keys(arrears).filter((node) => (arrears[node] ?? 0) >= LAGGING_ROUNDS)),
+      all.flatMap((missedRounds) =>
+        Object.keys(missedRounds).filter((node) => (missedRounds[node] ?? 0) >= LAGGING_ROUNDS),
+      ),
     ),
   ].sort();

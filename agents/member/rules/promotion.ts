@@ -59,12 +59,12 @@ export function nextPromoteStep(observed: Observed): PromoteStep {
 }
 
 /**
- * OVS 3.1.0 makes open peer sessions writable at a promotion, so they are ended first. A relay keeps them, and so
+ * OVS 3.1.0 makes open peer sessions writable at a promotion, so they are ended first. An upstream keeps them, and so
  * its follower's stream, unless a conversion has ended that anyway.
  */
 export function listClosedForPromotion(observed: Observed): Listener[] {
-  const relays = observed.peers.some(({ report }) => report?.relayed && report.source === observed.node);
-  return relays && decideSchemaMove(observed).kind !== 'convert' ? ['local'] : ['local', 'peer'];
+  const hasFollower = observed.peers.some(({ report }) => report?.relayed && report.source === observed.node);
+  return hasFollower && decideSchemaMove(observed).kind !== 'convert' ? ['local'] : ['local', 'peer'];
 }
 
 /** The floor with `term` taken. A salvage of this member stands until the promotion has raised the floor. */

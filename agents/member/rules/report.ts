@@ -8,11 +8,11 @@ import { heldCopy, positionOf } from '../../lib/protocol/positions';
 import { decideSchemaMove } from '../../lib/protocol/schema-move';
 import { scoreBackup, UNFIT_SCORE } from './score';
 import { MASTER_SCORE } from '../../lib/protocol/successor';
-import { findSource, findStandingRelay, isFed } from './source';
+import { findSource, findLiveUpstream, isFed } from './source';
 import type { Step } from '../../lib/protocol/step';
 
 /** What a member tells the cluster. */
-export interface Standing {
+export interface Attributes {
   report: MemberReport;
   score: string;
 }
@@ -44,7 +44,7 @@ function reportCommon(observed: Observed, problems: Problem[]): Omit<MemberRepor
   };
 }
 
-export function reportMaster(observed: Observed): Standing {
+export function reportMaster(observed: Observed): Attributes {
   const problems: Problem[] = observed.disk === 'full' ? [DISK_FULL] : [];
   if (observed.floorRecord === 'unreadable') problems.push(FLOOR_UNREADABLE);
   if (observed.shutOut)
@@ -87,10 +87,10 @@ function judgeSync(observed: Observed): { sync: Sync; problem?: Problem } {
     const { node, report, answer } = peer;
     if (report?.role !== 'master') continue;
     if (answer?.kind === 'unreachable') {
-      // Writes that still arrive by way of a relay make this member a follower, which the master must count.
-      const relay = findStandingRelay(observed);
+      // Writes that still arrive by way of an upstream make this member a follower, which the master must count.
+      const upstream = findLiveUpstream(observed);
       return {
-        sync: relay && isFed(observed, relay, peer) ? 'syncing' : 'detached',
+        sync: upstream && isFed(observed, upstream, peer) ? 'syncing' : 'detached',
         problem: { code: 'source-unreachable', why: `the master, ${node}: ${answer.why}` },
       };
     }
@@ -110,8 +110,8 @@ function countOutlasting({ peers, published }: Observed, sync: Sync | undefined)
   return published.report?.outlastedBy ?? (sync === 'detached' ? inSync.length : undefined);
 }
 
-/** It stays set through a hand-over, until the relay has shown the new term. */
-function isRelayed(observed: Observed, source: string | undefined, sync?: Sync, next?: Step): boolean {
+/** It stays set through a hand-over, until the upstream has shown the new term. */
+function isChained(observed: Observed, source: string | undefined, sync?: Sync, next?: Step): boolean {
   const master = findMaster(observed);
   if (source === undefined || (master?.node === source && sync === 'in-sync')) return false;
   if (next?.kind === 'copy') return master !== undefined && master.node !== source;
@@ -121,7 +121,7 @@ function isRelayed(observed: Observed, source: string | undefined, sync?: Sync, 
 }
 
 /** Published before `next` is taken, so a source is named before the servers point at it. */
-export function reportBackup(observed: Observed, next?: Step): Standing {
+export function reportBackup(observed: Observed, next?: Step): Attributes {
   const active = observed.databases.filter(({ writable }) => writable).map(({ key }) => key);
   const { sync, problem } =
     active.length > 0
@@ -134,7 +134,7 @@ export function reportBackup(observed: Observed, next?: Step): Standing {
     role: active.length > 0 ? 'active' : 'backup',
     sync,
     source,
-    relayed: isRelayed(observed, source, sync, next) || undefined,
+    relayed: isChained(observed, source, sync, next) || undefined,
     outlastedBy: countOutlasting(observed, sync),
     unfit: fitness.fit ? undefined : { code: fitness.code, why: fitness.why },
   };
@@ -142,7 +142,7 @@ export function reportBackup(observed: Observed, next?: Step): Standing {
 }
 
 /** A backup whose step failed is not on its way to being in sync, whatever it was about to do. */
-export function reportFailedStep({ report, score }: Standing, why: string): Standing {
+export function reportFailedStep({ report, score }: Attributes, why: string): Attributes {
   const sync = report.sync === 'syncing' ? 'detached' : report.sync;
   return { report: { ...report, sync, problems: [...report.problems, { code: 'mend-failed', why }] }, score };
 }

@@ -9,7 +9,7 @@ export const UNFIT_SCORE = '-INFINITY';
 
 /**
  * Clients' writes do not move a position, so among members at one unsealed position it is a guess who has
- * the most: one that kept running, needed no relay, and lost the master last. The schema outweighs both, since backups
+ * the most: one that kept running, needed no upstream, and lost the master last. The schema outweighs both, since backups
  * notice a crash at different times, and that must not decide whether the schema moves.
  */
 export function scoreBackup(

@@ -4,7 +4,7 @@ import { remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from '../../lib/protocol/positions';
 
 // Giving a large copy stalls a server for seconds. So the backups of a large master form a chain: one follows the
-// master, and each other one a backup, its relay. The first keeps its follower through its own promotion.
+// master, and each other one a backup, its upstream. The first keeps its follower through its own promotion.
 
 /** Whom to follow, or for whose copy to wait. */
 export type Choice = { source: Peer; awaited?: undefined } | { source?: undefined; awaited: Peer };
@@ -33,7 +33,7 @@ const isFollowed = ({ peers }: Observed, node: string): boolean =>
   peers.some(({ report }) => report?.source === node);
 
 /** Of those that need a copy and have no source yet, the first by name takes one first. */
-function findForerunner(observed: Observed, master: Peer): Peer | undefined {
+function findFirstToCopy(observed: Observed, master: Peer): Peer | undefined {
   return observed.peers.find((peer) => {
     const { node, report } = peer;
     if (report?.role !== 'backup' || report.problems.length > 0 || report.sync === 'detached') return false;
@@ -45,11 +45,11 @@ function findForerunner(observed: Observed, master: Peer): Peer | undefined {
 export function chooseSource(observed: Observed, master: Peer): Choice {
   const { node, peers } = observed;
   const current = findSource(observed);
-  const relay = peers.find(
+  const upstream = peers.find(
     (peer) => peer.node === current && peer !== master && isFed(observed, peer, master),
   );
-  if (relay?.answer?.kind === 'answered') return { source: relay };
-  if (relay?.answer?.kind === 'busy') return { awaited: relay };
+  if (upstream?.answer?.kind === 'answered') return { source: upstream };
+  if (upstream?.answer?.kind === 'busy') return { awaited: upstream };
   if (!master.report?.large) return { source: master };
 
   const ready = peers.filter(
@@ -65,12 +65,12 @@ export function chooseSource(observed: Observed, master: Peer): Choice {
     return { source: (yields ? last : undefined) ?? master };
   }
   if (last) return { source: last };
-  const awaited = findForerunner(observed, master);
+  const awaited = findFirstToCopy(observed, master);
   return awaited ? { awaited } : { source: ready[0] ?? master };
 }
 
-/** With no master, a backup stays with a relay that answers: that is the likeliest to be promoted. */
-export function findStandingRelay(observed: Observed): Peer | undefined {
+/** With no master, a backup stays with an upstream that answers: that is the likeliest to be promoted. */
+export function findLiveUpstream(observed: Observed): Peer | undefined {
   const { report } = observed.published;
   return observed.peers.find(
     ({ node, answer }) =>

@@ -1,7 +1,11 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dropPrevious, keepAsPrevious, shelve } from '../../../agents/member/actions/files/database-files';
+import {
+  dropPrevious,
+  keepAsPrevious,
+  archiveFile,
+} from '../../../agents/member/actions/files/database-files';
 import {
   listSuspects,
   observeSuspects,
@@ -27,7 +31,7 @@ test('however many files follow it, a set-aside file stays, and is reported unti
   writePromotions(SYSTEM, database, { format: 1, led: 't1', forks: [] });
   const kept = dropPrevious(SYSTEM, database, true, placed('1.0'))!;
   for (let day = 1; day <= 9; day++)
-    shelve(SYSTEM, database, 'set-aside', database.file, 'copy', new Date(2999, 0, day));
+    archiveFile(SYSTEM, database, 'set-aside', database.file, 'copy', new Date(2999, 0, day));
   expect(readdirSync(join(folder, 'baton/set-aside'))).toHaveLength(10);
   expect(readFileSync(kept, 'utf8')).toBe('lost');
   expect(listSuspects(SYSTEM, database)).toMatchObject([{ file: kept, label: { wasMaster: true } }]);

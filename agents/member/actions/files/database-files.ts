@@ -11,7 +11,7 @@ import { labelSuspect, setAsideFile } from './suspects';
 /** Of the files from before a conversion. Only an operator deletes one that was set aside for good. */
 const KEPT_PER_DATABASE = 5;
 
-type Shelf = 'set-aside' | 'before-conversion';
+type Archive = 'set-aside' | 'before-conversion';
 
 function folder(host: FileHost, { file }: DatabaseSpec, ...names: string[]): string {
   const path = join(dirname(file), 'baton', ...names);
@@ -43,10 +43,10 @@ export function freshFile(
 const stampAt = (time: Date): string => time.toISOString().replace(/[-:]/g, '');
 
 /** Keeps `from` under a dated name. A link costs no space, but goes on changing with a file that stays in use. */
-export function shelve(
+export function archiveFile(
   host: FileHost,
   database: DatabaseSpec,
-  shelf: Shelf,
+  shelf: Archive,
   from: string,
   how: 'link' | 'copy',
   time = new Date(host.clock.now()),
@@ -104,7 +104,7 @@ export function keepReadablePart(host: FileHost, database: DatabaseSpec, bytes: 
   host.files.truncate(part, bytes);
   const time = new Date(host.clock.now());
   labelSuspect(host, database, stampAt(time), { kind: 'unplaced', hasContent: true }, 'damaged');
-  const kept = shelve(host, database, 'set-aside', database.file, 'link', time);
+  const kept = archiveFile(host, database, 'set-aside', database.file, 'link', time);
   host.files.moveDurably(part, database.file);
   return kept;
 }
@@ -118,7 +118,7 @@ function setPreviousAside(host: FileHost, database: DatabaseSpec, suspect: Copy 
   const isShelved = shelved?.ino === host.files.stat(previousFile(database)).ino;
   const date = shelved && !isShelved ? new Date(host.clock.now()) : time;
   if (suspect) labelSuspect(host, database, stampAt(date), suspect);
-  return isShelved ? file : shelve(host, database, 'set-aside', previousFile(database), 'link', date);
+  return isShelved ? file : archiveFile(host, database, 'set-aside', previousFile(database), 'link', date);
 }
 
 /** Gives the name under which the previous file was set aside, if it was. It is to be compared if it holds `suspect`. */

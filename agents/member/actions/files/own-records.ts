@@ -18,14 +18,14 @@ type Keeper = Pick<Member, 'invocation' | 'spec' | 'files'>;
 
 const fileOf = ({ spec }: Keeper): string => memberFile(spec, 'records.json');
 
-export function recallRecords(keeper: Keeper): Records {
+export function readOwnRecords(keeper: Keeper): Records {
   const copy = valueOf(readRecord(OwnRecords, keeper.files.read(fileOf(keeper))));
   return copy?.resource === keeper.invocation.resource ? copy.records : {};
 }
 
 /** Takes `found` for this node's copy, unless the copy is newer. Says whether it is. */
 export function keepRecords(keeper: Keeper, found: Records): { rewound: boolean } {
-  const [{ resource }, kept] = [keeper.invocation, recallRecords(keeper)];
+  const [{ resource }, kept] = [keeper.invocation, readOwnRecords(keeper)];
   if (isDeepStrictEqual(found, kept)) return { rewound: false };
   if (isRewound(found, kept, resource)) return { rewound: true };
   keeper.files.makeFolder(dirname(fileOf(keeper)));

@@ -5,7 +5,7 @@ import { runFile } from '../../../lib/system/run-folder';
 import { describeVacancy, findIncidents, listGone, Memory, NOTHING_SEEN } from '../../rules/incidents';
 import { findMaster } from '../../rules/peers';
 import type { Member } from '../member';
-import type { Survey } from '../observe/survey';
+import type { Observation } from '../observe/cluster';
 import { noteEvent } from './events';
 
 // The history is worth no failure and no wait, so nothing here throws.
@@ -18,24 +18,24 @@ const heardFile = (member: Member): string => runFile(member, 'master-heard');
 const complain = ({ log }: Member, error: unknown): void =>
   log.warn(`the history may lack an event: ${messageOf(error)}`);
 
-const recall = (member: Member): Memory =>
+const readMemory = (member: Member): Memory =>
   valueOf(readRecord(Memory, member.files.read(memoryFile(member)))) ?? NOTHING_SEEN;
 
 /** It may be this member, which then asks no one. */
-const hearsMaster = ({ asked, surroundings }: Survey): boolean =>
-  !asked || findMaster({ ...surroundings, databases: [] }) !== undefined;
+const hearsMaster = ({ asked, cluster }: Observation): boolean =>
+  !asked || findMaster({ ...cluster, databases: [] }) !== undefined;
 
-/** Notes what has become of the other members since the watcher's last survey. This one was begun at `time`. */
-export async function noteIncidents(member: Member, survey: Survey, time: number): Promise<void> {
-  const { surroundings } = survey;
+/** Notes what has become of the other members since the watcher's last observation. This one was begun at `time`. */
+export async function noteIncidents(member: Member, observation: Observation, time: number): Promise<void> {
+  const { cluster } = observation;
   try {
-    if (hearsMaster(survey)) member.files.write(heardFile(member), String(time));
-    const asks = listGone(recall(member), surroundings).length > 0;
+    if (hearsMaster(observation)) member.files.write(heardFile(member), String(time));
+    const asks = listGone(readMemory(member), cluster).length > 0;
     const fates = asks
       ? await member.store.readFates(member.deadline.within(PATIENCE_MILLISECONDS))
       : { lost: [], fencings: [] };
     // Recalled anew, since a monitor and the watcher's own look may both be here.
-    const { memory, events } = findIncidents(recall(member), surroundings, fates, time);
+    const { memory, events } = findIncidents(readMemory(member), cluster, fates, time);
     member.files.write(memoryFile(member), JSON.stringify(memory));
     for (const event of events) noteEvent(member, event);
   } catch (error) {

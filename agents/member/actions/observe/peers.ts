@@ -72,7 +72,11 @@ export async function askPeer(member: Member, peer: Peer, patienceMilliseconds: 
 const LEAST_MILLISECONDS = 60_000;
 
 /** As `askPeer`, but a peer that falls silent after it was busy is still busy, for as long as a copy may take. */
-export async function askPatiently(member: Member, peer: Peer, patienceMilliseconds: number): Promise<Peer> {
+export async function askPeerAllowingBusy(
+  member: Member,
+  peer: Peer,
+  patienceMilliseconds: number,
+): Promise<Peer> {
   const mark = runFile(member, `busy-${encodeURIComponent(peer.node)}`);
   const asked = await askPeer(member, peer, patienceMilliseconds);
   const { answer } = asked;

@@ -16,6 +16,6 @@ export function noteSilence(member: Member, silent: boolean): void {
 }
 
 /** The member with as much time as its daemons still deserve. */
-export function withPatienceLeft(member: Member): Member {
+export function limitAfterSilence(member: Member): Member {
   return wasSilent(member) ? within(member, SECOND_CHANCE_MILLISECONDS) : member;
 }

@@ -14,7 +14,7 @@ import {
   keepAsPrevious,
   markConverting,
   readPrevious,
-  shelve,
+  archiveFile,
 } from '../files/database-files';
 import { forDatabases, type Member, within } from '../member';
 
@@ -93,7 +93,7 @@ export async function convert(
       );
     for (const spec of member.spec.databases) {
       snapshots.push(
-        shelve(member, spec, 'before-conversion', spec.file, specs.includes(spec) ? 'link' : 'copy'),
+        archiveFile(member, spec, 'before-conversion', spec.file, specs.includes(spec) ? 'link' : 'copy'),
       );
     }
     markConverting(member, member.spec, true);

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Observed } from '../../../lib/protocol/observed';
-import type { Standing } from '../../rules/report';
+import type { Attributes } from '../../rules/report';
 import type { Member } from '../member';
-import { outdateSurveys } from '../observe/survey';
+import { invalidateObservations } from '../observe/cluster';
 
 /** Which parts differ from what the CIB has. */
-export function findNews(
-  { report, score }: Standing,
+export function findChanged(
+  { report, score }: Attributes,
   published: Observed['published'] | undefined,
-): Record<keyof Standing, boolean> {
+): Record<keyof Attributes, boolean> {
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
   return {
     report: !isDeepStrictEqual(plain(report), plain(published?.report)),
@@ -22,12 +22,12 @@ export function findNews(
  */
 export async function publish(
   member: Member,
-  { report, score }: Standing,
+  { report, score }: Attributes,
   published?: Observed['published'],
 ): Promise<boolean> {
   const { spec, store, deadline, log } = member;
-  const { report: newReport, score: newScore } = findNews({ report, score }, published);
-  if (newReport || newScore) outdateSurveys(member);
+  const { report: newReport, score: newScore } = findChanged({ report, score }, published);
+  if (newReport || newScore) invalidateObservations(member);
   // Status sends an operator to the log, which is to show when each problem began.
   for (const { code, why } of report.problems)
     if (!published?.report?.problems.some((known) => known.why === why)) log.info(`${code}: ${why}`);

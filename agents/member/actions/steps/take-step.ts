@@ -14,11 +14,17 @@ import {
   writeEmptyFile,
   writeNotes,
 } from '../daemons/servers';
-import { dropPrevious, forgetDamage, keepAsPrevious, readPrevious, shelve } from '../files/database-files';
+import {
+  dropPrevious,
+  forgetDamage,
+  keepAsPrevious,
+  readPrevious,
+  archiveFile,
+} from '../files/database-files';
 import { noteEvent } from '../history/events';
 import { forDatabases, type Member } from '../member';
 import { peerEndpoint, withPeer } from '../observe/peers';
-import { outdateSurveys } from '../observe/survey';
+import { invalidateObservations } from '../observe/cluster';
 import { undoConversion } from './convert';
 
 async function startCopy(member: Member, observed: Observed, keys: string[], node: string): Promise<void> {
@@ -55,7 +61,7 @@ async function reclaim(
     const { copy, fileLost } = observed.databases.find(({ key }) => key === database.key) ?? {};
     return copy?.kind === 'empty' || fileLost
       ? []
-      : shelve(member, database, 'set-aside', database.file, 'link');
+      : archiveFile(member, database, 'set-aside', database.file, 'link');
   });
   const result = `parked to copy afresh; kept ${kept.flat().join(' and ') || 'nothing'}`;
   noteEvent(member, { who: 'agent', what: reseed ? 'set-aside' : 'active', why, result });
@@ -65,7 +71,7 @@ async function reclaim(
 /** Carries out one step. Each may be cut short anywhere: the next observation shows what is left to do. */
 export async function takeStep(member: Member, observed: Observed, step: Step): Promise<void> {
   if (step.kind === 'rest' || step.kind === 'wait' || step.kind === 'resign') return;
-  outdateSurveys(member);
+  invalidateObservations(member);
   const { log } = member;
   const what =
     step.kind === 'listen' ? `${step.open ? 'open' : 'close'} the ${step.listener} listener` : step.kind;

@@ -12,7 +12,7 @@ import { control, withDatabase } from '../daemons/servers';
 import { memberFile } from '../files/database-files';
 import type { Member } from '../member';
 import { withPeer } from '../observe/peers';
-import { type Duty, oneAtATime } from './patrol';
+import { type Check, oneAtATime } from './checks';
 
 // Rule 3: every member knows who the master's clients are. The master lists them in its first database's note, and
 // each backup waits on that note. All keep the list on disk, for the master that follows a power cut.
@@ -25,7 +25,7 @@ const ANSWER_MILLISECONDS = 60_000;
 
 const listFile = ({ spec }: Member): string => memberFile(spec, 'clients.json');
 
-export const recallClients = (member: Member): ClientList =>
+export const readClientList = (member: Member): ClientList =>
   valueOf(readRecord(ClientList, member.files.read(listFile(member)))) ?? {};
 
 function keepClients(member: Member, clients: ClientList): void {
@@ -48,7 +48,7 @@ export async function publishClients(member: Member, inherited: ClientList = {})
     ({ local }) => local === own,
   );
   // A client that is dropped while the VIP is away has not been told.
-  const earlier = member.network.isOwnAddress(vip) ? inherited : recallClients(member);
+  const earlier = member.network.isOwnAddress(vip) ? inherited : readClientList(member);
   const listOn = (port: number): string[] => {
     const ends = connections.flatMap((each) =>
       each.port === port ? `${each.remote}:${each.remotePort}` : [],
@@ -65,7 +65,7 @@ export async function publishClients(member: Member, inherited: ClientList = {})
 }
 
 /** On a backup: keeps the master's list. The master would take that connection for a stream, so it ends when the stream does. */
-export function followClientList(): Duty {
+export function followClientList(): Check {
   const follow = oneAtATime("follow the master's list of clients");
   const check = oneAtATime('ask whether this member follows', CHECK_MILLISECONDS);
   let isFollowing = false;
@@ -93,8 +93,10 @@ export function followClientList(): Duty {
 
   return {
     close,
-    round({ member, survey }) {
-      const master = survey.master ? undefined : survey.peers.find(({ report }) => report?.role === 'master');
+    round({ member, observation }) {
+      const master = observation.master
+        ? undefined
+        : observation.peers.find(({ report }) => report?.role === 'master');
       if (reading?.node !== master?.node || !isFollowing) close();
       const [first] = member.spec.databases;
       if (!master || !first) return;

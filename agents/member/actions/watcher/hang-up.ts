@@ -3,8 +3,8 @@ import type { Deadline } from '../../../lib/system/deadline';
 import { messageOf } from '../../../lib/system/errors';
 import { noteEvent } from '../history/events';
 import type { Member } from '../member';
-import { publishClients, recallClients } from './client-list';
-import { type Duty, oneAtATime } from './patrol';
+import { publishClients, readClientList } from './client-list';
+import { type Check, oneAtATime } from './checks';
 
 // Rule 3. The old master's goodbye never arrives, and a client that only listens would wait for it. One stray
 // acknowledgement from the VIP draws an answer, which this kernel resets. A live connection ignores it.
@@ -30,7 +30,7 @@ async function dropOwnLeftovers({ spec, log, network, clock }: Member, clients: 
 }
 
 /** On the master: hangs up the last master's clients once it has the VIP, and lists its own for the next. */
-export function hangUpOldClients(): Duty {
+export function hangUpOldClients(): Check {
   const publish = oneAtATime('list the clients for the backups');
   let term: { tag: string; inherited: ClientList } | undefined;
   let published: { accepted: number; fresh: Deadline } | undefined;
@@ -55,13 +55,13 @@ export function hangUpOldClients(): Duty {
   }
 
   return {
-    round({ member, survey: { master, at } }) {
+    round({ member, observation: { master, at } }) {
       if (!master || !at) term = published = undefined;
       if (!master || !at) return;
       if (term?.tag !== at.tag) {
         if (!member.network.isOwnAddress(member.spec.vip)) return;
         published = undefined;
-        void hangUp(member, (term = { tag: at.tag, inherited: recallClients(member) }));
+        void hangUp(member, (term = { tag: at.tag, inherited: readClientList(member) }));
       }
       const accepted = member.network.countAccepted();
       if (published?.accepted === accepted && !published.fresh.passed) return;

@@ -7,8 +7,8 @@ import type { Deadline } from '../../../lib/system/deadline';
 import { type Connection, normalizeAddress } from '../../../lib/system/sockets';
 import type { Session } from '../../ports/ports';
 import {
-  type Arrears,
-  countArrears,
+  type MissedRounds,
+  countMissedRounds,
   LAGGING_ROUNDS,
   listLagging,
   listWatched,
@@ -17,8 +17,8 @@ import {
 import { isRunning } from '../../rules/peers';
 import type { Member } from '../member';
 import { peerEndpoint } from '../observe/peers';
-import { type LastSurvey, PATIENCE_MILLISECONDS, takeSurvey } from '../observe/survey';
-import { type Duty, oneAtATime } from './patrol';
+import { type LastObservation, PATIENCE_MILLISECONDS, observeCluster } from '../observe/cluster';
+import { type Check, oneAtATime } from './checks';
 
 // Rule 6: see rules/lag.ts. A write has reached a backup once this kernel has delivered the stream, and the backup's
 // server has answered since. While no one writes, nothing is asked.
@@ -27,11 +27,11 @@ import { type Duty, oneAtATime } from './patrol';
 const ANSWER_MILLISECONDS = 5000;
 const CONNECT_MILLISECONDS = 1000;
 const WRITE_MILLISECONDS = 10_000;
-const SURVEY_MILLISECONDS = 1000;
+const OBSERVE_MILLISECONDS = 1000;
 
 /** Who has what is written to one database. */
-class Feed {
-  arrears: Arrears;
+class LagTracker {
+  missedRounds: MissedRounds;
   /** The members whose server answered in the last round. */
   heard: string[] = [];
   private stamp: string | undefined;
@@ -47,7 +47,7 @@ class Feed {
     named: string[],
   ) {
     this.stamp = member.files.stamp(database.file);
-    this.arrears = Object.fromEntries(named.map((node) => [node, LAGGING_ROUNDS]));
+    this.missedRounds = Object.fromEntries(named.map((node) => [node, LAGGING_ROUNDS]));
   }
 
   async round(
@@ -62,15 +62,15 @@ class Feed {
     this.stamp = stamp;
     this.heard = [...this.answered];
     this.answered.clear();
-    const isOwed = Object.keys(this.arrears).length > 0;
-    this.arrears = countArrears(this.arrears, watched, peers, {
+    const isOwed = Object.keys(this.missedRounds).length > 0;
+    this.missedRounds = countMissedRounds(this.missedRounds, watched, peers, {
       wrote,
       alive: isOwed && member.processes.find(database.key, database.pidfile) !== undefined,
       streams: this.heard.length > 0 ? this.findStreams(await connections()) : [],
       answered: this.heard,
     });
-    // A relay is asked for as long as its follower is.
-    const owed = watched.filter((peer) => peer.node in this.arrears && isRunning(peer));
+    // An upstream is asked for as long as its follower is.
+    const owed = watched.filter((peer) => peer.node in this.missedRounds && isRunning(peer));
     const isNeeded = (peer: Peer): boolean =>
       owed.includes(peer) || owed.some(({ report }) => report?.relayed);
     for (const peer of watched.filter(isRunning).filter(isNeeded)) this.ask(member, peer, at);
@@ -126,45 +126,47 @@ const withPlainAddress = (peer: Peer): Peer =>
     : { ...peer, report: { ...peer.report, address: normalizeAddress(peer.report.address) } };
 
 /** What the CIB has from this member, for its present term. */
-const listNamed = ({ lagging, at }: LastSurvey): string[] =>
+const listNamed = ({ lagging, at }: LastObservation): string[] =>
   (sameTerm(lagging?.at, at) && lagging?.nodes) || [];
 
 /** Names in the CIB, within two seconds, the members that this one's writes no longer reach. */
-export function guardAgainstLag(): Duty {
-  let term: { at: Position; master: boolean; feeds: Feed[] } | undefined;
-  /** What was last written, until a survey has had the time to show it. */
+export function guardAgainstLag(): Check {
+  let term: { at: Position; master: boolean; trackers: LagTracker[] } | undefined;
+  /** What was last written, until an observation has had the time to show it. */
   let written: { nodes: string[]; fresh: Deadline } | undefined;
   const write = oneAtATime('name the members that lag');
-  const resurvey = oneAtATime('look at the cluster', SURVEY_MILLISECONDS);
+  const observeAgain = oneAtATime('look at the cluster', OBSERVE_MILLISECONDS);
   const close = (): void => {
-    term?.feeds.forEach((feed) => feed.close());
+    term?.trackers.forEach((tracker) => tracker.close());
     term = written = undefined;
   };
 
   return {
     close,
-    async round({ member, survey }) {
-      const { at, master } = survey;
+    async round({ member, observation }) {
+      const { at, master } = observation;
       if (!sameTerm(term?.at, at) || term?.master !== master) close();
-      const peers = survey.peers.map(withPlainAddress);
-      const named = written && !written.fresh.passed ? written.nodes : listNamed(survey);
+      const peers = observation.peers.map(withPlainAddress);
+      const named = written && !written.fresh.passed ? written.nodes : listNamed(observation);
       const watched = listWatched(member.store.node, master, peers, named);
       if (!at || (watched.length === 0 && named.length === 0)) {
         close();
         return;
       }
 
-      const { feeds } = (term ??= {
+      const { trackers } = (term ??= {
         at,
         master,
-        feeds: member.spec.databases.map((database) => new Feed(member, database, named)),
+        trackers: member.spec.databases.map((database) => new LagTracker(member, database, named)),
       });
       const ports = member.spec.databases.map(({ peerPort }) => peerPort);
       let read: Promise<Connection[]> | undefined;
       const connections = (): Promise<Connection[]> =>
-        (read ??= member.network.listConnections([survey.address ?? member.spec.vip], ports));
-      await Promise.all(feeds.map((feed) => feed.round(member, { peers, at }, watched, connections)));
-      const nodes = listLagging(feeds.map(({ arrears }) => arrears));
+        (read ??= member.network.listConnections([observation.address ?? member.spec.vip], ports));
+      await Promise.all(
+        trackers.map((tracker) => tracker.round(member, { peers, at }, watched, connections)),
+      );
+      const nodes = listLagging(trackers.map(({ missedRounds }) => missedRounds));
       if (!isDeepStrictEqual(nodes, named)) {
         write(member, async () => {
           member.log.info(`the members that lag behind this one: ${nodes.join(', ') || 'none'}`);
@@ -173,12 +175,12 @@ export function guardAgainstLag(): Duty {
             member.clock.after(WRITE_MILLISECONDS),
           );
           written = { nodes, fresh: member.clock.after(PATIENCE_MILLISECONDS) };
-          await takeSurvey(member, SURVEY_MILLISECONDS);
+          await observeCluster(member, OBSERVE_MILLISECONDS);
         });
       }
-      // Only its report tells that it follows a relay, or another one.
-      if (feeds.some(({ heard }) => heard.some((node) => nodes.includes(node))))
-        resurvey(member, () => takeSurvey(member, SURVEY_MILLISECONDS));
+      // Only its report tells that it follows an upstream, or another one.
+      if (trackers.some(({ heard }) => heard.some((node) => nodes.includes(node))))
+        observeAgain(member, () => observeCluster(member, OBSERVE_MILLISECONDS));
     },
   };
 }

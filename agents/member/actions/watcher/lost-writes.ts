@@ -94,7 +94,7 @@ async function examine(
   const verdict: Verdict =
     approach.kind === 'clear'
       ? { holds: 'nothing', rows: {} }
-      : await member.storage.weighFile(file, spec, approach, signal).catch((error: unknown) => {
+      : await member.storage.findLostWrites(file, spec, approach, signal).catch((error: unknown) => {
           signal.throwIfAborted();
           if (codeOf(error) === 'ENOENT') throw error;
           member.log.warn(`cannot compare ${file}: ${messageOf(error)}`);

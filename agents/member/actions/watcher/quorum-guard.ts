@@ -2,13 +2,13 @@ import { normalizeAddress } from '../../../lib/system/sockets';
 import { isCutOff } from '../../rules/cut-off';
 import { endShutOut, isShutOut, shutClientsOut } from '../daemons/clients';
 import type { Member } from '../member';
-import { type Duty, oneAtATime, type Round, ROUND_MILLISECONDS } from './patrol';
+import { type Check, oneAtATime, type Round, ROUND_MILLISECONDS } from './checks';
 
-// Rule 9: a cut-off master takes few writes. It knocks at the other nodes' client port, on which no backup listens,
-// so that their kernels answer however loaded they are. Silence is counted in knocks and not in time, so that
+// Rule 9: a cut-off master takes few writes. It probes the other nodes' client port, on which no backup listens,
+// so that their kernels answer however loaded they are. Silence is counted in probes and not in time, so that
 // this process's own delays count for nothing.
 
-/** After so many unanswered knocks Corosync is asked, and without its word the clients are shut out. */
+/** After so many unanswered probes Corosync is asked, and without its word the clients are shut out. */
 const MISSED = { doubt: 2, shut: 4 };
 const CONFIRM_MILLISECONDS = 10_000;
 
@@ -22,8 +22,8 @@ async function isStillMaster({ store, deadline }: Member): Promise<boolean> {
 }
 
 /** `wake` has the watcher open the listeners again, under the lock. */
-export function guardQuorum(wake: () => void): Duty {
-  /** By node: the knocks since its last answer. */
+export function guardQuorum(wake: () => void): Check {
+  /** By node: the probes since its last answer. */
   const missed = new Map<string, number>();
   /** Those that have answered one. The others are behind a firewall. */
   const reachable = new Set<string>();
@@ -41,7 +41,7 @@ export function guardQuorum(wake: () => void): Duty {
   }
 
   /** Their streams tell instead, once there is a write to send. A node that has none shares the fate of those that have. */
-  async function judgeFirewalled({ member, survey: { peers, address } }: Round): Promise<void> {
+  async function judgeFirewalled({ member, observation: { peers, address } }: Round): Promise<void> {
     const firewalled = peers.filter(({ node, votes }) => votes && !reachable.has(node));
     if (firewalled.length === 0) return;
     const ports = member.spec.databases.map(({ peerPort }) => peerPort);
@@ -58,16 +58,16 @@ export function guardQuorum(wake: () => void): Duty {
   async function round(present: Round): Promise<void> {
     const {
       member: now,
-      survey: { master, peers },
+      observation: { master, peers },
     } = present;
     if (!master || peers.length < 2) {
       missed.clear();
       return;
     }
     await judgeFirewalled(present);
-    const isSilent = (node: string, knocks: number): boolean => (missed.get(node) ?? 0) >= knocks;
-    const isCutOffFor = (knocks: number): boolean =>
-      isCutOff(peers.map(({ node, votes = false }) => ({ votes, silent: isSilent(node, knocks) })));
+    const isSilent = (node: string, probes: number): boolean => (missed.get(node) ?? 0) >= probes;
+    const isCutOffFor = (probes: number): boolean =>
+      isCutOff(peers.map(({ node, votes = false }) => ({ votes, silent: isSilent(node, probes) })));
 
     if (isCutOffFor(MISSED.shut) && !isShutOut(now)) {
       const silent = peers.flatMap(({ node }) => (isSilent(node, MISSED.shut) ? node : []));
@@ -81,7 +81,7 @@ export function guardQuorum(wake: () => void): Duty {
       else if (!addresses.has(node)) addresses.set(node, now.network.resolveName(node));
       void addresses.get(node)?.then((host) => {
         if (host !== undefined)
-          now.network.knock(
+          now.network.probe(
             host,
             now.spec.databases[0]?.clientPort ?? 0,
             MISSED.shut * ROUND_MILLISECONDS,

@@ -1,9 +1,9 @@
 import { RECORDS_RESTORED } from '../../../../schemas/history';
 import { mergeRecords } from '../../../lib/protocol/rewind';
-import { keepRecords, recallRecords } from '../files/own-records';
+import { keepRecords, readOwnRecords } from '../files/own-records';
 import { noteEvent } from '../history/events';
 import type { Member } from '../member';
-import { type Duty, oneAtATime } from './patrol';
+import { type Check, oneAtATime } from './checks';
 
 /** A container does not see the saved CIB, and asks this often. */
 const BLIND_MILLISECONDS = 5000;
@@ -16,7 +16,7 @@ async function keepOrRestore(member: Member, tries = 3): Promise<boolean> {
   const found = await store.readRecords(deadline);
   if (!found || !keepRecords(member, found.records).rewound) return false;
   const { cib, records } = found;
-  const merged = mergeRecords(records, recallRecords(member), invocation.resource);
+  const merged = mergeRecords(records, readOwnRecords(member), invocation.resource);
   try {
     await store.replaceRecords(cib, merged, deadline);
   } catch (error) {
@@ -42,7 +42,7 @@ function keepFromFile(member: Member): boolean {
 }
 
 /** Keeps this node's copy of the records current, and repairs the CIB from it. */
-export function guardRecords(wake: () => void): Duty {
+export function guardRecords(wake: () => void): Check {
   const look = oneAtATime("keep Baton's records");
   let seen: number | undefined;
   return {

@@ -5,16 +5,16 @@ import type { Member } from '../member';
 import { monitorInWatcher } from '../monitor';
 import { promoteLocked } from '../promote';
 import { followClientList } from './client-list';
-import { watchDaemons } from './deaths';
+import { watchDaemons } from './dead-daemons';
 import { hangUpOldClients } from './hang-up';
 import { guardAgainstLag } from './lag-guard';
 import { searchLostWrites } from './lost-writes';
-import { patrol } from './patrol';
+import { runChecks } from './checks';
 import { guardQuorum } from './quorum-guard';
 import { guardRecords } from './records-guard';
-import { settle } from './settle';
+import { reconcile } from './reconcile';
 
-// The member's one lasting process. But for its patrol, it works only when an action asks or
+// The member's one lasting process. But for its periodic checks, it works only when an action asks or
 // a daemon ends. Without it, each action does its own work, and a monitor starts another.
 
 /** For any one piece of work. Demote and stop kill a watcher that holds the lock for long. */
@@ -43,7 +43,7 @@ export async function watch(started: Member): Promise<void> {
   const member = (): Member => ({ ...started, deadline: started.clock.after(WORK_MILLISECONDS) });
   const rearm = watchDaemons(member);
   const lostWrites = searchLostWrites();
-  let bell = new AbortController();
+  let wakeUp = new AbortController();
   let handOver = started.clock.after(0);
   let state: 'working' | 'resting' = 'resting';
   const show = (next: typeof state): void => {
@@ -66,28 +66,28 @@ export async function watch(started: Member): Promise<void> {
       return;
     }
     const hurried = request === 'monitor' && !handOver.passed;
-    if (request === 'wake' || (hurried && state === 'resting')) bell.abort();
+    if (request === 'wake' || (hurried && state === 'resting')) wakeUp.abort();
     rearm();
     const result = request === 'monitor' ? await monitorInWatcher(member(), hurried) : undefined;
     return caller.answer(String(result ?? ''));
   });
-  const wake = (): void => bell.abort();
-  const guarding = patrol(member, isInCharge, [
+  const wake = (): void => wakeUp.abort();
+  const guarding = runChecks(member, isInCharge, [
     guardQuorum(wake),
     guardAgainstLag(),
     hangUpOldClients(),
     followClientList(),
     guardRecords(wake),
   ]);
-  bell.abort();
+  wakeUp.abort();
   while (isInCharge()) {
-    await started.clock.sleep(TURN_MILLISECONDS, bell.signal).catch(() => undefined);
-    if (!bell.signal.aborted) continue;
-    bell = new AbortController();
-    const { signal } = bell;
+    await started.clock.sleep(TURN_MILLISECONDS, wakeUp.signal).catch(() => undefined);
+    if (!wakeUp.signal.aborted) continue;
+    wakeUp = new AbortController();
+    const { signal } = wakeUp;
     rearm();
     show('working');
-    await settle(member(), { interrupt: signal, isInCharge, afterLook: rearm, lostWrites }).catch(
+    await reconcile(member(), { interrupt: signal, isInCharge, afterLook: rearm, lostWrites }).catch(
       (error: unknown) => started.log.warn(`cannot bring this member to rest: ${messageOf(error)}`),
     );
     show('resting');

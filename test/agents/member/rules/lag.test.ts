@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
 import { judgeFitness } from '../../../../agents/member/rules/fitness';
-import { countArrears, LAGGING_ROUNDS, listLagging, listWatched } from '../../../../agents/member/rules/lag';
+import {
+  countMissedRounds,
+  LAGGING_ROUNDS,
+  listLagging,
+  listWatched,
+} from '../../../../agents/member/rules/lag';
 import { reportBackup } from '../../../../agents/member/rules/report';
 import { answering, at, backup, floorAt, master, offline, placed, reporting } from './build';
 
@@ -46,9 +51,10 @@ function lagAfter(peers, round, rounds = LAGGING_ROUNDS) {
     answered: ['b', 'c'],
     ...round,
   };
-  let arrears = countArrears({}, peers, peers, { ...quiet, wrote: true });
-  for (let count = 0; count < rounds; count++) arrears = countArrears(arrears, peers, peers, quiet);
-  return listLagging([arrears]);
+  let missedRounds = countMissedRounds({}, peers, peers, { ...quiet, wrote: true });
+  for (let count = 0; count < rounds; count++)
+    missedRounds = countMissedRounds(missedRounds, peers, peers, quiet);
+  return listLagging([missedRounds]);
 }
 
 const STAR = [follower('b'), follower('c')];
@@ -63,7 +69,7 @@ test.for([
   ["the source's own server is dead", STAR, { alive: false, streams: [] }, []],
   ['streams come from other addresses', STAR, { streams: flowing('x', 'y') }, []],
   ['a chain is whole', CHAIN, { streams: flowing('b.ip') }, []],
-  ['a relay is silent', CHAIN, { answered: ['c'] }, ['b', 'c']],
+  ['an upstream is silent', CHAIN, { answered: ['c'] }, ['b', 'c']],
   ['two follow each other', [follower('b', 'c'), follower('c', 'b')], {}, ['b', 'c']],
 ] as const)('who lags when %s', ([, peers, round, lagging]) => {
   expect(lagAfter(peers, round)).toEqual(lagging);
@@ -71,10 +77,12 @@ test.for([
 
 test('no one lags for a moment, or while nothing is written', () => {
   expect(lagAfter(STAR, { answered: [] }, LAGGING_ROUNDS - 1)).toEqual([]);
-  expect(countArrears({}, STAR, STAR, { wrote: false, alive: true, streams: [], answered: [] })).toEqual({});
+  expect(countMissedRounds({}, STAR, STAR, { wrote: false, alive: true, streams: [], answered: [] })).toEqual(
+    {},
+  );
 });
 
-test('a relay answers for its follower until that is in sync elsewhere', () => {
+test('an upstream answers for its follower until that is in sync elsewhere', () => {
   const watch = (more) => listWatched('me', false, [reporting('c', placed('2.1'), more)], ['c']).length;
   expect([watch({ sync: 'parked' }), watch({ sync: 'in-sync', source: 'a' })]).toEqual([1, 0]);
 });

@@ -32,7 +32,7 @@ test.each([
   ['is copying', follower('z', 'a', 'syncing')],
   ['comes first by name', follower('b', undefined, 'parked')],
 ])('a new backup waits for one that %s', (_, other) => {
-  expect(nextBackupStep(member(undefined, [LARGE, other]))).toMatchObject({ code: 'awaiting-relay' });
+  expect(nextBackupStep(member(undefined, [LARGE, other]))).toMatchObject({ code: 'awaiting-upstream' });
 });
 
 test('of two backups that follow a master which has grown large, the later name moves', () => {
@@ -40,23 +40,23 @@ test('of two backups that follow a master which has grown large, the later name 
   expect(nextBackupStep(member('a', [LARGE, follower('z', 'a')])).code).toBe('in-sync');
 });
 
-test('a relayed backup is in sync, and scores below its relay', () => {
+test('a relayed backup is in sync, and scores below its upstream', () => {
   const { report, score } = reportBackup(member('b', [LARGE, follower('b', 'a')]));
   expect(report).toMatchObject({ sync: 'in-sync', source: 'b', relayed: true });
   expect(Number(score)).toBeLessThan(Number(reportBackup(member('a', [LARGE])).score));
 });
 
-test('it leaves a relay that fails, and bears one that is busy without claiming to be in sync', () => {
-  for (const relay of [unreachable(follower('b', 'a')), follower('b', undefined, 'detached')])
-    expect(nextBackupStep(member('b', [LARGE, relay])).kind).toBe('park');
+test('it leaves an upstream that fails, and bears one that is busy without claiming to be in sync', () => {
+  for (const upstream of [unreachable(follower('b', 'a')), follower('b', undefined, 'detached')])
+    expect(nextBackupStep(member('b', [LARGE, upstream])).kind).toBe('park');
   const waiting = member('b', [LARGE, busy(follower('b', 'a'))]);
   expect(nextBackupStep(waiting).kind).toBe('wait');
   expect(reportBackup(waiting).report.sync).toBe('syncing');
 });
 
-test("it keeps its stream through its relay's promotion, unless that converts", () => {
-  const relay = follower('b', undefined, 'parked');
-  expect(nextBackupStep(member('b', [relay])).kind).toBe('rest');
+test("it keeps its stream through its upstream's promotion, unless that converts", () => {
+  const upstream = follower('b', undefined, 'parked');
+  expect(nextBackupStep(member('b', [upstream])).kind).toBe('rest');
   const next = placed('3.0', { forks: ['2.0'] });
   expect(nextBackupStep(member('b', [master('b', next)])).code).toBe('behind');
   expect(nextBackupStep(member('b', [master('b', next, NEW)])).kind).toBe('park');

@@ -2,7 +2,11 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isConverting, markConverting, shelve } from '../../../../agents/member/actions/files/database-files';
+import {
+  isConverting,
+  markConverting,
+  archiveFile,
+} from '../../../../agents/member/actions/files/database-files';
 import { SYSTEM } from '../../../../agents/member/open-member';
 import { specifyOvn } from '../../../../agents/profiles/ovndb-servers/spec';
 import { specifySet } from '../../../../agents/profiles/ovsdb-set/spec';
@@ -65,7 +69,7 @@ test("a database's shelved files do not push out those of one whose name ends al
   vi.useFakeTimers();
   for (const database of [long!, ...Array(7).fill(short)]) {
     writeFileSync(database.file, '');
-    shelve(SYSTEM, database, 'before-conversion', database.file, 'copy');
+    archiveFile(SYSTEM, database, 'before-conversion', database.file, 'copy');
     vi.advanceTimersByTime(1000);
   }
   const kept = readdirSync(join(folder, 'baton/before-conversion')).map((name) => name.replace(/^.*?-/, ''));

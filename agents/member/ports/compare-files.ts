@@ -23,7 +23,7 @@ async function wroteNothingIn(tag: string, data: Replay, place: PositionPlace): 
 }
 
 /** What the set-aside `file` holds that the cluster lacks. */
-export function weighFile(
+export function findLostWrites(
   file: string,
   served: Served,
   { fork, wasMaster, ownTerm }: Evidence,

@@ -14,25 +14,25 @@ import { runFile } from '../../../lib/system/run-folder';
 import { nextBackupStep } from '../../rules/backup-step';
 import { nextMasterStep } from '../../rules/master-step';
 import { findOrphanMaster, isRunning } from '../../rules/peers';
-import { reportBackup, reportMaster, type Standing } from '../../rules/report';
+import { reportBackup, reportMaster, type Attributes } from '../../rules/report';
 import { mayChain } from '../../rules/source';
 import { withDatabase } from '../daemons/servers';
-import { recallRecords } from '../files/own-records';
+import { readOwnRecords } from '../files/own-records';
 import { forDatabases, type Member, within } from '../member';
-import { askPatiently } from './peers';
+import { askPeerAllowingBusy } from './peers';
 
 // Positions travel from the master to the backups and then to the CIB, so they are read the other way
 // round: the CIB, the peers, and last this member. One that is in sync is then never seen behind.
 
 export const PATIENCE_MILLISECONDS = 4000;
 
-export type Surroundings = Omit<Observed, keyof Local>;
+export type ClusterState = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
-export async function readSurroundings(member: Member): Promise<Surroundings> {
+export async function readClusterState(member: Member): Promise<ClusterState> {
   const { store, spec, invocation, deadline } = member;
   // First, since the watcher may meanwhile copy a later CIB than this reads.
-  const kept = store.alone ? {} : recallRecords(member);
+  const kept = store.alone ? {} : readOwnRecords(member);
   const { floor, floorRecord, records, lagging, consent, stockMaster, inquorate, nodes, steering } =
     await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
@@ -51,7 +51,7 @@ export async function readSurroundings(member: Member): Promise<Surroundings> {
     consent,
     stockMaster,
     inquorate,
-    mustSteer: steering && findSteering(steering.board, store.node) !== undefined,
+    hasClaimWork: steering && findSteering(steering.board, store.node) !== undefined,
     failedHandOver: steering && findFailedHandOver(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)
@@ -71,29 +71,31 @@ export async function readSurroundings(member: Member): Promise<Surroundings> {
   };
 }
 
-/** Adds the reported master's own word, and the other running peers' if it is not serving or they may be relays. */
-export async function askAround(member: Member, patienceMilliseconds: number): Promise<Surroundings> {
-  const surroundings = await readSurroundings(member);
+/** Adds the reported master's own word, and the other running peers' if it is not serving or they may be upstreams. */
+export async function askPeers(member: Member, patienceMilliseconds: number): Promise<ClusterState> {
+  const cluster = await readClusterState(member);
   const ask = (some: Peer[], which: (peer: Peer) => boolean): Promise<Peer[]> =>
     Promise.all(
-      some.map(async (peer) => (which(peer) ? askPatiently(member, peer, patienceMilliseconds) : peer)),
+      some.map(async (peer) =>
+        which(peer) ? askPeerAllowingBusy(member, peer, patienceMilliseconds) : peer,
+      ),
     );
-  const first = await ask(surroundings.peers, ({ report }) => report?.role === 'master');
+  const first = await ask(cluster.peers, ({ report }) => report?.role === 'master');
   const master = first.find(({ answer }) => answer?.kind === 'answered' && answer.isMaster);
-  const enough = master && !mayChain(surroundings, master);
-  if (enough) return { ...surroundings, peers: first };
+  const enough = master && !mayChain(cluster, master);
+  if (enough) return { ...cluster, peers: first };
   const asked = await ask(first, (peer) => !peer.answer && (isRunning(peer) || (!master && !!peer.last)));
   // Of a node that Pacemaker does not see, nothing counts but that it may still be the master.
   const peers = asked.map((peer) =>
     peer.report || findOrphanMaster([peer]) ? peer : { ...peer, answer: undefined },
   );
-  return { ...surroundings, peers };
+  return { ...cluster, peers };
 }
 
 const generationFile = (member: Member): string => runFile(member, 'generation');
 
 /** Called under the lock by whatever changes the member, or what it has published. */
-export function outdateSurveys(member: Member): void {
+export function invalidateObservations(member: Member): void {
   member.files.write(generationFile(member), member.randomHex(8));
 }
 
@@ -108,47 +110,47 @@ async function readOwnNote(member: Member): Promise<MasterNote | undefined> {
 export const seemsMaster = async (member: Member): Promise<boolean> =>
   (await readOwnNote(member)) !== undefined;
 
-export interface Survey {
-  surroundings: Surroundings;
+export interface Observation {
+  cluster: ClusterState;
   /** A master asks no one: its backups' reports tell what they hold durably. */
   asked: boolean;
-  /** Under the lock: whether the member has been left alone since the survey began. */
+  /** Under the lock: whether the member has been left alone since the observation began. */
   isCurrent: () => boolean;
 }
 
-export const isConclusive = ({ surroundings }: Survey): boolean =>
-  surroundings.peers.every(({ answer }) => !answer || answer.kind === 'answered');
+export const isConclusive = ({ cluster }: Observation): boolean =>
+  cluster.peers.every(({ answer }) => !answer || answer.kind === 'answered');
 
 /** Taken without the lock, so that a silent peer keeps no other action of this member waiting. */
-export async function takeSurvey(member: Member, patienceMilliseconds: number): Promise<Survey> {
+export async function observeCluster(member: Member, patienceMilliseconds: number): Promise<Observation> {
   const generation = member.files.read(generationFile(member));
   const note = await readOwnNote(member);
   const asked = !note;
-  const surroundings = await (asked ? askAround(member, patienceMilliseconds) : readSurroundings(member));
-  rememberSurvey(member, surroundings, note?.record.at);
-  return { surroundings, asked, isCurrent: () => member.files.read(generationFile(member)) === generation };
+  const cluster = await (asked ? askPeers(member, patienceMilliseconds) : readClusterState(member));
+  saveObservation(member, cluster, note?.record.at);
+  return { cluster, asked, isCurrent: () => member.files.read(generationFile(member)) === generation };
 }
 
 interface Review {
   observed: Observed;
   step: Step;
-  standing: Standing;
+  attributes: Attributes;
 }
 
-/** What a running member should tell the cluster and do next. Undefined if the survey no longer fits it. */
-export function review({ surroundings, asked, isCurrent }: Survey, local: Local): Review | undefined {
+/** What a running member should tell the cluster and do next. Undefined if the observation no longer fits it. */
+export function review({ cluster, asked, isCurrent }: Observation, local: Local): Review | undefined {
   if (!isCurrent()) return undefined;
-  const observed = { ...surroundings, ...local };
+  const observed = { ...cluster, ...local };
   const { state } = judgeHealth(local);
   if (state === 'master')
-    return { observed, step: nextMasterStep(observed), standing: reportMaster(observed) };
+    return { observed, step: nextMasterStep(observed), attributes: reportMaster(observed) };
   if (state !== 'backup' || !asked) return undefined;
   const step = nextBackupStep(observed);
-  return { observed, step, standing: reportBackup(observed, step) };
+  return { observed, step, attributes: reportBackup(observed, step) };
 }
 
 /** What a member needs to know of itself and its peers just when the CIB may not answer. */
-const LastSurvey = z.object({
+const LastObservation = z.object({
   master: z.boolean(),
   at: z.optional(Position),
   address: z.optional(z.string()),
@@ -163,17 +165,17 @@ const LastSurvey = z.object({
     }),
   ),
 });
-export type LastSurvey = z.infer<typeof LastSurvey>;
+export type LastObservation = z.infer<typeof LastObservation>;
 
 const fileOf = (member: Member): string => runFile(member, 'last-survey');
 
 /** `serving` is the position in this member's note, if it has answered as the master. */
-function rememberSurvey(
+function saveObservation(
   member: Member,
   { node, peers, published: { report }, lagging }: Pick<Observed, 'node' | 'peers' | 'published' | 'lagging'>,
   serving: Position | undefined,
 ): void {
-  const survey: LastSurvey = {
+  const observation: LastObservation = {
     // A master whose servers are too busy to say so is the master still.
     master: serving !== undefined || report?.role === 'master',
     at: serving ?? Object.values(report?.databases ?? {})[0]?.position,
@@ -181,7 +183,7 @@ function rememberSurvey(
     lagging: lagging?.[node],
     peers: peers.map(({ node, eligible, votes, report }) => ({ node, eligible, votes, report })),
   };
-  const [file, text] = [fileOf(member), JSON.stringify(survey)];
+  const [file, text] = [fileOf(member), JSON.stringify(observation)];
   try {
     if (member.files.read(file) === text) return;
     member.files.replace(file, text);
@@ -190,5 +192,5 @@ function rememberSurvey(
   }
 }
 
-export const recallSurvey = (member: Member): LastSurvey =>
-  valueOf(readRecord(LastSurvey, member.files.read(fileOf(member)))) ?? { master: false, peers: [] };
+export const readLastObservation = (member: Member): LastObservation =>
+  valueOf(readRecord(LastObservation, member.files.read(fileOf(member)))) ?? { master: false, peers: [] };

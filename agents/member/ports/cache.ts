@@ -15,7 +15,7 @@ import { runRoot } from '../../lib/system/run-folder';
 const folder = (): string => join(runRoot(), '.remembered');
 const fileOf = (key: string): string => join(folder(), createHash('sha256').update(key).digest('hex'));
 
-export function recall<T>(definition: z.ZodMiniType<T>, key: string): T | undefined {
+export function readCached<T>(definition: z.ZodMiniType<T>, key: string): T | undefined {
   try {
     return valueOf(readRecord(definition, readIfThere(fileOf(key))));
   } catch {
@@ -23,7 +23,7 @@ export function recall<T>(definition: z.ZodMiniType<T>, key: string): T | undefi
   }
 }
 
-export function remember<T>(key: string, answer: T): T {
+export function cache<T>(key: string, answer: T): T {
   try {
     const file = fileOf(key);
     mkdirSync(folder(), { recursive: true, mode: 0o700 });
@@ -49,8 +49,8 @@ function spell(json: unknown): string {
 /** What names the schema that a server answered with, and its tables. */
 export function outlineSchema(json: unknown): z.infer<typeof Outline> {
   const key = `schema ${spell(json)}`;
-  const known = recall(Outline, key);
+  const known = readCached(Outline, key);
   if (known) return known;
   const schema = reduceSchema(json);
-  return remember(key, { id: identifySchema(schema), tables: Object.keys(schema.tables) });
+  return cache(key, { id: identifySchema(schema), tables: Object.keys(schema.tables) });
 }

@@ -4,7 +4,7 @@ import { findCompanionSocket } from '../daemons/companion';
 import { recordAtOnce } from '../history/events';
 import { type Member, whileLocked } from '../member';
 import { observeLocal } from '../observe/local';
-import { seemsMaster } from '../observe/survey';
+import { seemsMaster } from '../observe/cluster';
 
 /** A process closes its sockets a moment before it is gone. */
 const DYING_MILLISECONDS = 50;

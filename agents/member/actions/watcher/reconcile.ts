@@ -13,7 +13,13 @@ import { flushEvents, hasFreshEvents, noteEvent } from '../history/events';
 import { noteIncidents } from '../history/incidents';
 import { type Member, whileLocked } from '../member';
 import { observeLocal } from '../observe/local';
-import { PATIENCE_MILLISECONDS, review, seemsMaster, type Survey, takeSurvey } from '../observe/survey';
+import {
+  PATIENCE_MILLISECONDS,
+  review,
+  seemsMaster,
+  type Observation,
+  observeCluster,
+} from '../observe/cluster';
 import { publish } from '../steps/publish';
 import { takeStep } from '../steps/take-step';
 import type { LostWriteSearch } from './lost-writes';
@@ -69,26 +75,30 @@ const MOST_COPIES = 2;
 type Outcome = 'copying' | 'acted' | 'waiting' | 'resting' | 'ended';
 
 /** Observes, tells the cluster, and takes one step. The caller holds the lock. */
-async function settleOnce(member: Member, survey: Survey, lostWrites: LostWriteSearch): Promise<Outcome> {
+async function reconcileOnce(
+  member: Member,
+  observation: Observation,
+  lostWrites: LostWriteSearch,
+): Promise<Outcome> {
   const local = await observeLocal(member);
   if (!['master', 'backup'].includes(judgeHealth(local).state)) return 'ended';
   if (await restartOutdated(member, local)) return 'acted';
-  const reviewed = review(survey, local);
+  const reviewed = review(observation, local);
   if (!reviewed) return 'waiting';
-  const { observed, step, standing } = reviewed;
-  await publish(member, standing, observed.published);
+  const { observed, step, attributes } = reviewed;
+  await publish(member, attributes, observed.published);
   lostWrites.resume(member, observed, step);
   try {
     await takeStep(member, observed, step);
   } catch (error) {
-    await publish(member, reportFailedStep(standing, `${step.kind} failed: ${messageOf(error)}`));
+    await publish(member, reportFailedStep(attributes, `${step.kind} failed: ${messageOf(error)}`));
     throw error;
   }
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
 
   await flushEvents(member, hasMaster(observed));
-  if (step.kind === 'rest') await noteInstallation(member, standing.report, observed.published);
+  if (step.kind === 'rest') await noteInstallation(member, attributes.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
 }
 
@@ -100,7 +110,7 @@ export interface Turn {
   lostWrites: LostWriteSearch;
 }
 
-async function lookUntilAtRest(
+async function reconcileUntilIdle(
   member: Member,
   { interrupt, isInCharge, afterLook, lostWrites }: Turn,
 ): Promise<void> {
@@ -111,14 +121,14 @@ async function lookUntilAtRest(
   while (isInCharge() && !interrupt.aborted && !end.passed && copies <= MOST_COPIES) {
     const time = member.clock.now();
     const wasFresh = hasFreshEvents(member);
-    const survey = await takeSurvey(member, PATIENCE_MILLISECONDS);
+    const observation = await observeCluster(member, PATIENCE_MILLISECONDS);
     // Not under the lock, which one action after another may hold just when a hand-over has gone wrong.
-    if (survey.surroundings.mustSteer) await enactClaims(member);
+    if (observation.cluster.hasClaimWork) await enactClaims(member);
     const outcome = await whileLocked(member, member.deadline, async () =>
-      isInCharge() ? settleOnce(member, survey, lostWrites) : 'ended',
+      isInCharge() ? reconcileOnce(member, observation, lostWrites) : 'ended',
     );
     afterLook();
-    await noteIncidents(member, survey, time);
+    await noteIncidents(member, observation, time);
     // No monitor may come to write them: the next master's is cancelled while its promote waits for fencing.
     const holdsEvents = wasFresh || hasFreshEvents(member);
     if (outcome === 'ended' || (outcome === 'resting' && linger.passed && !holdsEvents)) return;
@@ -135,11 +145,11 @@ async function lookUntilAtRest(
  * Brings the member to rest, in the watcher: neither a full copy nor a slow peer holds up a transition
  * (rule 8), and no file is replaced inside a monitor, which Pacemaker may kill at any moment.
  */
-export async function settle(member: Member, turn: Turn): Promise<void> {
+export async function reconcile(member: Member, turn: Turn): Promise<void> {
   let over = false;
   // Clients wait for the VIP, which a write to the CIB, or a copy from the new master, would hold up.
   if (await seemsMaster(member))
     await Promise.race([wakeOnArrival(member, () => over), member.clock.sleep(VIP_MILLISECONDS.master)]);
   else await member.clock.sleep(VIP_MILLISECONDS.backup);
-  await lookUntilAtRest(member, turn).finally(() => (over = true));
+  await reconcileUntilIdle(member, turn).finally(() => (over = true));
 }

@@ -3,7 +3,7 @@ import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { readFork, weighFile } from '../../../agents/member/ports/weigh-files';
+import { readFork, findLostWrites } from '../../../agents/member/ports/compare-files';
 import { withControl } from '../../../agents/lib/ovsdb/control';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../../agents/lib/ovsdb/json-rpc';
@@ -35,7 +35,7 @@ async function weigh(
   const [file, served] = [join(folder, 'old.db'), { ...PLACE, file: join(folder, 'new.db') }];
   writeFileSync(file, formatDatabaseFile(SCHEMA, ...old));
   writeFileSync(served.file, formatDatabaseFile(SCHEMA, ...successor, promote(SECOND), ...later));
-  return weighFile(file, served, { fork: await readFork(served, SECOND), wasMaster });
+  return findLostWrites(file, served, { fork: await readFork(served, SECOND), wasMaster });
 }
 
 const NOTHING = { holds: 'nothing', rows: {} };
@@ -80,11 +80,11 @@ test("without the fork, only a file that equals the new copy holds nothing more,
   writeFileSync(served.file, formatDatabaseFile(SCHEMA, { ...joined(...inserts(1, 3)), ...promote(SECOND) }));
   const weighing = { fork: await readFork(served, SECOND), wasMaster: true };
   expect(weighing.fork.marks).toEqual([]);
-  expect(await weighFile(file, served, weighing)).toEqual(NOTHING);
+  expect(await findLostWrites(file, served, weighing)).toEqual(NOTHING);
   appendFileSync(served.file, formatDatabaseFile(insert(4)));
-  expect(await weighFile(file, served, weighing)).toEqual(UNKNOWN);
+  expect(await findLostWrites(file, served, weighing)).toEqual(UNKNOWN);
   writeFileSync(file, readFileSync(file, 'utf8').replace('item-2', 'item-x'));
-  await expect(weighFile(file, served, weighing)).rejects.toThrow('a bad record comes before good ones');
+  await expect(findLostWrites(file, served, weighing)).rejects.toThrow('a bad record comes before good ones');
 });
 
 test('a term that was passed over holds nothing more only if nothing was written in it', async () => {
@@ -93,7 +93,7 @@ test('a term that was passed over holds nothing more only if nothing was written
   writeFileSync(served.file, formatDatabaseFile(SCHEMA, ...SHARED, insert(9)));
   const weighAfter = (...records: object[]) => {
     writeFileSync(file, formatDatabaseFile(SCHEMA, ...records));
-    return weighFile(file, served, { wasMaster: false, ownTerm: SECOND.at.tag });
+    return findLostWrites(file, served, { wasMaster: false, ownTerm: SECOND.at.tag });
   };
   expect(await weighAfter(...SHARED, promote(SECOND))).toEqual(NOTHING);
   expect(await weighAfter(...SHARED, promote(SECOND), remove(1))).toEqual(UNKNOWN);
@@ -153,9 +153,9 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-server', () => {
     await backup.run(label(1, 'overwritten'));
     const weighing = { fork: await readFork(backup, SECOND), wasMaster: true };
     await withControl(backup.control, deadline, (server) => server.compact('Test'));
-    expect(await weighFile(master.file, backup, weighing)).toEqual(lost(2));
-    expect(await weighFile(idle, backup, weighing)).toEqual(NOTHING);
+    expect(await findLostWrites(master.file, backup, weighing)).toEqual(lost(2));
+    expect(await findLostWrites(idle, backup, weighing)).toEqual(NOTHING);
     tool('compact', idle);
-    expect(await weighFile(idle, backup, weighing)).toEqual(NOTHING);
+    expect(await findLostWrites(idle, backup, weighing)).toEqual(NOTHING);
   });
 });

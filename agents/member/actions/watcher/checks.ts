@@ -1,8 +1,8 @@
 import { messageOf } from '../../../lib/system/errors';
 import type { Member } from '../member';
-import { type LastSurvey, recallSurvey } from '../observe/survey';
+import { type LastObservation, readLastObservation } from '../observe/cluster';
 
-// What cannot wait for the next monitor. It takes no lock, and goes by the last survey, since the lock's holder
+// What cannot wait for the next monitor. It takes no lock, and goes by the last observation, since the lock's holder
 // and the CIB may both be stuck just then.
 
 export const ROUND_MILLISECONDS = 200;
@@ -10,10 +10,10 @@ const RETRY_MILLISECONDS = 1000;
 
 export interface Round {
   member: Member;
-  survey: LastSurvey;
+  observation: LastObservation;
 }
 
-export interface Duty {
+export interface Check {
   /** Waits for no server, peer or tool. */
   round: (round: Round) => void | Promise<void>;
   close?: () => void;
@@ -40,19 +40,23 @@ export function oneAtATime(
 }
 
 /** Runs for as long as the watcher is in charge. */
-export async function patrol(member: () => Member, isInCharge: () => boolean, duties: Duty[]): Promise<void> {
+export async function runChecks(
+  member: () => Member,
+  isInCharge: () => boolean,
+  checks: Check[],
+): Promise<void> {
   let complaint = '';
   const complain = (error: unknown): void => {
     if (complaint !== messageOf(error))
       member().log.warn(`cannot keep watch: ${(complaint = messageOf(error))}`);
   };
   async function walk(now: Member): Promise<void> {
-    const round = { member: now, survey: recallSurvey(now) };
-    await Promise.all(duties.map(async (duty) => duty.round(round)).map((done) => done.catch(complain)));
+    const round = { member: now, observation: readLastObservation(now) };
+    await Promise.all(checks.map(async (check) => check.round(round)).map((done) => done.catch(complain)));
   }
   while (isInCharge()) {
     const now = member();
     await Promise.all([walk(now).catch(complain), now.clock.sleep(ROUND_MILLISECONDS)]);
   }
-  for (const duty of duties) duty.close?.();
+  for (const check of checks) check.close?.();
 }
