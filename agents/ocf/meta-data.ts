@@ -1,5 +1,5 @@
 import { describeParameters } from '../../schemas/parameter';
-import { element, type Markup } from '../lib/cib/xml';
+import { element, type Markup } from '../lib/system/xml';
 import { BATON_VERSION } from '../lib/system/version';
 import type { AgentDescription } from './agent';
 

@@ -1,9 +1,9 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { toQueryRecord } from '../../agents/lib/cib/cibadmin';
 import { messageOf } from '../../agents/lib/system/errors';
 import { type Log, openLog } from '../../agents/lib/system/log';
-import { xpathText } from '../../agents/lib/cib/xml';
 import { HEARTBEAT_MILLISECONDS, HEARTBEAT_VARIABLE, Task } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
 import { locationsKey } from '../../schemas/location';
@@ -34,9 +34,8 @@ function startHeartbeat(log: Log): NodeJS.Timeout | undefined {
 
 /** The record of the locations: empty if there is none, and undefined if Pacemaker does not say. */
 function queryLocations(resource: string): Promise<string | undefined> {
-  const path = `//configuration/resources/template/*/nvpair[@name=${xpathText(locationsKey(resource))}]`;
-  return runTool('cibadmin', ['--query', '--xpath', path], { timeout: 10_000 }).catch((error: unknown) =>
-    error instanceof ToolError && error.exitCode === NO_SUCH_OBJECT ? '' : undefined,
+  return runTool('cibadmin', toQueryRecord(locationsKey(resource)), { timeout: 10_000 }).catch(
+    (error: unknown) => (error instanceof ToolError && error.exitCode === NO_SUCH_OBJECT ? '' : undefined),
   );
 }
 

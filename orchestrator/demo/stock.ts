@@ -1,6 +1,6 @@
 // The update on OVN's own agent, as operators run it: standby, install, unstandby, node by node.
 import { Deadline } from '../../agents/lib/system/deadline';
-import { readXml, select } from '../../agents/lib/cib/xml';
+import { readXml, select } from '../../agents/lib/system/xml';
 import type { Lab } from '../lab/lab';
 import type { Course, Stage } from './course';
 

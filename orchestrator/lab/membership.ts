@@ -1,5 +1,5 @@
 import { Deadline } from '../../agents/lib/system/deadline';
-import { readXml, select } from '../../agents/lib/cib/xml';
+import { readXml, select } from '../../agents/lib/system/xml';
 
 interface Reachable {
   nodes: readonly string[];

@@ -1,5 +1,7 @@
-import { readProperty } from '../../agents/lib/cib/attribute-sets';
-import { readXml, select } from '../../agents/lib/cib/xml';
+import { parseCib } from '../../agents/lib/cib/cib';
+import { listNodes } from '../../agents/lib/cib/nodes';
+import { readProperty } from '../../agents/lib/cib/settings';
+import { listNodeStates } from '../../agents/lib/cib/status';
 
 /** Who is in a cluster, by one node's CIB. Remote and guest nodes cannot be gateways, and are left out. */
 export interface Roster {
@@ -9,16 +11,13 @@ export interface Roster {
   joined: string[];
 }
 
-export function readRoster(cib: string): Roster {
-  const root = readXml(cib, 'the CIB');
-  const nodes = select(root, 'configuration', 'nodes', 'node').flatMap(({ attributes: { uname, type } }) =>
-    uname === undefined || type === 'remote' ? [] : uname,
-  );
-  const states = select(root, 'status', 'node_state').map(({ attributes }) => attributes);
+export function readRoster(text: string): Roster {
+  const cib = parseCib(text);
+  const nodes = listNodes(cib).flatMap(({ name, type }) => (name === '' || type === 'remote' ? [] : name));
   return {
-    cluster: readProperty({ root }, 'cluster-name'),
+    cluster: readProperty(cib, 'cluster-name'),
     nodes,
-    joined: nodes.filter((node) => states.some(({ uname, join }) => uname === node && join === 'member')),
+    joined: nodes.filter((node) => listNodeStates(cib).some(({ name, joined }) => name === node && joined)),
   };
 }
 

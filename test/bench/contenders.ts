@@ -1,5 +1,5 @@
 import { Deadline } from '../../agents/lib/system/deadline';
-import { readXml, select } from '../../agents/lib/cib/xml';
+import { readXml, select } from '../../agents/lib/system/xml';
 import type { Lab } from '../../orchestrator/lab/lab';
 
 // The agents under comparison. Each gets the same resource: the one that `baton setup` makes.

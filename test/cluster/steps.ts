@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
-import { Deadline } from '../../agents/lib/system/deadline';
+import { parseCib } from '../../agents/lib/cib/cib';
 import { findStored } from '../../agents/lib/cib/records';
-import { readXml } from '../../agents/lib/cib/xml';
+import { Deadline } from '../../agents/lib/system/deadline';
 import { isServed } from '../../orchestrator/demo/checks';
 import { Lab } from '../../orchestrator/lab/lab';
 import { startLedger } from '../../orchestrator/lab/ledger/ledger';
@@ -54,7 +54,7 @@ export async function sh(lab: Lab, node, line) {
 /** The text of one of Baton's records in the CIB, or '' if there is none. */
 export async function storedRecord(lab: Lab, node, key) {
   const text = await sh(lab, node, 'cibadmin --query');
-  return findStored({ text, root: readXml(text, 'the CIB') }, key)?.attributes.value ?? '';
+  return findStored(parseCib(text), key)?.text ?? '';
 }
 
 /** Asks the first node on which the cluster is running. */

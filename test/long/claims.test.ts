@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { defineRecords } from '../../agents/lib/cib/records';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { HUB } from '../../orchestrator/lab/layout';
-import { recordMarkup, templateMarkup } from '../../agents/lib/cib/records';
 import { claimsKey } from '../../schemas/claims';
 import {
   backupsOf,
@@ -34,7 +34,7 @@ function writeClaims(lab: Lab, ...claims: object[]) {
     format: 1,
     claims: claims.map((claim) => ({ by: 'ada', since: 1, ...claim })),
   });
-  const { xml } = templateMarkup(RESOURCE, recordMarkup(claimsKey(RESOURCE), value));
+  const { xml } = defineRecords(RESOURCE, { [claimsKey(RESOURCE)]: value });
   return lab.exec('n1', ['cibadmin', '--modify', '--scope=resources', '--xml-text', xml]);
 }
 

@@ -1,7 +1,7 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { descendants, readXml } from '../../agents/lib/cib/xml';
+import { descendants, readXml } from '../../agents/lib/system/xml';
 import { chooseReleases } from '../../orchestrator/demo/releases';
 import { NODE_PROGRAM } from '../../orchestrator/lab/hub/software';
 import type { Lab } from '../../orchestrator/lab/lab';

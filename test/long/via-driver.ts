@@ -1,7 +1,8 @@
 // Runs in the hub. Makes one call for each line of input, so that a test can act between two calls.
 import { createInterface } from 'node:readline';
-import { element } from '../../agents/lib/cib/xml';
-import { type Cib, creation, patchCib, readCib, sectionOf } from '../../orchestrator/backends/pacemaker/cib';
+import { addition } from '../../agents/lib/cib/changes';
+import { element } from '../../agents/lib/system/xml';
+import { type Cib, patchCib, readCib } from '../../orchestrator/backends/pacemaker/cib';
 import {
   avoidGateway,
   findGateway,
@@ -15,8 +16,7 @@ let seen: Cib;
 const calls = {
   via: (host) => setGateway(host, {}),
   read: async () => void (seen = await readCib()),
-  patch: (id) =>
-    patchCib(seen, [creation(sectionOf(seen, 'crm_config'), element('cluster_property_set', { id }))]),
+  patch: (id) => patchCib(seen, [addition(seen, 'crm_config', element('cluster_property_set', { id }))]),
   avoid: avoidGateway,
   run: runTool,
   die: () => process.kill(process.pid, 'SIGKILL'),

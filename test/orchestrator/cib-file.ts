@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { recordMarkup, templateMarkup } from '../../agents/lib/cib/records';
+import { defineRecords } from '../../agents/lib/cib/records';
 
 export const HAS_PACEMAKER = existsSync('/usr/sbin/cibadmin') && existsSync('/usr/sbin/crm_mon');
 export const SHARED_CIBS = join(import.meta.dirname, '../../../shared/cibs');
@@ -68,8 +68,8 @@ export function buildCib({
   nodes = {},
   more = '',
 } = {}) {
-  const pairs = Object.entries(records).map(([name, record]) => recordMarkup(name, JSON.stringify(record)));
-  const template = pairs.length > 0 ? templateMarkup('ovn', ...pairs).xml : '';
+  const pairs = Object.entries(records).map(([name, record]) => [name, JSON.stringify(record)]);
+  const template = pairs.length > 0 ? defineRecords('ovn', Object.fromEntries(pairs)).xml : '';
   const each = (build: (node: string, id: number) => string) =>
     ['n1', 'n2', 'n3'].map((node, index) => build(node, index + 1)).join('');
   const online = 'in_ccm="true" crmd="online" join="member" expected="member"';

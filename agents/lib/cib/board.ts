@@ -1,31 +1,26 @@
 import { leadsTo, type MemberReport } from '../../../schemas/member-report';
 import type { Member } from '../../../schemas/observed';
 import { readBoolean } from '../../../schemas/parameter';
-import { findGuest } from './bundle';
 import type { Board } from '../protocol/successor';
-import { listLineage, readMeta, readProperty, readScore } from './attribute-sets';
-import { type Cib, findById } from './cib';
+import { findGuest } from './bundle';
+import { type Cib, readScore } from './cib';
 import { isSticky, listFollowers, readClaims } from './claims';
 import { readLocations } from './locations';
-import { listNodes } from './node-attributes';
+import { listNodes } from './nodes';
 import { readOwnConstraints, type ResourceIds } from './own-constraints';
-import { select, type XmlElement } from './xml';
+import { findById, listLineage, readMeta } from './resources';
+import { readProperty } from './settings';
+import { type ActionResult, findResult } from './status';
 
 const ACTIONS = ['start', 'stop', 'promote', 'demote'] as const;
 
-/** What Pacemaker has recorded of one operation on one node. */
-function findOperation(
+/** In a bundle, a member's history is on its guest node. */
+const findMemberResult = (
   cib: Cib,
   resource: string,
   node: string,
-  kind: string,
-): XmlElement['attributes'] | undefined {
-  const [actor, id] = [findGuest(cib, resource, node) ?? node, `${resource}_${kind}_0`];
-  return select(cib.root, 'status', 'node_state')
-    .filter(({ attributes }) => attributes.uname === actor)
-    .flatMap((state) => select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op'))
-    .find(({ attributes }) => attributes.id === id)?.attributes;
-}
+  entry: 'last' | 'last_failure',
+): ActionResult | undefined => findResult(cib, findGuest(cib, resource, node) ?? node, resource, entry);
 
 const isNodeIn = (cib: Cib, node: string, mode: 'standby' | 'maintenance'): boolean =>
   listNodes(cib).some(({ name, attribute }) => name === node && readBoolean(attribute(mode) ?? ''));
@@ -39,11 +34,11 @@ interface Published {
 }
 
 function readMember(cib: Cib, resource: string, { name, report, score }: Published, fed: boolean): Member {
-  const last = findOperation(cib, resource, name, 'last');
+  const last = findMemberResult(cib, resource, name, 'last');
   return {
     node: name,
     role: report?.role ?? 'offline',
-    pending: ACTIONS.find((action) => last?.['op-status'] === '-1' && last.operation === action),
+    pending: ACTIONS.find((action) => last?.pending && last.action === action),
     sync: fed ? report?.sync : 'unknown',
     report,
     score: score ? readScore(score) : undefined,
@@ -53,8 +48,7 @@ function readMember(cib: Cib, resource: string, { name, report, score }: Publish
 }
 
 function isManaged(cib: Cib, resource: string): boolean {
-  const primitive = findById(cib, resource);
-  const lineage = primitive ? listLineage(primitive) : [];
+  const lineage = listLineage(findById(cib, resource));
   const managed = readMeta(lineage, 'is-managed') ?? 'default';
   const freezes = [readMeta(lineage, 'maintenance'), readProperty(cib, 'maintenance-mode')];
   return (
@@ -85,10 +79,8 @@ export function readBoard(cib: Cib, resource: ResourceIds, nodes: Published[]): 
     constraints,
     placements: readLocations(cib, resource, listFollowers(cib, resource)),
     failures: nodes.flatMap(({ name: node }) => {
-      const failure = findOperation(cib, resource.id, node, 'last_failure');
-      return failure
-        ? { key: node, node, action: failure.operation ?? '', reason: failure['exit-reason'] ?? '' }
-        : [];
+      const failure = findMemberResult(cib, resource.id, node, 'last_failure');
+      return failure ? { key: node, node, action: failure.action, reason: failure.exitReason } : [];
     }),
     managed: isManaged(cib, resource.id),
     sticky: isSticky(cib, resource),

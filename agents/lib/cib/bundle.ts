@@ -1,12 +1,14 @@
+import { select, type XmlElement } from '../system/xml';
 import type { Cib } from './cib';
-import { select, type XmlElement } from './xml';
+import { findById } from './resources';
+import { findResult, listNodeStates } from './status';
+import { ELEMENT, type Item, itemOf } from './xml/tree';
 
 // In a bundle, Baton names a member by its host, and Pacemaker by its replica's guest node. Which replica runs
 // on which host is not configured: only the history of the containers tells.
 
-const RUNTIMES = ['podman', 'docker', 'rkt'];
-const NOT_RUNNING = '7';
-const PENDING = '-1';
+const ENGINES = ['podman', 'docker', 'rkt'];
+const NOT_RUNNING = 7;
 
 export interface Replica {
   /** The guest node, and the resource that connects to it. */
@@ -15,43 +17,69 @@ export interface Replica {
   container: string;
 }
 
-/** `resource` is the primitive's id. */
-export function findBundle({ root }: Cib, resource: string): XmlElement | undefined {
-  return select(root, 'configuration', 'resources', 'bundle').find((bundle) =>
-    select(bundle, 'primitive').some(({ attributes }) => attributes.id === resource),
-  );
+export interface Bundle extends Item {
+  container: Item & {
+    /** `podman`, `docker` or `rkt`. */
+    engine: string;
+    image: string;
+    network?: string;
+    /** For the engine's `run`. */
+    options: string;
+    replicas: number;
+    replicasPerHost: number;
+    promotedMax: number;
+  };
+  /** `source` is on the host, and absent where Pacemaker makes a folder for each replica. */
+  mappings: { source?: string; target?: string }[];
 }
 
-/** The element that names the image. */
-export const findRuntime = (bundle: XmlElement): XmlElement | undefined =>
-  RUNTIMES.flatMap((name) => select(bundle, name))[0];
+function readBundle(bundle: XmlElement): Bundle | undefined {
+  const [container] = ENGINES.flatMap((name) => select(bundle, name));
+  if (!container) return undefined;
+  const { attributes } = container;
+  return {
+    ...itemOf(bundle),
+    container: {
+      ...itemOf(container),
+      engine: container.name,
+      image: attributes.image ?? '',
+      network: attributes.network,
+      options: attributes.options ?? '',
+      replicas: Number(attributes.replicas) || 1,
+      replicasPerHost: Number(attributes['replicas-per-host'] ?? 1),
+      promotedMax: Number(attributes['promoted-max'] ?? attributes.masters ?? 0),
+    },
+    mappings: select(bundle, 'storage', 'storage-mapping').map(({ attributes: mapping }) => ({
+      source: mapping['source-dir'],
+      target: mapping['target-dir'],
+    })),
+  };
+}
+
+/** `resource` is the primitive's id. */
+export function findBundle(cib: Cib, resource: string): Bundle | undefined {
+  const parent = findById(cib, resource)?.parent;
+  return parent?.kind === 'bundle' ? readBundle(parent[ELEMENT]) : undefined;
+}
 
 /** Empty for a resource that is in no bundle. */
 export function listReplicas(cib: Cib, resource: string): Replica[] {
   const bundle = findBundle(cib, resource);
-  const runtime = bundle && findRuntime(bundle);
-  if (!runtime) return [];
-  const { id = '' } = bundle.attributes;
+  if (!bundle) return [];
+  const { id, container } = bundle;
   // The count comes from the CIB, and no cluster has this many nodes.
-  const length = Math.min(Number(runtime.attributes.replicas) || 1, 256);
-  return Array.from({ length }, (_, at) => ({
+  return Array.from({ length: Math.min(container.replicas, 256) }, (_, at) => ({
     guest: `${id}-${at}`,
-    container: `${id}-${runtime.name}-${at}`,
+    container: `${id}-${container.engine}-${at}`,
   }));
 }
 
 /** Undefined until Pacemaker has looked, as after a refresh, and where an action has failed. */
-function isContainerUp({ root }: Cib, host: string, { container }: Replica): boolean | undefined {
-  const last = select(root, 'status', 'node_state')
-    .filter(({ attributes }) => attributes.uname === host)
-    .flatMap((state) => select(state, 'lrm', 'lrm_resources', 'lrm_resource'))
-    .filter(({ attributes }) => attributes.id === container)
-    .flatMap((history) => select(history, 'lrm_rsc_op'))
-    .find(({ attributes }) => attributes.id === `${container}_last_0`);
-  const { operation, 'rc-code': result, 'op-status': status } = last?.attributes ?? {};
-  if (status === PENDING) return operation === 'monitor' ? undefined : operation === 'stop';
-  if (result === '0') return operation !== 'stop';
-  return result === NOT_RUNNING ? false : undefined;
+function isContainerUp(cib: Cib, host: string, { container }: Replica): boolean | undefined {
+  const { action, exitCode, pending } = findResult(cib, host, container, 'last') ?? {};
+  if (pending) return action === 'monitor' ? undefined : action === 'stop';
+  if (exitCode === 0) return action !== 'stop';
+  return exitCode === NOT_RUNNING ? false : undefined;
 }
 
 export const findReplica = (cib: Cib, resource: string, host: string): Replica | undefined =>
@@ -65,8 +93,7 @@ export const findGuest = (cib: Cib, resource: string, host: string): string | un
 export function findHost(cib: Cib, resource: string, node: string): string {
   const replica = listReplicas(cib, resource).find(({ guest }) => guest === node);
   if (!replica) return node;
-  const names = select(cib.root, 'status', 'node_state').map(({ attributes }) => attributes.uname ?? '');
-  return names.find((host) => isContainerUp(cib, host, replica)) ?? node;
+  return listNodeStates(cib).find(({ name }) => isContainerUp(cib, name, replica))?.name ?? node;
 }
 
 /** Whether `host` is known to run none of the bundle's containers. */

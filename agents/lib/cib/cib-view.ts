@@ -5,19 +5,25 @@ import { MemberReport } from '../../../schemas/member-report';
 import { floorKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../../schemas/names';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
-import { findGuest, isVacated } from './bundle';
+import { raiseToReportedSeal, raiseToUnheldSeal } from '../protocol/floor';
 import type { Observed } from '../protocol/observed';
 import type { Records } from '../protocol/rewind';
 import type { Board } from '../protocol/successor';
-import { raiseToReportedSeal, raiseToUnheldSeal } from '../protocol/floor';
-import { readProperty } from './attribute-sets';
 import { isManagedOn, readBoard } from './board';
-import type { Cib } from './cib';
+import { findGuest, isVacated } from './bundle';
+import { type Cib, parseCib } from './cib';
 import { listEligible } from './eligibility';
+import { listNodes } from './nodes';
 import type { ResourceIds } from './own-constraints';
 import { runsWithoutQuorum } from './quorum';
 import { readRecords, readStored } from './records';
-import { readPairs, readXml, select, type XmlElement } from './xml';
+import { listCloned } from './resources';
+import { readProperty } from './settings';
+import { findResult, listNodeStates } from './status';
+import { listConfigured } from './xml/tree';
+
+/** OCF's exit code. */
+const DEGRADED = 190;
 
 export interface NodeView {
   name: string;
@@ -63,24 +69,6 @@ export interface CibView {
   steering?: Steering;
 }
 
-/** Up to 2.1.6 these attributes are words; later they are the time at which the node joined, or 0. */
-const hasJoined = (value = ''): boolean => /^(true|online|[1-9]\d*)$/.test(value);
-
-const isOnline = ({ attributes }: XmlElement): boolean =>
-  hasJoined(attributes.in_ccm) && hasJoined(attributes.crmd);
-
-/** The clones and bundles that hold the resource. */
-function findWrappers(configuration: XmlElement, resource: string): XmlElement[] {
-  return ['clone', 'master', 'bundle']
-    .flatMap((kind) => select(configuration, 'resources', kind))
-    .filter((wrapper) => select(wrapper, 'primitive').some(({ attributes }) => attributes.id === resource));
-}
-
-const findLastFailure = (state: XmlElement, resource: string): XmlElement['attributes'] | undefined =>
-  select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op').find(
-    ({ attributes }) => attributes.id === `${resource}_last_failure_0`,
-  )?.attributes;
-
 /** `reasons` are those of the last failure on each node. */
 function readFloor(
   cib: Cib,
@@ -98,67 +86,53 @@ function readFloor(
   return floor === valueOf(stored) ? { floor } : { floor, floorRecord: 'unwritten' };
 }
 
-function readStockMaster(cib: Cib, wrappers: XmlElement[]): string | undefined {
-  const isOvn = wrappers
-    .flatMap((wrapper) => select(wrapper, 'primitive'))
-    .some(({ attributes }) => attributes.type === 'ovndb-servers');
-  return isOvn ? readProperty(cib, 'OVN_REPL_INFO') : undefined;
-}
-
 export function readCibView(text: string, resource: string): CibView {
-  const cib = readXml(text, 'the CIB');
-  const [configuration] = select(cib, 'configuration');
-  if (!configuration) throw new Error('cannot read the CIB: it has no configuration');
-  const wrappers = findWrappers(configuration, resource);
-  const parent = { id: wrappers[0]?.attributes.id ?? resource };
-  const states = select(cib, 'status', 'node_state');
-  const online = states.filter(isOnline);
-  const whole = { text, root: cib };
-  const eligible = listEligible(whole, [resource, parent.id]).map(({ name }) => name);
+  const cib = parseCib(text);
+  if (listConfigured(cib).length === 0) throw new Error('cannot read the CIB: it has no configuration');
+  const primitive = listCloned(cib).find(({ id }) => id === resource);
+  const ids = { id: resource, parent: { id: primitive?.parent.id ?? resource } };
+  const eligible = listEligible(cib, [resource, ids.parent.id]).map(({ name }) => name);
 
   const reasons = new Map<string, string>();
-  const nodes = select(configuration, 'nodes', 'node')
-    .filter(({ attributes }) => attributes.type !== 'remote')
-    .map((node): NodeView => {
-      const { id, uname = '' } = node.attributes;
-      const state = online.find(({ attributes }) => attributes.id === id);
-      const pairs = state && readPairs(state, 'transient_attributes', 'instance_attributes');
+  const nodes = listNodes(cib)
+    .filter(({ type }) => type !== 'remote')
+    .map(({ id, name }): NodeView => {
+      const states = listNodeStates(cib).filter((each) => each.id === id);
+      const state = states.find(({ online }) => online);
+      const pairs = state?.attributes;
       const report = valueOf(readRecord(MemberReport, pairs?.get(reportAttribute(resource))));
       // A container that dies runs no stop, and its host keeps what the member last said.
-      const outlived = report?.role !== 'stopped' && isVacated(whole, resource, uname);
-      const guest = findGuest(whole, resource, uname);
-      const actor = guest ? states.find(({ attributes }) => attributes.uname === guest) : state;
-      const failure = state && actor && findLastFailure(actor, resource);
-      reasons.set(uname, failure?.['exit-reason'] ?? '');
+      const outlived = report?.role !== 'stopped' && isVacated(cib, resource, name);
+      const guest = findGuest(cib, resource, name);
+      const failure = state && findResult(cib, guest ?? state, resource, 'last_failure');
+      reasons.set(name, failure?.exitReason ?? '');
       return {
-        name: uname,
-        eligible: eligible.includes(uname),
+        name,
+        eligible: eligible.includes(name),
         report: outlived ? undefined : report,
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
-        shownDegraded: failure?.['rc-code'] === '190' || undefined,
-        votes:
-          states.some(({ attributes }) => attributes.id === id && hasJoined(attributes.in_ccm)) || undefined,
-        unmanaged: (!report && !isManagedOn(whole, resource, uname)) || undefined,
+        shownDegraded: failure?.exitCode === DEGRADED || undefined,
+        votes: states.some(({ votes }) => votes) || undefined,
+        unmanaged: (!report && !isManagedOn(cib, resource, name)) || undefined,
         reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,
-        lastSeen: valueOf(readStored(whole, LastSeen, seenKey(resource, uname))),
+        lastSeen: valueOf(readStored(cib, LastSeen, seenKey(resource, name))),
       };
     });
-  const scope = { cib: whole, resource: { id: resource, parent } };
-  const board = readBoard(scope.cib, scope.resource, nodes);
+  const board = readBoard(cib, ids, nodes);
   return {
-    configured: wrappers.length > 0,
-    ...readFloor(whole, resource, nodes, reasons),
-    records: readRecords(whole, resource),
+    configured: primitive !== undefined,
+    ...readFloor(cib, resource, nodes, reasons),
+    records: readRecords(cib, resource),
     lagging: Object.fromEntries(
       nodes.flatMap(({ name }) => {
-        const record = valueOf(readStored(whole, Lagging, laggingKey(resource, name)));
+        const record = valueOf(readStored(cib, Lagging, laggingKey(resource, name)));
         return record ? [[name, record]] : [];
       }),
     ),
-    consent: valueOf(readStored(whole, SchemaConsent, consentKey(resource))),
-    stockMaster: readStockMaster(whole, wrappers),
-    inquorate: runsWithoutQuorum(whole) || undefined,
+    consent: valueOf(readStored(cib, SchemaConsent, consentKey(resource))),
+    stockMaster: primitive?.type === 'ovndb-servers' ? readProperty(cib, 'OVN_REPL_INFO') : undefined,
+    inquorate: runsWithoutQuorum(cib) || undefined,
     nodes,
-    steering: board && { ...scope, board },
+    steering: board && { cib, resource: ids, board },
   };
 }

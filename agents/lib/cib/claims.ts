@@ -2,12 +2,13 @@ import { type Claim, Claims, claimsKey } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { valueOf } from '../../../schemas/record';
 import { ANCHOR_SCORE, changesRecord, type Ruling } from '../protocol/arbiter';
-import { listLineage, readMeta, readScore } from './attribute-sets';
-import { type Cib, creation, deletion, findById, sectionOf } from './cib';
+import type { Change } from './changes';
+import type { Cib } from './cib';
+import { deletingLocation, listColocations } from './constraints';
 import { findOperation, listTimeouts } from './operations';
-import { constraintMarkup, listLocations, type ResourceIds } from './own-constraints';
-import { findStored, readStored, storing } from './records';
-import { descendants, type Markup, select } from './xml';
+import { addingOwnConstraint, type ResourceIds } from './own-constraints';
+import { deletingRecord, readStored, storing } from './records';
+import { findById, listParts, readStickiness } from './resources';
 
 /** Covers the VIP's stop and the notifications. */
 const MARGIN_MILLISECONDS = 120_000;
@@ -18,27 +19,21 @@ export function readClaims(cib: Cib, resource: string): Pick<Observed, 'claims' 
 }
 
 /** The change that leaves just `claims` in the record. With none, the record goes. */
-export function storingClaims(cib: Cib, resource: string, claims: Claim[]): Markup[] {
+export function storingClaims(cib: Cib, resource: string, claims: Claim[]): Change[] {
   const name = claimsKey(resource);
   if (claims.length > 0) return [storing(cib, resource, name, { format: 1, claims } satisfies Claims)];
-  const present = findStored(cib, name);
-  return present ? [deletion(present)] : [];
+  return deletingRecord(cib, name);
 }
 
 /** The resources that are colocated with this one, such as the VIP. */
-export function listFollowers({ root }: Cib, { parent }: ResourceIds): string[] {
-  return select(root, 'configuration', 'constraints', 'rsc_colocation').flatMap(({ attributes }) =>
-    attributes['with-rsc'] === parent.id ? (attributes.rsc ?? []) : [],
-  );
-}
+export const listFollowers = (cib: Cib, { parent }: ResourceIds): string[] =>
+  listColocations(cib).flatMap(({ resource, withResource }) => (withResource === parent.id ? resource : []));
 
 /** Pacemaker adds the stickiness of what runs with the master to the master's score. */
 export function isSticky(cib: Cib, resource: ResourceIds): boolean {
   return listFollowers(cib, resource)
-    .flatMap((id) => findById(cib, id) ?? [])
-    .flatMap((follower) => [follower, ...descendants(follower)])
-    .filter(({ name }) => name === 'primitive')
-    .some((each) => readScore(readMeta(listLineage(each), 'resource-stickiness') ?? '0') >= ANCHOR_SCORE);
+    .flatMap((id) => listParts(cib, id))
+    .some((part) => part.kind === 'primitive' && readStickiness(part) >= ANCHOR_SCORE);
 }
 
 /** Longer than a demote and a promote may take: a constraint that lapsed meanwhile would turn the move round. */
@@ -50,16 +45,11 @@ export function findLifetime(cib: Cib, resource: ResourceIds): number {
 }
 
 /** The changes that take `cib`, whose record holds `stored`, to what `ruling` asks for. */
-export function enacting(cib: Cib, resource: ResourceIds, stored: Claim[], ruling: Ruling): Markup[] {
+export function enacting(cib: Cib, resource: ResourceIds, stored: Claim[], ruling: Ruling): Change[] {
   const expires = Date.now() + findLifetime(cib, resource);
-  const section = sectionOf(cib, 'constraints');
   return [
     ...(changesRecord(stored, ruling) ? storingClaims(cib, resource.id, ruling.claims) : []),
-    ...listLocations(cib)
-      .filter(({ attributes }) => ruling.remove.some(({ id }) => id === attributes.id))
-      .map(deletion),
-    ...ruling.add.map((wish, index) =>
-      creation(section, constraintMarkup(cib, resource, { ...wish, expires }), index),
-    ),
+    ...ruling.remove.flatMap(({ id }) => deletingLocation(cib, id)),
+    ...ruling.add.map((wish) => addingOwnConstraint(cib, resource, { ...wish, expires })),
   ];
 }

@@ -1,9 +1,9 @@
 import { INFINITY } from '../../../schemas/observed';
 import { readBoolean } from '../../../schemas/parameter';
-import { readProperty } from './attribute-sets';
 import type { Cib } from './cib';
 import { type Clause, listClauses, type Weight } from './location-clauses';
-import { type ConfiguredNode, listNodes } from './node-attributes';
+import { type ConfiguredNode, listNodes } from './nodes';
+import { readProperty } from './settings';
 
 // Where the configuration lets a resource run at all. A node that is only out for now may hold data and must be
 // waited for, so whatever can change by itself, or is meant to be undone, is taken in the node's favour.

@@ -1,10 +1,10 @@
 import { INFINITY } from '../../../schemas/observed';
-import { readMeta, readParameters, readScore } from './attribute-sets';
-import { type Cib, findById, hasNewRules, isPromoted, listChildren } from './cib';
-import { type ConfiguredNode, listNodes } from './node-attributes';
-import { listLocations } from './own-constraints';
-import { matchRule, type Situation, UNKNOWN, type Value } from './rules';
-import { select, type XmlElement } from './xml';
+import { select, type XmlElement } from '../system/xml';
+import { type Cib, isPromoted, readScore } from './cib';
+import { type ConfiguredNode, listNodes } from './nodes';
+import { findById, readMeta, readParameters, readTags } from './resources';
+import { hasNewRules, matchRule, type Situation, UNKNOWN, type Value } from './xml/rules';
+import { ELEMENT, listChildren, listConfigured } from './xml/tree';
 
 // A location constraint, in any of its forms, comes to clauses: each gives a score to the nodes that it matches.
 
@@ -82,11 +82,11 @@ function listMentions(location: XmlElement, names: Map<string, string>, top: str
 function listNames(cib: Cib, lineage: string[]): Map<string, string> {
   const names = new Map(lineage.map((id) => [id, id]));
   const [own = ''] = lineage;
-  const template = findById(cib, own)?.attributes.template;
+  const template = findById(cib, own)?.[ELEMENT].attributes.template;
   if (template !== undefined) names.set(template, own);
-  for (const tag of select(cib.root, 'configuration', 'tags', 'tag')) {
-    const tagged = select(tag, 'obj_ref').find(({ attributes }) => lineage.includes(attributes.id ?? ''));
-    if (tagged) names.set(tag.attributes.id ?? '', tagged.attributes.id ?? '');
+  for (const [tag, ids] of readTags(cib)) {
+    const tagged = ids.find((id) => lineage.includes(id));
+    if (tagged !== undefined) names.set(tag, tagged);
   }
   return names;
 }
@@ -123,7 +123,7 @@ function readRule(cib: Cib, rule: XmlElement, { id, submatches }: Mention): Pick
 /** `lineage` is the resource's id, and then those of what is around it. It need not be in the CIB yet. */
 export function listClauses(cib: Cib, lineage: string[]): Clause[] {
   const names = listNames(cib, lineage);
-  return listLocations(cib).flatMap((location) =>
+  return listConfigured(cib, 'constraints', 'rsc_location').flatMap((location) =>
     listMentions(location, names, lineage.at(-1) ?? '').flatMap((mention): Clause[] => {
       const { id = '', node, role, score = '0', 'resource-discovery': discovery } = location.attributes;
       const isNamed = ({ name }: Pick<ConfiguredNode, 'name'>): boolean =>

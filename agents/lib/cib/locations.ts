@@ -1,10 +1,10 @@
 import type { Placement } from '../../../schemas/observed';
 import { findGuest } from './bundle';
-import { listLineage } from './attribute-sets';
-import { type Cib, findById } from './cib';
+import type { Cib } from './cib';
 import { type Clause, listClauses, type Weight } from './location-clauses';
-import { type ConfiguredNode, listNodes } from './node-attributes';
+import { type ConfiguredNode, listNodes } from './nodes';
 import { readOwnConstraints, type ResourceIds } from './own-constraints';
+import { findById, listLineageIds } from './resources';
 
 /** In a bundle, a constraint may also name the guest, on which Pacemaker judges the master's role. */
 function weighNow(clause: Clause, node: ConfiguredNode, guest: string | undefined): Weight | undefined {
@@ -13,9 +13,9 @@ function weighNow(clause: Clause, node: ConfiguredNode, guest: string | undefine
   return clause.weigh({ name: guest }, (name) => (name === '#uname' ? guest : undefined), false);
 }
 
-function listIds(cib: Cib, id: string): string[] {
+function listLineageOf(cib: Cib, id: string): string[] {
   const resource = findById(cib, id);
-  return resource ? listLineage(resource).map(({ attributes }) => attributes.id ?? '') : [id];
+  return resource ? listLineageIds(resource) : [id];
 }
 
 /** The operator's location constraints on the resource, and on `followers`, which run with its master, as of now. */
@@ -32,6 +32,6 @@ export function readLocations(cib: Cib, resource: ResourceIds, followers: string
     );
   return [
     ...place([resource.id, resource.parent.id]),
-    ...followers.flatMap((id) => place(listIds(cib, id), 'master')),
+    ...followers.flatMap((id) => place(listLineageOf(cib, id), 'master')),
   ];
 }

@@ -1,10 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { scoreAttribute } from '../../../schemas/names';
 import type { OwnConstraint } from '../../../schemas/observed';
-import { findGuest } from './bundle';
 import { MASTER_SCORE } from '../protocol/successor';
+import { descendants, element, readXml, select, type XmlElement } from '../system/xml';
+import { findGuest } from './bundle';
+import { addition, type Change } from './changes';
 import { type Cib, spellRole } from './cib';
-import { descendants, element, type Markup, readXml, select, type XmlElement } from './xml';
+import { deletingLocation } from './constraints';
+import { defineLocation, type Definition } from './definitions';
+import { listNodes } from './nodes';
+import { listConfigured } from './xml/tree';
 
 /** The primitive, and the clone or bundle around it. */
 export interface ResourceIds {
@@ -27,22 +32,35 @@ export function constraintId(resource: string, { kind, node }: ConstraintWish): 
 /** crm_mon names a ban by its rule. */
 export const ruleId = (constraint: string): string => `${constraint}_rule`;
 
+const defineEnd = (constraint: string, time: number): Definition =>
+  element('date_expression', {
+    id: `${constraint}_end`,
+    operation: 'lt',
+    end: new Date(time).toISOString().replace(/\.\d+/, ''),
+  });
+
+/** Keeps `resource` off every node up to the time `until`. It takes the place of any constraint `id`, with no moment between. */
+export function banningUntil(cib: Cib, id: string, resource: string, until: number): Change[] {
+  const rule = element('rule', { id: ruleId(id), score: '-INFINITY' }, defineEnd(id, until));
+  const ban = element('rsc_location', { id, rsc: resource }, rule);
+  return [...deletingLocation(cib, id), addition(cib, 'constraints', ban)];
+}
+
 /**
  * The preference asks for a score, since it would make up for a missing one. The ban asks for the master's
  * score, which demote takes away: so it ends a term, and never keeps a member from being promoted.
  * In a bundle, Pacemaker judges a role on the guest node alone, to which the agent therefore copies its score.
  */
-export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: ConstraintWish): Markup {
+export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: ConstraintWish): Definition {
   const { kind, node, expires } = wish;
   const id = constraintId(resource.id, wish);
   const rsc = resource.parent.id;
-  if (kind === 'keep-out') return element('rsc_location', { id, rsc, node, score: '-INFINITY' });
+  if (kind === 'keep-out') return defineLocation(id, rsc, node, '-INFINITY');
   const [score, test] =
     kind === 'hand-over-to'
       ? [PREFERENCE, { operation: 'defined' }]
       : ['-INFINITY', { operation: 'eq', value: MASTER_SCORE }];
   const place = findGuest(cib, resource.id, node) ?? node;
-  const end = expires === undefined ? [] : [new Date(expires).toISOString().replace(/\.\d+/, '')];
   return element(
     'rsc_location',
     { id, rsc },
@@ -51,13 +69,13 @@ export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: Constrai
       { id: ruleId(id), role: spellRole(cib, 'Promoted'), score, 'boolean-op': 'and' },
       element('expression', { id: `${id}_node`, attribute: '#uname', operation: 'eq', value: place }),
       element('expression', { id: `${id}_score`, attribute: scoreAttribute(resource.id), ...test }),
-      ...end.map((date) => element('date_expression', { id: `${id}_end`, operation: 'lt', end: date })),
+      ...(expires === undefined ? [] : [defineEnd(id, expires)]),
     ),
   );
 }
 
-export const listLocations = ({ root }: Cib): XmlElement[] =>
-  select(root, 'configuration', 'constraints', 'rsc_location');
+export const addingOwnConstraint = (cib: Cib, resource: ResourceIds, wish: ConstraintWish): Change =>
+  addition(cib, 'constraints', constraintMarkup(cib, resource, wish));
 
 const outline = (location: XmlElement): unknown =>
   [location, ...descendants(location)].map(({ name, attributes }) => [name, { ...attributes }]);
@@ -76,8 +94,8 @@ function readExpiry(
 
 /** A constraint is Baton's only if its id is the very one that Baton would give it. */
 export function readOwnConstraints(cib: Cib, resource: ResourceIds): OwnConstraint[] {
-  const known = select(cib.root, 'configuration', 'nodes', 'node').map(({ attributes }) => attributes.uname);
-  return listLocations(cib).flatMap((location) => {
+  const known = listNodes(cib).map(({ name }) => name);
+  return listConfigured(cib, 'constraints', 'rsc_location').flatMap((location) => {
     const { id = '', node: named } = location.attributes;
     if (!id.startsWith('baton-')) return [];
     const ruled = select(location, 'rule', 'expression').map(({ attributes }) => attributes.value);

@@ -1,8 +1,9 @@
 import { readBoolean } from '../../../schemas/parameter';
 import type { Deadline } from '../system/deadline';
 import { runTool } from '../system/run-tool';
-import { readProperty } from './attribute-sets';
 import type { Cib } from './cib';
+import { readProperty } from './settings';
+import { rootOf } from './xml/tree';
 
 /** Corosync itself takes seconds to notice a loss. */
 const FRESH_MILLISECONDS = 200;
@@ -16,7 +17,7 @@ const hasQuorum = async (deadline: Deadline): Promise<boolean> =>
  * cannot be written there, and may be out of date, so the members must decline the role themselves.
  */
 export const runsWithoutQuorum = (cib: Cib): boolean =>
-  readBoolean(cib.root.attributes['have-quorum'] ?? '') === false &&
+  readBoolean(rootOf(cib).attributes['have-quorum'] ?? '') === false &&
   /^(ignore|freeze)$/i.test(readProperty(cib, 'no-quorum-policy') ?? '');
 
 export class NoQuorumError extends Error {}

@@ -2,83 +2,109 @@ import type * as z from 'zod/mini';
 import { laggingKey } from '../../../schemas/lagging';
 import { recordId, recordsId } from '../../../schemas/names';
 import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
-import { type Cib, creation, deletion, findById, newValue, sectionOf } from './cib';
-import { element, type Markup, select, type XmlElement } from './xml';
+import { element, select, type XmlElement } from '../system/xml';
+import { addition, type Change, creation, deletion, modification } from './changes';
+import type { Cib } from './cib';
+import { definePair, type Definition } from './definitions';
+import { idOf, type Item, itemOf, listConfigured } from './xml/tree';
 
 // Records are the meta attributes of a resource template that nothing uses. As cluster properties, each
 // write would hold up every node's controller for a second (Pacemaker 2.1.5), in the middle of a hand-over.
 
-const listSets = ({ root }: Cib): XmlElement[] =>
-  select(root, 'configuration', 'resources', 'template')
-    .filter(({ attributes }) => attributes.id?.startsWith(recordsId('')))
-    .flatMap((template) => select(template, 'meta_attributes'));
+/** Records' texts, by name. */
+type Texts = Record<string, string>;
 
-export const listStored = (cib: Cib): XmlElement[] => listSets(cib).flatMap((set) => select(set, 'nvpair'));
-
-export const findStored = (cib: Cib, name: string): XmlElement | undefined =>
-  listStored(cib).find(({ attributes }) => attributes.name === name);
-
-export const readStored = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: string): Stored<T> =>
-  readRecord(definition, findStored(cib, name)?.attributes.value);
+export interface StoredRecord extends Item {
+  name: string;
+  text?: string;
+}
 
 const setId = (resource: string): string => `${recordsId(resource)}-meta_attributes`;
 
-export const recordMarkup = (name: string, value: string): Markup =>
-  element('nvpair', { id: recordId(name), name, value });
+const listRecordSets = (cib: Cib): XmlElement[] =>
+  listConfigured(cib, 'resources', 'template')
+    .filter((template) => idOf(template).startsWith(recordsId('')))
+    .flatMap((template) => select(template, 'meta_attributes'));
 
-/** The template with just `records` in it. `cibadmin --modify` leaves the others as they are. */
-export const templateMarkup = (resource: string, ...records: Markup[]): Markup =>
+const findSet = (cib: Cib, resource: string): XmlElement | undefined =>
+  listRecordSets(cib).find((set) => idOf(set) === setId(resource));
+
+/** Every resource's, or those of one. */
+export const listStored = (cib: Cib, resource?: string): StoredRecord[] =>
+  listRecordSets(cib)
+    .filter((set) => resource === undefined || idOf(set) === setId(resource))
+    .flatMap((set) => select(set, 'nvpair'))
+    .map((pair) => ({ ...itemOf(pair), name: pair.attributes.name ?? '', text: pair.attributes.value }));
+
+export const findStored = (cib: Cib, name: string): StoredRecord | undefined =>
+  listStored(cib).find((record) => record.name === name);
+
+export const readStored = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: string): Stored<T> =>
+  readRecord(definition, findStored(cib, name)?.text);
+
+const definePairs = (texts: Texts): Definition[] =>
+  Object.entries(texts).map(([name, text]) => definePair(recordId(name), name, text));
+
+const defineRecordSet = (resource: string, texts: Texts): Definition =>
+  element('meta_attributes', { id: setId(resource) }, ...definePairs(texts));
+
+/** The template with just `texts` in it. */
+export const defineRecords = (resource: string, texts: Texts): Definition =>
   element(
     'template',
     { id: recordsId(resource), class: 'ocf', provider: 'pacemaker', type: 'Dummy' },
-    element('meta_attributes', { id: setId(resource) }, ...records),
+    defineRecordSet(resource, texts),
   );
 
-/** The change that stores `record` under `name`, in the place and with the id that the agent would give it. */
-export function storing(cib: Cib, resource: string, name: string, record: object): Markup {
-  const value = formatRecord(record);
-  const present = findStored(cib, name);
-  if (present) return newValue(present, value);
-  const pair = recordMarkup(name, value);
+/** With the set or the template, if that is missing. */
+function addingRecords(cib: Cib, resource: string, texts: Texts): Change[] {
   const set = findSet(cib, resource);
-  return set ? creation(set, pair) : creation(sectionOf(cib, 'resources'), templateMarkup(resource, pair));
+  if (set) return definePairs(texts).map((pair) => creation(itemOf(set), pair));
+  const template = listConfigured(cib, 'resources', 'template').find(
+    (it) => idOf(it) === recordsId(resource),
+  );
+  return template
+    ? [creation(itemOf(template), defineRecordSet(resource, texts))]
+    : [addition(cib, 'resources', defineRecords(resource, texts))];
 }
 
-const findSet = (cib: Cib, resource: string): XmlElement | undefined =>
-  listSets(cib).find(({ attributes }) => attributes.id === setId(resource));
+/** The changes that store `records` by name, in the place and with the ids that the agent would give them. */
+export function storingAll(cib: Cib, resource: string, records: Record<string, object>): Change[] {
+  const fresh: Texts = {};
+  const changes = Object.entries(records).flatMap(([name, record]) => {
+    const present = findStored(cib, name);
+    if (!present) fresh[name] = formatRecord(record);
+    return present ? modification(present, 'value', formatRecord(record)) : [];
+  });
+  return Object.keys(fresh).length > 0 ? [...changes, ...addingRecords(cib, resource, fresh)] : changes;
+}
+
+/** Two of these in one patch could both create the template: `storingAll` is for that. */
+export const storing = (cib: Cib, resource: string, name: string, record: object): Change =>
+  storingAll(cib, resource, { [name]: record })[0] as Change;
+
+/** No change if it is gone. */
+export function deletingRecord(cib: Cib, name: string): Change[] {
+  const present = findStored(cib, name);
+  return present ? [deletion(present)] : [];
+}
 
 /** Who lags is true only of the moment, and its writers put it right themselves. */
-function listLasting(cib: Cib, resource: string): XmlElement[] {
-  const set = findSet(cib, resource);
-  const pairs = set ? select(set, 'nvpair') : [];
-  return pairs.filter(({ attributes }) => !attributes.name?.startsWith(laggingKey(resource, '')));
-}
+const listLasting = (cib: Cib, resource: string): StoredRecord[] =>
+  listStored(cib, resource).filter(({ name }) => !name.startsWith(laggingKey(resource, '')));
 
-/** The texts of one resource's lasting records, by name. */
-export const readRecords = (cib: Cib, resource: string): Record<string, string> =>
-  Object.fromEntries(
-    listLasting(cib, resource).map(({ attributes: { name = '', value = '' } }) => [name, value]),
-  );
+/** One resource's lasting records. */
+export const readRecords = (cib: Cib, resource: string): Texts =>
+  Object.fromEntries(listLasting(cib, resource).map(({ name, text = '' }) => [name, text]));
 
-/** The changes that leave just `records` as the resource's lasting ones. */
-export function replacingRecords(cib: Cib, resource: string, records: Record<string, string>): Markup[] {
-  const [set, present] = [findSet(cib, resource), readRecords(cib, resource)];
-  const added = Object.entries(records).flatMap(([name, value]) =>
-    name in present ? [] : recordMarkup(name, value),
-  );
-  if (set) {
-    const changed = listLasting(cib, resource).flatMap((pair) => {
-      const value = records[pair.attributes.name ?? ''];
-      return value === pair.attributes.value
-        ? []
-        : value === undefined
-          ? deletion(pair)
-          : newValue(pair, value);
-    });
-    return [...changed, ...added.map((pair, at) => creation(set, pair, at))];
-  }
-  const template = findById(cib, recordsId(resource));
-  return template
-    ? [creation(template, element('meta_attributes', { id: setId(resource) }, ...added))]
-    : [creation(sectionOf(cib, 'resources'), templateMarkup(resource, ...added))];
+/** The changes that leave just `texts` as the resource's lasting records. */
+export function replacingRecords(cib: Cib, resource: string, texts: Texts): Change[] {
+  const present = readRecords(cib, resource);
+  const changed = listLasting(cib, resource).flatMap((record) => {
+    const text = texts[record.name];
+    if (text === record.text) return [];
+    return text === undefined ? deletion(record) : modification(record, 'value', text);
+  });
+  const fresh = Object.entries(texts).filter(([name]) => !(name in present));
+  return [...changed, ...addingRecords(cib, resource, Object.fromEntries(fresh))];
 }

@@ -13,19 +13,15 @@ import {
 } from '../../../schemas/names';
 import { formatRecord, valueOf } from '../../../schemas/record';
 import { isManagedOn } from '../../lib/cib/board';
-import { buildPatch, type Cib, findById } from '../../lib/cib/cib';
+import { type Change, formatPatch } from '../../lib/cib/changes';
+import { type Cib, parseCib } from '../../lib/cib/cib';
 import { readCibView } from '../../lib/cib/cib-view';
+import { TO_CHANGE_NOTHING, toClearDegraded, toDeleteLocations, toStoreRecord } from '../../lib/cib/cibadmin';
 import { enacting } from '../../lib/cib/claims';
-import { readFates } from '../../lib/cib/fates';
+import { readFates } from '../../lib/cib/crm-mon';
 import { guardByQuorum } from '../../lib/cib/quorum';
-import {
-  readRecords,
-  readStored,
-  recordMarkup,
-  replacingRecords,
-  templateMarkup,
-} from '../../lib/cib/records';
-import { type Markup, readXml, xpathText } from '../../lib/cib/xml';
+import { readRecords, readStored, replacingRecords } from '../../lib/cib/records';
+import { findById } from '../../lib/cib/resources';
 import type { Deadline } from '../../lib/system/deadline';
 import { readIfReadable } from '../../lib/system/files';
 import { runTool, ToolError } from '../../lib/system/run-tool';
@@ -41,16 +37,14 @@ const readersOf = (resource: string): Pick<Store, 'savedAt' | 'readSaved' | 'rea
   readSaved() {
     const text = readIfReadable(CIB_FILE);
     if (text === undefined) return undefined;
-    const cib = { text, root: readXml(text, CIB_FILE) };
+    const cib = parseCib(text, CIB_FILE);
     return { configured: findById(cib, resource) !== undefined, records: readRecords(cib, resource) };
   },
   readFates: async (deadline) => readFates(await runTool('crm_mon', ['--output-as=xml'], deadline)),
 });
 
-const queryCib = async (deadline: Deadline): Promise<Cib> => {
-  const text = await runTool('cibadmin', ['--query'], deadline);
-  return { text, root: readXml(text, 'the CIB') };
-};
+const queryCib = async (deadline: Deadline): Promise<Cib> =>
+  parseCib(await runTool('cibadmin', ['--query'], deadline));
 
 /** A record that cannot be read may be a later Baton's, and must not be written over. */
 async function readOwn<T>(
@@ -77,16 +71,11 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
   const { expectWrite, requireQuorum } = guardByQuorum();
   const store = async (name: string, record: object, deadline: Deadline): Promise<void> => {
     await requireQuorum(deadline);
-    const { xml } = templateMarkup(resource, recordMarkup(name, formatRecord(record)));
-    await runTool(
-      'cibadmin',
-      ['--modify', '--allow-create', '--scope=resources', '--xml-text', xml],
-      deadline,
-    );
+    await runTool('cibadmin', toStoreRecord(resource, name, formatRecord(record)), deadline);
   };
-  const patch = async (seen: Cib, changes: Markup[], deadline: Deadline): Promise<void> => {
+  const patch = async (seen: Cib, changes: Change[], deadline: Deadline): Promise<void> => {
     await requireQuorum(deadline);
-    await runTool('cibadmin', ['--patch', '--xml-pipe'], deadline, { input: buildPatch(seen, changes).xml });
+    await runTool('cibadmin', ['--patch', '--xml-pipe'], deadline, { input: formatPatch(seen, changes) });
   };
   return {
     ...readersOf(resource),
@@ -106,17 +95,10 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
     },
     clearReseed: (deadline) => writeAttribute(reseedAttribute(resource), undefined, deadline),
     async clearDegraded(deadline) {
-      const record = `lrm_rsc_op[@id=${xpathText(`${resource}_last_failure_0`)}][@rc-code="190" ]`;
-      await runTool(
-        'cibadmin',
-        ['--delete', '--xpath', `//node_state[@uname=${xpathText(runsOn)}]//${record}`],
-        deadline,
-      );
+      await runTool('cibadmin', toClearDegraded(resource, runsOn), deadline);
     },
     async deleteConstraints(ids, deadline) {
-      const which = ids.map((id) => `@id=${xpathText(id)}`).join(' or ');
-      const xpath = `/cib/configuration/constraints/rsc_location[${which}]`;
-      await runTool('cibadmin', ['--delete-all', '--force', '--xpath', xpath], deadline);
+      await runTool('cibadmin', toDeleteLocations(ids), deadline);
     },
     isManaged: async (deadline) => isManagedOn(await queryCib(deadline), resource, node),
     async reportFailure(deadline) {
@@ -127,7 +109,7 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
     expectWrite,
     async confirmQuorum(deadline) {
       // Every change goes round the ring, even one that changes nothing.
-      await runTool('cibadmin', ['--delete', '--xpath', '/cib/status/baton-nothing'], deadline);
+      await runTool('cibadmin', TO_CHANGE_NOTHING, deadline);
       await requireQuorum(deadline);
     },
     writeFloor: (floor, deadline) => store(floorKey(resource), floor, deadline),

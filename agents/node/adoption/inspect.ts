@@ -10,7 +10,7 @@ import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { inspectDatabaseFile } from '../../lib/ovsdb/database-file';
 import { ConnectionError, type JsonRpc, withSession } from '../../lib/ovsdb/json-rpc';
 import { transact } from '../../lib/ovsdb/transact';
-import { readXml } from '../../lib/cib/xml';
+import { readXml } from '../../lib/system/xml';
 import { runTool } from '../../lib/system/run-tool';
 import { BATON_VERSION } from '../../lib/system/version';
 import type { NodeAnswer } from '../../../schemas/adoption';

@@ -1,35 +1,23 @@
 import { readFile } from 'node:fs/promises';
+import { type Change, formatPatch } from '../../../agents/lib/cib/changes';
+import { type Cib, parseCib } from '../../../agents/lib/cib/cib';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
-import { buildPatch, type Cib, creation, sectionOf } from '../../../agents/lib/cib/cib';
-import { type Markup, readXml } from '../../../agents/lib/cib/xml';
 import { Refusal } from '../../core/exit';
 import { NOT_CONNECTED } from '../../nodes/tool-call';
 import { runTool, ToolError } from '../../nodes/tools';
 
-export {
-  type Cib,
-  creation,
-  deletion,
-  isPromoted,
-  newValue,
-  sectionOf,
-  spellRole,
-} from '../../../agents/lib/cib/cib';
-export { descendants } from '../../../agents/lib/cib/xml';
+export type { Cib };
 
 const OUT_OF_DATE = 103;
 const BUSY_CIB_PATIENCE = 30_000;
 
-async function queryCib(): Promise<Cib> {
-  const text = await runTool('cibadmin', ['--query']);
-  return { text, root: readXml(text, 'the CIB') };
-}
+const queryCib = async (): Promise<Cib> => parseCib(await runTool('cibadmin', ['--query']));
 
 async function readCibFile(file: string): Promise<Cib> {
   try {
     // cibadmin would mend a file that is cut off, and show a smaller cluster.
-    if (!file.endsWith('.bz2')) readXml(await readFile(file, 'utf8'), 'it as XML');
+    if (!file.endsWith('.bz2')) parseCib(await readFile(file, 'utf8'), 'it as XML');
     return await queryCib();
   } catch (error) {
     throw new Error(`cannot read CIB_file ${file}: ${messageOf(error)}`, { cause: error });
@@ -52,9 +40,9 @@ export async function readCib(): Promise<Cib> {
  * Makes all of `changes` at once, provided that the CIB, status included, is still `seen`.
  * Gives false, with nothing changed, if it is not: the caller then looks and decides again.
  */
-export async function patchCib(seen: Cib, changes: Markup[]): Promise<boolean> {
+export async function patchCib(seen: Cib, changes: Change[]): Promise<boolean> {
   try {
-    const input = buildPatch(seen, changes).xml;
+    const input = formatPatch(seen, changes);
     await runTool('cibadmin', ['--patch', '--xml-pipe'], { input });
     return true;
   } catch (error) {
@@ -67,17 +55,4 @@ export async function patchCib(seen: Cib, changes: Markup[]): Promise<boolean> {
 export async function untilPatched(attempt: () => Promise<boolean>): Promise<void> {
   if (await Deadline.after(BUSY_CIB_PATIENCE).until(attempt, 200)) return;
   throw new Refusal({ code: 'cib-busy', why: 'the CIB kept changing; try again' });
-}
-
-export interface Addition {
-  section: 'resources' | 'constraints';
-  markup: Markup;
-}
-
-export function addToCib(seen: Cib, additions: Addition[]): Promise<boolean> {
-  const changes = additions.map(({ section, markup }, index) => {
-    const earlier = additions.slice(0, index).filter((each) => each.section === section);
-    return creation(sectionOf(seen, section), markup, earlier.length);
-  });
-  return patchCib(seen, changes);
 }

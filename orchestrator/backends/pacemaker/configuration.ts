@@ -1,7 +1,17 @@
-import { element, type Markup } from '../../../agents/lib/cib/xml';
-import { type Addition, type Cib, spellRole } from './cib';
-import { AGENT } from '../../../schemas/names';
+import type { Section } from '../../../agents/lib/cib/changes';
+import { spellRole } from '../../../agents/lib/cib/cib';
+import {
+  defineClone,
+  defineColocation,
+  defineOrder,
+  definePrimitive,
+  type Definition,
+  type OperationSettings,
+  type PrimitiveSettings,
+} from '../../../agents/lib/cib/definitions';
 import { MEMBER_ACTIONS } from '../../../agents/node/profiles';
+import { AGENT } from '../../../schemas/names';
+import type { Cib } from './cib';
 
 export interface Operation {
   name: string;
@@ -25,48 +35,39 @@ export const VIP_OPERATIONS: Operation[] = [
 /** Failures expire, so that a member whose start failed is tried again with no cleanup. */
 export const PRIMITIVE_META = { 'failure-timeout': '120s' };
 
-/**
- * The colocation already keeps the VIP off a node that is not promoted, and Optional orders the two
- * whenever both move. Mandatory would also restart the VIP when a master is recovered in place.
- */
-export const ORDER_KIND = 'Optional';
-
-function pairSet(name: string, owner: string, pairs: Record<string, string>): Markup {
-  const id = `${owner}-${name}`;
-  const children = Object.entries(pairs).map(([key, value]) =>
-    element('nvpair', { id: `${id}-${key}`, name: key, value }),
-  );
-  return element(name, { id }, ...children);
-}
+/** With the id that pcs would give it, and its role as `cib` spells it. */
+export const spellOperation = (
+  cib: Cib,
+  owner: string,
+  { name, timeout, interval = 0, role, onFail }: Operation,
+): OperationSettings => ({
+  id: `${owner}-${name}-interval-${interval}s`,
+  name,
+  interval: `${interval}s`,
+  timeout: `${timeout}s`,
+  role: role && spellRole(cib, role),
+  onFail,
+});
 
 export function buildPrimitive(
   cib: Cib,
-  attributes: { id: string },
+  { id, ...agent }: { id: string } & PrimitiveSettings['agent'],
   parameters: Record<string, string>,
   operations: Operation[],
   meta: Record<string, string> = PRIMITIVE_META,
-): Markup {
-  const { id } = attributes;
-  const ops = operations.map(({ name, timeout, interval = 0, role, onFail }) =>
-    element('op', {
-      id: `${id}-${name}-interval-${interval}s`,
-      name,
-      interval: `${interval}s`,
-      timeout: `${timeout}s`,
-      role: role && spellRole(cib, role),
-      'on-fail': onFail,
-    }),
-  );
-  return element(
-    'primitive',
-    attributes,
-    pairSet('instance_attributes', id, parameters),
-    pairSet('meta_attributes', id, meta),
-    element('operations', {}, ...ops),
-  );
+): Definition {
+  return definePrimitive({
+    id,
+    agent,
+    parameters,
+    meta,
+    operations: operations.map((each) => spellOperation(cib, id, each)),
+  });
 }
 
-export interface Part extends Addition {
+export interface Part {
+  section: Section;
+  definition: Definition;
   kind: 'clone' | 'vip' | 'colocation' | 'order' | 'controller' | 'invitation';
   /** The ids that it would take. */
   ids: string[];
@@ -85,12 +86,10 @@ export function buildParts(cib: Cib, { id, cloneId, parameters, vip }: Settings)
     section: 'resources',
     ids: [cloneId, id],
     summary: `${cloneId}: the databases on every node, with ${listPairs(parameters)}`,
-    markup: element(
-      'clone',
-      { id: cloneId },
-      buildPrimitive(cib, { id, ...AGENT }, parameters, MEMBER_OPERATIONS),
-      pairSet('meta_attributes', cloneId, { promotable: 'true', notify: 'true' }),
-    ),
+    definition: defineClone(cloneId, buildPrimitive(cib, { id, ...AGENT }, parameters, MEMBER_OPERATIONS), {
+      promotable: 'true',
+      notify: 'true',
+    }),
   };
   if (!vip) return [clone];
   return [
@@ -100,34 +99,21 @@ export function buildParts(cib: Cib, { id, cloneId, parameters, vip }: Settings)
       section: 'resources',
       ids: [vip.id],
       summary: `${vip.id}: the VIP, with ${listPairs(vip.parameters)}`,
-      markup: buildPrimitive(cib, { id: vip.id, ...VIP_AGENT }, vip.parameters, VIP_OPERATIONS),
+      definition: buildPrimitive(cib, { id: vip.id, ...VIP_AGENT }, vip.parameters, VIP_OPERATIONS),
     },
     {
       kind: 'colocation',
       section: 'constraints',
       ids: [vip.colocationId],
       summary: `${vip.colocationId}: the VIP runs where the master is`,
-      markup: element('rsc_colocation', {
-        id: vip.colocationId,
-        rsc: vip.id,
-        'with-rsc': cloneId,
-        'with-rsc-role': spellRole(cib, 'Promoted'),
-        score: 'INFINITY',
-      }),
+      definition: defineColocation(vip.colocationId, vip.id, cloneId, spellRole(cib, 'Promoted')),
     },
     {
       kind: 'order',
       section: 'constraints',
       ids: [vip.orderId],
       summary: `${vip.orderId}: the VIP starts after promote, and stops before demote`,
-      markup: element('rsc_order', {
-        id: vip.orderId,
-        first: cloneId,
-        'first-action': 'promote',
-        then: vip.id,
-        'then-action': 'start',
-        kind: ORDER_KIND,
-      }),
+      definition: defineOrder(vip.orderId, vip.id, cloneId),
     },
   ];
 }

@@ -1,10 +1,11 @@
-import { readXml, select, type XmlElement } from '../../../agents/lib/cib/xml';
+import { isPromoted } from '../../../agents/lib/cib/cib';
+import { type CrmMon, readCrmMon, type ShownResource } from '../../../agents/lib/cib/crm-mon';
+import { isInstanceOf } from '../../../agents/lib/cib/status';
 import type { FailedAction, Member } from '../../../schemas/observed';
-import { type Cib, descendants, isPromoted } from './cib';
-import { idOf, type Resource } from './resource';
 import { runTool, ToolError } from '../../nodes/tools';
+import type { Cib } from './cib';
+import type { Resource } from './resource';
 
-const OUTPUT = "crm_mon's output";
 const PENDING: Record<string, Member['pending']> = {
   Starting: 'start',
   Stopping: 'stop',
@@ -12,7 +13,7 @@ const PENDING: Record<string, Member['pending']> = {
   Demoting: 'demote',
 };
 /** OCF's "degraded" results are listed among the failures, but Pacemaker takes them for successes. */
-const DEGRADED = ['190', '191'];
+const DEGRADED = [190, 191];
 /** How Pacemaker 2 and 3 say that the agent ended by itself. */
 const COMPLETE = ['complete', 'Done'];
 
@@ -20,32 +21,26 @@ const COMPLETE = ['complete', 'Done'];
 const USAGE = 64;
 
 /** crm_mon is given the CIB that was read, since a read of its own could see a later one. */
-export async function runCrmMon(cib: Cib, run = runTool): Promise<XmlElement> {
+export async function runCrmMon(cib: Cib, run = runTool): Promise<CrmMon> {
   const ask = (form: string): Promise<string> => run('crm_mon', [form, '--inactive'], { cib: cib.text });
   const text = await ask('--output-as=xml').catch((error: unknown) => {
     if (!(error instanceof ToolError)) throw error;
     // Before 2.0.3 there is only the form that is deprecated since.
     if (error.exitCode === USAGE) return ask('--as-xml');
     // Asked for XML, it gives its reasons there and not on the standard error.
-    if (/<error>.*<\/pacemaker-result>/s.test(error.stdout)) throw failureOf(readXml(error.stdout, OUTPUT));
+    if (/<error>.*<\/pacemaker-result>/s.test(error.stdout)) throw failureOf(readCrmMon(error.stdout));
     throw error;
   });
   return parseCrmMon(text);
 }
 
-function failureOf(root: XmlElement): Error {
-  const errors = descendants(root).filter(({ name }) => name === 'error');
-  const why = errors.map((error) => error.text.trim()).join('; ');
-  return new Error(`crm_mon failed: ${why || 'it gave no whole status'}`);
-}
+const failureOf = ({ error = 'it gave no whole status' }: CrmMon): Error =>
+  new Error(`crm_mon failed: ${error}`);
 
-/** crm_mon can exit 0 with nothing but an error in its output. */
-export function parseCrmMon(text: string): XmlElement {
-  const root = readXml(text, OUTPUT);
-  // The status comes last, and only the old form has none.
-  const succeeded = root.name === 'crm_mon' || select(root, 'status')[0]?.attributes.code === '0';
-  if (succeeded && ['summary', 'nodes'].every((part) => select(root, part).length > 0)) return root;
-  throw failureOf(root);
+export function parseCrmMon(text: string): CrmMon {
+  const mon = readCrmMon(text);
+  if (mon.error !== undefined) throw failureOf(mon);
+  return mon;
 }
 
 export interface Instance {
@@ -59,82 +54,55 @@ export interface Instance {
   disabled: boolean;
 }
 
-const nodeOf = (resource: XmlElement | undefined): string | undefined =>
-  resource && select(resource, 'node')[0]?.attributes.name;
-
-/** Instances of a unique clone have a number after the id. */
-const isInstanceOf = (id: string, primitive: string): boolean => id.replace(/:\d+$/, '') === primitive;
-
-function readRole({ attributes: { role, failed, active } }: XmlElement): Instance['role'] {
-  if (failed === 'true') return 'failed';
+function readRole({ role, failed, active }: ShownResource): Instance['role'] {
+  if (failed) return 'failed';
   if (isPromoted(role)) return 'master';
-  return role === 'Stopped' || role === 'Starting' || active === 'false' ? 'stopped' : 'backup';
+  return role === 'Stopped' || role === 'Starting' || !active ? 'stopped' : 'backup';
 }
 
-function readInstance(resource: XmlElement, host: string | undefined): Instance {
-  const { role = '', pending = '', managed, target_role } = resource.attributes;
+function readInstance(resource: ShownResource, host: string | undefined): Instance {
+  const { node, role, pending, managed, disabled } = resource;
   return {
     host,
-    node: nodeOf(resource),
+    node,
     role: readRole(resource),
     pending: PENDING[role] ?? PENDING[pending],
-    managed: managed !== 'false',
-    disabled: target_role?.toLowerCase() === 'stopped',
+    managed,
+    disabled,
   };
 }
 
-export function readInstances(mon: XmlElement, { id, parent }: Pick<Resource, 'id' | 'parent'>): Instance[] {
-  const group = select(mon, 'resources', parent.kind).find((each) => idOf(each) === parent.id);
-  if (!group) throw new Error(`crm_mon does not show ${parent.id}`);
-  if (parent.kind === 'clone') {
-    return select(group, 'resource').map((resource) => readInstance(resource, nodeOf(resource)));
-  }
-  return select(group, 'replica').flatMap((replica) => {
-    const parts = select(replica, 'resource');
-    const container = parts.find(({ attributes }) =>
-      /:(docker|podman|rkt)$/.test(attributes.resource_agent ?? ''),
-    );
-    return parts
-      .filter((part) => isInstanceOf(idOf(part), id))
-      .map((part) => readInstance(part, nodeOf(container)));
-  });
+function readReplica(parts: ShownResource[], primitive: string): Instance[] {
+  const container = parts.find(({ agent }) => /:(docker|podman|rkt)$/.test(agent));
+  return parts
+    .filter(({ id }) => isInstanceOf(id, primitive))
+    .map((part) => readInstance(part, container?.node));
+}
+
+export function readInstances(mon: CrmMon, { id, parent }: Pick<Resource, 'id' | 'parent'>): Instance[] {
+  const instances =
+    parent.kind === 'clone'
+      ? mon.clones.get(parent.id)?.map((resource) => readInstance(resource, resource.node))
+      : mon.bundles.get(parent.id)?.flatMap((parts) => readReplica(parts, id));
+  if (!instances) throw new Error(`crm_mon does not show ${parent.id}`);
+  return instances;
 }
 
 /** The node on which a plain resource is started and well. */
-export function findStarted(mon: XmlElement, id: string): string | undefined {
-  const resource = select(mon, 'resources')
-    .flatMap(descendants)
-    .find((each) => each.name === 'resource' && idOf(each) === id);
-  return resource?.attributes.role === 'Started' && resource.attributes.failed !== 'true'
-    ? nodeOf(resource)
-    : undefined;
+export function findStarted(mon: CrmMon, id: string): string | undefined {
+  const resource = mon.resources.find((each) => each.id === id);
+  return resource?.role === 'Started' && !resource.failed ? resource.node : undefined;
 }
 
-const ENTITIES: Record<string, string> = { amp: '&', apos: "'", quot: '"', lt: '<', gt: '>' };
-
-/** crm_mon escapes an agent's reason once more than XML needs. */
-const unescapeReason = (text: string): string =>
-  text.replace(/&(amp|apos|quot|lt|gt);/g, (found, name: string) => ENTITIES[name] ?? found);
-
-export function readFailures(mon: XmlElement, primitive: string, instances: Instance[]): FailedAction[] {
-  return select(mon, 'failures', 'failure').flatMap(({ attributes }) => {
-    const {
-      op_key = '',
-      node = '',
-      call = '',
-      exitcode = '',
-      exitreason,
-      exitstatus = '',
-      status,
-    } = attributes;
-    const [, id = '', action = ''] = /^(.*)_([a-z-]+)_\d+$/.exec(op_key) ?? [];
-    if (!isInstanceOf(id, primitive) || DEGRADED.includes(exitcode)) return [];
+export function readFailures(mon: CrmMon, primitive: string, instances: Instance[]): FailedAction[] {
+  return mon.failures.flatMap(({ operationKey, node, call, exitCode, exitReason, exitStatus, status }) => {
+    const [, id = '', action = ''] = /^(.*)_([a-z-]+)_\d+$/.exec(operationKey) ?? [];
+    if (!isInstanceOf(id, primitive) || DEGRADED.includes(exitCode)) return [];
     return {
-      key: `${node} ${op_key} ${call}`,
+      key: `${node} ${operationKey} ${call}`,
       node: instances.find((instance) => instance.node === node)?.host ?? node,
       action,
-      reason:
-        unescapeReason(exitreason ?? '') || (status && !COMPLETE.includes(status) ? status : exitstatus),
+      reason: exitReason || (status && !COMPLETE.includes(status) ? status : exitStatus),
     };
   });
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { DatabaseSpec, MemberSpec } from '../../../agents/lib/protocol/spec';
+import { findBundle } from '../../../agents/lib/cib/bundle';
 import { DATA_FOLDERS } from '../../../agents/lib/ovsdb/ovn-layout';
-import { select } from '../../../agents/lib/cib/xml';
+import type { DatabaseSpec, MemberSpec } from '../../../agents/lib/protocol/spec';
 import type { Observed } from '../../../schemas/observed';
 import type { Cib } from './cib';
 import { specifyResource } from './databases';
-import { idOf, isSet, type Resource } from './resource';
+import { isSet, type Resource } from './resource';
 
 interface Configured {
   cib: Cib;
@@ -14,15 +14,10 @@ interface Configured {
 }
 
 /** Undefined if the path is only in the container. */
-function findOnHost({ cib, resource: { parent } }: Configured, path: string): string | undefined {
+function findOnHost({ cib, resource: { id, parent } }: Configured, path: string): string | undefined {
   if (parent.kind !== 'bundle') return path;
-  const [nearest] = select(cib.root, 'configuration', 'resources', 'bundle')
-    .filter((bundle) => idOf(bundle) === parent.id)
-    .flatMap((bundle) => select(bundle, 'storage', 'storage-mapping'))
-    .map(({ attributes }) => ({
-      source: attributes['source-dir'],
-      below: relative(attributes['target-dir'] ?? path, path),
-    }))
+  const [nearest] = (findBundle(cib, id)?.mappings ?? [])
+    .map(({ source, target = path }) => ({ source, below: relative(target, path) }))
     .filter(({ below }) => below !== '..' && !below.startsWith('../'))
     .sort((a, b) => a.below.length - b.below.length);
   return nearest?.source === undefined ? undefined : join(nearest.source, nearest.below);

@@ -1,22 +1,22 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Change } from '../../../agents/lib/cib/changes';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import type { Markup } from '../../../agents/lib/cib/xml';
 import type { Observed } from '../../../schemas/observed';
 import {
   heartbeatAttribute,
   LEASE_MILLISECONDS,
-  type UpdateRecord,
   updateKey,
+  type UpdateRecord,
 } from '../../../schemas/update-record';
-import { patchCib, untilPatched } from './cib';
-import { requireQuorum } from './live';
-import { observe, type Observation } from './observe';
-import { storing } from './records';
-import { runTool } from '../../nodes/tools';
 import { Refusal } from '../../core/exit';
 import { refuseRunning, refuseUnreadable } from '../../core/update/decide/record';
+import { runTool } from '../../nodes/tools';
+import { patchCib, untilPatched } from './cib';
+import { requireQuorum } from './live';
+import { type Observation, observe } from './observe';
+import { storing } from './records';
 
 const BEAT_MILLISECONDS = 1500;
 
@@ -32,7 +32,7 @@ export class LeaseLost extends Error {
 /** The next record, and what else is to change with it. */
 export interface Amendment {
   record: UpdateRecord;
-  changes?: Markup[];
+  changes?: Change[];
 }
 
 /**

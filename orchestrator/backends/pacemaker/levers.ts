@@ -1,10 +1,13 @@
-import { listLineage, matchSet } from '../../../agents/lib/cib/attribute-sets';
-import { select, type XmlElement } from '../../../agents/lib/cib/xml';
+import { spellRole } from '../../../agents/lib/cib/cib';
+import { listColocations } from '../../../agents/lib/cib/constraints';
+import type { CrmMon } from '../../../agents/lib/cib/crm-mon';
+import { findById, listLineageIds } from '../../../agents/lib/cib/resources';
+import { listPairSets, type PairSet } from '../../../agents/lib/cib/settings';
 import type { Brake, Levers } from '../../../schemas/levers';
 import { readBoolean } from '../../../schemas/parameter';
-import { type Cib, isPromoted, spellRole } from './cib';
+import type { Cib } from './cib';
 import { readFailures } from './crm-mon';
-import { idOf, listPrimitives, listResources } from './resource';
+import { listResources } from './resource';
 
 const NAMES: Record<Brake['scope'], Brake['name'][]> = {
   cluster: ['maintenance-mode', 'stop-all-resources'],
@@ -20,60 +23,59 @@ function isApplied(name: Brake['name'], value: string): boolean {
 }
 
 /** Whether one is in force is Pacemaker's to say: this only finds where it is set. */
-function findBrakes(sets: XmlElement[], scope: Brake['scope'], owner: string): Brake[] {
+function findBrakes(sets: PairSet[], scope: Brake['scope'], owner: string): Brake[] {
   return sets
-    .filter((set) => matchSet(set, {}) !== false)
-    .flatMap((set) => select(set, 'nvpair'))
-    .flatMap(({ attributes }) => {
-      const name = NAMES[scope].find((each) => each === attributes.name);
-      if (!name || !isApplied(name, attributes.value ?? '')) return [];
-      return { name, scope, owner, pair: sets.length > 1 ? attributes.id : undefined };
+    .filter(({ mayApply }) => mayApply)
+    .flatMap(({ pairs }) => pairs)
+    .flatMap((pair) => {
+      const name = NAMES[scope].find((each) => each === pair.name);
+      if (!name || !isApplied(name, pair.value)) return [];
+      return { name, scope, owner, pair: sets.length > 1 ? pair.id : undefined };
     });
 }
 
-const findLineage = (cib: Cib, id: string): XmlElement[] =>
-  listPrimitives(cib)
-    .filter((each) => idOf(each) === id)
-    .flatMap(listLineage);
+const findOwnBrakes = (sets: PairSet[], scope: Brake['scope'], owners: string[]): Brake[] =>
+  owners.flatMap((owner) =>
+    findBrakes(
+      sets.filter((set) => set.owner === owner),
+      scope,
+      owner,
+    ),
+  );
 
-function findResourceBrakes({ root }: Cib, lineage: XmlElement[]): Brake[] {
-  const outermost = lineage.map(idOf).at(-1) ?? '';
+function findResourceBrakes(cib: Cib, lineage: string[]): Brake[] {
+  const outermost = lineage.at(-1) ?? '';
   return [
-    ...findBrakes(select(root, 'configuration', 'crm_config', 'cluster_property_set'), 'cluster', outermost),
-    ...lineage.flatMap((each) => findBrakes(select(each, 'meta_attributes'), 'resource', idOf(each))),
-    ...findBrakes(select(root, 'configuration', 'rsc_defaults', 'meta_attributes'), 'defaults', outermost),
+    ...findBrakes(listPairSets(cib, 'cluster'), 'cluster', outermost),
+    ...findOwnBrakes(listPairSets(cib, 'resource'), 'resource', lineage),
+    ...findBrakes(listPairSets(cib, 'defaults'), 'defaults', outermost),
   ];
 }
 
-function findNodeBrakes({ root }: Cib): Brake[] {
-  const nameOf = ({ attributes }: XmlElement): string => attributes.uname ?? '';
-  return [
-    ...select(root, 'configuration', 'nodes', 'node').flatMap((node) =>
-      findBrakes(select(node, 'instance_attributes'), 'node', nameOf(node)),
-    ),
-    ...select(root, 'status', 'node_state').flatMap((state) =>
-      findBrakes(select(state, 'transient_attributes', 'instance_attributes'), 'reboot', nameOf(state)),
-    ),
-  ];
+function findNodeBrakes(cib: Cib, scope: 'node' | 'reboot'): Brake[] {
+  const sets = listPairSets(cib, scope);
+  return findOwnBrakes(sets, scope, [...new Set(sets.map(({ owner }) => owner))]);
 }
 
-function readVipLevers(cib: Cib, mon: XmlElement, id: string, masters: XmlElement[]): Levers['vip'] {
-  const lineage = findLineage(cib, id);
-  const colocated = select(cib.root, 'configuration', 'constraints', 'rsc_colocation').some(
-    ({ attributes }) =>
-      lineage.some((each) => idOf(each) === attributes.rsc) &&
-      masters.some((each) => idOf(each) === attributes['with-rsc']) &&
-      isPromoted(attributes['with-rsc-role']),
+function readVipLevers(cib: Cib, mon: CrmMon, id: string, masters: string[]): Levers['vip'] {
+  const lineage = listLineageIds(findById(cib, id));
+  const colocated = listColocations(cib).some(
+    ({ resource, withResource, withMaster }) =>
+      lineage.includes(resource) && masters.includes(withResource) && withMaster,
   );
   const [failed] = readFailures(mon, id, []);
   const failure = failed && `${failed.action} failed on ${failed.node}: ${failed.reason}`;
   return { brakes: findResourceBrakes(cib, lineage), colocated, failure };
 }
 
-export function readLevers(cib: Cib, mon: XmlElement, resource: string, vip: string | undefined): Levers {
-  const lineage = findLineage(cib, resource);
+export function readLevers(cib: Cib, mon: CrmMon, resource: string, vip: string | undefined): Levers {
+  const lineage = listLineageIds(findById(cib, resource));
   return {
-    brakes: [...findResourceBrakes(cib, lineage), ...findNodeBrakes(cib)],
+    brakes: [
+      ...findResourceBrakes(cib, lineage),
+      ...findNodeBrakes(cib, 'node'),
+      ...findNodeBrakes(cib, 'reboot'),
+    ],
     vip: vip === undefined ? undefined : readVipLevers(cib, mon, vip, lineage),
     promoted: spellRole(cib, 'Promoted').replace('Master', 'master'),
     ambiguous: listResources(cib).length > 1,

@@ -1,9 +1,10 @@
 import { findHost, listReplicas } from '../../../agents/lib/cib/bundle';
-import { readScore } from '../../../agents/lib/cib/attribute-sets';
+import { readScore } from '../../../agents/lib/cib/cib';
 import { isSticky, listFollowers, readClaims } from '../../../agents/lib/cib/claims';
+import type { CrmMon, ShownNode } from '../../../agents/lib/cib/crm-mon';
 import { listEligible } from '../../../agents/lib/cib/eligibility';
-import { readPairs, select, type XmlElement } from '../../../agents/lib/cib/xml';
-
+import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { readTransientAttribute } from '../../../agents/lib/cib/status';
 import { LastSeen, seenKey } from '../../../schemas/installation';
 import { MemberReport } from '../../../schemas/member-report';
 import { reportAttribute, scoreAttribute } from '../../../schemas/names';
@@ -12,15 +13,14 @@ import { readBoolean } from '../../../schemas/parameter';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { CommandError, Exit } from '../../core/exit';
 import { type Cib, readCib } from './cib';
-import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
+import { readLevers } from './levers';
 import { readPlacements } from './placements';
 import { readFloor, readStored } from './records';
-import { readLevers } from './levers';
 import { explainReported } from './reported-failures';
-import { bareAddress, findResource, findVip, idOf, type Resource } from './resource';
+import { bareAddress, findResource, findVip, type Resource } from './resource';
 import { readUpdate } from './update-record';
 
 /** What was observed, with the CIB that it was read from, against which a change can be guarded. */
@@ -30,48 +30,41 @@ export interface Observation {
   cluster: Observed;
 }
 
-/** A node's transient attributes. */
-export function readAttributes({ root }: Cib, node: string): Map<string, string> | undefined {
-  const state = select(root, 'status', 'node_state').find(({ attributes }) => attributes.uname === node);
-  return state && readPairs(state, 'transient_attributes', 'instance_attributes');
-}
-
-function readMember(cib: Cib, resource: Resource, host: XmlElement, instance: Instance | undefined): Member {
-  const { name: node = '', online, standby, maintenance } = host.attributes;
-  const attributes = readAttributes(cib, node);
-  const score = attributes?.get(scoreAttribute(resource.id));
-  const up = online === 'true' && host.attributes.unclean !== 'true';
+function readMember(cib: Cib, resource: Resource, host: ShownNode, instance: Instance | undefined): Member {
+  const { name: node, online, unclean, standby, maintenance } = host;
+  const score = readTransientAttribute(cib, node, scoreAttribute(resource.id));
+  const up = online && !unclean;
   const reports = up && resource.agent === 'baton';
   return {
     node,
     role: up ? (instance?.role ?? 'stopped') : 'offline',
     pending: up ? instance?.pending : undefined,
     report: reports
-      ? valueOf(readRecord(MemberReport, attributes?.get(reportAttribute(resource.id))))
+      ? valueOf(readRecord(MemberReport, readTransientAttribute(cib, node, reportAttribute(resource.id))))
       : undefined,
     lastSeen: valueOf(readStored(cib, LastSeen, seenKey(resource.id, node))),
     score: score ? readScore(score) : undefined,
-    standby: standby === 'true',
-    maintenance: maintenance === 'true',
+    standby,
+    maintenance,
   };
 }
 
-function readVip(cib: Cib, mon: XmlElement, resource: Resource): Observed['vip'] {
+function readVip(cib: Cib, mon: CrmMon, resource: Resource): Observed['vip'] {
   const { master_ip = '', listen_on_master_ip_only = '' } = resource.parameters;
   const address = bareAddress(master_ip);
   const vip = findVip(cib, address);
   if (!vip) return undefined;
   // A load balancer's address is wherever the balancer is.
   const balanced = readBoolean(listen_on_master_ip_only.trim()) === false;
-  if (balanced && !listFollowers(cib, resource).includes(idOf(vip))) return undefined;
-  return { id: idOf(vip), address, node: findStarted(mon, idOf(vip)) };
+  if (balanced && !listFollowers(cib, resource).includes(vip.id)) return undefined;
+  return { id: vip.id, address, node: findStarted(mon, vip.id) };
 }
 
 /**
  * In a bundle, a member also fails to start with its container, or the connection to it. Their other failures
  * are left out: Pacemaker has replaced the container by then, and clearing one would restart it once more.
  */
-function listFailures(cib: Cib, mon: XmlElement, { id }: Resource, instances: Instance[]): FailedAction[] {
+function listFailures(cib: Cib, mon: CrmMon, { id }: Resource, instances: Instance[]): FailedAction[] {
   const parts = listReplicas(cib, id).flatMap(({ container, guest }) => [container, guest]);
   return [
     ...readFailures(mon, id, instances)
@@ -91,7 +84,7 @@ function awaitContainer(instance: Instance, constraints: OwnConstraint[]): Insta
   return keptOut && instance.role === 'stopped' ? { ...instance, pending: 'stop' } : instance;
 }
 
-function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
+function readCluster(cib: Cib, mon: CrmMon, resource: Resource): Observed {
   const constraints = readOwnConstraints(cib, resource);
   const instances = readInstances(mon, resource).map((instance) =>
     resource.parent.kind === 'bundle' ? awaitContainer(instance, constraints) : instance,
@@ -102,8 +95,8 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
   const guests = listReplicas(cib, resource.id).map(({ guest }) => guest);
   const vacancy = instances.some(({ host }) => host === undefined);
 
-  const members = select(mon, 'nodes', 'node').flatMap((host) => {
-    const { name = '' } = host.attributes;
+  const members = mon.nodes.flatMap((host) => {
+    const { name } = host;
     const instance = instances.find((each) => each.host === name);
     const expected =
       constraints.some(({ node }) => node === name) ||
@@ -114,7 +107,7 @@ function readCluster(cib: Cib, mon: XmlElement, resource: Resource): Observed {
     resource: resource.id,
     parent: resource.parent,
     agent: resource.agent,
-    quorum: select(mon, 'summary', 'current_dc')[0]?.attributes.with_quorum === 'true',
+    quorum: mon.quorum,
     managed: instances.every(({ managed }) => managed),
     disabled: instances.some(({ disabled }) => disabled),
     members: applyReports(members.sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }))),

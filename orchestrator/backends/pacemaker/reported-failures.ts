@@ -1,10 +1,10 @@
+import { listResourceHistories } from '../../../agents/lib/cib/status';
 import { ALL_DIED } from '../../../agents/lib/protocol/health';
-import { select } from '../../../agents/lib/cib/xml';
 import { historyKey } from '../../../schemas/names';
 import type { FailedAction } from '../../../schemas/observed';
 import { valueOf } from '../../../schemas/record';
-import { readHistory } from './history/read';
 import type { Cib } from './cib';
+import { readHistory } from './history/read';
 
 /** An event from longer before a failure tells of an earlier one. Both times are by the same node's clock. */
 const REPORT_MILLISECONDS = 30_000;
@@ -12,12 +12,12 @@ const REPORT_MILLISECONDS = 30_000;
 const UNEXPLAINED = 'a daemon died, or someone ran crm_resource --fail';
 
 /** The end of the second in which Pacemaker last took a report of failure. */
-function findReportTime({ root }: Cib, resource: string, node: string): number {
-  const seconds = select(root, 'status', 'node_state')
-    .filter(({ attributes }) => attributes.uname === node)
-    .flatMap((state) => select(state, 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op'))
-    .filter(({ attributes }) => attributes.operation_key === `${resource}_asyncmon_0`)
-    .map(({ attributes }) => Number(attributes['last-rc-change']));
+function findReportTime(cib: Cib, resource: string, node: string): number {
+  const seconds = listResourceHistories(cib)
+    .filter((history) => history.node === node)
+    .flatMap(({ results }) => results)
+    .filter(({ operationKey }) => operationKey === `${resource}_asyncmon_0`)
+    .map(({ time }) => time);
   return (Math.max(...seconds) + 1) * 1000;
 }
 

@@ -1,12 +1,20 @@
 import { hostname } from 'node:os';
-import { listLineage, readAgent, readMeta, readParameters } from '../../../agents/lib/cib/attribute-sets';
 import { readInterval } from '../../../agents/lib/cib/durations';
 import { listEligible } from '../../../agents/lib/cib/eligibility';
-import { select, type XmlElement } from '../../../agents/lib/cib/xml';
+import {
+  type ConfiguredResource,
+  listCloned,
+  listLineage,
+  listLineageIds,
+  listPrimitives,
+  readAgent,
+  readMeta,
+  readParameters,
+} from '../../../agents/lib/cib/resources';
+import { AGENT } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import { CommandError, Exit } from '../../core/exit';
-import { type Cib, descendants } from './cib';
-import { AGENT } from '../../../schemas/names';
+import type { Cib } from './cib';
 
 const SET_TYPE = 'ovsdb-set';
 
@@ -24,17 +32,9 @@ export interface Resource {
 /** Whether it keeps the databases that its parameters list, and so has no northd and nothing else of OVN's. */
 export const isSet = ({ type }: Resource): boolean => type === SET_TYPE;
 
-export const idOf = (element: XmlElement): string => element.attributes.id ?? '';
-
-export function listPrimitives({ root }: Cib): XmlElement[] {
-  return select(root, 'configuration', 'resources')
-    .flatMap(descendants)
-    .filter(({ name }) => name === 'primitive');
-}
-
 /** Those that a rule gives to some nodes only are read for this machine if it may run the resource, else for the first node that may. */
-export function readNodeParameters(cib: Cib, primitive: XmlElement): Record<string, string> {
-  const nodes = listEligible(cib, listLineage(primitive).map(idOf));
+export function readNodeParameters(cib: Cib, primitive: ConfiguredResource): Record<string, string> {
+  const nodes = listEligible(cib, listLineageIds(primitive));
   const shorten = (name: string): string | undefined => name.split('.')[0];
   return readParameters(
     primitive,
@@ -42,7 +42,7 @@ export function readNodeParameters(cib: Cib, primitive: XmlElement): Record<stri
   );
 }
 
-function readFailureTimeout(primitive: XmlElement): string | undefined {
+function readFailureTimeout(primitive: ConfiguredResource): string | undefined {
   const timeout = readMeta(listLineage(primitive), 'failure-timeout');
   // Pacemaker keeps it in whole seconds.
   return (readInterval(timeout) ?? 0) >= 1000 ? timeout : undefined;
@@ -50,23 +50,16 @@ function readFailureTimeout(primitive: XmlElement): string | undefined {
 
 /** Every cloned or bundled resource that runs one of Baton's database agents or the stock one. */
 export function listResources(cib: Cib): Resource[] {
-  return ['clone', 'master', 'bundle']
-    .flatMap((name) => select(cib.root, 'configuration', 'resources', name))
-    .flatMap((parent) =>
-      select(parent, 'primitive')
-        .filter(
-          ({ attributes: { provider, type } }) =>
-            type === AGENT.type || (type === SET_TYPE && provider === AGENT.provider),
-        )
-        .map((primitive) => ({
-          id: idOf(primitive),
-          type: primitive.attributes.type === SET_TYPE ? SET_TYPE : AGENT.type,
-          parent: { kind: parent.name === 'bundle' ? 'bundle' : 'clone', id: idOf(parent) },
-          agent: primitive.attributes.provider === AGENT.provider ? 'baton' : 'stock',
-          parameters: readNodeParameters(cib, primitive),
-          failureTimeout: readFailureTimeout(primitive),
-        })),
-    );
+  return listCloned(cib)
+    .filter(({ provider, type }) => type === AGENT.type || (type === SET_TYPE && provider === AGENT.provider))
+    .map((primitive) => ({
+      id: primitive.id,
+      type: primitive.type === SET_TYPE ? SET_TYPE : AGENT.type,
+      parent: { kind: primitive.parent.kind === 'bundle' ? 'bundle' : 'clone', id: primitive.parent.id },
+      agent: primitive.provider === AGENT.provider ? 'baton' : 'stock',
+      parameters: readNodeParameters(cib, primitive),
+      failureTimeout: readFailureTimeout(primitive),
+    }));
 }
 
 /** `name` is the id of the primitive, or of its clone or bundle. */
@@ -91,7 +84,7 @@ export const bareAddress = (text: string): string =>
     .toLowerCase();
 
 /** The resource that holds `address`. */
-export function findVip(cib: Cib, address: string): XmlElement | undefined {
+export function findVip(cib: Cib, address: string): ConfiguredResource | undefined {
   return listPrimitives(cib).find((primitive) => {
     if (!/^IP(v6)?addr2?$/.test(readAgent(primitive).type ?? '')) return false;
     const { ip, ipv6addr } = readNodeParameters(cib, primitive);

@@ -1,27 +1,28 @@
-import {
-  findProperties,
-  listLineage,
-  type Pair,
-  readAgent,
-  readMeta,
-} from '../../../agents/lib/cib/attribute-sets';
 import { readMilliseconds } from '../../../agents/lib/cib/durations';
 import { listEligible, listUninvited } from '../../../agents/lib/cib/eligibility';
-import type { XmlElement } from '../../../agents/lib/cib/xml';
+import {
+  type ConfiguredResource,
+  listLineage,
+  listLineageIds,
+  listPrimitives,
+  readAgent,
+  readMeta,
+} from '../../../agents/lib/cib/resources';
+import { type Pair, readProperties } from '../../../agents/lib/cib/settings';
 import { readBoolean } from '../../../schemas/parameter';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { idOf, listPrimitives, readNodeParameters } from '../../backends/pacemaker/resource';
+import { readNodeParameters } from '../../backends/pacemaker/resource';
 import type { Configuration, Uninvited } from './decide/case';
 
 /** Set for a resource that may run nowhere, if an invitation would change that. */
-export function findUninvited(cib: Cib, resource: XmlElement): Uninvited | undefined {
-  const lineage = listLineage(resource).map(idOf);
+export function findUninvited(cib: Cib, resource: ConfiguredResource): Uninvited | undefined {
+  const lineage = listLineageIds(resource);
   const nodes = listUninvited(cib, lineage);
   const isStranded = nodes.length > 0 && listEligible(cib, lineage).length === 0;
   return isStranded ? { id: lineage.at(-1) ?? '', nodes } : undefined;
 }
 
-function readHosts(cib: Cib, device: XmlElement): string[] | undefined {
+function readHosts(cib: Cib, device: ConfiguredResource): string[] | undefined {
   const {
     pcmk_host_list: list = '',
     pcmk_host_map: map = '',
@@ -34,7 +35,7 @@ function readHosts(cib: Cib, device: XmlElement): string[] | undefined {
 }
 
 export function readFencing(cib: Cib): Configuration['fencing'] {
-  const properties = findProperties(cib);
+  const properties = readProperties(cib);
   const find = (...names: string[]): Pair | undefined =>
     names.flatMap((name) => properties.get(name) ?? [])[0];
   const switches = ['fencing-enabled', 'stonith-enabled'];
@@ -42,13 +43,13 @@ export function readFencing(cib: Cib): Configuration['fencing'] {
   const offPairs = switches.flatMap((name) => properties.get(name) ?? []).filter(isOff);
   const patience = find('fencing-watchdog-timeout', 'stonith-watchdog-timeout')?.value ?? '0';
   return {
-    disabledBy: isOff(find(...switches)) ? offPairs.map(({ origin }) => idOf(origin)) : [],
+    disabledBy: isOff(find(...switches)) ? offPairs.map(({ id }) => id) : [],
     // SBD without a disk fences only if Pacemaker is told how long to wait for the watchdog. Below 0, it asks SBD.
     watchdog: readBoolean(find('have-watchdog')?.value ?? '') === true && readMilliseconds(patience) !== 0,
     devices: listPrimitives(cib)
       .filter((each) => readAgent(each).class === 'stonith')
       .map((device) => ({
-        id: idOf(device),
+        id: device.id,
         hosts: readHosts(cib, device),
         enabled: readMeta(listLineage(device), 'target-role')?.toLowerCase() !== 'stopped',
         uninvited: findUninvited(cib, device),

@@ -1,4 +1,4 @@
-import { element, type Markup } from '../../../agents/lib/cib/xml';
+import { element, type Markup } from '../../../agents/lib/system/xml';
 import { findGateway } from '../../nodes/tools';
 import { joinForLogin, joinWords } from '../../core/decide/shell-words';
 import type { Login } from '../../nodes/ssh';

@@ -1,6 +1,6 @@
 // Corosync's configuration and the first CIB.
 import { execa } from 'execa';
-import { element, type Markup, readXml } from '../../../agents/lib/cib/xml';
+import { element, type Markup, readXml } from '../../../agents/lib/system/xml';
 import { addressOf, FENCE_AGENT } from '../layout';
 import { findAccount } from './access';
 import type { Disk } from './disk';

@@ -1,17 +1,17 @@
+import { requirePrimitive } from '../../../agents/lib/cib/resources';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { AdoptResult } from '../../../schemas/adoption';
-import { findMaster } from '../../../schemas/observed';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
-import { observe, type Observation } from '../../backends/pacemaker/observe';
-import { isSet } from '../../backends/pacemaker/resource';
 import { AGENT } from '../../../schemas/names';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import { findMaster } from '../../../schemas/observed';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { isSet } from '../../backends/pacemaker/resource';
+import { CommandError, Exit, Refusal } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
-import { type Change, changeAgent, providerOf } from './change-agent';
-import { findPrimitive } from './configuration';
+import { type AgentChange, changeAgent, providerOf } from './change-agent';
 import { judgeOutcome } from './decide/waits';
 import type { AdoptOptions } from './options';
 import { check, describeChange } from './prepare';
@@ -23,13 +23,13 @@ const STOCK_PROVIDER = 'ovn';
 const explain = (error: unknown): string => (error instanceof Refusal ? error.reason.why : messageOf(error));
 
 /** A run that began on a settled cluster leaves one, if it can. */
-async function changeOrGoBack(change: Change, mayGoBack: boolean): Promise<void> {
+async function changeOrGoBack(change: AgentChange, mayGoBack: boolean): Promise<void> {
   try {
     await changeAgent(change);
   } catch (error) {
     if (error instanceof TakenOver) throw error;
     const stuck = `${change.nodes.resource} stays in maintenance: baton adopt finishes the change, and baton adopt --revert goes back`;
-    const back: Change = {
+    const back: AgentChange = {
       ...change,
       towards: change.towards === 'baton' ? 'stock' : 'baton',
       signal: new AbortController().signal,
@@ -46,7 +46,7 @@ async function changeOrGoBack(change: Change, mayGoBack: boolean): Promise<void>
   }
 }
 
-async function awaitMembers({ nodes: { resource }, timeout, signal, say }: Change): Promise<boolean> {
+async function awaitMembers({ nodes: { resource }, timeout, signal, say }: AgentChange): Promise<boolean> {
   say('Waiting for the members.');
   try {
     await watch({ resource, timeout, signal }, ({ cluster }) => judgeOutcome(cluster));
@@ -60,7 +60,7 @@ async function awaitMembers({ nodes: { resource }, timeout, signal, say }: Chang
 /** Gives a promotable clone Baton's agent, or with `revert` the stock one. */
 export async function adopt(seen: Observation, options: AdoptOptions): Promise<AdoptResult> {
   const { cib, resource, cluster } = seen;
-  const { provider = '' } = findPrimitive(cib, resource).primitive.attributes;
+  const { provider = '' } = requirePrimitive(cib, resource.id);
   if (isSet(resource)) throw new CommandError(Exit.usage, `${resource.id} is no ${AGENT.type} resource`);
   if (!options.dryRun) requireLiveCluster('adoption');
   const record = readAdoption(cib, resource.id);

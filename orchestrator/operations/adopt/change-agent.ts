@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import type { Markup } from '../../../agents/lib/cib/xml';
+import { type Change, deletion } from '../../../agents/lib/cib/changes';
 import { type Adoption, adoptionKey, type AgentKind, type NodeStep } from '../../../schemas/adoption';
 import { seenKey } from '../../../schemas/installation';
 import { laggingKey } from '../../../schemas/lagging';
+import { AGENT, floorKey } from '../../../schemas/names';
 import type { Position } from '../../../schemas/position';
 import { consentKey } from '../../../schemas/schema-consent';
-import { deletion, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { requireQuorum, watch } from '../../backends/pacemaker/live';
-import { observe, type Observation } from '../../backends/pacemaker/observe';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { findStored, requireReadableFloor, storing } from '../../backends/pacemaker/records';
-import { AGENT, floorKey } from '../../../schemas/names';
 import { runTool } from '../../nodes/tools';
 import { notingStockMaster, planConfiguration, planStockConfiguration } from './configuration';
 import { type Answers, findProblems, findServing, NO_MASTER } from './decide/checks';
@@ -22,7 +22,7 @@ import { readAdoption, requireTurn } from './record';
 // Both directions take the same steps, and each step starts from whatever it finds. So a run that was killed
 // anywhere is finished, or undone, by taking all of them again.
 
-export interface Change {
+export interface AgentChange {
   nodes: Nodes;
   towards: AgentKind;
   /** The stock agent's. */
@@ -35,21 +35,21 @@ export interface Change {
   say: (sentence: string) => void;
 }
 
-interface Run extends Change {
+interface Run extends AgentChange {
   resource: string;
   token: string;
 }
 
-export const providerOf = ({ towards, provider }: Pick<Change, 'towards' | 'provider'>): string =>
+export const providerOf = ({ towards, provider }: Pick<AgentChange, 'towards' | 'provider'>): string =>
   towards === 'baton' ? AGENT.provider : provider;
 
 export const listOnline = ({ cluster }: Observation): string[] =>
   cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
 
-const saving = ({ cib, resource: { id } }: Observation, record: Adoption): Markup =>
+const saving = ({ cib, resource: { id } }: Observation, record: Adoption): Change =>
   storing(cib, id, adoptionKey(id), record);
 
-function amend(run: Run, change: (seen: Observation, record: Adoption) => Markup[]): Promise<void> {
+function amend(run: Run, change: (seen: Observation, record: Adoption) => Change[]): Promise<void> {
   return untilPatched(async () => {
     const [seen] = await Promise.all([observe(run.resource), requireQuorum()]);
     return patchCib(seen.cib, change(seen, requireTurn(seen.cib, run.resource, run.token)));
@@ -185,7 +185,7 @@ function release(run: Run): Promise<void> {
 }
 
 /** Resolves once Pacemaker manages the resource again, with the agent that was asked for. */
-export async function changeAgent(change: Change): Promise<void> {
+export async function changeAgent(change: AgentChange): Promise<void> {
   const token = randomBytes(8).toString('hex');
   const run = { ...change, resource: change.nodes.resource, token };
   const { towards, say } = run;

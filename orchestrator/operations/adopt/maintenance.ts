@@ -1,81 +1,76 @@
-import { element, type Markup, select, type XmlElement } from '../../../agents/lib/cib/xml';
-import { type Cib, creation, deletion, descendants } from '../../backends/pacemaker/cib';
-import { findVip, idOf, type Resource } from '../../backends/pacemaker/resource';
-import { HOLD_PREFIX, listConfigured } from './edits';
+import { type Change, creation, deletion } from '../../../agents/lib/cib/changes';
+import { listColocations, listOrders } from '../../../agents/lib/cib/constraints';
+import { defineSet } from '../../../agents/lib/cib/definitions';
+import { findById, listLineageIds, listParts, readTags } from '../../../agents/lib/cib/resources';
+import { listPairSets, type PairSet } from '../../../agents/lib/cib/settings';
+import type { Cib } from '../../backends/pacemaker/cib';
+import { findVip, type Resource } from '../../backends/pacemaker/resource';
 
 // While Pacemaker probes anew it takes the resource for stopped, and would stop whatever needs it.
 
-const RESOURCES = ['primitive', 'group', 'clone', 'master', 'bundle'];
+/** Begins the id of each set with which adoption keeps a resource in maintenance. */
+const HOLD_PREFIX = 'baton-adopting-';
 
-const withParts = (top: XmlElement): XmlElement[] =>
-  [top, ...descendants(top)].filter(({ name }) => RESOURCES.includes(name));
+export const isHoldId = (id: string): boolean => id.startsWith(HOLD_PREFIX);
 
 /** Each constraint as the ids that are needed, and the ids that need them. In a set, any may be either. */
-function listDependencies({ root }: Cib): { needed: string[]; needing: string[] }[] {
-  const tags = select(root, 'configuration', 'tags', 'tag');
-  const expand = (ids: (string | undefined)[]): string[] =>
-    ids.flatMap((id = '') => {
-      const tag = tags.find((each) => idOf(each) === id);
-      return tag ? select(tag, 'obj_ref').map(idOf) : id;
-    });
-  return ['rsc_colocation', 'rsc_order']
-    .flatMap((kind) => select(root, 'configuration', 'constraints', kind))
-    .map((constraint) => {
-      const { rsc, 'with-rsc': beside, first, then } = constraint.attributes;
-      const inSets = select(constraint, 'resource_set', 'resource_ref').map(idOf);
-      return { needed: expand([beside ?? first, ...inSets]), needing: expand([rsc ?? then, ...inSets]) };
-    });
+function listDependencies(cib: Cib): { needed: string[]; needing: string[] }[] {
+  const tags = readTags(cib);
+  const expand = (...ids: string[]): string[] => ids.flatMap((id) => tags.get(id) ?? id);
+  return [
+    ...listColocations(cib).map(({ withResource, resource, inSets }) => ({
+      first: withResource,
+      then: resource,
+      inSets,
+    })),
+    ...listOrders(cib),
+  ].map(({ first, then, inSets }) => ({
+    needed: expand(first, ...inSets),
+    needing: expand(then, ...inSets),
+  }));
 }
 
-/** The clone, the VIP and all that depends on either, as the top-level resources that hold them. */
-export function listHeld(cib: Cib, { parent, parameters }: Resource): XmlElement[] {
-  const tops = RESOURCES.flatMap((kind) => select(cib.root, 'configuration', 'resources', kind));
-  const holding = (ids: string[]): XmlElement[] =>
-    tops.filter((top) => withParts(top).some((part) => ids.includes(idOf(part))));
+/** The clone, the VIP and all that depends on either, as the ids of the top-level resources that hold them. */
+export function listHeld(cib: Cib, { parent, parameters }: Resource): string[] {
+  const findTops = (ids: string[]): string[] =>
+    ids.flatMap((id) => listLineageIds(findById(cib, id)).slice(-1));
   const vip = findVip(cib, parameters.master_ip ?? '');
-  const dependencies = listDependencies(cib).map(({ needed, needing }) => ({
-    needed: holding(needed),
-    needing: holding(needing),
-  }));
+  const dependencies = listDependencies(cib);
   // A set goes on to the members that are added while it is gone through.
-  const held = new Set([...holding([parent.id]), ...holding(vip ? [idOf(vip)] : [])]);
+  const held = new Set(findTops([parent.id, vip?.id ?? '']));
   for (const top of held) {
-    for (const { needing } of dependencies.filter(({ needed }) => needed.includes(top)))
-      for (const each of needing) held.add(each);
+    for (const { needing } of dependencies.filter(({ needed }) => findTops(needed).includes(top)))
+      for (const each of findTops(needing)) held.add(each);
   }
   return [...held];
 }
 
 const stemOf = ({ id }: Resource): string => `${HOLD_PREFIX}${id}.`;
 
-const listHolds = (cib: Cib, resource: Resource): XmlElement[] =>
-  listConfigured(cib).filter(
-    (set) => set.name === 'meta_attributes' && idOf(set).startsWith(stemOf(resource)),
-  );
+const listHolds = (cib: Cib, resource: Resource): PairSet[] =>
+  listPairSets(cib, 'resource').filter(({ id }) => id.startsWith(stemOf(resource)));
 
 export const isHeld = (cib: Cib, resource: Resource): boolean => listHolds(cib, resource).length > 0;
 
 /** Sets of adoption's own, which outrank the operator's and leave them as they are. A part outranks its parent. */
-export function holding(cib: Cib, resource: Resource): Markup[] {
-  const present = listHolds(cib, resource).map(idOf);
+export function holding(cib: Cib, resource: Resource): Change[] {
+  const present = listHolds(cib, resource).map(({ id }) => id);
   return listHeld(cib, resource)
-    .flatMap(withParts)
+    .flatMap((top) => listParts(cib, top))
     .flatMap((part) => {
-      const id = `${stemOf(resource)}${idOf(part)}`;
-      const pair = element('nvpair', { id: `${id}-maintenance`, name: 'maintenance', value: 'true' });
+      const id = `${stemOf(resource)}${part.id}`;
       return present.includes(id)
         ? []
-        : creation(part, element('meta_attributes', { id, score: 'INFINITY' }, pair));
+        : creation(part, defineSet('meta_attributes', id, { maintenance: 'true' }, 'INFINITY'));
     });
 }
 
-export const releasing = (cib: Cib, resource: Resource): Markup[] => listHolds(cib, resource).map(deletion);
+export const releasing = (cib: Cib, resource: Resource): Change[] => listHolds(cib, resource).map(deletion);
 
 /** What Pacemaker restarts whenever any member starts, and so when the backups come back. */
-export function listRestarted({ root }: Cib, { parent }: Resource): string[] {
-  return select(root, 'configuration', 'constraints', 'rsc_order')
-    .map(({ attributes }) => attributes)
-    .filter((it) => it.first === parent.id && (it['first-action'] ?? 'start') === 'start')
-    .filter(({ kind, score }) => (kind ?? (score === '0' ? 'Optional' : 'Mandatory')) === 'Mandatory')
-    .flatMap(({ then }) => then ?? []);
-}
+export const listRestarted = (cib: Cib, { parent }: Resource): string[] =>
+  listOrders(cib)
+    .filter(
+      ({ first, firstAction, mandatory }) => first === parent.id && firstAction === 'start' && mandatory,
+    )
+    .map(({ then }) => then);

@@ -1,24 +1,14 @@
-import { select, type XmlElement } from '../../../agents/lib/cib/xml';
+import { isInstanceOf, listResourceHistories } from '../../../agents/lib/cib/status';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { idOf } from '../../backends/pacemaker/resource';
 import type { PastOperation } from './decide/waits';
 
-export function listPastOperations({ root }: Cib, resource: string): PastOperation[] {
-  const isInstance = (history: XmlElement): boolean => idOf(history).replace(/:\d+$/, '') === resource;
-  return select(root, 'status', 'node_state').flatMap((state) =>
-    select(state, 'lrm', 'lrm_resources', 'lrm_resource')
-      .filter(isInstance)
-      .flatMap((history) =>
-        select(history, 'lrm_rsc_op')
-          // A failure is shown until it is cleaned up, whatever has happened since.
-          .filter((entry) => !idOf(entry).endsWith('_last_failure_0'))
-          .map(({ attributes }) => ({
-            node: state.attributes.uname ?? '',
-            provider: history.attributes.provider,
-            key: attributes['transition-key'] ?? '',
-            recurring: Number(attributes.interval) > 0,
-            pending: attributes['op-status'] === '-1',
-          })),
-      ),
-  );
+export function listPastOperations(cib: Cib, resource: string): PastOperation[] {
+  return listResourceHistories(cib)
+    .filter((history) => isInstanceOf(history.resource, resource))
+    .flatMap(({ node, provider, results }) =>
+      results
+        // A failure is shown until it is cleaned up, whatever has happened since.
+        .filter(({ entry }) => entry !== 'last_failure')
+        .map(({ transitionKey: key, recurring, pending }) => ({ node, provider, key, recurring, pending })),
+    );
 }

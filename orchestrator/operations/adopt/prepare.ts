@@ -1,15 +1,13 @@
-import { rankSets } from '../../../agents/lib/cib/attribute-sets';
-import { select } from '../../../agents/lib/cib/xml';
+import { hasParameterRules, requirePrimitive } from '../../../agents/lib/cib/resources';
 import type { Adoption } from '../../../schemas/adoption';
+import { AGENT } from '../../../schemas/names';
 import { findMaster } from '../../../schemas/observed';
 import type { OvndbParameters } from '../../../schemas/ovndb-parameters';
 import type { Observation } from '../../backends/pacemaker/observe';
-import { idOf } from '../../backends/pacemaker/resource';
-import { AGENT } from '../../../schemas/names';
 import type { Refused } from '../../core/decide/progress';
 import { Refusal } from '../../core/exit';
-import { type Change, listOnline, providerOf } from './change-agent';
-import { findPrimitive, interpret, planConfiguration, planStockConfiguration } from './configuration';
+import { type AgentChange, listOnline, providerOf } from './change-agent';
+import { interpret, planConfiguration, planStockConfiguration } from './configuration';
 import { findObstacle, findProblems, findServing, findSkew, NO_MASTER } from './decide/checks';
 import { findMisread, findTunedProbe } from './decide/parameters';
 import { listHeld, listRestarted } from './maintenance';
@@ -21,15 +19,14 @@ function refuseIf(refused: Refused | undefined): void {
 
 function checkConfiguration(
   { cib, resource, cluster }: Observation,
-  change: Change,
+  change: AgentChange,
   isResumed: boolean,
 ): OvndbParameters {
   const parameters = interpret(change.nodes.parameters);
   if (isResumed) return parameters;
   refuseIf(findObstacle(cluster, change.towards));
   if (change.towards === 'stock') return parameters;
-  const sets = rankSets(findPrimitive(cib, resource).primitive, 'instance_attributes');
-  if (sets.some((set) => select(set, 'rule').length > 0)) {
+  if (hasParameterRules(requirePrimitive(cib, resource.id))) {
     const why = `${resource.id} has parameters that depend on a rule; adopt it without them`;
     throw new Refusal({ code: 'parameter-rules', why });
   }
@@ -40,7 +37,7 @@ function checkConfiguration(
 /** Refuses unless all that can be seen beforehand is well, and gives the node that is to go on serving. */
 export async function check(
   seen: Observation,
-  change: Change,
+  change: AgentChange,
   unfinished: Adoption | undefined,
 ): Promise<string | undefined> {
   const { nodes, towards, given } = change;
@@ -68,7 +65,7 @@ export async function check(
 /** What `changeAgent` is going to do. */
 export function describeChange(
   seen: Observation,
-  change: Change,
+  change: AgentChange,
   master: string | undefined,
   record: Adoption | undefined,
 ): string[] {
@@ -91,7 +88,7 @@ export function describeChange(
       ? 'start the members, and promote the right copy or wait'
       : `start ${others} afresh from the master`;
   return [
-    `put ${listHeld(cib, resource).map(idOf).join(', ')} in maintenance`,
+    `put ${listHeld(cib, resource).join(', ')} in maintenance`,
     ...(others ? [`stop whatever runs of it on ${others}`] : []),
     ...(master === undefined ? [] : [serving]),
     `change the agent to ocf:${providerOf(change)}:${AGENT.type}`,

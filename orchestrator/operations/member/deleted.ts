@@ -1,38 +1,31 @@
 import { readClaims } from '../../../agents/lib/cib/claims';
+import { listNodes } from '../../../agents/lib/cib/nodes';
 import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
-import { readMeta } from '../../../agents/lib/cib/attribute-sets';
-import { select } from '../../../agents/lib/cib/xml';
+import { listPrimitives, readMeta } from '../../../agents/lib/cib/resources';
 import { seenKey } from '../../../schemas/installation';
-import { historyKey, recordsId } from '../../../schemas/names';
+import { historyKey } from '../../../schemas/names';
 import type { Cib } from '../../backends/pacemaker/cib';
 import { listStored, requireReadableFloor } from '../../backends/pacemaker/records';
-import { idOf, listPrimitives, type Resource } from '../../backends/pacemaker/resource';
+import type { Resource } from '../../backends/pacemaker/resource';
 import { runTool } from '../../nodes/tools';
 
 /** Online or not. Remote and guest nodes are defined by resources, and need not be among the nodes. */
-export function listNodes(cib: Cib): string[] {
+export function listAllNodes(cib: Cib): string[] {
   const remote = listPrimitives(cib).flatMap((primitive) =>
-    primitive.attributes.provider === 'pacemaker' && primitive.attributes.type === 'remote'
-      ? idOf(primitive)
+    primitive.provider === 'pacemaker' && primitive.type === 'remote'
+      ? primitive.id
       : (readMeta([primitive], 'remote-node') ?? []),
   );
-  return [
-    ...select(cib.root, 'configuration', 'nodes', 'node').flatMap(({ attributes }) => attributes.uname ?? []),
-    ...remote,
-  ];
+  return [...listNodes(cib).map(({ name }) => name), ...remote];
 }
 
 function listRecorded(cib: Cib, resource: Resource): string[] {
   const { id } = resource;
   const prefixes = [seenKey(id, ''), historyKey(id, '')];
   // Another resource's id may begin with this one's and a dot, but its records are in a template of its own.
-  const keyed = listStored(cib)
-    .filter(
-      ({ parent }) => parent && 'attributes' in parent && idOf(parent) === `${recordsId(id)}-meta_attributes`,
-    )
-    .flatMap(({ attributes: { name = '' } }) =>
-      prefixes.flatMap((prefix) => (name.startsWith(prefix) ? name.slice(prefix.length) : [])),
-    );
+  const keyed = listStored(cib, id).flatMap(({ name }) =>
+    prefixes.flatMap((prefix) => (name.startsWith(prefix) ? name.slice(prefix.length) : [])),
+  );
   const claimed = readClaims(cib, id).claims.flatMap(({ to, from }) => [to ?? [], from ?? []].flat());
   const constrained = readOwnConstraints(cib, resource).map(({ node }) => node);
   return [
@@ -42,7 +35,7 @@ function listRecorded(cib: Cib, resource: Resource): string[] {
 
 /** The nodes that Baton has records of, and that neither the CIB nor Corosync lists. One that Corosync lists can rejoin. */
 export async function listDeleted(cib: Cib, resource: Resource): Promise<string[]> {
-  const present = listNodes(cib);
+  const present = listAllNodes(cib);
   const missing = listRecorded(cib, resource).filter((node) => !present.includes(node));
   if (missing.length === 0 || process.env.CIB_file) return missing;
   const nodelist = await runTool('corosync-cmapctl', ['nodelist.node.']);

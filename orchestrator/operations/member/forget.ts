@@ -6,13 +6,13 @@ import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, warn } from '../../core/terminal/print';
 import { joinWords } from '../../core/decide/shell-words';
-import { listNodes } from './deleted';
+import { listAllNodes } from './deleted';
 import { findTraces } from './traces';
 
 /** A node that is only offline may come back with the newest copy. */
 async function readCibWithout(node: string): Promise<Cib> {
   const cib = await readCib();
-  if (listNodes(cib).includes(node)) {
+  if (listAllNodes(cib).includes(node)) {
     const command = joinWords(['pcs', 'cluster', 'node', 'remove', node]);
     throw new Refusal({
       code: 'still-a-node',

@@ -1,15 +1,16 @@
+import { readTransientAttribute } from '../../../agents/lib/cib/status';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { historyKey, reseedAttribute } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
-import { observe, readAttributes, requireMember, type Observation } from '../../backends/pacemaker/observe';
-import { runTool } from '../../nodes/tools';
-import { Refusal } from '../../core/exit';
 import { readHistory } from '../../backends/pacemaker/history/read';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { type Observation, observe, requireMember } from '../../backends/pacemaker/observe';
+import { Refusal } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
+import { runTool } from '../../nodes/tools';
 import { judgeReseed, refuseReseed } from './decide/reseed';
 
 export interface ReseedOptions {
@@ -40,7 +41,7 @@ async function askForCopy(before: Observation, node: string, timeout: number): P
   try {
     await write('--update=1');
     await watch({ resource, timeout, signal }, (seen) => {
-      const standing = Boolean(readAttributes(seen.cib, node)?.get(name));
+      const standing = Boolean(readTransientAttribute(seen.cib, node, name));
       // The attribute reaches the CIB late, and may come and go between two looks. The member's history then shows it.
       arrived ||= standing || findLastSetAside(seen, node) !== findLastSetAside(before, node);
       return judgeReseed(seen.cluster, node, arrived && !standing);

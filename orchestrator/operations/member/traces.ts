@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Change, deletion } from '../../../agents/lib/cib/changes';
 import { readClaims, storingClaims } from '../../../agents/lib/cib/claims';
-import { type Markup, select } from '../../../agents/lib/cib/xml';
+import { deletingLocation } from '../../../agents/lib/cib/constraints';
+import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { listPairSets } from '../../../agents/lib/cib/settings';
 import { commandsKey } from '../../../schemas/command-history';
 import { seenKey } from '../../../schemas/installation';
 import { laggingKey } from '../../../schemas/lagging';
@@ -12,19 +15,18 @@ import {
   scoreAttribute,
 } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
-import { UpdateRecord, updateKey } from '../../../schemas/update-record';
-import { type Cib, deletion } from '../../backends/pacemaker/cib';
-import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
-import { findStored, readStored, requireReadableFloor, storing } from '../../backends/pacemaker/records';
-import { idOf, type Resource } from '../../backends/pacemaker/resource';
-import { maskNode } from '../../core/decide/mask-node';
+import { updateKey, UpdateRecord } from '../../../schemas/update-record';
+import type { Cib } from '../../backends/pacemaker/cib';
 import { listHistories, readHistory } from '../../backends/pacemaker/history/read';
+import { findStored, readStored, requireReadableFloor, storing } from '../../backends/pacemaker/records';
+import type { Resource } from '../../backends/pacemaker/resource';
+import { maskNode } from '../../core/decide/mask-node';
 import { endRecord } from '../../core/update/decide/record';
 
 /** Something that Baton recorded for a node, and the change that removes it. */
 export interface Trace {
   summary: string;
-  change: Markup;
+  change: Change;
   warning?: string;
 }
 
@@ -97,19 +99,19 @@ function findClaims(cib: Cib, resource: string, node: string): Trace[] {
 }
 
 function findConstraints(cib: Cib, resource: Resource, node: string): Trace[] {
-  const own = readOwnConstraints(cib, resource).filter((constraint) => constraint.node === node);
-  return select(cib.root, 'configuration', 'constraints', 'rsc_location')
-    .filter((location) => own.some(({ id }) => id === idOf(location)))
-    .map((location) => ({ summary: `the constraint ${idOf(location)}`, change: deletion(location) }));
+  return readOwnConstraints(cib, resource)
+    .filter((constraint) => constraint.node === node)
+    .flatMap(({ id }) =>
+      deletingLocation(cib, id).map((change) => ({ summary: `the constraint ${id}`, change })),
+    );
 }
 
-function findAttributes({ root }: Cib, resource: string, node: string): Trace[] {
+function findAttributes(cib: Cib, resource: string, node: string): Trace[] {
   const names = [reportAttribute, scoreAttribute, reseedAttribute].map((name) => name(resource));
-  return select(root, 'status', 'node_state')
-    .filter(({ attributes }) => attributes.uname === node)
-    .flatMap((state) => select(state, 'transient_attributes', 'instance_attributes', 'nvpair'))
-    .filter(({ attributes }) => names.includes(attributes.name ?? ''))
-    .map((pair) => ({ summary: `the attribute ${pair.attributes.name ?? ''}`, change: deletion(pair) }));
+  return listPairSets(cib, 'reboot')
+    .flatMap(({ owner, pairs }) => (owner === node ? pairs : []))
+    .filter(({ name }) => names.includes(name))
+    .map((pair) => ({ summary: `the attribute ${pair.name}`, change: deletion(pair) }));
 }
 
 export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] {

@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Deadline } from '../../../agents/lib/system/deadline';
-import { addClaim } from '../../../agents/lib/protocol/claim-rank';
+import type { Change } from '../../../agents/lib/cib/changes';
 import { storingClaims } from '../../../agents/lib/cib/claims';
-import { listLocations, ruleId } from '../../../agents/lib/cib/own-constraints';
-import { element, type Markup, type XmlElement } from '../../../agents/lib/cib/xml';
+import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
+import { banningUntil } from '../../../agents/lib/cib/own-constraints';
+import { addClaim } from '../../../agents/lib/protocol/claim-rank';
 import { findDaemons } from '../../../agents/lib/system/daemons';
+import { Deadline } from '../../../agents/lib/system/deadline';
 import type { Claim } from '../../../schemas/claims';
 import type { Floor } from '../../../schemas/floor';
 import { floorKey } from '../../../schemas/names';
 import { restoreBanId } from '../../../schemas/snapshot';
-import { creation, deletion, patchCib, sectionOf, untilPatched } from '../../backends/pacemaker/cib';
+import { patchCib, untilPatched } from '../../backends/pacemaker/cib';
+import { findUser } from '../../backends/pacemaker/history/record';
+import { awaitVacancy } from '../../backends/pacemaker/lease';
 import { requireQuorum } from '../../backends/pacemaker/live';
-import { observe, type Observation } from '../../backends/pacemaker/observe';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireReadableFloor, storing } from '../../backends/pacemaker/records';
-import { idOf } from '../../backends/pacemaker/resource';
 import { findRestore } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
-import { findUser } from '../../backends/pacemaker/history/record';
 import { formatDuration } from '../../core/terminal/duration';
 import { refuseRunning } from '../../core/update/decide/record';
-import { awaitVacancy } from '../../backends/pacemaker/lease';
 import { isClaimOf, listUnstopped, refuseRestore } from './decide/plan';
 
 const LIFETIME = 90_000;
@@ -29,23 +29,8 @@ const LEAST_LEFT = 45_000;
 const QUIET = 1000;
 const POLL_INTERVAL = 300;
 
-const findBans = ({ cib, resource }: Observation): XmlElement[] =>
-  listLocations(cib).filter((location) => idOf(location) === restoreBanId(resource.id));
-
 const listOthers = ({ cluster }: Observation): Claim[] =>
   cluster.claims.filter(({ kind }) => kind !== 'restore');
-
-function banning(seen: Observation, until: number): Markup[] {
-  const { cib, resource } = seen;
-  const id = restoreBanId(resource.id);
-  const end = new Date(until).toISOString().replace(/\.\d+/, '');
-  const date = element('date_expression', { id: `${id}_end`, operation: 'lt', end });
-  const rule = element('rule', { id: ruleId(id), score: '-INFINITY' }, date);
-  const ban = element('rsc_location', { id, rsc: resource.parent.id }, rule);
-  // Pacemaker deletes before it creates, so one change replaces the ban with no moment between.
-  const old = findBans(seen);
-  return [...old.map(deletion), creation(sectionOf(cib, 'constraints'), ban, -old.length)];
-}
 
 /**
  * Keeps every member stopped, with a ban, and other commands away, with a claim. Both lapse unless they are
@@ -123,14 +108,21 @@ export class Standstill {
     });
   }
 
-  private lifting(seen: Observation): Markup[] {
-    return [...storingClaims(seen.cib, this.resource, listOthers(seen)), ...findBans(seen).map(deletion)];
+  private lifting(seen: Observation): Change[] {
+    return [
+      ...storingClaims(seen.cib, this.resource, listOthers(seen)),
+      ...deletingLocation(seen.cib, restoreBanId(this.resource)),
+    ];
   }
 
   /** Gives the milliseconds that are left. */
   private requireStanding(seen: Observation): number {
     const standing = findRestore(seen.cluster);
-    if (!this.claim || !isClaimOf(standing, this.claim) || findBans(seen).length === 0)
+    if (
+      !this.claim ||
+      !isClaimOf(standing, this.claim) ||
+      !hasLocation(seen.cib, restoreBanId(this.resource))
+    )
       throw new Error(`${restoreBanId(this.resource)} has lapsed, or was removed`);
     return (standing?.expires ?? 0) - seen.cluster.now;
   }
@@ -139,6 +131,9 @@ export class Standstill {
     const expires = seen.cluster.now + LIFETIME;
     const claims = [...listOthers(seen), ...(this.claim ? [{ ...this.claim, expires }] : [])];
     await requireQuorum();
-    return patchCib(seen.cib, [...storingClaims(seen.cib, this.resource, claims), ...banning(seen, expires)]);
+    return patchCib(seen.cib, [
+      ...storingClaims(seen.cib, this.resource, claims),
+      ...banningUntil(seen.cib, restoreBanId(this.resource), seen.resource.parent.id, expires),
+    ]);
   }
 }

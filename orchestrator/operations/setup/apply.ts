@@ -1,10 +1,11 @@
+import { addition } from '../../../agents/lib/cib/changes';
 import type { SetupResult } from '../../../schemas/deployment';
-import { addToCib, type Cib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { AGENT } from '../../../schemas/names';
-import { readFencing } from '../../inspect/doctor/read-fencing';
+import { type Cib, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
+import { readFencing } from '../../inspect/doctor/read-fencing';
 import { CONTROLLER_AGENT } from './controller';
 import { findMissingParts } from './missing-parts';
 import { refuseRivalNorthd } from './own-northd';
@@ -54,7 +55,13 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
       await untilPatched(async () => {
         const cib = await readCib();
         const parts = findMissingParts(cib, plan);
-        return parts.length === 0 || addToCib(cib, parts);
+        return (
+          parts.length === 0 ||
+          patchCib(
+            cib,
+            parts.map(({ section, definition }) => addition(cib, section, definition)),
+          )
+        );
       });
       return `added ${added.join(', ')}`;
     },

@@ -1,6 +1,5 @@
-import { select } from '../../../agents/lib/cib/xml';
-import { type Cib, descendants } from '../../backends/pacemaker/cib';
-import { idOf } from '../../backends/pacemaker/resource';
+import { listIds } from '../../../agents/lib/cib/cib';
+import type { Cib } from '../../backends/pacemaker/cib';
 import { CommandError, Exit } from '../../core/exit';
 
 export const conflict = (why: string): CommandError =>
@@ -23,7 +22,7 @@ export function refuseDifferences(
 }
 
 export function refuseTakenIds(cib: Cib, ids: string[]): void {
-  const taken = new Set(select(cib.root, 'configuration').flatMap(descendants).map(idOf));
+  const taken = new Set(listIds(cib));
   const clash = ids.find((id) => taken.has(id));
   if (clash !== undefined)
     throw conflict(`the id ${clash} is taken by something else; choose another --resource`);

@@ -1,8 +1,8 @@
+import { listPrimitives } from '../../../agents/lib/cib/resources';
+import { CONTROLLER } from '../../../agents/node/profiles';
 import { ControllerParameters } from '../../../schemas/controller-parameters';
 import { parseParameters } from '../../../schemas/parameter';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { idOf, listPrimitives, listResources, readNodeParameters } from '../../backends/pacemaker/resource';
-import { CommandError, Exit } from '../../core/exit';
 import {
   buildPrimitive,
   listPairs,
@@ -10,9 +10,10 @@ import {
   type Part,
   PRIMITIVE_META,
 } from '../../backends/pacemaker/configuration';
+import { listResources, readNodeParameters } from '../../backends/pacemaker/resource';
+import { CommandError, Exit } from '../../core/exit';
 import { conflict, refuseDifferences } from './conflicts';
 import { readPairOptions } from './settings';
-import { CONTROLLER } from '../../../agents/node/profiles';
 
 export const CONTROLLER_AGENT = { class: 'ocf', provider: 'baton', type: CONTROLLER.name } as const;
 
@@ -53,11 +54,8 @@ export function findMissingController(cib: Cib, { id, parameters }: ControllerPl
   const names = [undefined, resource, listResources(cib).find((each) => each.id === resource)?.parent.id];
   const wanted = interpret(parameters);
   const present = listPrimitives(cib)
-    .filter(
-      ({ attributes }) =>
-        attributes.provider === CONTROLLER_AGENT.provider && attributes.type === CONTROLLER_AGENT.type,
-    )
-    .map((primitive) => ({ id: idOf(primitive), typed: readNodeParameters(cib, primitive) }));
+    .filter(({ provider, type }) => provider === CONTROLLER_AGENT.provider && type === CONTROLLER_AGENT.type)
+    .map((primitive) => ({ id: primitive.id, typed: readNodeParameters(cib, primitive) }));
   const own = present.find(({ typed }) => names.includes(typed.resource));
   if (own) {
     refuseDifferences(own.id, interpret({ ...own.typed, resource }), wanted);
@@ -76,7 +74,7 @@ export function findMissingController(cib: Cib, { id, parameters }: ControllerPl
       section: 'resources',
       ids: [id],
       summary: `${id}: the controller, on one node, with ${listPairs(parameters)}`,
-      markup: buildPrimitive(
+      definition: buildPrimitive(
         cib,
         { id, ...CONTROLLER_AGENT },
         parameters,

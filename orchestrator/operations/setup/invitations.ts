@@ -1,9 +1,9 @@
+import { defineLocation } from '../../../agents/lib/cib/definitions';
 import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
-import { element } from '../../../agents/lib/cib/xml';
 import type { Cib } from '../../backends/pacemaker/cib';
+import type { Part } from '../../backends/pacemaker/configuration';
 import { listResources } from '../../backends/pacemaker/resource';
 import { invitationId } from '../../core/decide/invitation-id';
-import type { Part } from '../../backends/pacemaker/configuration';
 import type { Plan } from './plan';
 
 /** In an opt-in cluster, a resource runs only on the nodes that a location constraint invites it to. */
@@ -40,6 +40,6 @@ export const buildInvitation = ({ resource, nodes }: Invitation): Part[] =>
       section: 'constraints',
       ids: [id],
       summary: `${id}: ${resource} may run on ${node}`,
-      markup: element('rsc_location', { id, rsc: resource, node, score: 0 }),
+      definition: defineLocation(id, resource, node, '0'),
     };
   });

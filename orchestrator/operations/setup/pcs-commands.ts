@@ -1,18 +1,19 @@
-import { type Cib, spellRole } from '../../backends/pacemaker/cib';
+import { spellRole } from '../../../agents/lib/cib/cib';
+import { ORDER_KIND } from '../../../agents/lib/cib/definitions';
 import { AGENT } from '../../../schemas/names';
-import { joinWords } from '../../core/decide/shell-words';
-import { CONTROLLER_AGENT, CONTROLLER_META, CONTROLLER_OPERATIONS } from './controller';
-import { findMissingInvitations } from './invitations';
-import type { Plan } from './plan';
+import type { Cib } from '../../backends/pacemaker/cib';
 import {
   MEMBER_OPERATIONS,
   type Operation,
-  ORDER_KIND,
   PRIMITIVE_META,
   type Settings,
   VIP_AGENT,
   VIP_OPERATIONS,
 } from '../../backends/pacemaker/configuration';
+import { joinWords } from '../../core/decide/shell-words';
+import { CONTROLLER_AGENT, CONTROLLER_META, CONTROLLER_OPERATIONS } from './controller';
+import { findMissingInvitations } from './invitations';
+import type { Plan } from './plan';
 
 const spellPairs = (pairs: Record<string, string>): string[] =>
   Object.entries(pairs).map((pair) => pair.join('='));

@@ -1,17 +1,17 @@
-import type { Markup } from '../../../agents/lib/cib/xml';
+import type { Change } from '../../../agents/lib/cib/changes';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
-import { fileClaim, releaseClaim } from '../../backends/pacemaker/claims';
-import type { Observation } from '../../backends/pacemaker/observe';
-import { runTool } from '../../nodes/tools';
-import { warnOfJump } from '../../core/decide/ovn-releases';
-import { findUser } from '../../backends/pacemaker/history/record';
-import { rehearse } from '../../snapshots/rehearsal/rehearse';
 import { consenting, keepingOut, lettingIn } from '../../backends/pacemaker/changes';
-import { advance } from './decide/advance';
-import { listInstalledChanges, findInstallation } from '../../core/update/decide/installed';
+import { fileClaim, releaseClaim } from '../../backends/pacemaker/claims';
+import { findUser } from '../../backends/pacemaker/history/record';
+import type { Observation } from '../../backends/pacemaker/observe';
+import { warnOfJump } from '../../core/decide/ovn-releases';
 import { findEntry, listDone } from '../../core/update/decide/entries';
+import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
 import { type Action, CLAIM } from '../../core/update/decide/step';
+import { runTool } from '../../nodes/tools';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import { advance } from './decide/advance';
 import { checkHealth, runCommand } from './node-command';
 import { weighRehearsal } from './rehearse-step';
 import { Halted, type Run } from './run';
@@ -55,7 +55,7 @@ export async function perform(run: Run, seen: Observation, action: Action): Prom
   const { resource } = cluster;
   const record = lease.read(cluster);
   const { kind, ...fields } = action;
-  const commit = async (sentence: string, changes: Markup[] = []): Promise<boolean> => {
+  const commit = async (sentence: string, changes: Change[] = []): Promise<boolean> => {
     const done = await lease.write(seen, { record: advance(record, action, cluster), changes });
     if (done && sentence) journal.tell(kind, sentence, fields);
     return done;

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { readXml, select } from '../../../agents/lib/cib/xml';
+import { readXml, select } from '../../../agents/lib/system/xml';
 
 const BATON = join(import.meta.dirname, '../../../dist/baton.cjs');
 const STOCK = '/usr/share/ovn/scripts/ovndb-servers.ocf';

@@ -1,12 +1,12 @@
+import { readStored } from '../../../../agents/lib/cib/records';
 import { commandsKey } from '../../../../schemas/command-history';
 import { History, type HistoryEvent } from '../../../../schemas/history';
 import { historyKey } from '../../../../schemas/names';
-import { readRecord, type Stored, valueOf } from '../../../../schemas/record';
+import { type Stored, valueOf } from '../../../../schemas/record';
 import type { Cib } from '../cib';
-import { findStored, listStored } from '../records';
+import { listStored } from '../records';
 
-export const readHistory = (cib: Cib, key: string): Stored<History> =>
-  readRecord(History, findStored(cib, key)?.attributes.value);
+export const readHistory = (cib: Cib, key: string): Stored<History> => readStored(cib, History, key);
 
 /** The names of the resource's records of history. */
 export function listHistories(cib: Cib, resource: string): string[] {
@@ -15,7 +15,7 @@ export function listHistories(cib: Cib, resource: string): string[] {
     name.startsWith(historyKey(resource, '')) &&
     (valueOf(readHistory(cib, name))?.events ?? []).every(({ node }) => name === historyKey(resource, node));
   return listStored(cib)
-    .map(({ attributes }) => attributes.name ?? '')
+    .map(({ name }) => name)
     .filter((name) => name === commandsKey(resource) || isMembers(name));
 }
 

@@ -30,13 +30,10 @@ export interface Action {
   enabled: boolean;
 }
 
-/** A colocation or an order. `attributes` are the CIB's. */
-export interface Tie {
+interface Constraint {
   id: string;
-  attributes: Record<string, string | undefined>;
-  /** Whether `with-rsc-role` names the master. */
-  withMaster: boolean;
-  score: number;
+  /** The resources in its sets. */
+  inSets: string[];
 }
 
 /** The configuration, as far as it bears on one resource. */
@@ -57,7 +54,7 @@ export interface Configuration {
   /** The hosts that the VIP lacks an invitation to. */
   vipUninvited: string[];
   /** By the id of each location constraint that a resource needs in order to run, the elements with its scores above 0. */
-  invitations: Record<string, { name: string; id: string }[]>;
+  invitations: Record<string, { kind: string; id: string }[]>;
   /** Of each meta attribute that a resource sets more than once, the id of the pair that prevails. */
   rivalledMeta: { resource: string; name: string; id: string }[];
   promotable: boolean;
@@ -71,10 +68,13 @@ export interface Configuration {
   balanced: boolean;
   /** The VIP, and then the group that holds it. Empty if there is none. */
   vipIds: string[];
-  colocations: Tie[];
-  orders: Tie[];
-  /** The resources of each constraint that is made of sets. */
-  sets: { id: string; kind: 'colocation' | 'order'; resources: string[] }[];
+  colocations: (Constraint & {
+    resource: string;
+    withResource: string;
+    withMaster: boolean;
+    score: number;
+  })[];
+  orders: (Constraint & Record<'first' | 'then' | 'firstAction' | 'thenAction', string>)[];
   /** The primitives that are colocated with the master. */
   followers: { id: string; stickiness: number }[];
   /** By the id of a rule, that of its location constraint. */

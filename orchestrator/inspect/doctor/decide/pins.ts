@@ -52,7 +52,7 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ca
   function undo(placement: Placement, id: string): Mend {
     const invites = configuration.invitations[id];
     return invites && placement.score > 0 && !isLeftover(placement)
-      ? invites.flatMap((each) => modify(xml(each.name, { id: each.id, score: '0' })))
+      ? invites.flatMap((each) => modify(xml(each.kind, { id: each.id, score: '0' })))
       : remove('rsc_location', id);
   }
 

@@ -1,5 +1,5 @@
 import { INFINITY } from '../../../../schemas/observed';
-import { type Case, type Examination, finding, type Tie, unchecked, type Verdict } from './case';
+import { type Case, type Examination, finding, unchecked, type Verdict } from './case';
 import { buildInvitations, invite } from './configure';
 import { addConstraint, findFreeId, type Mend, remove, replace, run, type Xml, xml } from './mend';
 
@@ -60,16 +60,16 @@ interface Rule {
   kind: 'colocation' | 'order';
   build: (seen: Case, id: string, vip: string) => Xml;
   /** From the VIP to the master, whether they do what is needed or not. */
-  forward: Tie[];
-  isRight: (tie: Tie) => boolean;
-  reversed: Tie[];
+  forward: { id: string; isRight: boolean }[];
+  reversed: { id: string }[];
+  all: { id: string; inSets: string[] }[];
   missing: [code: string, why: string];
   whyReversed: string;
 }
 
 function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): Verdict[] {
-  const { kind, build, forward, isRight, reversed, missing, whyReversed } = rule;
-  const isMet = forward.some(isRight);
+  const { kind, build, forward, reversed, missing, whyReversed } = rule;
+  const isMet = forward.some(({ isRight }) => isRight);
   if (reversed.length > 0) {
     return reversed.map(({ id }, index) => {
       const mend = isMet || index > 0 ? remove(`rsc_${kind}`, id) : replace(build(seen, id, vip));
@@ -93,7 +93,7 @@ function checkInvitations({ configuration }: Case, vip: string): Verdict[] {
 }
 
 export const checkVip: Examination = (seen) => {
-  const { vipIds, address, balanced, colocations, orders, sets } = seen.configuration;
+  const { vipIds, address, balanced, colocations, orders } = seen.configuration;
   const vip = vipIds.at(-1);
   const behindBalancer = unchecked(
     `with listen_on_master_ip_only=no, a load balancer must lead ${address} to the master, and it is not checked`,
@@ -106,41 +106,39 @@ export const checkVip: Examination = (seen) => {
     ];
   }
 
-  const isVip = (id = ''): boolean => vipIds.includes(id);
-  const isOurs = (id = ''): boolean => [seen.cluster.resource, seen.cluster.parent.id].includes(id);
+  const isVip = (id: string): boolean => vipIds.includes(id);
+  const isOurs = (id: string): boolean => [seen.cluster.resource, seen.cluster.parent.id].includes(id);
   const together = colocations.filter(({ score }) => score > 0);
   const colocation: Rule = {
     kind: 'colocation',
     build: buildColocation,
-    forward: together.filter(({ attributes }) => isVip(attributes.rsc) && isOurs(attributes['with-rsc'])),
-    isRight: ({ withMaster, score }) => withMaster && score === INFINITY,
-    reversed: together.filter(({ attributes }) => isOurs(attributes.rsc) && isVip(attributes['with-rsc'])),
+    forward: together
+      .filter(({ resource, withResource }) => isVip(resource) && isOurs(withResource))
+      .map(({ id, withMaster, score }) => ({ id, isRight: withMaster && score === INFINITY })),
+    reversed: together.filter(({ resource, withResource }) => isOurs(resource) && isVip(withResource)),
+    all: colocations,
     missing: ['vip-not-colocated', `${vip} must run where the master is, or clients reach no server`],
     whyReversed: `makes the master follow ${vip}, so the VIP's node is promoted whatever its score`,
   };
   if (balanced && colocation.forward.length + colocation.reversed.length === 0) return [behindBalancer];
 
-  const isStarting = ({ attributes }: Tie): boolean =>
-    !/^(stop|demote)$/.test(attributes['first-action'] ?? '');
+  const starting = orders.filter(({ firstAction }) => !/^(stop|demote)$/.test(firstAction));
   const order: Rule = {
     kind: 'order',
     build: buildOrder,
-    forward: orders.filter(
-      (tie) => isOurs(tie.attributes.first) && isVip(tie.attributes.then) && isStarting(tie),
-    ),
-    // Without a then-action, Pacemaker takes the first one for both.
-    isRight: ({ attributes }) =>
-      attributes['first-action'] === 'promote' && attributes['then-action'] === 'start',
-    reversed: orders.filter(
-      (tie) => isVip(tie.attributes.first) && isOurs(tie.attributes.then) && isStarting(tie),
-    ),
+    forward: starting
+      .filter(({ first, then }) => isOurs(first) && isVip(then))
+      .map(({ id, firstAction, thenAction }) => ({
+        id,
+        isRight: firstAction === 'promote' && thenAction === 'start',
+      })),
+    reversed: starting.filter(({ first, then }) => isVip(first) && isOurs(then)),
+    all: orders,
     missing: ['vip-not-ordered', `${vip} must start after promote, or clients reach a read-only server`],
     whyReversed: `starts ${vip} before its node is the master, so clients reach a read-only server`,
   };
   const ties = [colocation, order].flatMap((rule) => {
-    const set = sets.find(
-      ({ kind, resources }) => kind === rule.kind && resources.some(isVip) && resources.some(isOurs),
-    );
+    const set = rule.all.find(({ inSets }) => inSets.some(isVip) && inSets.some(isOurs));
     return judge(seen, vip, set?.id, rule);
   });
   return [...ties, ...checkInvitations(seen, vip)];

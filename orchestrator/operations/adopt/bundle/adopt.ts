@@ -1,20 +1,20 @@
+import { requirePrimitive } from '../../../../agents/lib/cib/resources';
 import { messageOf } from '../../../../agents/lib/system/errors';
 import type { AdoptResult } from '../../../../schemas/adoption';
-import { findMaster } from '../../../../schemas/observed';
-import { findPrimitive } from '../configuration';
-import { judgeOutcome } from '../decide/waits';
-import type { AdoptOptions } from '../options';
-import { readAdoption } from '../record';
-import { keepSnapshot } from '../snapshot';
-import { requireLiveCluster } from '../../../backends/pacemaker/live';
-import { observe, type Observation } from '../../../backends/pacemaker/observe';
 import { AGENT } from '../../../../schemas/names';
-import { CommandError, Exit, Refusal } from '../../../core/exit';
+import { findMaster } from '../../../../schemas/observed';
 import { recordOutcome } from '../../../backends/pacemaker/history/record';
+import { requireLiveCluster } from '../../../backends/pacemaker/live';
+import { type Observation, observe } from '../../../backends/pacemaker/observe';
+import { CommandError, Exit, Refusal } from '../../../core/exit';
 import { confirm } from '../../../core/terminal/confirm';
 import { print, printAside, warn } from '../../../core/terminal/print';
 import { catchSignals } from '../../../core/terminal/signals';
 import { findUnfinished } from '../../../core/update/decide/record';
+import { judgeOutcome } from '../decide/waits';
+import type { AdoptOptions } from '../options';
+import { readAdoption } from '../record';
+import { keepSnapshot } from '../snapshot';
 import { findHolder, listKeptOut } from './decide/course';
 import { awaitRole, keepOut, letIn, type Wait } from './members';
 import { type Plan, planAdoption, planReversion } from './plan';
@@ -83,7 +83,7 @@ async function bringBack(run: Run, others: string[]): Promise<boolean> {
 /** Gives a Podman bundle Baton's agent, or with `revert` the stock one. Run again, it finishes what was cut short. */
 export async function adoptBundle(seen: Observation, options: AdoptOptions): Promise<AdoptResult> {
   const { cib, resource, cluster } = seen;
-  const { type, provider: present = '' } = findPrimitive(cib, resource).primitive.attributes;
+  const { type, provider: present = '' } = requirePrimitive(cib, resource.id);
   if (type !== AGENT.type) throw new CommandError(Exit.usage, `${resource.id} is no ${AGENT.type} resource`);
   if (!options.dryRun) requireLiveCluster('adoption');
   const say = options.json ? printAside : print;

@@ -1,46 +1,39 @@
-import { findBundle, findRuntime } from '../../../../agents/lib/cib/bundle';
-import { readMeta } from '../../../../agents/lib/cib/attribute-sets';
-import { element, type Markup, select, type XmlElement } from '../../../../agents/lib/cib/xml';
+import { type Bundle, findBundle } from '../../../../agents/lib/cib/bundle';
+import type { Change } from '../../../../agents/lib/cib/changes';
+import { readEpoch } from '../../../../agents/lib/cib/cib';
+import { Edits } from '../../../../agents/lib/cib/edits';
+import { findById, listLineage, readMeta } from '../../../../agents/lib/cib/resources';
 import { PODMAN_CONTAINERS } from '../../../../schemas/image';
-import { findPrimitive } from '../configuration';
-import { Edits } from '../edits';
 import type { Cib } from '../../../backends/pacemaker/cib';
-import { idOf, type Resource } from '../../../backends/pacemaker/resource';
+import type { Resource } from '../../../backends/pacemaker/resource';
 import { refuse, type Refused } from '../../../core/decide/progress';
 
 const LABEL = '--label=baton.restarted=';
 /** For hanging up the last master's clients. */
 const NET_RAW = '--cap-add=NET_RAW';
 
-function findParts(cib: Cib, { id }: Resource): { bundle: XmlElement; runtime: XmlElement } {
+export function requireBundle(cib: Cib, { id }: Resource): Bundle {
   const bundle = findBundle(cib, id);
-  const runtime = bundle && findRuntime(bundle);
-  if (!runtime) throw new Error(`${id} is in no bundle that names an image`);
-  return { bundle, runtime };
+  if (!bundle) throw new Error(`${id} is in no bundle that names an image`);
+  return bundle;
 }
 
 export const readImageName = (cib: Cib, resource: Resource): string =>
-  findParts(cib, resource).runtime.attributes.image ?? '';
+  requireBundle(cib, resource).container.image;
 
 /** What about the bundle itself keeps it from being adopted. */
 export function findUnsupported(cib: Cib, resource: Resource): Refused | undefined {
-  const { bundle, runtime } = findParts(cib, resource);
-  const {
-    network,
-    masters,
-    'promoted-max': promoted = masters,
-    'replicas-per-host': perHost = '1',
-  } = runtime.attributes;
-  const target = readMeta([findPrimitive(cib, resource).primitive, bundle], 'container-attribute-target');
+  const { engine, network, promotedMax, replicasPerHost } = requireBundle(cib, resource).container;
+  const target = readMeta(listLineage(findById(cib, resource.id)), 'container-attribute-target');
   const needs = [
-    runtime.name !== 'podman' && `Podman, not ${runtime.name}`,
+    engine !== 'podman' && `Podman, not ${engine}`,
     network !== 'host' && 'network=host',
-    promoted !== '1' && 'promoted-max=1',
-    perHost !== '1' && 'replicas-per-host=1',
+    promotedMax !== 1 && 'promoted-max=1',
+    replicasPerHost !== 1 && 'replicas-per-host=1',
     target !== 'host' && `the meta attribute container-attribute-target=host on ${resource.id}`,
   ].filter((need) => need !== false);
   return needs.length > 0
-    ? refuse('unsupported-bundle', `${idOf(bundle)} needs ${needs.join('; ')}`)
+    ? refuse('unsupported-bundle', `${resource.parent.id} needs ${needs.join('; ')}`)
     : undefined;
 }
 
@@ -48,27 +41,13 @@ export function findUnsupported(cib: Cib, resource: Resource): Refused | undefin
  * Pacemaker replaces a container whose options have changed, and stops its member first with the agent that
  * started it. `containers` is Podman's list of containers on the hosts, which is mapped while that costs nothing.
  */
-export function restartingContainers(cib: Cib, resource: Resource, containers?: string): Markup[] {
-  const { bundle, runtime } = findParts(cib, resource);
+export function restartingContainers(cib: Cib, resource: Resource, containers?: string): Change[] {
+  const bundle = requireBundle(cib, resource);
   const edits = new Edits(cib);
-  const options = (runtime.attributes.options ?? '').replace(new RegExp(`\\s*${LABEL}\\S*`), '');
+  const options = bundle.container.options.replace(new RegExp(`\\s*${LABEL}\\S*`), '');
   const capability = options.includes(NET_RAW) ? '' : ` ${NET_RAW}`;
-  edits.set(runtime, 'options', `${options}${capability} ${LABEL}${cib.root.attributes.epoch ?? ''}`.trim());
-  const [storage] = select(bundle, 'storage');
-  const targets = select(bundle, 'storage', 'storage-mapping').map(
-    ({ attributes }) => attributes['target-dir'],
-  );
-  if (storage && containers !== undefined && !targets.includes(PODMAN_CONTAINERS)) {
-    const id = edits.newId(`${idOf(bundle)}-baton-containers`);
-    edits.add(
-      storage,
-      element('storage-mapping', {
-        id,
-        'source-dir': containers,
-        'target-dir': PODMAN_CONTAINERS,
-        options: 'ro',
-      }),
-    );
-  }
+  edits.setContainerOptions(bundle, `${options}${capability} ${LABEL}${readEpoch(cib)}`.trim());
+  if (containers !== undefined && !bundle.mappings.some(({ target }) => target === PODMAN_CONTAINERS))
+    edits.mapReadOnly(bundle, `${bundle.id}-baton-containers`, containers, PODMAN_CONTAINERS);
   return edits.changes;
 }

@@ -1,13 +1,12 @@
 import { findGuest } from '../../../../agents/lib/cib/bundle';
-import { select } from '../../../../agents/lib/cib/xml';
+import { requirePrimitive } from '../../../../agents/lib/cib/resources';
+import { listResourceHistories } from '../../../../agents/lib/cib/status';
 import { isKeptOut } from '../../../../schemas/observed';
-import { findPrimitive } from '../configuration';
+import { keepingOut, lettingIn } from '../../../backends/pacemaker/changes';
 import { patchCib, untilPatched } from '../../../backends/pacemaker/cib';
 import { requireQuorum, watch } from '../../../backends/pacemaker/live';
-import { observe, type Observation } from '../../../backends/pacemaker/observe';
-import { idOf } from '../../../backends/pacemaker/resource';
+import { type Observation, observe } from '../../../backends/pacemaker/observe';
 import { runTool } from '../../../nodes/tools';
-import { keepingOut, lettingIn } from '../../../backends/pacemaker/changes';
 import { judgeArrival, judgeGone } from './decide/course';
 
 export interface Wait {
@@ -57,12 +56,11 @@ export async function letIn(resource: string, nodes: string[]): Promise<void> {
 
 /** Until its container is replaced, Pacemaker goes on showing what the former agent did there. */
 function runsPresentAgent({ cib, resource }: Observation, node: string): boolean {
-  const { provider } = findPrimitive(cib, resource).primitive.attributes;
+  const { provider } = requirePrimitive(cib, resource.id);
   const guest = findGuest(cib, resource.id, node);
-  return select(cib.root, 'status', 'node_state')
-    .filter(({ attributes }) => attributes.uname === guest)
-    .flatMap((state) => select(state, 'lrm', 'lrm_resources', 'lrm_resource'))
-    .every((history) => idOf(history) !== resource.id || history.attributes.provider === provider);
+  return listResourceHistories(cib)
+    .filter((history) => history.node === guest && history.resource === resource.id)
+    .every((history) => history.provider === provider);
 }
 
 export function awaitRole(

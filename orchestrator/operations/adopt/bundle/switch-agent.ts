@@ -2,26 +2,24 @@
 // container is the only one: Pacemaker does the rest, whatever becomes of this process.
 import { createHash, randomBytes } from 'node:crypto';
 import { findReplica, listReplicas } from '../../../../agents/lib/cib/bundle';
+import { deletion } from '../../../../agents/lib/cib/changes';
+import { findStored, storing, storingAll } from '../../../../agents/lib/cib/records';
+import { listResourceHistories } from '../../../../agents/lib/cib/status';
 import { OWN_KEY, SEEN_KEY } from '../../../../agents/lib/ovsdb/decide/connection-rows';
-import { creation, deletion, sectionOf } from '../../../../agents/lib/cib/cib';
-import { findStored, recordMarkup, storing, templateMarkup } from '../../../../agents/lib/cib/records';
-import { type Markup, select } from '../../../../agents/lib/cib/xml';
 import { type Adoption, adoptionKey } from '../../../../schemas/adoption';
 import type { Floor } from '../../../../schemas/floor';
-import { floorKey, recordsId } from '../../../../schemas/names';
+import { floorKey } from '../../../../schemas/names';
 import { findMaster, isKeptOut } from '../../../../schemas/observed';
 import { type Position, POSITION_KEY, type PositionRecord } from '../../../../schemas/position';
-import { formatRecord } from '../../../../schemas/record';
+import { patchCib, untilPatched } from '../../../backends/pacemaker/cib';
+import { requireQuorum } from '../../../backends/pacemaker/live';
+import { type Observation, observe } from '../../../backends/pacemaker/observe';
+import { inContainer, runOnHost } from '../../../nodes/containers';
+import type { Login } from '../../../nodes/ssh';
 import { notingStockMaster, planConfiguration, planStockConfiguration } from '../configuration';
 import { readAdoption } from '../record';
-import { type Cib, patchCib, untilPatched } from '../../../backends/pacemaker/cib';
-import { requireQuorum } from '../../../backends/pacemaker/live';
-import { observe, type Observation } from '../../../backends/pacemaker/observe';
-import { idOf } from '../../../backends/pacemaker/resource';
-import type { Login } from '../../../nodes/ssh';
 import { restartingContainers } from './configuration';
 import { findHolder, judgeGone } from './decide/course';
-import { inContainer, runOnHost } from '../../../nodes/containers';
 
 const GLOBAL_ROWS = [
   { key: 'nb', tool: 'ovn-nbctl', table: 'NB_Global' },
@@ -56,10 +54,10 @@ async function observeAlone({ resource, holder }: Switch): Promise<Observation> 
  * have copied it; and two runs at once write the same.
  */
 function derivePosition({ cib, resource }: Observation): Position {
-  const last = listReplicas(cib, resource.id).map(({ container }) => `${container}_last_0`);
-  const keys = select(cib.root, 'status', 'node_state', 'lrm', 'lrm_resources', 'lrm_resource', 'lrm_rsc_op')
-    .filter((entry) => last.includes(idOf(entry)))
-    .map(({ attributes }) => attributes['transition-key']);
+  const containers = listReplicas(cib, resource.id).map(({ container }) => container);
+  const keys = listResourceHistories(cib)
+    .flatMap((history) => (containers.includes(history.resource) ? history.results : []))
+    .flatMap(({ entry, transitionKey }) => (entry === 'last' ? transitionKey : []));
   const hash = createHash('sha256').update(keys.sort().join(' ')).digest('hex');
   return { history: hash.slice(0, 12), term: 1, tag: hash.slice(12, 20), step: 0, sealed: false };
 }
@@ -76,15 +74,6 @@ async function writePosition(
     inContainer(container, tool, '--timeout=60', 'set', table, '.', pair),
   );
   await runOnHost(holder, login, writes.join(' && '));
-}
-
-/** Two records in one patch must not both create their template. */
-function storingAll(cib: Cib, resource: string, records: Record<string, object>): Markup[] {
-  const entries = Object.entries(records);
-  if (select(sectionOf(cib, 'resources'), 'template').some((each) => idOf(each) === recordsId(resource)))
-    return entries.map(([name, record]) => storing(cib, resource, name, record));
-  const pairs = entries.map(([name, record]) => recordMarkup(name, formatRecord(record)));
-  return [creation(sectionOf(cib, 'resources'), templateMarkup(resource, ...pairs))];
 }
 
 const describeSwitch = ({ provider }: Switch, towards: Adoption['towards']): Adoption => ({

@@ -3,7 +3,7 @@ import { type IncomingHttpHeaders, type IncomingMessage, request as requestPlain
 import { request as requestSecure } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AwsV4Signer } from 'aws4fetch';
-import type { XmlElement } from '../../../../agents/lib/cib/xml';
+import type { XmlElement } from '../../../../agents/lib/system/xml';
 import type { S3Location } from '../../../../schemas/location';
 import { type Credentials, hideCredentials } from '../decide/credentials';
 import { locateBucket } from '../decide/standing';

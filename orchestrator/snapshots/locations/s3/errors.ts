@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { codeOf, messageOf } from '../../../../agents/lib/system/errors';
-import { readXml, select, type XmlElement } from '../../../../agents/lib/cib/xml';
+import { readXml, select, type XmlElement } from '../../../../agents/lib/system/xml';
 
 export class S3Error extends Error {
   constructor(

@@ -1,4 +1,4 @@
-import { select, type XmlElement } from '../../../../agents/lib/cib/xml';
+import { select, type XmlElement } from '../../../../agents/lib/system/xml';
 import type { Call, S3Client } from './client';
 import { textOf } from './errors';
 

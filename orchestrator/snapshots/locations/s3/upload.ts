@@ -1,4 +1,4 @@
-import { element, type Markup } from '../../../../agents/lib/cib/xml';
+import { element, type Markup } from '../../../../agents/lib/system/xml';
 import { noteStreamed } from '../../../nodes/garbage';
 import type { Bytes } from '../store';
 import type { S3Client } from './client';

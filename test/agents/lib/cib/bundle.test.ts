@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { findGuest, findHost, isVacated } from '../../../../agents/lib/cib/bundle';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { readCibView } from '../../../../agents/lib/cib/cib-view';
 import { constraintMarkup } from '../../../../agents/lib/cib/own-constraints';
-import { readXml } from '../../../../agents/lib/cib/xml';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { buildCib, HAS_PACEMAKER, SHARED_CIBS, useCib } from '../../../orchestrator/cib-file';
 
-const parse = (text: string) => ({ text, root: readXml(text, 'the CIB') });
+const parse = (text: string) => parseCib(text);
 
 describe('the history of the containers', () => {
   const resources = '<bundle id="b"><podman image="i" replicas="2"/><primitive id="db"/></bundle>';

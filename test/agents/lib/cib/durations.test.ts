@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { findById } from '../../../../agents/lib/cib/cib';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { findLifetime } from '../../../../agents/lib/cib/claims';
 import { findOperation, listOperations, readTimeout } from '../../../../agents/lib/cib/operations';
-import { readXml } from '../../../../agents/lib/cib/xml';
+import { findById } from '../../../../agents/lib/cib/resources';
 import { buildCib, buildSet, HAS_PACEMAKER, readGraph, useCib } from '../../../orchestrator/cib-file';
 
 const properties = buildSet('cluster_property_set', 'unfenced', { 'stonith-enabled': 'false' });
@@ -19,7 +19,7 @@ function configure(ops: string, defaults = '', template = '') {
     more: defaults && `<op_defaults>${defaults}</op_defaults>`,
   });
   useCib({ text });
-  const cib = { text, root: readXml(text, 'the CIB') };
+  const cib = parseCib(text);
   return { cib, primitive: findById(cib, 'db')! };
 }
 

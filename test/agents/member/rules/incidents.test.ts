@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { judgeHealth } from '../../../../agents/lib/protocol/health';
 import { describeVacancy, findIncidents, NOTHING_SEEN } from '../../../../agents/member/rules/incidents';
 import type { Fates, Peer } from '../../../../agents/lib/protocol/observed';
-import { readFates } from '../../../../agents/lib/cib/fates';
+import { readFates } from '../../../../agents/lib/cib/crm-mon';
 import { backup, floorAt, offline, placed, reporting } from './build';
 
 const up = (node, more = {}) => reporting(node, placed('1.0'), { sync: 'in-sync', ...more });

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { element, readXml } from '../../../../agents/lib/cib/xml';
+import { parseCib } from '../../../../agents/lib/cib/cib';
+import { readCrmMon } from '../../../../agents/lib/cib/crm-mon';
+import { element } from '../../../../agents/lib/system/xml';
 import {
   parseCrmMon,
   readFailures,
@@ -30,7 +32,7 @@ test.each([
   expect(() => parseCrmMon(text)).toThrow(message);
 });
 
-const cibOf = (text: string) => ({ text, root: readXml(text, 'the CIB') });
+const cibOf = (text: string) => parseCib(text);
 
 test.skipIf(!HAS_PACEMAKER)("a crm_mon that fails is an error, in crm_mon's own words", async () => {
   const { text } = buildCib({ schema: '99.0' });
@@ -63,7 +65,7 @@ test('the old option is tried only where the new one is unknown', async () => {
       form === '--as-xml'
         ? Promise.resolve('<crm_mon version="2.0.2"><summary/><nodes/></crm_mon>')
         : Promise.reject(new ToolError('crm_mon failed: no', code, '<pacemaker-result><summary/>'));
-  expect((await runCrmMon(cibOf('<cib/>'), exitingWith(64))).attributes.version).toBe('2.0.2');
+  expect((await runCrmMon(cibOf('<cib/>'), exitingWith(64))).version).toBe('2.0.2');
   await expect(runCrmMon(cibOf('<cib/>'), exitingWith(1))).rejects.toThrow('crm_mon failed: no');
 });
 
@@ -73,7 +75,7 @@ test.each([
   ['Timed out', 'Timed out'],
 ])('a failure with the status %j and no reason is explained as %j', (status, reason) => {
   const failure = `<failure op_key="ovn_monitor_10000" node="n1" exitstatus="not running" exitreason="" exitcode="7" status="${status}"/>`;
-  const mon = readXml(`<crm_mon><failures>${failure}</failures></crm_mon>`, 'the output');
+  const mon = readCrmMon(`<crm_mon><failures>${failure}</failures></crm_mon>`);
   expect(readFailures(mon, 'ovn', [])).toMatchObject([{ node: 'n1', action: 'monitor', reason }]);
 });
 

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
-import { element } from '../../../../agents/lib/cib/xml';
+import { element } from '../../../../agents/lib/system/xml';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { diagnose } from '../../../../orchestrator/inspect/status/decide/diagnose';
 import { INFINITY } from '../../../../schemas/observed';

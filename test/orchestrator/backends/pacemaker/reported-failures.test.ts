@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readXml } from '../../../../agents/lib/cib/xml';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { explainReported } from '../../../../orchestrator/backends/pacemaker/reported-failures';
 import { buildCib } from '../../cib-file';
 
@@ -24,7 +24,7 @@ test.each([
       </lrm_resource></lrm_resources></lrm>`,
     },
   });
-  const cib = { text, root: readXml(text, 'the CIB') };
+  const cib = parseCib(text);
   expect(explainReported(cib, 'ovn', { key: '', node: 'n1', action, reason })).toMatchObject({
     action: 'monitor',
     reason: shown,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readXml } from '../../../../agents/lib/cib/xml';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { specifyResource } from '../../../../orchestrator/backends/pacemaker/databases';
 import { findResource } from '../../../../orchestrator/backends/pacemaker/resource';
 import { IC_PARAMETERS } from '../../../agents/profiles/ovsdb-set/inventory';
@@ -16,7 +16,7 @@ function buildSet(id: string, parameters: object = IC_PARAMETERS, provider = 'ba
 
 function find(resources: string, name?: string) {
   const { text } = buildCib({ resources });
-  return findResource({ text, root: readXml(text, 'the CIB') }, name);
+  return findResource(parseCib(text), name);
 }
 
 const namesOf = (resource) => specifyResource(resource).databases.map(({ name }) => name);

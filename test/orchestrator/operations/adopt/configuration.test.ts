@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
+import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
+import { findResource } from '../../../../orchestrator/backends/pacemaker/resource';
 import {
   notingStockMaster,
   planConfiguration,
@@ -10,9 +13,6 @@ import {
   listRestarted,
   releasing,
 } from '../../../../orchestrator/operations/adopt/maintenance';
-import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
-import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
-import { findResource, idOf } from '../../../../orchestrator/backends/pacemaker/resource';
 import { buildCib, HAS_PACEMAKER, useCib } from '../../cib-file';
 
 const stock = (inside = '', meta = '') => `<clone id="c">
@@ -93,7 +93,7 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
       <rsc_order id="3rd" first="before" then="c"/>`.replaceAll('id="', 'id="k');
     useCib(buildCib({ resources: resources.join(''), constraints }));
     const [cib, before] = [await readCib(), await readLines()];
-    expect(listHeld(cib, findResource(cib, undefined)).map(idOf)).toEqual(['c', 'g', 'after', 'beside']);
+    expect(listHeld(cib, findResource(cib, undefined))).toEqual(['c', 'g', 'after', 'beside']);
 
     await patch(holding);
     const { cib: held, resource, cluster } = await observe(undefined);

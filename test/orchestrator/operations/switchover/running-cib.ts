@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { element } from '../../../../agents/lib/cib/xml';
+import { element } from '../../../../agents/lib/system/xml';
 import { runTool } from '../../../../orchestrator/nodes/tools';
 import { buildCib, buildClone, useCib } from '../../cib-file';
 import { buildReport } from '../../observed';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readXml } from '../../../../agents/lib/cib/xml';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { readPromoteTimeout } from '../../../../orchestrator/snapshots/rehearsal/promote-timeout';
 
 const op = (attributes = '', content = '') =>
@@ -34,5 +34,5 @@ test.each([
     </resources>
     <op_defaults>${defaults}</op_defaults>
   </configuration></cib>`;
-  expect(readPromoteTimeout({ text, root: readXml(text, 'the CIB') }, 'ovn')).toBe(expected);
+  expect(readPromoteTimeout(parseCib(text), 'ovn')).toBe(expected);
 });

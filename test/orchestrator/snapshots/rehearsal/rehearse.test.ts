@@ -3,8 +3,8 @@ import { stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { parseCib } from '../../../../agents/lib/cib/cib';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
-import { readXml } from '../../../../agents/lib/cib/xml';
 import type { Observation } from '../../../../orchestrator/backends/pacemaker/observe';
 import { findResource } from '../../../../orchestrator/backends/pacemaker/resource';
 import { formatRehearsal } from '../../../../orchestrator/snapshots/rehearsal/format';
@@ -49,7 +49,7 @@ function buildNode(
     for (const { report } of cluster.members)
       report!.databases[key]!.live = identifySchema(reduceSchema(schemas[key]));
   }
-  const cib = { text, root: readXml(text, 'the CIB') };
+  const cib = parseCib(text);
   const seen: Observation = { cib, resource: findResource(cib, undefined), cluster };
   return { seen, data, scratch };
 }

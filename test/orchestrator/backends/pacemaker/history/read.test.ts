@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readXml } from '../../../../../agents/lib/cib/xml';
+import { parseCib } from '../../../../../agents/lib/cib/cib';
 import { mergeHistories } from '../../../../../orchestrator/backends/pacemaker/history/read';
 import { buildCib } from '../../../cib-file';
 
@@ -25,7 +25,7 @@ test("the writers' events are merged by time, without another resource's or an u
       'baton-commands-ovn': history('n3', 2),
     },
   });
-  const { events, unreadable } = mergeHistories({ text, root: readXml(text, 'the CIB') }, 'ovn');
+  const { events, unreadable } = mergeHistories(parseCib(text), 'ovn');
   expect(events.map(({ what }) => what)).toEqual(['1', '2', '3', '4']);
   expect(unreadable).toEqual(['baton-history-ovn.n3']);
 });

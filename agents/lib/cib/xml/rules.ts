@@ -1,13 +1,15 @@
-import { compareVersions, hasNewRules, listChildren } from './cib';
+import type { XmlElement } from '../../system/xml';
+import { readInterval } from '../durations';
 import { matchDate } from './dates';
-import { readInterval } from './durations';
-import type { XmlElement } from './xml';
+import { listChildren } from './tree';
 
 // Pacemaker's rules. A monitor must judge them too, and cannot afford to run the scheduler.
 
 /** Stands for a value that may be anything. */
 export const UNKNOWN = Symbol('unknown');
 export type Value = string | undefined | typeof UNKNOWN;
+
+export type Agent = Partial<Record<'class' | 'provider' | 'type', string>>;
 
 /** What a rule is judged on. An expression about something that is absent here does not hold. */
 export interface Situation {
@@ -16,8 +18,22 @@ export interface Situation {
   attribute?: (name: string) => Value;
   /** Gives the value of an expression whose `value-source` is `param` or `meta`. */
   source?: (kind: string, name: string) => Value;
-  agent?: XmlElement['attributes'];
+  agent?: Agent;
   operation?: { name: string; interval?: number };
+}
+
+/** Number by number. One that is missing is 0. */
+function compareVersions(a: string, b: string): number {
+  const [left = [], right = []] = [a, b].map((text) =>
+    text.split('.').map((part) => parseInt(part, 10) || 0),
+  );
+  const steps = [...left, ...right].map((_, at) => (left[at] ?? 0) - (right[at] ?? 0));
+  return steps.find(Boolean) ?? 0;
+}
+
+/** Whether the DC, which judges the CIB that holds `anywhere`, runs Pacemaker 2.1.8 or later. */
+export function hasNewRules(anywhere: XmlElement): boolean {
+  return compareVersions(anywhere.document?.root?.attributes.crm_feature_set ?? '', '3.19.5') >= 0;
 }
 
 const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -52,7 +68,9 @@ function matchAgent(expression: XmlElement, { agent }: Situation): boolean {
   if (!agent) return false;
   // Before 2.1.8, an expression with no provider is for agents that have none.
   if (attributes.provider !== agent.provider && !hasNewRules(expression)) return false;
-  return ['class', 'provider', 'type'].every((key) => [undefined, agent[key]].includes(attributes[key]));
+  return (['class', 'provider', 'type'] as const).every((key) =>
+    [undefined, agent[key]].includes(attributes[key]),
+  );
 }
 
 function matchOperation({ attributes: { name, interval } }: XmlElement, { operation }: Situation): boolean {

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { matchDate } from '../../../../agents/lib/cib/dates';
-import { readXml } from '../../../../agents/lib/cib/xml';
-import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../../../orchestrator/cib-file';
+import { matchDate } from '../../../../../agents/lib/cib/xml/dates';
+import { readXml } from '../../../../../agents/lib/system/xml';
+import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../../../../orchestrator/cib-file';
 
 // A Friday, in the last week of the year before.
 const NOW = '2027-01-01T12:30:00';

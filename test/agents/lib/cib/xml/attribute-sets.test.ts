@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { isManagedOn } from '../../../../agents/lib/cib/board';
-import { isSticky } from '../../../../agents/lib/cib/claims';
-import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
+import { isManagedOn } from '../../../../../agents/lib/cib/board';
+import { isSticky } from '../../../../../agents/lib/cib/claims';
+import { observe } from '../../../../../orchestrator/backends/pacemaker/observe';
 import {
   buildCib,
   buildClone,
@@ -10,7 +10,7 @@ import {
   HAS_PACEMAKER,
   readGraph,
   useCib,
-} from '../../../orchestrator/cib-file';
+} from '../../../../orchestrator/cib-file';
 
 const rule = (content: string) => `<rule id="rule" score="0">${content}</rule>`;
 const ENDED = rule('<date_expression id="when" operation="lt" end="2020-01-01"/>');

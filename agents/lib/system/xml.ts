@@ -1,5 +1,5 @@
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
-import { messageOf } from '../system/errors';
+import { messageOf } from './errors';
 
 export type { XmlElement };
 
@@ -23,12 +23,6 @@ export function select(parent: XmlElement, ...path: string[]): XmlElement[] {
       ),
     [parent],
   );
-}
-
-/** The name and value of every nvpair in the sets at `path`. Only for the status, which has no scores or rules. */
-export function readPairs(parent: XmlElement, ...path: string[]): Map<string, string> {
-  const pairs = select(parent, ...path, 'nvpair').reverse();
-  return new Map(pairs.map(({ attributes }) => [attributes.name ?? '', attributes.value ?? '']));
 }
 
 /** XML that is safe to embed. Only `element` makes it. */

@@ -1,4 +1,4 @@
-import { select, type XmlElement } from './xml';
+import { select, type XmlElement } from '../../system/xml';
 
 // The dates of Pacemaker's rules. One without a zone is in local time.
 

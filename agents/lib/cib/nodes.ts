@@ -1,13 +1,17 @@
-import { listSets, matchSet, rankSets, readProperty, readValues } from './attribute-sets';
+import type { XmlElement } from '../system/xml';
 import type { Cib } from './cib';
-import { UNKNOWN, type Value } from './rules';
-import { readPairs, select, type XmlElement } from './xml';
+import { readProperty } from './settings';
+import { listNodeStates } from './status';
+import { listSets, matchSet, rankSets, readValues } from './xml/attribute-sets';
+import { UNKNOWN, type Value } from './xml/rules';
+import { idOf, listConfigured, once, rootOf } from './xml/tree';
 
 /** Wherever these are kept, they tell of the moment. */
 const PASSING = /^(standby|maintenance|#is_dc|#health.*)$/;
 
 /** A node of the configuration, and what a rule finds on it. */
 export interface ConfiguredNode {
+  id: string;
   name: string;
   /** `member`, `remote` or `ping`. */
   type: string;
@@ -28,16 +32,14 @@ function readBuiltIn(
     ['#uname', uname],
     ['#id', id],
     ['#kind', type === 'remote' ? 'remote' : 'cluster'],
-    ['#is_dc', String(id === cib.root.attributes['dc-uuid'])],
+    ['#is_dc', String(id === rootOf(cib).attributes['dc-uuid'])],
     ['#cluster-name', cluster],
     ['#site-name', siteName ?? cluster],
   ]);
 }
 
 function readNodes(cib: Cib): ConfiguredNode[] {
-  const states = select(cib.root, 'status', 'node_state');
-  const nodes = select(cib.root, 'configuration', 'nodes', 'node').map((node) => {
-    const state = states.find(({ attributes }) => attributes.id === node.attributes.id);
+  const nodes = listConfigured(cib, 'nodes', 'node').map((node) => {
     const permanent = readValues(listSets([node], 'instance_attributes'));
     const timed = rankSets(node, 'instance_attributes').filter(
       (set) => matchSet(set, { lasting: true }) === undefined,
@@ -46,7 +48,7 @@ function readNodes(cib: Cib): ConfiguredNode[] {
       node,
       permanent: new Map([...readBuiltIn(cib, node, permanent.get('site-name')), ...permanent]),
       timed: readValues(timed),
-      transient: state && readPairs(state, 'transient_attributes', 'instance_attributes'),
+      transient: listNodeStates(cib).find(({ id }) => id === idOf(node))?.attributes,
     };
   });
   // An offline node shows no transient attribute, so one that it lacks is known to be absent only if that
@@ -55,6 +57,7 @@ function readNodes(cib: Cib): ConfiguredNode[] {
     nodes.some(({ permanent }) => permanent.has(name)) &&
     !nodes.some(({ transient }) => transient?.has(name));
   return nodes.map(({ node, permanent, timed, transient }) => ({
+    id: idOf(node),
     name: node.attributes.uname ?? '',
     type: node.attributes.type ?? 'member',
     attribute: (name) => transient?.get(name) ?? permanent.get(name),
@@ -63,10 +66,4 @@ function readNodes(cib: Cib): ConfiguredNode[] {
   }));
 }
 
-const known = new WeakMap<XmlElement, ConfiguredNode[]>();
-
-export function listNodes(cib: Cib): ConfiguredNode[] {
-  const nodes = known.get(cib.root) ?? readNodes(cib);
-  known.set(cib.root, nodes);
-  return nodes;
-}
+export const listNodes = once(readNodes);

@@ -1,0 +1,125 @@
+import type { Undo } from '../../../schemas/adoption';
+import { descendants, element, select, type XmlElement } from '../system/xml';
+import type { Bundle } from './bundle';
+import { type Change, creation, deletion, modification } from './changes';
+import { type Cib, listIds } from './cib';
+import { defineOperation, definePair, type Definition, type OperationSettings } from './definitions';
+import type { ConfiguredResource } from './resources';
+import { ELEMENT, idOf, type Item, itemOf, listChildren, listConfigured, parentOf } from './xml/tree';
+
+/** Undefined removes one. */
+type Pairs = Record<string, string | undefined>;
+
+/** Gathers the changes that one patch makes to an operator's resources, and what would undo them. */
+export class Edits {
+  readonly changes: Change[] = [];
+  readonly undo: Undo = { added: [], changed: [] };
+  private readonly ids: Set<string>;
+
+  /** The sets of pairs whose ids `isReserved` accepts are left alone. */
+  constructor(
+    private readonly cib: Cib,
+    private readonly isReserved: (id: string) => boolean = () => false,
+  ) {
+    this.ids = new Set(listIds(cib));
+  }
+
+  setProvider(primitive: ConfiguredResource, provider: string): void {
+    this.set(primitive[ELEMENT], 'provider', provider);
+  }
+
+  setParameters(resource: ConfiguredResource, pairs: Pairs): void {
+    this.setPairs(resource[ELEMENT], 'instance_attributes', pairs);
+  }
+
+  setMeta(resource: ConfiguredResource, pairs: Pairs): void {
+    this.setPairs(resource[ELEMENT], 'meta_attributes', pairs);
+  }
+
+  setTimeout(op: Item, timeout: string): void {
+    this.set(op[ELEMENT], 'timeout', timeout);
+  }
+
+  addOperations({ [ELEMENT]: primitive }: ConfiguredResource, operations: OperationSettings[]): void {
+    const fresh = operations.map((each) => defineOperation({ ...each, id: this.newId(each.id) }));
+    const [list] = listChildren(primitive, 'operations');
+    if (list) for (const op of fresh) this.add(list, op);
+    else if (fresh.length > 0) this.add(primitive, element('operations', {}, ...fresh));
+  }
+
+  setContainerOptions({ container }: Bundle, options: string): void {
+    this.set(container[ELEMENT], 'options', options);
+  }
+
+  /** Only to a bundle that has storage. */
+  mapReadOnly(bundle: Bundle, id: string, source: string, target: string): void {
+    const mapping = { 'source-dir': source, 'target-dir': target, options: 'ro' };
+    for (const storage of select(bundle[ELEMENT], 'storage'))
+      this.add(storage, element('storage-mapping', { id: this.newId(id), ...mapping }));
+  }
+
+  /** What an operator has changed since, or has put into something that was added, stays. */
+  revert({ added, changed }: Undo): void {
+    const all = listConfigured(this.cib).flatMap(descendants);
+    const gone = all.filter((each) => [each, ...descendants(each)].every((it) => added.includes(idOf(it))));
+    for (const each of gone) if (!gone.some((other) => other === each.parent)) this.remove(each);
+    for (const { id, attribute, was, now } of changed) {
+      const target = all.find((each) => idOf(each) === id);
+      if (target?.attributes[attribute] !== now) continue;
+      if (was === undefined) this.unset(target, attribute);
+      else this.set(target, attribute, was);
+    }
+  }
+
+  /** `wanted`, with a number after it if that id is taken. */
+  private newId(wanted: string): string {
+    let id = wanted;
+    for (let count = 1; this.ids.has(id); count++) id = `${wanted}-${count}`;
+    this.ids.add(id);
+    this.undo.added.push(id);
+    return id;
+  }
+
+  private add(parent: XmlElement, definition: Definition): void {
+    this.changes.push(creation(itemOf(parent), definition));
+  }
+
+  private remove(target: XmlElement): void {
+    this.changes.push(deletion(itemOf(target)));
+  }
+
+  private set(target: XmlElement, attribute: string, now: string): void {
+    const was = target.attributes[attribute];
+    if (was === now) return;
+    this.changes.push(modification(itemOf(target), attribute, now));
+    this.undo.changed.push({ id: idOf(target), attribute, was, now });
+  }
+
+  /** It is made anew without the attribute, so one that has children is left as it is. */
+  private unset(target: XmlElement, attribute: string): void {
+    const parent = parentOf(target);
+    if (!parent || descendants(target).length > 0) return;
+    this.remove(target);
+    this.add(parent, element(target.name, { ...target.attributes, [attribute]: undefined }));
+  }
+
+  /** Sets the pairs of `owner` wherever they are, or else where pcs looks for them. */
+  private setPairs(owner: XmlElement, kind: string, pairs: Pairs): void {
+    const sets = select(owner, kind).filter((set) => !this.isReserved(idOf(set)));
+    const plain = sets.find((set) => select(set, 'rule').length === 0 && idOf(set) !== '');
+    const stem = plain ? idOf(plain) : `${idOf(owner)}-${kind}`;
+    const fresh = Object.entries(pairs).flatMap(([name, value]) => {
+      const present = sets
+        .flatMap((set) => select(set, 'nvpair'))
+        .filter((it) => it.attributes.name === name);
+      for (const pair of present) {
+        if (value === undefined) this.remove(pair);
+        else this.set(pair, 'value', value);
+      }
+      const isNew = present.length === 0 && value !== undefined;
+      return isNew ? [definePair(this.newId(`${stem}-${name}`), name, value)] : [];
+    });
+    if (plain) for (const pair of fresh) this.add(plain, pair);
+    else if (fresh.length > 0) this.add(owner, element(kind, { id: this.newId(stem) }, ...fresh));
+  }
+}

@@ -1,0 +1,72 @@
+import { select, type XmlElement } from '../system/xml';
+import { addition, type Change, creation, deletion, modification } from './changes';
+import type { Cib } from './cib';
+import { definePair, defineSet } from './definitions';
+import { listAllResources } from './resources';
+import { findPairs, listSets, matchSet, type Pair } from './xml/attribute-sets';
+import { ELEMENT, idOf, type Item, itemOf, listConfigured, once, rootOf } from './xml/tree';
+
+export type { Pair };
+
+/** By name, the cluster property that prevails. */
+export const readProperties = once((cib): ReadonlyMap<string, Pair> =>
+  findPairs(listSets(listConfigured(cib, 'crm_config'), 'cluster_property_set')),
+);
+
+export const readProperty = (cib: Cib, name: string): string | undefined =>
+  readProperties(cib).get(name)?.value;
+
+/** A set of name/value pairs as it is written, whether they prevail or not. References are not followed. */
+export interface PairSet extends Item {
+  /** The resource's id or the node's name. */
+  owner: string;
+  /** False if its rule does not hold. */
+  mayApply: boolean;
+  pairs: (Item & { name: string; value: string })[];
+}
+
+/** `defaults` and `resource` are meta attributes, and `reboot` a node's transient attributes. */
+export type Scope = 'cluster' | 'defaults' | 'resource' | 'node' | 'reboot';
+
+function listOwners(cib: Cib, scope: Scope): { owners: XmlElement[]; path: string[] } {
+  switch (scope) {
+    case 'cluster':
+      return { owners: listConfigured(cib, 'crm_config'), path: ['cluster_property_set'] };
+    case 'defaults':
+      return { owners: listConfigured(cib, 'rsc_defaults'), path: ['meta_attributes'] };
+    case 'resource':
+      return { owners: listAllResources(cib).map((each) => each[ELEMENT]), path: ['meta_attributes'] };
+    case 'node':
+      return { owners: listConfigured(cib, 'nodes', 'node'), path: ['instance_attributes'] };
+    case 'reboot':
+      return {
+        owners: select(rootOf(cib), 'status', 'node_state'),
+        path: ['transient_attributes', 'instance_attributes'],
+      };
+  }
+}
+
+export function listPairSets(cib: Cib, scope: Scope): PairSet[] {
+  const { owners, path } = listOwners(cib, scope);
+  return owners.flatMap((owner) =>
+    select(owner, ...path).map((set) => ({
+      ...itemOf(set),
+      owner: owner.attributes.uname ?? idOf(owner),
+      mayApply: matchSet(set, {}) !== false,
+      pairs: select(set, 'nvpair').map((pair) => {
+        const { name = '', value = '' } = pair.attributes;
+        return { ...itemOf(pair), name, value };
+      }),
+    })),
+  );
+}
+
+/** The change that gives a property `value` in the set `setId`. Undefined removes it, and the set with its last pair. */
+export function settingProperty(cib: Cib, setId: string, name: string, value: string | undefined): Change[] {
+  const set = listPairSets(cib, 'cluster').find(({ id }) => id === setId);
+  const pair = set?.pairs.find((each) => each.name === name);
+  if (value === undefined) return set && pair ? [deletion(set.pairs.length === 1 ? set : pair)] : [];
+  if (pair) return pair.value === value ? [] : [modification(pair, 'value', value)];
+  if (set) return [creation(set, definePair(`${setId}-${name}`, name, value))];
+  return [addition(cib, 'crm_config', defineSet('cluster_property_set', setId, { [name]: value }))];
+}
