@@ -18,7 +18,10 @@ import { PLACE, SCHEMA } from '../../orchestrator/snapshots/databases';
 import { backup, master, placed, serving } from './rules/build';
 
 // There is no watcher here to wake.
-vi.mock('../../../agents/ocf/background', () => ({ callBackground: vi.fn(() => Promise.resolve()) }));
+vi.mock('../../../agents/ocf/background', async (importOriginal) => ({
+  ...(await importOriginal<object>()),
+  callBackground: vi.fn(() => Promise.resolve()),
+}));
 
 const search = searchLostWrites();
 const [OLD, NEW] = [placed('1.0'), placed('2.0', { forks: ['1.0'] })];
@@ -45,7 +48,7 @@ function buildMember(node: string) {
   return { member, databases, shelf: join(folder, 'baton/set-aside') };
 }
 
-async function inquire(member: Member, observed: Observed) {
+async function searchToEnd(member: Member, observed: Observed) {
   vi.mocked(callBackground).mockClear();
   await vi.waitFor(() => {
     search.resume(member, observed, { kind: 'rest', code: 'in-sync', why: '' });
@@ -60,10 +63,10 @@ async function failOver(more: object[]) {
   for (const { file } of next.databases) writeFileSync(file, SUCCESSOR);
   const promoted = serving('2.0', []);
   for (const database of promoted.databases) database.note!.record = NEW.record;
-  await inquire(next.member, promoted);
+  await searchToEnd(next.member, promoted);
   const peer = master('next', NEW);
   for (const each of next.databases)
-    peer.report!.databases[each.key] = { peerPort: 1, ...observeSuspects(each) };
+    peer.report!.databases[each.key] = { peerPort: 1, ...observeSuspects(SYSTEM, each) };
 
   const old = buildMember('me');
   for (const database of old.databases) {
@@ -81,14 +84,14 @@ async function failOver(more: object[]) {
 
 test('files that hold nothing more go, and the history does not tell of them', async () => {
   const { member, observed, shelf } = await failOver([]);
-  await inquire(member, observed);
+  await searchToEnd(member, observed);
   expect(readdirSync(shelf)).toEqual([]);
   expect(existsSync(runFile(member, 'events'))).toBe(false);
 });
 
 test('a set with a lost write stays whole, and the history names it', async () => {
   const { member, databases, observed, shelf } = await failOver([insert(2)]);
-  await inquire(member, observed);
+  await searchToEnd(member, observed);
   expect(readdirSync(shelf)).toHaveLength(2);
   const [nb, sb] = databases.map((each) => observeSuspects(SYSTEM, each).suspects![0]!);
   expect([nb, sb]).toMatchObject([{ holds: 'lost', rows: { Item: 1 } }, { holds: 'nothing' }]);
@@ -103,6 +106,6 @@ test('a search that a hand-over cancels judges nothing, and the next one does', 
   const { member, databases, observed } = await failOver([insert(2)]);
   search.resume(member, observed, { kind: 'rest', code: 'in-sync', why: '' });
   search.cancel();
-  await inquire(member, observed);
+  await searchToEnd(member, observed);
   expect(observeSuspects(SYSTEM, databases[0]!).suspects).toMatchObject([{ holds: 'lost' }]);
 });
