@@ -34,6 +34,11 @@ export default {
     apart('backends-stay-apart', 'orchestrator/backends'),
     apart('profiles-stay-apart', 'agents/profiles'),
     forbid(
+      'update-knows-no-backend',
+      { path: '^orchestrator/operations/update/', pathNot: '/snapshot-first\\.ts$' },
+      { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
+    ),
+    forbid(
       'orchestrator-uses-lib-and-node',
       { path: '^orchestrator/' },
       { path: '^agents/', pathNot: under('agents', ['lib', 'node']) },

@@ -75,7 +75,11 @@ export interface NodeCall<T> {
 export type NodeReply<T> = { value: T } | (NoAnswer & { missing?: boolean });
 
 /** Has a node's baton run one of its hidden commands, which ends with this process. */
-export async function callNode<T>(nodes: Nodes, node: string, call: NodeCall<T>): Promise<NodeReply<T>> {
+export async function callNode<T>(
+  nodes: Pick<Nodes, 'ask'>,
+  node: string,
+  call: NodeCall<T>,
+): Promise<NodeReply<T>> {
   const { command, request, answer, timeout, launcher = 'PATH=$PATH:/usr/local/bin:/usr/sbin' } = call;
   const script = `${launcher} ${joinWords(['baton', command, formatRecord(request)])}`;
   const reply = await nodes.ask(node, script, timeout);

@@ -1,10 +1,7 @@
 import type { Change } from '../../../agents/lib/cib/changes';
 import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
 import { addingOwnConstraint, constraintId } from '../../../agents/lib/cib/own-constraints';
-import { deletingRecord } from '../../../agents/lib/cib/records';
-import { consentKey, type SchemaConsent } from '../../../schemas/schema-consent';
 import type { Observation } from './observe';
-import { storing } from './records';
 
 // What an update adds to the CIB besides its record. Each goes into one patch with the record that tells of it.
 
@@ -18,11 +15,3 @@ export const keepingOut = (seen: Observation, node: string): Change[] =>
 
 export const lettingIn = (seen: Observation, node: string): Change[] =>
   deletingLocation(seen.cib, keepOutId(seen, node));
-
-export const deletingStored = ({ cib }: Observation, name: string): Change[] => deletingRecord(cib, name);
-
-/** Undefined withdraws it. */
-export function consenting(seen: Observation, consent: SchemaConsent | undefined): Change[] {
-  const { id } = seen.resource;
-  return consent ? [storing(seen.cib, id, consentKey(id), consent)] : deletingStored(seen, consentKey(id));
-}

@@ -1,30 +1,25 @@
+import type { Change } from '../../../agents/lib/cib/changes';
+import { enacting } from '../../../agents/lib/cib/claims';
 import { arbitrate } from '../../../agents/lib/protocol/arbiter';
 import { addClaim } from '../../../agents/lib/protocol/claim-rank';
-import { enacting } from '../../../agents/lib/cib/claims';
 import type { Claim, Wish } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
-import { patchCib, untilPatched } from './cib';
-import { requireQuorum } from './live';
-import { observe, type Observation } from './observe';
 import { refuseFiling, refuseUnreadableClaims } from '../../core/decide/claims';
 import { Refusal } from '../../core/exit';
 import { findUser } from './history/record';
+import { changeCib, commitCib } from './live';
+import type { Observation } from './observe';
 
-/** Stores `claims` and sets their constraints, in one change. False if the CIB has changed since it was seen. */
-async function enact({ cib, resource, cluster }: Observation, claims: Claim[]): Promise<boolean> {
-  const changes = enacting(cib, resource, cluster.claims, arbitrate({ ...cluster, claims }));
-  if (changes.length === 0) return true;
-  if (!process.env.CIB_file) await requireQuorum();
-  return patchCib(cib, changes);
-}
+/** Stores `claims` and sets their constraints. */
+const applying = ({ cib, resource, cluster }: Observation, claims: Claim[]): Change[] =>
+  enacting(cib, resource, cluster.claims, arbitrate({ ...cluster, claims }));
 
 /** `revise` gives the claims that should stand, and is asked again whenever the CIB has changed meanwhile. */
 export function reviseClaims(resource: string, revise: (cluster: Observed) => Claim[]): Promise<void> {
-  return untilPatched(async () => {
-    const seen = await observe(resource);
+  return changeCib(resource, (seen) => {
     const refused = refuseUnreadableClaims(seen.cluster);
     if (refused) throw new Refusal(refused);
-    return enact(seen, revise(seen.cluster));
+    return applying(seen, revise(seen.cluster));
   });
 }
 
@@ -43,7 +38,7 @@ export function releaseClaim(resource: string, name: string): Promise<void> {
 }
 
 /** One step towards what the claims ask for. If the CIB has changed since `seen`, that is left to the next call. */
-export async function steer(seen: Observation): Promise<void> {
+export async function advanceClaims(seen: Observation): Promise<void> {
   const { claims, claimsUnreadable, quorum } = seen.cluster;
-  if (quorum && !claimsUnreadable) await enact(seen, claims);
+  if (quorum && !claimsUnreadable) await commitCib(seen, applying(seen, claims));
 }

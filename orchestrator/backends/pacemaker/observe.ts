@@ -11,7 +11,6 @@ import { reportAttribute, scoreAttribute } from '../../../schemas/names';
 import type { FailedAction, Member, Observed, OwnConstraint } from '../../../schemas/observed';
 import { readBoolean } from '../../../schemas/parameter';
 import { readRecord, valueOf } from '../../../schemas/record';
-import { CommandError, Exit } from '../../core/exit';
 import { type Cib, readCib } from './cib';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports } from './decide/membership';
@@ -132,12 +131,4 @@ export async function observe(name: string | undefined): Promise<Observation> {
   return { cib, resource, cluster: { ...readCluster(cib, mon, resource), ...update } };
 }
 
-export function requireMember({ members, resource }: Observed, node: string): Member {
-  const member = members.find((each) => each.node === node);
-  if (member) return member;
-  const known = members.map((each) => each.node).join(', ');
-  throw new CommandError(
-    Exit.usage,
-    `${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`,
-  );
-}
+export { requireMember } from '../../core/backend';

@@ -1,17 +1,20 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import {
   type Pruning,
-  Restoration,
+  type Restoration,
   SnapshotDiff,
   type SnapshotFailure,
   type SnapshotReason,
   Verification,
 } from '../../../schemas/snapshot';
-import { observe, type Observation } from '../../backends/pacemaker/observe';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { CommandError, describeFailure, Exit } from '../../core/exit';
+import { confirm } from '../../core/terminal/confirm';
+import { print, printAside, printJson, warn } from '../../core/terminal/print';
+import { catchSignals } from '../../core/terminal/signals';
 import { isRemote } from '../../nodes/tools';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import { restoreSnapshot } from '../../operations/restore/restore';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { LATEST } from '../../snapshots/decide/names';
 import { diffSnapshots } from '../../snapshots/diff';
@@ -35,11 +38,7 @@ import type { LocationChoice } from '../../snapshots/locations/open';
 import { requireStoredNames } from '../../snapshots/locations/store';
 import { runOnGateway } from '../../snapshots/on-gateway';
 import { listExpired, removeSnapshots } from '../../snapshots/prune';
-import { type RestoreCall, restoreSnapshot } from '../../operations/restore/restore';
 import { verifySnapshot } from '../../snapshots/verify';
-import { confirm } from '../../core/terminal/confirm';
-import { print, printAside, printJson, warn } from '../../core/terminal/print';
-import { catchSignals } from '../../core/terminal/signals';
 
 interface Options extends LocationChoice {
   resource?: string;
@@ -146,22 +145,6 @@ export async function diff(a: string, b: string | undefined, options: DiffOption
   else print(formatDiff(result));
 }
 
-/** The question is asked here, and the answer holds for the snapshot that was shown. */
-async function restoreOnGateway(resource: string, call: RestoreCall & Options): Promise<Restoration> {
-  const { location, timeout } = call;
-  const run = (name: string, flags: object): Promise<Restoration> =>
-    runOnGateway(
-      Restoration,
-      ['restore', name],
-      { resource, location, timeout: `${timeout / 1000}`, ...flags },
-      call,
-    );
-  const plan = await run(call.name, { 'dry-run': true });
-  if (!(await call.approve(plan))) return plan;
-  call.say(`Restoring on ${plan.node}, which goes on even if this command ends.`);
-  return run(call.name === LATEST ? plan.name : call.name, { yes: true });
-}
-
 export async function restore(name: string, options: Options & { timeout: number }): Promise<void> {
   const say = options.json ? printAside : print;
   const approve = async (plan: Restoration): Promise<boolean> => {
@@ -171,8 +154,7 @@ export async function restore(name: string, options: Options & { timeout: number
     return !options.dryRun;
   };
   const seen = await observe(options.resource);
-  const call = { ...options, name, approve, say };
-  const result = await (isRemote() ? restoreOnGateway(seen.resource.id, call) : restoreSnapshot(seen, call));
+  const result = await restoreSnapshot(seen, { ...options, name, approve, say });
   if (options.json) printJson(result);
   if (result.outcome === 'dry-run') {
     say('This was a dry run, and nothing was changed.');
@@ -230,13 +212,6 @@ async function removeWithConsent(
   setExit(result.problems);
 }
 
-function describeFailure(error: unknown): SnapshotFailure {
-  if (error instanceof Refusal) return { outcome: 'refused', code: error.reason.code, why: error.reason.why };
-  const exit = error instanceof CommandError ? error.exit : Exit.failed;
-  if (exit === Exit.refused) return { outcome: 'refused', code: 'declined', why: messageOf(error) };
-  return { outcome: 'failed', code: exit === Exit.usage ? 'usage' : 'error', why: messageOf(error) };
-}
-
 /** With `--json`, a failure is JSON too. */
 export function reporting<Operands extends unknown[]>(
   act: (...operands: Operands) => Promise<void>,
@@ -245,7 +220,9 @@ export function reporting<Operands extends unknown[]>(
     try {
       await act(...operands);
     } catch (error) {
-      if (this.opts<Options>().json) printJson(describeFailure(error));
+      const isUsage = error instanceof CommandError && error.exit === Exit.usage;
+      const failure: SnapshotFailure = describeFailure(error, isUsage ? 'usage' : 'error');
+      if (this.opts<Options>().json) printJson(failure);
       throw error;
     }
   };

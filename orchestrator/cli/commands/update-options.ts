@@ -1,22 +1,22 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as z from 'zod/mini';
-import { messageOf } from '../../../agents/lib/system/errors';
 import { type UpdateKind, UpdateSettings } from '../../../schemas/update-record';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
+import { CommandError, describeFailure, Exit } from '../../core/exit';
+import { newToken } from '../../core/lease';
 import { durationOption, parseDuration } from '../../core/terminal/duration';
 import { abort } from '../../operations/update/abort';
-import { type Call, startUpdate } from '../../operations/update/start';
-import { Journal } from '../../operations/update/journal';
-import { newToken } from '../../backends/pacemaker/lease';
 import { Stopped } from '../../operations/update/halt';
+import { Journal } from '../../operations/update/journal';
+import { type Call, startUpdate } from '../../operations/update/start';
 
 // What update, rollback, restart and schema upgrade have in common.
 
 const LONGEST_COMMAND = 16_384;
 
 type Options = Partial<UpdateSettings> &
-  Omit<Call, 'request' | 'journal'> & {
+  Omit<Call, 'backend' | 'request' | 'journal'> & {
     abort?: boolean;
     defer?: string[];
     privateCommand?: boolean;
@@ -110,6 +110,7 @@ function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {
   const { defer = [], privateCommand = false } = options;
   return {
     ...options,
+    backend: pacemaker,
     journal,
     request: { kind, token: newToken(), by: findUser(), settings, typed, privateCommand, defer },
   };
@@ -123,10 +124,9 @@ export function actAs(kind: UpdateKind): (options: Options, command: Command) =>
     try {
       await (options.abort ? abort : startUpdate)(readCall(command, kind, journal));
     } catch (error) {
-      if (error instanceof Refusal) journal.record('refused', error.reason.why, { code: error.reason.code });
-      else if (error instanceof CommandError && error.exit === Exit.refused)
-        journal.record('refused', error.message, { code: 'declined' });
-      else if (!(error instanceof Stopped)) journal.record('error', messageOf(error));
+      const { outcome, code, why } = describeFailure(error);
+      if (outcome === 'refused') journal.record('refused', why, { code });
+      else if (!(error instanceof Stopped)) journal.record('error', why);
       throw error;
     }
   };

@@ -1,8 +1,14 @@
 import { arbitrate, type Verdict } from '../../../agents/lib/protocol/arbiter';
 import { addClaim, weighClaims } from '../../../agents/lib/protocol/claim-rank';
-import { claimsKey, MOST_HOLDS, type Wish } from '../../../schemas/claims';
+import { type Claim, claimsKey, MOST_HOLDS, type Wish } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { refuse, type Refused } from './progress';
+
+/** The claim with which an update moves the master. */
+export const UPDATE_CLAIM = { name: 'update', kind: 'update' } as const;
+
+export const findUpdateClaim = ({ claims }: Observed): Claim | undefined =>
+  claims.find(({ name }) => name === UPDATE_CLAIM.name);
 
 /** The cluster as it would be with `wish` filed. */
 export const supposeFiled = (cluster: Observed, wish: Wish): Observed => ({

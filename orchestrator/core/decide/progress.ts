@@ -1,11 +1,22 @@
-/** How far the cluster has come with what a command asked of it. */
-export type Progress = { kind: 'done' } | { kind: 'waiting' | 'failed'; why: string };
+// What a planner answers, besides the actions of its own operation. `code` is stable, for scripts; `why` is for people.
 
-/** Why a command changes nothing. */
-export interface Refused {
-  kind: 'refuse';
+interface Reason {
   code: string;
   why: string;
 }
 
+/** Why a command changes nothing. */
+export type Refused = Reason & { kind: 'refuse' };
+export type Wait = Reason & { kind: 'wait' };
+/** Why a command that may have changed something cannot go on. */
+export type Halt = Reason & { kind: 'halt' };
+export interface Done {
+  kind: 'done';
+}
+
+/** How far the cluster has come, for a command that has only to watch it. */
+export type Progress = Done | { kind: 'waiting' | 'failed'; why: string };
+
 export const refuse = (code: string, why: string): Refused => ({ kind: 'refuse', code, why });
+export const wait = (code: string, why: string): Wait => ({ kind: 'wait', code, why });
+export const halt = (code: string, why: string): Halt => ({ kind: 'halt', code, why });

@@ -23,7 +23,7 @@ export function listAwaited(cluster: Observed): SalvageReport['awaited'] {
 }
 
 /** What keeps the cluster from promoting anyone, other than the state of the copies. A salvage cannot help. */
-export function findStandstill(cluster: Observed): Cause | undefined {
+export function findBlocker(cluster: Observed): Cause | undefined {
   const { members, parent } = cluster;
   if (!cluster.quorum) return { code: 'no-quorum', why: 'there is no quorum', mend: regainQuorum(cluster) };
   if (cluster.disabled) return { code: 'disabled', why: `${parent.id} is disabled`, mend: enable(cluster) };
@@ -55,8 +55,8 @@ export function findStandstill(cluster: Observed): Cause | undefined {
 }
 
 export function explainWait(cluster: Observed): Cause {
-  const standstill = findStandstill(cluster);
-  if (standstill) return standstill;
+  const blocker = findBlocker(cluster);
+  if (blocker) return blocker;
   const running = cluster.members.filter(isRunning);
   const full = running.find(
     (member) =>

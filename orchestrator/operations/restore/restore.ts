@@ -1,21 +1,30 @@
 import { join } from 'node:path';
+import { findDaemons } from '../../../agents/lib/system/daemons';
 import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
-import { findDaemons } from '../../../agents/lib/system/daemons';
 import { takeLock } from '../../../agents/lib/system/lock';
+import { Swap } from '../../../agents/node/swap';
 import type { Problem } from '../../../schemas/member-report';
 import { findMaster } from '../../../schemas/observed';
 import { valueOf } from '../../../schemas/record';
 import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
-import type { Restoration } from '../../../schemas/snapshot';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
-import { observe, requireMember, type Observation } from '../../backends/pacemaker/observe';
-import { readStored, requireReadableFloor } from '../../backends/pacemaker/records';
-import { Refusal } from '../../core/exit';
+import { Restoration } from '../../../schemas/snapshot';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
-import { catchSignals } from '../../core/terminal/signals';
+import { type HostSpec, specifyOnHost } from '../../backends/pacemaker/host-files';
+import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { readStored, requireReadableFloor } from '../../backends/pacemaker/records';
+import { requireMember } from '../../core/backend';
+import { describeFailure, Refusal } from '../../core/exit';
+import { catchSignals, interruptibly } from '../../core/terminal/signals';
 import { isHeld } from '../../core/update/decide/describe';
 import { refuseRunning } from '../../core/update/decide/record';
+import { isRemote } from '../../nodes/tools';
+import { LATEST } from '../../snapshots/decide/names';
+import { findSnapshot, type Scope } from '../../snapshots/list';
+import { findThisNode } from '../../snapshots/locations/open';
+import { runOnGateway } from '../../snapshots/on-gateway';
+import { RestoreBan } from './ban';
 import {
   buildFloor,
   foretellSchemas,
@@ -24,12 +33,7 @@ import {
   refuseRestore,
   type RestoredDatabase,
 } from './decide/plan';
-import { type HostSpec, specifyOnHost } from '../../backends/pacemaker/host-files';
-import { findSnapshot, type Scope } from '../../snapshots/list';
-import { findThisNode } from '../../snapshots/locations/open';
 import { discardStaged, stageSnapshot } from './stage';
-import { Standstill } from './standstill';
-import { Swap } from '../../../agents/node/swap';
 
 export interface RestoreCall extends Scope {
   name: string;
@@ -71,39 +75,24 @@ function lockNode(resource: string): Promise<() => void> {
   );
 }
 
-/** Unlike `catchSignals`, it lets a signal end the process again afterwards, as one must during a question. */
-async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  const names = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-  for (const name of names) process.on(name, abort);
-  try {
-    return await work(controller.signal).finally(() => {
-      if (controller.signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
-    });
-  } finally {
-    for (const name of names) process.off(name, abort);
-  }
-}
-
 /** Gives the names of the files that were set aside. Unless the floor was written, it leaves the old data in service. */
 async function replaceData({ call, resource, node, spec, restored, signal }: Work): Promise<string[]> {
   const at = restored[0]?.record.at;
   if (!at) throw new Error(`${resource} has no databases`);
   const keys = restored.map(({ key }) => key);
-  const [standstill, swap] = [new Standstill(resource, node), new Swap(spec)];
+  const [ban, swap] = [new RestoreBan(resource, node), new Swap(spec)];
   if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
-  await standstill.begin();
+  await ban.begin();
   try {
     call.say('Stopping every member.');
-    await standstill.awaitStop(call.timeout, signal);
+    await ban.awaitStop(call.timeout, signal);
     call.say(`Replacing the files on ${node}.`);
     await swap.setAside();
     swap.place();
-    await standstill.commit((old) => buildFloor(old, node, keys, at));
+    await ban.commit((old) => buildFloor(old, node, keys, at));
     return swap.kept;
   } catch (error) {
-    const why = error instanceof Refusal ? error.reason.why : messageOf(error);
+    const { why } = describeFailure(error);
     let left = 'Nothing was restored, and the members start again on the data that they had';
     try {
       // A write whose answer was lost may have been made.
@@ -111,7 +100,7 @@ async function replaceData({ call, resource, node, spec, restored, signal }: Wor
       if (cluster.floor?.positions[keys[0] ?? '']?.history === at.history) return swap.kept;
       // A member that runs has the files open, and sets them aside itself.
       if (findDaemons(resource).length === 0) swap.undo();
-      await standstill.lift();
+      await ban.lift();
     } catch (failure) {
       left = `The members start again within two minutes: see baton status (${messageOf(failure)})`;
     }
@@ -163,8 +152,7 @@ async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
   return result;
 }
 
-/** Puts a snapshot in place of all data, through the member on this node. */
-export async function restoreSnapshot(seen: Observation, call: RestoreCall): Promise<Restoration> {
+async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restoration> {
   requireLiveCluster('a restore');
   const { cluster } = seen;
   const [resource, spec, node] = [seen.resource.id, specifyOnHost(seen), (await findThisNode()) ?? ''];
@@ -200,3 +188,23 @@ export async function restoreSnapshot(seen: Observation, call: RestoreCall): Pro
     unlock();
   }
 }
+
+/** The question is asked here, and the answer holds for the snapshot that was shown. */
+async function restoreOnGateway(resource: string, call: RestoreCall): Promise<Restoration> {
+  const { location, timeout } = call;
+  const run = (name: string, flags: object): Promise<Restoration> =>
+    runOnGateway(
+      Restoration,
+      ['restore', name],
+      { resource, location, timeout: `${timeout / 1000}`, ...flags },
+      call,
+    );
+  const plan = await run(call.name, { 'dry-run': true });
+  if (!(await call.approve(plan))) return plan;
+  call.say(`Restoring on ${plan.node}, which goes on even if this command ends.`);
+  return run(call.name === LATEST ? plan.name : call.name, { yes: true });
+}
+
+/** Puts a snapshot in place of all data, through the member on this node or on the gateway. */
+export const restoreSnapshot = (seen: Observation, call: RestoreCall): Promise<Restoration> =>
+  isRemote() ? restoreOnGateway(seen.resource.id, call) : restoreHere(seen, call);

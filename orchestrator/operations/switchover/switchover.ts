@@ -1,45 +1,39 @@
-import { messageOf } from '../../../agents/lib/system/errors';
 import { arbitrate } from '../../../agents/lib/protocol/arbiter';
 import { addClaim, isSameWish } from '../../../agents/lib/protocol/claim-rank';
 import { wouldConvert } from '../../../agents/lib/protocol/successor';
+import { messageOf } from '../../../agents/lib/system/errors';
 import type { Wish } from '../../../schemas/claims';
 import { findMaster, type Observed } from '../../../schemas/observed';
-import { requireLiveCluster } from '../../backends/pacemaker/live';
-import { refuseUnreadableClaims } from '../../core/decide/claims';
-import { type Course, type Plan, planSwitchover, type Request } from './decide/plan';
-import { Refusal } from '../../core/exit';
+import type { SwitchoverReport } from '../../../schemas/switchover';
+import { releaseClaim, reviseClaims } from '../../backends/pacemaker/claims';
 import { findUser, recordOutcome } from '../../backends/pacemaker/history/record';
+import { requireLiveCluster } from '../../backends/pacemaker/live';
+import { observe } from '../../backends/pacemaker/observe';
+import { requireMember } from '../../core/backend';
+import { refuseUnreadableClaims } from '../../core/decide/claims';
+import { describeFailure, Halted, Refusal } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
-import { releaseClaim, reviseClaims } from '../../backends/pacemaker/claims';
-import { followWish } from './follow';
+import { describeClaims } from '../../inspect/status/decide/claim-findings';
+import { type MoveProgress, type Plan, planSwitchover, type Request } from './decide/plan';
+import { followClaim } from './follow';
 
 /** A plain switchover's claim outlives its command by this much, so that the command is the one to time out. */
 const GRACE = 30_000;
 const WHAT = 'baton switchover';
 
-export interface Manner {
+export interface SwitchoverOptions extends Request {
+  release?: string;
+  resource?: string;
   timeout: number;
   yes?: boolean;
   say: (sentence: string) => void;
+  /** Is given the whole result, of a failure too. */
+  report?: (result: SwitchoverReport) => void;
 }
 
-export interface Ending {
-  outcome: 'done' | 'waiting';
-  code: string;
-  why: string;
-}
-
-/** The claim was filed, and the master is not where it asks. `code` is stable, for scripts. */
-export class Unreached extends Error {
-  constructor(
-    readonly code: string,
-    why: string,
-  ) {
-    super(why);
-  }
-}
+type Result = Pick<SwitchoverReport, 'outcome' | 'code' | 'why'>;
 
 const describeWish = ({ to, from = '' }: Wish): string => (to === undefined ? `off ${from}` : `on ${to}`);
 
@@ -67,16 +61,16 @@ function announce(cluster: Observed, { wish, target, overruled }: Plan): string[
   ].filter((line) => line !== false);
 }
 
-function conclude(course: Course, wish: Wish, aftermath: string): Ending {
-  if (course.kind === 'arrived')
-    return { outcome: 'done', code: 'serving', why: `${course.master} is the master, and takes writes` };
-  if (course.kind === 'overruled' && wish.kind === 'hold')
+function conclude(progress: MoveProgress, wish: Wish, aftermath: string): Result {
+  if (progress.kind === 'arrived')
+    return { outcome: 'done', code: 'serving', why: `${progress.master} is the master, and takes writes` };
+  if (progress.kind === 'overruled' && wish.kind === 'hold')
     return {
       outcome: 'waiting',
-      code: course.code,
-      why: `the claim ${wish.name} waits its turn: ${course.why}`,
+      code: progress.code,
+      why: `the claim ${wish.name} waits its turn: ${progress.why}`,
     };
-  throw new Unreached(course.code, `${course.why}${aftermath}`);
+  throw new Halted(progress.code, `${progress.why}${aftermath}`);
 }
 
 /** Leaves alone a later wish of the same name. */
@@ -85,7 +79,7 @@ const withdraw = (resource: string, wish: Wish): Promise<void> =>
     (error: unknown) => warn(`the claim ${wish.name} is left to expire: ${messageOf(error)}`),
   );
 
-async function carryOut(resource: string, wish: Wish, timeout: number, signal: AbortSignal): Promise<Ending> {
+async function carryOut(resource: string, wish: Wish, timeout: number, signal: AbortSignal): Promise<Result> {
   const holds = wish.kind === 'hold';
   await reviseClaims(resource, (cluster) => {
     // The question may have stood for long.
@@ -93,38 +87,38 @@ async function carryOut(resource: string, wish: Wish, timeout: number, signal: A
     return addClaim(cluster, wish, { by: findUser(), lifetime: holds ? undefined : timeout + GRACE });
   });
   try {
-    const course = await followWish(resource, wish, { timeout, signal });
+    const progress = await followClaim(resource, wish, { timeout, signal });
     const standing = holds
       ? `The claim stands until baton switchover --release ${wish.name}`
       : 'The switchover is called off; baton status shows where the master is';
-    const lost = course.kind === 'failed' && ['released', 'superseded'].includes(course.code);
-    return conclude(course, wish, lost ? '' : `. ${standing}`);
+    const lost = progress.kind === 'failed' && ['released', 'superseded'].includes(progress.code);
+    return conclude(progress, wish, lost ? '' : `. ${standing}`);
   } catch (error) {
     // The claim has been filed, so this is no longer a refusal that changed nothing.
-    throw error instanceof Refusal ? new Unreached(error.reason.code, error.reason.why) : error;
+    throw error instanceof Refusal ? new Halted(error.reason.code, error.reason.why) : error;
   } finally {
     if (!holds) await withdraw(resource, wish);
   }
 }
 
-async function recorded(resource: string, why: string, act: () => Promise<Ending>): Promise<Ending> {
-  let ending!: Ending;
-  await recordOutcome({ resource, what: WHAT, why }, async () => (ending = await act()).why);
-  return ending;
+async function recorded(resource: string, why: string, act: () => Promise<Result>): Promise<Result> {
+  let result!: Result;
+  await recordOutcome({ resource, what: WHAT, why }, async () => (result = await act()).why);
+  return result;
 }
 
-export async function switchOver(cluster: Observed, request: Request, manner: Manner): Promise<Ending> {
-  const plan = requirePlan(cluster, request);
+async function move(cluster: Observed, options: SwitchoverOptions): Promise<Result> {
+  const plan = requirePlan(cluster, options);
   const { wish } = plan;
   const { resource } = cluster;
-  const { timeout } = manner;
+  const { timeout } = options;
   requireLiveCluster('a switchover');
   if (plan.needless) {
-    manner.say(`The master is ${describeWish(wish)} already. Nothing was changed.`);
-    return conclude(await followWish(resource, wish, { timeout, signal: catchSignals() }), wish, '');
+    options.say(`The master is ${describeWish(wish)} already. Nothing was changed.`);
+    return conclude(await followClaim(resource, wish, { timeout, signal: catchSignals() }), wish, '');
   }
-  for (const line of announce(cluster, plan)) manner.say(line);
-  await confirm(wish.kind === 'hold' ? 'File that claim?' : 'Switch over?', manner);
+  for (const line of announce(cluster, plan)) options.say(line);
+  await confirm(wish.kind === 'hold' ? 'File that claim?' : 'Switch over?', options);
 
   const signal = catchSignals();
   const aim =
@@ -135,7 +129,7 @@ export async function switchOver(cluster: Observed, request: Request, manner: Ma
 }
 
 /** If that lets another claim move the master, it waits for that move. */
-export async function release(cluster: Observed, name: string, manner: Manner): Promise<Ending> {
+async function release(cluster: Observed, name: string, options: SwitchoverOptions): Promise<Result> {
   const refused = refuseUnreadableClaims(cluster);
   if (refused) throw new Refusal(refused);
   const { resource, claims, members } = cluster;
@@ -151,24 +145,50 @@ export async function release(cluster: Observed, name: string, manner: Manner): 
   requireLiveCluster('a release');
   const { verdicts, target } = arbitrate({ ...cluster, claims: claims.filter((each) => each !== claim) });
   const next = verdicts.find(({ state }) => state === 'moving')?.claim;
-  manner.say(
+  options.say(
     `The claim ${name}, by which ${claim.by} wants the master ${describeWish(claim)}, will be released.`,
   );
-  if (next) manner.say(`The claim ${next.name} will then move the master to ${target ?? ''}.`);
+  if (next) options.say(`The claim ${next.name} will then move the master to ${target ?? ''}.`);
   if (members.some((member) => member.node === target && wouldConvert(member)))
-    manner.say(conversionWarning(target ?? ''));
-  await confirm('Release it?', manner);
+    options.say(conversionWarning(target ?? ''));
+  await confirm('Release it?', options);
 
   const signal = catchSignals();
   return recorded(resource, `to release claim ${name}`, async () => {
     await releaseClaim(resource, name);
     const released = `the claim ${name} is released`;
     if (!next) return { outcome: 'done', code: 'released', why: released };
-    const ending = conclude(
-      await followWish(resource, next, { timeout: manner.timeout, signal }),
+    const result = conclude(
+      await followClaim(resource, next, { timeout: options.timeout, signal }),
       next,
       `; ${released}`,
     );
-    return { outcome: 'done', code: 'released', why: `${released}; ${ending.why}` };
+    return { outcome: 'done', code: 'released', why: `${released}; ${result.why}` };
   });
+}
+
+async function describeResult(before: Observed, result: Result): Promise<SwitchoverReport> {
+  const after = (await observe(before.resource).catch(() => undefined))?.cluster;
+  return {
+    resource: before.resource,
+    ...result,
+    before: findMaster(before)?.node ?? null,
+    master: (after && findMaster(after)?.node) ?? null,
+    claims: after ? describeClaims(after) : [],
+  };
+}
+
+/** Moves the master, holds it, or releases a hold. Throws unless the outcome is `done` or `waiting`. */
+export async function switchOver(options: SwitchoverOptions): Promise<Result> {
+  const { to, from, release: name, report } = options;
+  const { cluster } = await observe(options.resource);
+  for (const node of [to, from]) if (node !== undefined) requireMember(cluster, node);
+  try {
+    const result = await (name === undefined ? move(cluster, options) : release(cluster, name, options));
+    report?.(await describeResult(cluster, result));
+    return result;
+  } catch (error) {
+    report?.(await describeResult(cluster, describeFailure(error, 'failed')));
+    throw error;
+  }
 }

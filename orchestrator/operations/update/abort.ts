@@ -1,25 +1,16 @@
 import type { Observed } from '../../../schemas/observed';
-import { updateKey } from '../../../schemas/update-record';
-import { releaseClaim } from '../../backends/pacemaker/claims';
-import { patchCib, untilPatched } from '../../backends/pacemaker/cib';
-import { requireLiveCluster, requireQuorum } from '../../backends/pacemaker/live';
-import { observe } from '../../backends/pacemaker/observe';
+import { findUpdateClaim } from '../../core/decide/claims';
 import { Refusal } from '../../core/exit';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { awaitFreeLease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
-import { consenting, deletingStored, lettingIn } from '../../backends/pacemaker/changes';
-import type { Call } from './start';
 import { findEntry } from '../../core/update/decide/entries';
 import { findUnfinished } from '../../core/update/decide/record';
-import { CLAIM } from '../../core/update/decide/step';
-import { forgetCommands } from './kept-commands';
-import { awaitVacancy } from '../../backends/pacemaker/lease';
 import { Nodes } from '../../nodes/nodes';
+import { forgetCommands } from './kept-commands';
+import type { Call } from './start';
 
 const listKeptOut = ({ constraints }: Observed): Observed['constraints'] =>
   constraints.filter(({ kind }) => kind === 'keep-out');
-
-const hasClaim = ({ claims }: Observed): boolean => claims.some(({ name }) => name === CLAIM.name);
 
 function listAdditions(cluster: Observed): string[] {
   const record = findUnfinished(cluster);
@@ -34,7 +25,7 @@ function listAdditions(cluster: Observed): string[] {
         ]
       : []),
     ...keptOut,
-    ...(hasClaim(cluster) ? ["the update's claim on the master"] : []),
+    ...(findUpdateClaim(cluster) ? ["the update's claim on the master"] : []),
     ...(record?.consented ? ['the consent to convert'] : []),
   ];
 }
@@ -50,17 +41,18 @@ async function refuseMidCommand(cluster: Observed): Promise<void> {
   }
 }
 
-/** Removes what an update added to the CIB. No node's software, and no schema, goes back. */
-export async function abort({ resource: name, journal, dryRun, yes }: Call): Promise<void> {
-  const { cluster: first } = await observe(name);
+/** Removes what an update added to the cluster. No node's software, and no schema, goes back. */
+export async function abort({ backend, resource: name, journal, dryRun, yes }: Call): Promise<void> {
+  const { store } = backend;
+  const { cluster: first } = await backend.observe(name);
   const { resource } = first;
-  await awaitVacancy(first);
+  await awaitFreeLease(backend, first);
   const additions = listAdditions(first);
   if (additions.length === 0) {
     journal.show('done', ['No update is unfinished. Nothing was changed.'], {});
     return;
   }
-  requireLiveCluster('an abort');
+  backend.requireLive('an abort');
   const lines = [
     'To be removed:',
     ...additions.map((line) => `  ${line}`),
@@ -71,24 +63,21 @@ export async function abort({ resource: name, journal, dryRun, yes }: Call): Pro
   await confirm('Abort the update?', { yes });
   await refuseMidCommand(first);
 
-  await recordOutcome({ resource, what: 'baton update --abort', why: 'to give the update up' }, async () => {
-    await untilPatched(async () => {
-      const seen = await observe(resource);
+  const shown = findUnfinished(first);
+  const deed = { resource, what: 'baton update --abort', why: 'to give the update up' };
+  await store.recordOutcome(deed, async () => {
+    await store.change(resource, (seen) => {
       const record = findUnfinished(seen.cluster);
       const changes = [
-        ...listKeptOut(seen.cluster).flatMap(({ node }) => lettingIn(seen, node)),
-        ...(record?.consented ? consenting(seen, undefined) : []),
-        ...(record ? deletingStored(seen, updateKey(resource)) : []),
+        ...listKeptOut(seen.cluster).flatMap(({ node }) => backend.bringBack(seen, node)),
+        ...(record?.consented ? backend.allowConversion(seen, undefined) : []),
+        ...(record ? store.put(seen, undefined) : []),
       ];
-      if (changes.length === 0) return true;
-      if (JSON.stringify(record) !== JSON.stringify(findUnfinished(first)))
-        throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
-      await requireQuorum();
-      return patchCib(seen.cib, changes);
+      if (changes.length === 0 || JSON.stringify(record) === JSON.stringify(shown)) return changes;
+      throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
     });
-    if (hasClaim(first)) await releaseClaim(resource, CLAIM.name);
-    const settings = findUnfinished(first)?.settings;
-    if (settings) await forgetCommands(first, settings, journal);
+    if (findUpdateClaim(first)) await backend.endHandOver(resource);
+    if (shown) await forgetCommands(first, shown.settings, journal);
     journal.show('done', ['The update is aborted.'], {});
     return 'aborted';
   });

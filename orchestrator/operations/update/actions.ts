@@ -1,21 +1,15 @@
-import type { Change } from '../../../agents/lib/cib/changes';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
-import { consenting, keepingOut, lettingIn } from '../../backends/pacemaker/changes';
-import { fileClaim, releaseClaim } from '../../backends/pacemaker/claims';
-import { findUser } from '../../backends/pacemaker/history/record';
-import type { Observation } from '../../backends/pacemaker/observe';
+import type { Change, View } from '../../core/backend';
 import { warnOfJump } from '../../core/decide/ovn-releases';
+import { Halted } from '../../core/exit';
 import { findEntry, listDone } from '../../core/update/decide/entries';
 import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
-import { type Action, CLAIM } from '../../core/update/decide/step';
-import { runTool } from '../../nodes/tools';
-import { rehearse } from '../../snapshots/rehearsal/rehearse';
 import { advance } from './decide/advance';
+import type { Action } from './decide/step';
 import { checkHealth, runCommand } from './node-command';
-import { weighRehearsal } from './rehearse-step';
-import { Halted, type Run } from './run';
-import { addSuccessorMemory } from './successor-memory';
+import { rehearseConversion } from './rehearse';
+import type { Run } from './run';
 
 function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed, node: string): void {
   const [before, after] = [findEntry(record, node)?.before, findInstallation(cluster, node)];
@@ -31,26 +25,24 @@ function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed
 
 async function rehearseOn(
   run: Run,
-  seen: Observation,
+  seen: View,
   { node, backwards }: Action & { kind: 'rehearse' },
 ): Promise<void> {
   run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
-  const { soon } = run.interruption;
-  const rehearsal = await rehearse(seen, { node }, soon).catch((error: unknown) => {
-    throw soon.aborted ? new Halted('interrupted', 'interrupted') : error;
-  });
-  const successor = { resource: seen.resource, kind: run.lease.read(seen.cluster).kind, node };
-  const problem = weighRehearsal(
-    run,
-    await addSuccessorMemory(rehearsal, successor, run.settings),
+  const { kind } = run.lease.read(seen.cluster);
+  const { problem } = await rehearseConversion(run, seen, {
+    kind,
+    target: { node },
+    successor: node,
     backwards,
-  );
+    signal: run.interruption.soon,
+  });
   if (problem) throw new Halted(problem.code, problem.why);
 }
 
-/** False if the CIB had changed since it was `seen`, so that nothing was done. */
-export async function perform(run: Run, seen: Observation, action: Action): Promise<boolean> {
-  const { lease, journal, settings } = run;
+/** False if the cluster had changed since it was `seen`, so that nothing was done. */
+export async function perform(run: Run, seen: View, action: Action): Promise<boolean> {
+  const { backend, lease, journal, settings } = run;
   const { cluster } = seen;
   const { resource } = cluster;
   const record = lease.read(cluster);
@@ -68,26 +60,17 @@ export async function perform(run: Run, seen: Observation, action: Action): Prom
 
   switch (action.kind) {
     case 'keep-out':
-      return commit(`${action.node}: stopping the member`, keepingOut(seen, action.node));
+      return commit(`${action.node}: stopping the member`, backend.takeOut(seen, action.node));
     case 'put-back':
-      return commit(`${action.node}: put back, to be updated later`, lettingIn(seen, action.node));
+      return commit(`${action.node}: put back, to be updated later`, backend.bringBack(seen, action.node));
     case 'run-command':
       return afterwards(runCommand(run, action.node, findEntry(record, action.node)?.boot));
     case 'clear-failures':
-      await runTool('crm_resource', [
-        '--cleanup',
-        '--resource',
-        // On its host, a bundled member fails as its container or the connection to it.
-        cluster.parent.kind === 'bundle' ? cluster.parent.id : resource,
-        '--node',
-        action.node,
-        '--operation',
-        'start',
-      ]);
+      await backend.clearFailures(cluster, action.node);
       journal.tell(kind, `${action.node}: cleared the failed start of ${resource}`, fields);
       return true;
     case 'let-in':
-      return commit(`${action.node}: starting the member`, lettingIn(seen, action.node));
+      return commit(`${action.node}: starting the member`, backend.bringBack(seen, action.node));
     case 'accept':
       if (!(await commit(''))) return false;
       tellInstalled(run, record, cluster, action.node);
@@ -99,17 +82,17 @@ export async function perform(run: Run, seen: Observation, action: Action): Prom
     case 'consent':
       return commit(
         'recorded the consent to convert at the next promotion',
-        consenting(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
+        backend.allowConversion(seen, { format: 1, kind: 'move', ...action.move, by: run.by }),
       );
     case 'hand-over': {
       const { from, to } = action;
       if (!(await commit(''))) return false;
-      await fileClaim(resource, { ...CLAIM, from, to, lifetime: settings.syncTimeout });
+      await backend.handOver(resource, { from, to, lifetime: settings.syncTimeout });
       journal.tell(kind, `handing the master over from ${from} to ${to}`, fields);
       return true;
     }
     case 'end-hand-over': {
-      await releaseClaim(resource, CLAIM.name);
+      await backend.endHandOver(resource);
       const master = findMaster(cluster)?.node ?? null;
       journal.tell(kind, `the master is on ${master ?? 'no node'}; released the update's claim`, { master });
       return true;

@@ -1,10 +1,10 @@
 import { isKeptOut, type Observed } from '../../../schemas/observed';
 import type { UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
-import type { ControllerOrder } from './decide/controller-order';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { findEntry } from '../../core/update/decide/entries';
-import type { Plan, PlannedStep } from './decide/plan';
 import { formatProgress } from '../../inspect/status/format-update';
+import type { ControllerOrder } from './decide/controller-order';
+import type { Plan, PlannedStep } from './decide/plan';
 
 function describeNodeStep(cluster: Observed, record: UpdateRecord, node: string): string {
   const { state = 'waiting' } = findEntry(record, node) ?? {};

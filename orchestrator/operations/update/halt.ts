@@ -1,29 +1,23 @@
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import { findMaster, type Observed } from '../../../schemas/observed';
-import { releaseClaim } from '../../backends/pacemaker/claims';
-import { observe } from '../../backends/pacemaker/observe';
-import { CommandError, Exit, Refusal } from '../../core/exit';
-import { consenting, keepingOut } from '../../backends/pacemaker/changes';
+import { findUpdateClaim } from '../../core/decide/claims';
+import { describeFailure, Halted } from '../../core/exit';
+import { LeaseLost } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry } from '../../core/update/decide/entries';
 import { findSuspect } from './decide/in-hand';
-import { haltRecord } from '../../core/update/decide/record';
-import { CLAIM } from '../../core/update/decide/step';
-import { LeaseLost } from '../../backends/pacemaker/lease';
-import { Halted, type Run } from './run';
+import { haltRecord } from './decide/record';
+import type { Run } from './run';
 
 const SETTLE_LIMIT = 30_000;
 
-/** An update that has stopped, with all that it has to say. A pause is no failure. */
-export class Stopped extends CommandError {
-  constructor(
-    readonly reason: Problem,
-    readonly remains: string[],
-  ) {
-    const paused = reason.code === 'paused';
-    const headline = paused ? `paused: ${reason.why}` : `the update stopped: ${reason.why} [${reason.code}]`;
-    super(paused ? Exit.done : Exit.failed, [headline, ...remains].join('\n'));
+/** An update that has halted, with what it has left behind. */
+export class Stopped extends Halted {
+  constructor({ code, why }: Problem, remains: string[]) {
+    super(code, why);
+    const headline = code === 'paused' ? `paused: ${why}` : `the update stopped: ${why} [${code}]`;
+    this.message = [headline, ...remains].join('\n');
   }
 }
 
@@ -45,38 +39,32 @@ function describeRemains(cluster: Observed): string[] {
   ];
 }
 
-async function withdraw({ lease }: Run, { code, why }: Problem): Promise<void> {
-  const { cluster } = await observe(lease.resource);
+async function withdraw({ backend, lease }: Run, { code, why }: Problem): Promise<void> {
+  const { cluster } = await backend.observe(lease.resource);
   lease.read(cluster);
-  if (cluster.claims.some(({ name }) => name === CLAIM.name)) await releaseClaim(lease.resource, CLAIM.name);
+  if (findUpdateClaim(cluster)) await backend.endHandOver(lease.resource);
   await lease.release((latest, seen) => {
     // No later failover may act on a consent that was given for this hand-over.
     const unspent = latest.consented !== undefined && describeUpdate(seen.cluster)?.schemaMoved === false;
     const record = { ...haltRecord(latest, code, why), consented: unspent ? undefined : latest.consented };
-    const changes = unspent ? consenting(seen, undefined) : [];
+    const changes = unspent ? backend.allowConversion(seen, undefined) : [];
     const suspect = code === 'interrupted' ? undefined : findSuspect(seen.cluster, record);
     if (suspect === undefined) return { record, changes };
     return {
       record: amendEntry(record, suspect, { state: 'running' }),
-      changes: [...changes, ...keepingOut(seen, suspect)],
+      changes: [...changes, ...backend.takeOut(seen, suspect)],
     };
   }, SETTLE_LIMIT);
 }
 
-function explain(error: unknown): Problem {
-  if (error instanceof Refusal) return { code: error.reason.code, why: error.reason.why };
-  const code = error instanceof Halted ? error.code : error instanceof LeaseLost ? 'lease-lost' : 'error';
-  return { code, why: messageOf(error) };
-}
-
 /** Leaves the cluster safe and the record true after a halt. It prints nothing: the terminal may be what was lost. */
 export async function haltSafely(run: Run, error: unknown): Promise<Stopped> {
-  const { lease, journal } = run;
-  const reason = explain(error);
+  const { backend, lease, journal } = run;
+  const reason = describeFailure(error);
   let remains: string[];
   try {
     await withdraw(run, reason);
-    remains = describeRemains((await observe(lease.resource)).cluster);
+    remains = describeRemains((await backend.observe(lease.resource)).cluster);
   } catch (failure) {
     const advice = 'Run baton status on a node that has quorum.';
     remains = [

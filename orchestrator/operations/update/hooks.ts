@@ -2,18 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import type { HookResult } from '../../../schemas/hook';
 import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed';
-import { updateKey } from '../../../schemas/update-record';
-import { patchCib, untilPatched } from '../../backends/pacemaker/cib';
-import { observe } from '../../backends/pacemaker/observe';
-import type { Login } from '../../nodes/ssh';
-import { Refusal } from '../../core/exit';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
+import type { Backend } from '../../core/backend';
 import { refuseRestoring } from '../../core/decide/members';
+import { wait } from '../../core/decide/progress';
+import { Refusal } from '../../core/exit';
+import { awaitFreeLease, Lease } from '../../core/lease';
 import { formatDuration } from '../../core/terminal/duration';
-import { deletingStored } from '../../backends/pacemaker/changes';
-import { beginCommand } from './decide/advance';
 import { amendEntry, findEntry } from '../../core/update/decide/entries';
 import { findUnfinished } from '../../core/update/decide/record';
+import { Nodes } from '../../nodes/nodes';
+import type { Login } from '../../nodes/ssh';
+import { beginCommand } from './decide/advance';
 import {
   type HookRequest,
   judgeAfter,
@@ -23,19 +22,18 @@ import {
   skipAlike,
   type Turn,
 } from './decide/turn';
-import { wait } from '../../core/update/decide/step';
 import type { Journal } from './journal';
-import { awaitVacancy, Lease } from '../../backends/pacemaker/lease';
 import { runUpdate } from './loop';
-import { catchInterruptions, type Run } from './run';
+import { catchCtrlC, type Run } from './run';
 import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
 
-const POLL_INTERVAL = 1000;
+const POLL_INTERVAL = 500;
 /** The master lets a backup whose hook was fired with its own go first, which spares a hand-over. */
 const MASTER_YIELDS = 2500;
-const NEXT_WORD = 30_000;
+const NEXT_REPORT = 30_000;
 
-export interface HookCall {
+interface HookCall {
+  backend: Backend;
   resource: string;
   request: HookRequest;
   journal: Journal;
@@ -53,11 +51,11 @@ type Rest = Turn & { kind: 'rest' };
 
 async function tryTurn(
   cluster: Observed,
-  { resource, request }: HookCall,
+  { backend, resource, request }: HookCall,
   judge: Judge,
 ): Promise<Lease | undefined> {
   try {
-    return await Lease.take(resource, await awaitVacancy(cluster), (latest) => {
+    return await Lease.take(backend, resource, await awaitFreeLease(backend, cluster), (latest) => {
       const turn = refuseRestoring(latest) ?? judge(latest, request);
       if (turn.kind === 'take') return turn.record;
       throw new Refusal({ code: 'changed', why: 'another hook was first' });
@@ -74,14 +72,14 @@ async function awaitTurn(
   call: HookCall,
   judge: Judge,
 ): Promise<{ lease?: Lease; rest?: Rest; first: Observed }> {
-  const { resource, request, journal, timeout, dryRun } = call;
+  const { backend, resource, request, journal, timeout, dryRun } = call;
   const end = Deadline.after(timeout);
   // A queue may be long, but a cluster that does not settle is given no longer than a resync.
   let settling = Deadline.after(request.settings.syncTimeout);
   let yielding = Deadline.after(MASTER_YIELDS);
-  let word = Deadline.after(0);
+  let report = Deadline.after(0);
   for (;;) {
-    const { cluster: first } = await observe(resource);
+    const { cluster: first } = await backend.observe(resource);
     let turn = refuseRestoring(first) ?? judge(first, request);
     if (turn.kind === 'refuse') throw new Refusal(turn);
     if (turn.kind === 'rest') return { rest: turn, first };
@@ -97,8 +95,10 @@ async function awaitTurn(
       turn = wait('not-its-turn', 'another hook is first');
     } else {
       yielding = Deadline.after(MASTER_YIELDS);
-      if (word.passed) journal.tell('wait', `waiting: ${turn.why}`, { code: turn.code });
-      if (word.passed) word = Deadline.after(NEXT_WORD);
+      if (report.passed) {
+        journal.tell('wait', `waiting: ${turn.why}`, { code: turn.code });
+        report = Deadline.after(NEXT_REPORT);
+      }
       if (end.passed || settling.passed)
         throw new Refusal({
           code: turn.code,
@@ -107,42 +107,31 @@ async function awaitTurn(
     }
     if (turn.code === 'not-its-turn' || turn.code === 'update-running')
       settling = Deadline.after(request.settings.syncTimeout);
-    await sleep(POLL_INTERVAL / 2);
+    await sleep(POLL_INTERVAL);
   }
 }
 
-/** A refusal changes nothing, so the record goes back to what it was in `first`. */
-async function giveTurnBack(lease: Lease, first: Observed): Promise<void> {
-  const record = first.update && { ...first.update.record, lease: undefined };
-  try {
-    await untilPatched(async () => {
-      const seen = await observe(lease.resource);
-      lease.read(seen.cluster);
-      return record
-        ? lease.write(seen, { record })
-        : patchCib(seen.cib, deletingStored(seen, updateKey(lease.resource)));
-    });
-  } finally {
-    lease.drop();
-  }
+function beginRun({ backend, request: { settings, by }, journal }: HookCall, lease: Lease): Run {
+  const nodes = new Nodes(settings);
+  return { backend, nodes, lease, settings, by, journal, interruption: catchCtrlC(journal) };
 }
 
 /** Under the lease, so that hooks which are fired together take one snapshot between them. */
-async function snapshotIfFirst(run: Run, access: Login, first: Observed): Promise<void> {
-  const { lease, journal, interruption } = run;
+async function snapshotIfFirst(run: Run, login: Login, first: Observed): Promise<void> {
+  const { backend, lease, journal, interruption } = run;
   try {
-    const seen = await observe(lease.resource);
+    const seen = await backend.observe(lease.resource);
     if (lease.read(seen.cluster).nodes.some(({ touched }) => touched)) return;
-    await takeSnapshotFirst(seen, { ...access, journal, signal: interruption.soon });
+    await takeSnapshotFirst(lease.resource, { ...login, journal, signal: interruption.soon });
   } catch (error) {
-    await giveTurnBack(lease, first);
+    await lease.giveBack(first.update?.record);
     throw error;
   }
 }
 
 export async function beforeUpdate(call: HookCall): Promise<HookOutcome> {
-  const { resource, request, journal } = call;
-  const { node, settings, hold } = request;
+  const { backend, resource, request, journal } = call;
+  const { node, hold } = request;
   const { lease, rest, first } = await awaitTurn(call, judgeBefore);
   if (rest)
     return {
@@ -154,13 +143,14 @@ export async function beforeUpdate(call: HookCall): Promise<HookOutcome> {
   const changed = !isKeptOut(first, node);
   if (!lease) {
     if (call.snapshot && !findUnfinished(first))
-      await checkSnapshotLocation(await observe(resource), { ...call.snapshot, journal });
+      await checkSnapshotLocation(resource, { ...call.snapshot, journal });
     const handOver = findMaster(first)?.node === node ? 'the master would be handed over, and ' : '';
     return { outcome: 'ready', changed, code: 'dry-run', why: `${handOver}${node} would be kept out` };
   }
-  const run = { lease, settings, journal, interruption: catchInterruptions(journal) };
+  const run = beginRun(call, lease);
   if (call.snapshot) await snapshotIfFirst(run, call.snapshot, first);
-  await recordOutcome({ resource, what: 'baton hook before-update', why: `to update ${node}` }, async () => {
+  const deed = { resource, what: 'baton hook before-update', why: `to update ${node}` };
+  await backend.store.recordOutcome(deed, async () => {
     await runUpdate(run, {
       next: (cluster, record, resting) => nextBeforeStep(cluster, record, node, resting),
       end: ({ now }, record) => amendEntry(beginCommand(record, node), node, { turnEnds: now + hold }),
@@ -171,8 +161,8 @@ export async function beforeUpdate(call: HookCall): Promise<HookOutcome> {
 }
 
 export async function afterUpdate(call: HookCall): Promise<HookOutcome> {
-  const { resource, request, journal } = call;
-  const { node, settings } = request;
+  const { backend, resource, request } = call;
+  const { node } = request;
   const { lease, rest, first } = await awaitTurn(call, judgeAfter);
   if (rest) return { outcome: 'nothing-to-do', changed: false, code: rest.code, why: rest.why };
   const taken =
@@ -186,8 +176,9 @@ export async function afterUpdate(call: HookCall): Promise<HookOutcome> {
         why: `${node} needs no update`,
       } as const);
   if (!lease) return { ...result, code: 'dry-run', why: taken ? `${node} would be let back` : result.why };
-  const run = { lease, settings, journal, interruption: catchInterruptions(journal) };
-  await recordOutcome({ resource, what: 'baton hook after-update', why: `to finish ${node}` }, async () => {
+  const run = beginRun(call, lease);
+  const deed = { resource, what: 'baton hook after-update', why: `to finish ${node}` };
+  await backend.store.recordOutcome(deed, async () => {
     await runUpdate(run, {
       next: (cluster, record, resting) => nextAfterStep(cluster, record, node, resting),
       end: skipAlike,

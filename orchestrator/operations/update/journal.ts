@@ -16,7 +16,7 @@ export function chooseLogFolder(given: string | undefined): string {
 }
 
 /** `events` puts JSON lines on the standard output. With it, or with `aside`, the words go to the standard error. */
-export type Voice = 'words' | 'events' | 'aside';
+type Output = 'words' | 'events' | 'aside';
 
 /** An update's progress on the terminal, its event log, and each node's output. */
 export class Journal {
@@ -27,7 +27,7 @@ export class Journal {
   private readonly told = new Set<string>();
   private warned = false;
 
-  constructor(private readonly voice: Voice) {
+  constructor(private readonly output: Output) {
     const options = { base: null, timestamp: stdTimeFunctions.isoTime, messageKey: 'message' };
     this.log = pino(options, { write: (line) => this.emit(line) });
   }
@@ -58,8 +58,8 @@ export class Journal {
     return join(this.folder ?? '', `${encodeURIComponent(node)}.log`);
   }
 
-  saveOutput(node: string, output: Buffer | string): void {
-    if (this.folder !== undefined) this.append(this.outputFile(node), output);
+  saveOutput(node: string, data: Buffer | string): void {
+    if (this.folder !== undefined) this.append(this.outputFile(node), data);
   }
 
   hasTold(...events: string[]): boolean {
@@ -73,7 +73,7 @@ export class Journal {
 
   /** For people alone. It is in no log, so it may hold a command. */
   say(...lines: string[]): void {
-    (this.voice === 'words' ? print : printAside)(...lines);
+    (this.output === 'words' ? print : printAside)(...lines);
   }
 
   /** Records the event, and shows it too. */
@@ -94,7 +94,7 @@ export class Journal {
   }
 
   private emit(line: string): void {
-    if (this.voice === 'events') process.stdout.write(line);
+    if (this.output === 'events') process.stdout.write(line);
     if (this.folder !== undefined) this.append(join(this.folder, 'events.jsonl'), line);
   }
 

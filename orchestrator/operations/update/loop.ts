@@ -1,19 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Observed } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
-import { steer } from '../../backends/pacemaker/claims';
-import { observe } from '../../backends/pacemaker/observe';
+import type { View } from '../../core/backend';
+import { type Wait, wait } from '../../core/decide/progress';
+import { haltIfAborted, runOperation } from '../../core/operation';
+import { endRecord } from '../../core/update/decide/record';
 import { perform } from './actions';
-import { consenting } from '../../backends/pacemaker/changes';
 import { nextStep, nextStepToRest } from './decide/next-step';
-import { endRecord, findRedo } from '../../core/update/decide/record';
-import { type Step, wait, type Wait } from '../../core/update/decide/step';
-import { Patience } from './patience';
+import { findRedo } from './decide/record';
+import type { Action, Step } from './decide/step';
 import { haltSafely } from './halt';
-import { Halted, type Run } from './run';
+import type { Run } from './run';
 
-const POLL_INTERVAL = 300;
+/** While a hand-over promotes no one, clients are not served. Two monitor intervals let any score settle. */
+const NO_PROMOTION_LIMIT = 30_000;
 
 /** The part of an update that one process is to do. */
 export interface Planner {
@@ -28,42 +28,41 @@ const wholeUpdate: Planner = {
   end: (_, record) => record,
 };
 
-/** Gives what it is waiting for, or nothing after a step forward. */
-async function takeStep(run: Run, planner: Planner): Promise<Wait | 'done' | undefined> {
-  const { lease, interruption } = run;
-  if (interruption.now.aborted) throw new Halted('interrupted', 'interrupted');
-  // The command may restart Pacemaker on this very node.
-  const seen = await observe(lease.resource).catch((error: unknown) => wait('no-cluster', messageOf(error)));
-  if ('kind' in seen) return seen;
-  const step = planner.next(seen.cluster, lease.read(seen.cluster), interruption.soon.aborted);
-  if (step.kind === 'done') return 'done';
-  if (step.kind === 'halt') throw new Halted(step.code, step.why);
-  if (step.kind === 'wait') {
-    if (seen.cluster.claims.length > 0) await steer(seen);
-    return step;
-  }
-  // A cleanup reaches the CIB later, and is repeated until it has: that is no progress.
-  const progressed = (await perform(run, seen, step)) && step.kind !== 'clear-failures';
-  return progressed ? undefined : wait('cib-busy', `the CIB has not taken ${step.kind} yet`);
+function takeSteps(run: Run, planner: Planner): Promise<unknown> {
+  const { backend, lease, settings, journal, interruption } = run;
+  return runOperation<View | Wait, Action>({
+    observe() {
+      haltIfAborted(interruption.now);
+      // The command may restart the cluster's software on this very node.
+      return backend.observe(lease.resource).catch((error: unknown) => wait('no-cluster', messageOf(error)));
+    },
+    next: (seen) =>
+      'cluster' in seen
+        ? planner.next(seen.cluster, lease.read(seen.cluster), interruption.soon.aborted)
+        : seen,
+    async perform(seen, action) {
+      // A cleanup shows only later, and is repeated until it has: that is no progress.
+      const progressed =
+        'cluster' in seen && (await perform(run, seen, action)) && action.kind !== 'clear-failures';
+      return progressed ? undefined : wait('cib-busy', `the CIB has not taken ${action.kind} yet`);
+    },
+    async whileWaiting(seen) {
+      if ('cluster' in seen) await backend.continueHandOver(seen);
+    },
+    timeout: settings.syncTimeout,
+    limits: { 'no-promotion': NO_PROMOTION_LIMIT },
+    report: ({ code, why }) => journal.tell('wait', `waiting: ${why}`, { code }),
+  });
 }
 
-/**
- * Observes, takes one step, and observes again, until `planner` says done; then releases the lease.
- * Otherwise it retreats, and throws what is left.
- */
+/** Runs until `planner` says done, and releases the lease. Otherwise it halts safely, and throws what is left. */
 export async function runUpdate(run: Run, planner: Planner = wholeUpdate): Promise<void> {
-  let patience = new Patience(run);
   try {
-    for (let outcome; (outcome = await takeStep(run, planner)) !== 'done';) {
-      if (outcome) {
-        patience.endure(outcome);
-        await sleep(POLL_INTERVAL);
-      } else patience = new Patience(run);
-    }
+    await takeSteps(run, planner);
     await run.lease.release((latest, seen) => {
       const record = endRecord(planner.end(seen.cluster, latest), seen.cluster.now);
       const spent = record.finished !== undefined && record.consented !== undefined;
-      return { record, changes: spent ? consenting(seen, findRedo(record)) : [] };
+      return { record, changes: spent ? run.backend.allowConversion(seen, findRedo(record)) : [] };
     }, run.settings.syncTimeout);
   } catch (error) {
     throw await haltSafely(run, error);

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { avoidGateway } from '../../nodes/tools';
+import { Halted } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
 import { lastLines, Tail } from '../../core/terminal/last-lines';
 import { printAside } from '../../core/terminal/print';
-import { beginCommand } from './decide/advance';
 import type { Outcome } from '../../nodes/supervised';
-import { Nodes } from '../../nodes/nodes';
-import { Halted, type Run } from './run';
+import { avoidGateway } from '../../nodes/tools';
+import { beginCommand } from './decide/advance';
+import type { Run } from './run';
 
 /** A container shares its host's boot id, so the start of its first process is part of the name. */
 const NAME_BOOT = `echo "$(cat /proc/sys/kernel/random/boot_id)-$(cut -d ' ' -f 22 /proc/1/stat)"`;
@@ -20,7 +20,7 @@ const LINES_SHOWN = 15;
 type Execution = Outcome & { last: string[] };
 
 async function execute(
-  { settings, journal, interruption }: Run,
+  { nodes, settings, journal, interruption }: Run,
   node: string,
   command: string,
 ): Promise<Execution> {
@@ -31,7 +31,7 @@ async function execute(
     tail.add(output);
   }
   const remote = { command, timeout: settings.timeout, signal: interruption.now, write };
-  return { ...(await new Nodes(settings).run(node, remote)), last: lastLines(tail.text, LINES_SHOWN) };
+  return { ...(await nodes.run(node, remote)), last: lastLines(tail.text, LINES_SHOWN) };
 }
 
 function requireSuccess(
@@ -65,14 +65,14 @@ function requireSuccess(
 
 /** False if the node goes on answering from the same boot. */
 async function awaitReboot(
-  { settings, journal, interruption }: Run,
+  { nodes, settings, journal, interruption }: Run,
   node: string,
   boot: string,
 ): Promise<boolean> {
   journal.tell('await-reboot', `${node}: waiting for it to reboot`, { node });
   const [beginning, end] = [Deadline.after(REBOOT_BEGINS_WITHIN), Deadline.after(settings.timeout)];
   for (;;) {
-    const answer = await new Nodes(settings).ask(node, NAME_BOOT);
+    const answer = await nodes.ask(node, NAME_BOOT);
     if ('said' in answer && answer.said !== boot) return true;
     if ('said' in answer && (beginning.passed || end.passed)) return false;
     if (interruption.now.aborted) throw new Halted('interrupted', `interrupted while ${node} was rebooting`);
@@ -82,8 +82,8 @@ async function awaitReboot(
   }
 }
 
-async function nameBoot({ settings }: Run, node: string): Promise<string> {
-  const answer = await new Nodes(settings).ask(node, NAME_BOOT);
+async function nameBoot({ nodes }: Run, node: string): Promise<string> {
+  const answer = await nodes.ask(node, NAME_BOOT);
   if ('said' in answer) return answer.said;
   throw new Halted('no-login', `cannot reach ${node}: ${answer.error}`);
 }

@@ -1,27 +1,15 @@
-import { specifyResource } from '../../backends/pacemaker/databases';
-import type { Observation } from '../../backends/pacemaker/observe';
-import { judgeUnits, readUnits, scriptUnits } from '../../backends/pacemaker/ovn-units';
-import { runTool } from '../../nodes/tools';
-import { splitAnswers } from '../../core/decide/answers';
+import type { NodeCheck } from '../../core/backend';
+import { Refusal } from '../../core/exit';
 import { runOn } from '../../inspect/doctor/decide/mend';
 import { spellMend } from '../../inspect/doctor/spell-mend';
-import { Refusal } from '../../core/exit';
-import { Nodes } from '../../nodes/nodes';
+import type { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
+import { runTool } from '../../nodes/tools';
 
-function requireHarmlessUnits(
-  seen: Observation,
-  answers: { node: string; said: string }[],
-  login: Login,
-): void {
-  const spec = specifyResource(seen.resource);
-  const problems = answers.flatMap(({ node, said }) => {
-    const units = readUnits(splitAnswers(said));
-    if (units.error !== undefined)
-      throw new Refusal({ code: 'units-unknown', why: `systemd on ${node} does not answer: ${units.error}` });
-    const member = seen.cluster.members.find((each) => each.node === node);
-    return judgeUnits(units, spec, member).map((problem) => ({ ...problem, node }));
-  });
+function requirePassed({ judge }: NodeCheck, answers: { node: string; said: string }[], login: Login): void {
+  const problems = answers.flatMap(({ node, said }) =>
+    judge(node, said).map((problem) => ({ ...problem, node })),
+  );
   if (!problems[0]) return;
   const mend = spellMend(
     problems.flatMap(({ node, mend }) => runOn(node, ...mend)),
@@ -31,23 +19,21 @@ function requireHarmlessUnits(
 }
 
 /** Logs in to each node in just the way that the command would. */
-export async function checkNodes(seen: Observation, nodes: string[], login: Login): Promise<void> {
-  const script = scriptUnits(specifyResource(seen.resource));
-  const answers = await new Nodes(login).askEach(nodes, script);
+export async function checkNodes(check: NodeCheck, nodes: Nodes, names: string[]): Promise<void> {
+  const answers = await nodes.askEach(names, check.script);
   const failures = answers.flatMap((answer) => ('error' in answer ? `${answer.node}: ${answer.error}` : []));
   if (failures.length > 0) {
-    const need = `ssh${login.sudo ? ' and sudo' : ''} must work on every node with no prompt`;
+    const need = `ssh${nodes.login.sudo ? ' and sudo' : ''} must work on every node with no prompt`;
     throw new Refusal({ code: 'no-login', why: `${need} (see --ssh-user, --sudo); ${failures.join('; ')}` });
   }
-  requireHarmlessUnits(
-    seen,
+  requirePassed(
+    check,
     answers.filter((answer) => 'said' in answer),
-    login,
+    nodes.login,
   );
 }
 
-/** For a hook, which needs no ssh. `node` is where Pacemaker's tools run. */
-export async function checkOwnNode(seen: Observation, node: string): Promise<void> {
-  const said = await runTool('sh', [], { input: scriptUnits(specifyResource(seen.resource)) });
-  requireHarmlessUnits(seen, [{ node, said }], {});
+/** For a hook, which needs no ssh. `node` is this one, or the gateway. */
+export async function checkOwnNode(check: NodeCheck, node: string): Promise<void> {
+  requirePassed(check, [{ node, said: await runTool('sh', [], { input: check.script }) }], {});
 }

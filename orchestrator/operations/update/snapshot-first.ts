@@ -1,18 +1,23 @@
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
-import type { Observation } from '../../backends/pacemaker/observe';
+import type { Rehearsal } from '../../../schemas/rehearsal';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { describeFailure, Refusal } from '../../core/exit';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
-import { Refusal } from '../../core/exit';
 import { createSnapshot, describeCreated, requireWritable } from '../../snapshots/create';
 import { readLocations, UNCONFIGURED } from '../../snapshots/locations/registry';
 import { pruneSnapshots } from '../../snapshots/prune';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import type { Target } from '../../snapshots/rehearsal/targets';
 import type { Journal } from './journal';
+
+// An update's way into snapshots/, which knows only Pacemaker's clusters: the snapshot, and the rehearsal.
 
 /** Of the snapshots that updates took, in the default location. */
 const KEPT = 10;
 
-export interface Precaution extends Login {
+interface Options extends Login {
   journal: Journal;
   signal?: AbortSignal;
 }
@@ -29,15 +34,14 @@ function isBearable({ cib, resource }: Observation, { code }: Problem): boolean 
 
 async function refuseOnFailure(
   seen: Observation,
-  { journal, signal }: Precaution,
+  { journal, signal }: Options,
   work: () => Promise<unknown>,
 ): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (signal?.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
-    const { code, why } =
-      error instanceof Refusal ? error.reason : { code: 'no-snapshot', why: messageOf(error) };
+    const { code, why } = describeFailure(error, 'no-snapshot');
     if (!isBearable(seen, { code, why }))
       throw new Refusal({
         code,
@@ -48,15 +52,18 @@ async function refuseOnFailure(
 }
 
 /** For a dry run. From outside the cluster, the location is the gateway's to judge. */
-export async function checkSnapshotLocation(seen: Observation, precaution: Precaution): Promise<void> {
-  if (!isRemote()) await refuseOnFailure(seen, precaution, () => requireWritable(seen, precaution));
+export async function checkSnapshotLocation(resource: string, options: Options): Promise<void> {
+  if (isRemote()) return;
+  const seen = await observe(resource);
+  await refuseOnFailure(seen, options, () => requireWritable(seen, options));
 }
 
-export function takeSnapshotFirst(
-  seen: Observation,
-  { journal, signal, sshUser, sudo }: Precaution,
+export async function takeSnapshotFirst(
+  resource: string,
+  { journal, signal, sshUser, sudo }: Options,
 ): Promise<void> {
-  return refuseOnFailure(seen, { journal, signal }, async () => {
+  const seen = await observe(resource);
+  await refuseOnFailure(seen, { journal, signal }, async () => {
     const created = await createSnapshot(seen, { reason: 'update', signal, sshUser, sudo });
     const { name, location, places, warnings } = created;
     journal.tell('snapshot', describeCreated(created), { snapshot: name, location, places });
@@ -66,4 +73,12 @@ export function takeSnapshotFirst(
         journal.warn({ code: 'not-pruned', why: `older snapshots were not pruned: ${messageOf(error)}` }),
     );
   });
+}
+
+export async function rehearseUpdate(
+  resource: string,
+  target: Target,
+  signal?: AbortSignal,
+): Promise<Rehearsal> {
+  return rehearse(await observe(resource), target, signal);
 }

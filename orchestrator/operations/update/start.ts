@@ -3,37 +3,35 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Observed } from '../../../schemas/observed';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateRecord } from '../../../schemas/update-record';
-import { requireLiveCluster } from '../../backends/pacemaker/live';
-import { observe, requireMember, type Observation } from '../../backends/pacemaker/observe';
-import { isRemote } from '../../nodes/tools';
-import { Exit, Refusal } from '../../core/exit';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
-import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import { type Backend, requireMember, type View } from '../../core/backend';
 import { refuseRestoring } from '../../core/decide/members';
+import { Refusal } from '../../core/exit';
+import { awaitFreeLease, Lease } from '../../core/lease';
+import { confirm } from '../../core/terminal/confirm';
+import { listPresent } from '../../core/update/decide/entries';
+import { findMove, isHeldBack } from '../../core/update/decide/installed';
+import { findUnfinished, refuseUnreadable } from '../../core/update/decide/record';
 import { diagnose } from '../../inspect/status/decide/diagnose';
 import { exitCodeOf } from '../../inspect/status/exit-code';
 import { formatStatus } from '../../inspect/status/format';
-import { confirm } from '../../core/terminal/confirm';
+import { Nodes } from '../../nodes/nodes';
+import { isRemote } from '../../nodes/tools';
 import { orderControllers } from './decide/controller-order';
-import { listPresent } from '../../core/update/decide/entries';
-import { type Intent, intendAnew, intendResume, mayReplace, type UpdateRequest } from './decide/intent';
+import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
 import { type Plan, planUpdate } from './decide/plan';
-import { findUnfinished, refuseUnreadable } from '../../core/update/decide/record';
-import { findMove, isHeldBack } from '../../core/update/decide/schema-gate';
 import { CONTROLLER_ORDERS, formatCommands, formatPlan } from './format-plan';
+import { Stopped } from './halt';
 import { chooseLogFolder, type Journal } from './journal';
 import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
-import { awaitVacancy, Lease } from '../../backends/pacemaker/lease';
 import { runUpdate } from './loop';
 import { checkNodes } from './preflight';
-import { weighRehearsal } from './rehearse-step';
-import { Stopped } from './halt';
-import { catchInterruptions, type Run } from './run';
+import { rehearseConversion } from './rehearse';
+import { catchCtrlC, type Run } from './run';
 import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
-import { addSuccessorMemory } from './successor-memory';
 
 /** One call of update, rollback, restart or schema upgrade. */
 export interface Call {
+  backend: Backend;
   request: UpdateRequest;
   journal: Journal;
   resource?: string;
@@ -69,11 +67,11 @@ function showControllerOrder(journal: Journal, record: UpdateRecord, rehearsal?:
 
 /** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
 async function rehearseBeforehand(
-  seen: Observation,
+  seen: View,
   { record, settings, plan }: Proposal,
   call: Call,
 ): Promise<void> {
-  const { journal, schemas: folder, dryRun } = call;
+  const { backend, journal, schemas: folder, dryRun } = call;
   const upgrading = record.kind === 'schema-upgrade';
   const ahead = listPresent(seen.cluster, record).find(findMove);
   const target = folder === undefined ? (dryRun || upgrading) && ahead && { node: ahead.node } : { folder };
@@ -84,20 +82,23 @@ async function rehearseBeforehand(
     return;
   }
   const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
-  const [node] = plan.steps.flatMap((step) => (step.kind === 'hand-over' && step.movesSchema ? step.to : []));
-  const successor = { resource: seen.resource, kind: record.kind, node };
-  const rehearsal = await addSuccessorMemory(await rehearse(seen, target), successor, settings);
-  const problem = weighRehearsal(
-    { journal, settings },
-    rehearsal,
-    record.kind === 'rollback' || (upgrading && heldBack),
+  const [successor] = plan.steps.flatMap((step) =>
+    step.kind === 'hand-over' && step.movesSchema ? step.to : [],
   );
+  const backwards = record.kind === 'rollback' || (upgrading && heldBack);
+  const context = { backend, nodes: new Nodes(settings), journal, settings };
+  const { rehearsal, problem } = await rehearseConversion(context, seen, {
+    kind: record.kind,
+    target,
+    successor,
+    backwards,
+  });
   showControllerOrder(journal, record, rehearsal);
   if (problem) throw new Refusal(problem);
 }
 
-async function showProposal(seen: Observation, proposal: Proposal, call: Call): Promise<void> {
-  const { journal } = call;
+async function showProposal(seen: View, proposal: Proposal, call: Call): Promise<void> {
+  const { backend, journal } = call;
   const { record, settings, recalled, plan } = proposal;
   const nodes = listNodes(proposal);
   const manual = seen.resource.parameters.schema_upgrade?.trim().toLowerCase() === 'manual';
@@ -111,9 +112,9 @@ async function showProposal(seen: Observation, proposal: Proposal, call: Call): 
   if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
     const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
     await checkNodes(
-      seen,
+      backend.checkNode(seen),
+      new Nodes(settings),
       nodes.filter((node) => online.includes(node)),
-      settings,
     );
   }
   await rehearseBeforehand(seen, proposal, call);
@@ -121,15 +122,15 @@ async function showProposal(seen: Observation, proposal: Proposal, call: Call): 
 
 /** Gives the result in words, for the history. */
 async function carryOut(run: Run): Promise<string> {
-  const { journal, lease } = run;
+  const { backend, journal, lease } = run;
   try {
     await runUpdate(run);
   } catch (error) {
-    if (!(error instanceof Stopped) || error.exit !== Exit.done) throw error;
+    if (!(error instanceof Stopped) || error.code !== 'paused') throw error;
     journal.say('', error.message);
     return 'paused';
   }
-  const { cluster, resource } = await observe(lease.resource);
+  const { cluster, resource } = await backend.observe(lease.resource);
   if (!findUnfinished(cluster)) await forgetCommands(cluster, run.settings, journal);
   const status = diagnose(cluster, resource.failureTimeout);
   const { nodes = [], kind } = status.update ?? {};
@@ -144,8 +145,8 @@ async function carryOut(run: Run): Promise<string> {
 
 /** Shows the plan, asks, takes the lease, and runs. */
 export async function startUpdate(given: Call): Promise<void> {
-  const { request, journal, resume } = given;
-  let seen = await observe(given.resource);
+  const { backend, request, journal, resume } = given;
+  let seen = await backend.observe(given.resource);
   const { resource } = seen.cluster;
   for (const node of [...request.defer, ...(request.settings.order ?? [])]) requireMember(seen.cluster, node);
   const unfinished = findUnfinished(seen.cluster);
@@ -158,39 +159,38 @@ export async function startUpdate(given: Call): Promise<void> {
     return;
   }
   const takesOver = unfinished && (resume === true || mayReplace(request.kind, unfinished));
-  const dead = takesOver ? await awaitVacancy(seen.cluster) : undefined;
-  if (dead !== undefined) seen = await observe(resource);
+  const dead = takesOver ? await awaitFreeLease(backend, seen.cluster) : undefined;
+  if (dead !== undefined) seen = await backend.observe(resource);
 
   const earlier = unfinished && { ...unfinished.settings, ...request.typed };
   const kept =
-    resume && earlier && !process.env.CIB_file ? await recallCommands(seen.cluster, earlier) : undefined;
+    resume && earlier && backend.isLive() ? await recallCommands(seen.cluster, earlier) : undefined;
   const call = { ...given, request: { ...request, kept } };
   const shown = propose(seen.cluster, call);
-  requireLiveCluster('an update');
+  backend.requireLive('an update');
   if (request.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
     journal.show('done', ['The live schemas are the installed ones already. Nothing was changed.'], {});
     return;
   }
   await showProposal(seen, shown, call);
   const takesSnapshot = call.snapshot !== false && !resume && request.kind !== 'restart';
-  const precaution = { journal, sshUser: shown.settings.sshUser, sudo: shown.settings.sudo };
+  const snapshotOptions = { journal, sshUser: shown.settings.sshUser, sudo: shown.settings.sudo };
   if (takesSnapshot) journal.say('A snapshot is taken first.');
   if (call.dryRun) {
-    if (takesSnapshot) await checkSnapshotLocation(seen, precaution);
+    if (takesSnapshot) await checkSnapshotLocation(resource, snapshotOptions);
     journal.show('done', ['Nothing stands in the way. This was a dry run, and nothing was changed.'], {});
     return;
   }
   await confirm(shown.recalled.length > 0 ? 'Run that command, and go on?' : 'Go on?', call);
   journal.keepIn(chooseLogFolder(call.logDir));
 
-  const interruption = catchInterruptions(journal);
+  const interruption = catchCtrlC(journal);
   // The question may have stood for hours.
   if (takesSnapshot) {
-    const latest = await observe(resource);
-    propose(latest.cluster, call);
-    await takeSnapshotFirst(latest, { ...precaution, signal: interruption.soon });
+    propose((await backend.observe(resource)).cluster, call);
+    await takeSnapshotFirst(resource, { ...snapshotOptions, signal: interruption.soon });
   }
-  const lease = await Lease.take(resource, dead, (cluster) => {
+  const lease = await Lease.take(backend, resource, dead, (cluster) => {
     const { record, settings, plan } = propose(cluster, call);
     if (isDeepStrictEqual([settings, listNodes({ ...shown, plan })], [shown.settings, listNodes(shown)]))
       return record;
@@ -206,7 +206,7 @@ export async function startUpdate(given: Call): Promise<void> {
     nodes.length > 0
       ? `to ${kind === 'rollback' ? 'roll back' : kind} ${nodes.join(', ')}`
       : 'to move the schema';
-  await recordOutcome({ resource, what, why }, () =>
-    carryOut({ lease, settings: shown.settings, journal, interruption }),
-  );
+  const { settings } = shown;
+  const run = { backend, nodes: new Nodes(settings), lease, settings, by: request.by, journal, interruption };
+  await backend.store.recordOutcome({ resource, what, why }, () => carryOut(run));
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { METRICS, sampleHoldings, sampleStatus } from '../../../orchestrator/inspect/metrics/decide/samples';
 import { formatSamples } from '../../../orchestrator/controller/metrics';
+import { METRICS, sampleHoldings, sampleStatus } from '../../../orchestrator/inspect/metrics/decide/samples';
 import { diagnose } from '../../../orchestrator/inspect/status/decide/diagnose';
 import { ControllerParameters } from '../../../schemas/controller-parameters';
 import { buildCluster } from '../observed';
@@ -42,8 +42,9 @@ test("a node's name stays inside its label", async () => {
 });
 
 test('the page names every metric and parameter, and its rules use no other metric', () => {
-  const page = readFileSync(join(import.meta.dirname, '../../../docs/guide/controller.md'), 'utf8');
-  const [reference = '', rules = ''] = page.split('## Alert rules');
+  const read = (page: string) => readFileSync(join(import.meta.dirname, '../../../docs', page), 'utf8');
+  const reference = read('reference/metrics.md') + read('reference/parameters.md');
+  const [, rules = ''] = read('guide/controller.md').split('## Alert rules');
   for (const name of [...Object.keys(METRICS), ...Object.keys(ControllerParameters.shape)])
     expect(reference).toContain(`\`${name}\``);
   expect(Object.keys(METRICS)).toEqual(expect.arrayContaining([...rules.match(/baton_\w+/g)!]));

@@ -4,9 +4,8 @@ import { LEASE_MILLISECONDS, type NodeEntry, type UpdateRecord } from '../../../
 import type { NodeProgress, Remedy, UpdateStatus } from '../../../../schemas/update-status';
 import { isRunning } from '../../decide/members';
 import { explainWait } from '../../decide/wait';
-import { findInstallation } from './installed';
 import { findInHand, listLeft, listWaiting } from './entries';
-import { hashReported } from './schema-gate';
+import { findInstallation, hashReported } from './installed';
 
 // The record as status shows it, and the one way on that applies.
 

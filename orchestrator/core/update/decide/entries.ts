@@ -40,12 +40,3 @@ export const listLeft = ({ nodes }: UpdateRecord): string[] =>
 /** The members on which the update relies. */
 export const listPresent = ({ members }: Observed, record: UpdateRecord): Member[] =>
   members.filter(({ node }) => !findEntry(record, node)?.deferred);
-
-/** The operator's order as far as it goes; then the backups, and the master last. */
-export function chooseNext(record: UpdateRecord, waiting: string[], master: string): string | undefined {
-  return (
-    record.settings.order?.find((node) => waiting.includes(node)) ??
-    waiting.find((node) => node !== master) ??
-    waiting[0]
-  );
-}

@@ -1,8 +1,9 @@
 import { type Installation, readInstallation } from '../../../../schemas/installation';
 import type { MemberReport, SchemaId } from '../../../../schemas/member-report';
 import type { Member, Observed } from '../../../../schemas/observed';
-import { type Halt, halt } from './step';
+import { hashSchemas } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
+import type { SetMove } from '../../../../schemas/update-record';
 import { findMember } from './entries';
 
 const PARTS = { ovs: 'OVS', northd: 'northd', baton: 'Baton', image: 'image' } as const;
@@ -17,7 +18,7 @@ function nameBoth(a: SchemaId | undefined, b: SchemaId | undefined): string[] {
   );
 }
 
-function listSchemaChanges(before: Schemas, after: Schemas, between: string): string[] {
+export function listSchemaChanges(before: Schemas, after: Schemas, between: string): string[] {
   return Object.keys({ ...before, ...after })
     .filter((key) => before[key]?.hash !== after[key]?.hash)
     .map((key) => `${key} schema ${nameBoth(before[key], after[key]).join(between)}`);
@@ -37,31 +38,6 @@ export function describeInstallation({ schemas, versions }: Installation): strin
   ].join(', ');
 }
 
-const installedBy = ({ databases }: MemberReport): Schemas =>
-  Object.fromEntries(Object.entries(databases).map(([key, { installed }]) => [key, installed]));
-
-/** Halts unless `node` has every schema installed, and the same ones as the members updated before it. */
-export function checkInstalled(node: string, report: MemberReport, earlier: Member[]): Halt | undefined {
-  const missing = Object.entries(report.databases).find(([, { installed }]) => !installed);
-  if (missing)
-    return halt(
-      'no-installed-schema',
-      `the command left ${node} with no ${missing[0]} schema that can be read`,
-    );
-  for (const other of earlier) {
-    const differences = other.report
-      ? listSchemaChanges(installedBy(other.report), installedBy(report), ' and ')
-      : [];
-    if (differences.length > 0) {
-      return halt(
-        'schemas-differ',
-        `${other.node} and ${node} ended with different schemas: ${differences.join(', ')}`,
-      );
-    }
-  }
-  return undefined;
-}
-
 /** What `node` has installed, as far as its member has told. */
 export function findInstallation(cluster: Observed, node: string): Installation | undefined {
   const { role, report, lastSeen } = findMember(cluster, node) ?? {};
@@ -69,3 +45,17 @@ export function findInstallation(cluster: Observed, node: string): Installation 
   if (current) return readInstallation(report, formatTime(cluster.now));
   return lastSeen && { time: lastSeen.time, schemas: lastSeen.schemas, versions: lastSeen.versions };
 }
+
+export const hashReported = ({ databases }: MemberReport, which: 'live' | 'installed'): string =>
+  hashSchemas(Object.entries(databases).map(([key, database]) => [key, database[which]]));
+
+/** From the schemas that a member runs to those that it has installed, if they differ. */
+export function findMove({ report }: Member): SetMove | undefined {
+  if (!report || Object.values(report.databases).some(({ live, installed }) => !live || !installed))
+    return undefined;
+  const move = { from: hashReported(report, 'live'), to: hashReported(report, 'installed') };
+  return move.from === move.to ? undefined : move;
+}
+
+export const isHeldBack = ({ report }: Member): boolean =>
+  report?.schemaMove === 'left-before' || report?.schemaMove === 'older';

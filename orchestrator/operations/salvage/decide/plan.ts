@@ -4,7 +4,7 @@ import type { Loss } from '../../../../schemas/salvage';
 import { explainDown, findHold, refuseFor, refuseStockAgent } from '../../../core/decide/members';
 import { checkDisk } from '../../../core/decide/mends';
 import { refuse, type Refused } from '../../../core/decide/progress';
-import { findStandstill } from '../../../core/decide/wait';
+import { findBlocker } from '../../../core/decide/wait';
 import { findBest, listEmpty, positionsOf } from './copies';
 import { listLosses } from './losses';
 
@@ -19,8 +19,8 @@ export interface Plan extends Omit<Consent, 'by'> {
 export function findNeedless(cluster: Observed): Refused | undefined {
   const master = cluster.members.find(({ role }) => role === 'master');
   if (master) return refuse('has-master', `${master.node} is the master, so there is nothing to salvage`);
-  const standstill = findStandstill(cluster);
-  return refuseStockAgent(cluster) ?? (standstill && refuseFor(standstill));
+  const blocker = findBlocker(cluster);
+  return refuseStockAgent(cluster) ?? (blocker && refuseFor(blocker));
 }
 
 function askForNode({ members }: Observed): Refused {

@@ -64,15 +64,15 @@ export function planSwitchover(cluster: Observed, request: Request): Plan | Refu
   return { kind: 'file', wish: { ...asked, convert }, target, overruled, needless };
 }
 
-export type Course =
+export type MoveProgress =
   | { kind: 'arrived'; master: string }
   | { kind: 'waiting' | 'overruled' | 'failed'; code: string; why: string };
 
 /** How far the cluster is from what `wish` asks. Its claim may be gone: a plain switchover's ends with the move. */
-export function judgeCourse(cluster: Observed, wish: Wish): Course {
+export function judgeMove(cluster: Observed, wish: Wish): MoveProgress {
   const { verdicts, target, remove } = arbitrate(cluster);
   const verdict = verdicts.find(({ claim }) => claim.name === wish.name);
-  const waiting = (why: string): Course => ({ kind: 'waiting', code: 'timed-out', why });
+  const waiting = (why: string): MoveProgress => ({ kind: 'waiting', code: 'timed-out', why });
   const master = findMaster(cluster)?.node;
   if (master !== undefined && admits(wish, master) && target === undefined && findSettledMaster(cluster)) {
     if (remove.length > 0) return waiting("the hand-over's constraints are still there");

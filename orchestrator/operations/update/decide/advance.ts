@@ -1,8 +1,8 @@
 import type { Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { amendEntry, findEntry } from '../../../core/update/decide/entries';
-import type { Action } from '../../../core/update/decide/step';
 import { findInstallation } from '../../../core/update/decide/installed';
+import type { Action } from './step';
 
 const needsHealthCheck = ({ settings }: UpdateRecord): boolean =>
   settings.healthCommand !== undefined || settings.withheld?.includes('healthCommand') === true;

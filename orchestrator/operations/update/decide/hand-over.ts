@@ -3,10 +3,11 @@ import { hasExpired } from '../../../../agents/lib/protocol/claim-rank';
 import { findObstacles } from '../../../../agents/lib/protocol/successor';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { findOverruling, findVerdict } from '../../../core/decide/claims';
+import { findOverruling, findUpdateClaim, findVerdict, UPDATE_CLAIM } from '../../../core/decide/claims';
+import { type Halt, halt, wait } from '../../../core/decide/progress';
 import { findMember, listDone } from '../../../core/update/decide/entries';
-import { checkBeforeHandOver } from '../../../core/update/decide/schema-gate';
-import { CLAIM, type Halt, halt, type Step, wait } from '../../../core/update/decide/step';
+import { checkBeforeHandOver } from './schema-gate';
+import type { Step } from './step';
 
 /** One hand-over, and one more should a failover undo it. A third would be a fight with something unseen. */
 const MOST_HAND_OVERS = 2;
@@ -35,7 +36,7 @@ export function listSuccessors(cluster: Observed, record: UpdateRecord, from: st
       `the master must leave ${from}, and is held there by ${[...ids].join(', ')}`,
     );
   }
-  const overruled = free.map((to) => findOverruling(cluster, { ...CLAIM, from, to }));
+  const overruled = free.map((to) => findOverruling(cluster, { ...UPDATE_CLAIM, from, to }));
   const allowed = free.filter((_, index) => overruled[index] === undefined);
   if (allowed.length === 0) return halt('master-claimed', overruled[0] ?? '');
   return allowed.some((node) => done.includes(node))
@@ -60,7 +61,7 @@ export function beginHandOver(cluster: Observed, record: UpdateRecord, from: str
 
 /** Undefined if no hand-over is under way. */
 export function continueHandOver(cluster: Observed, record: UpdateRecord): Step | undefined {
-  const claim = cluster.claims.find(({ name }) => name === CLAIM.name);
+  const claim = findUpdateClaim(cluster);
   if (!claim) return undefined;
   const [old, target] = [claim.from, claim.to].map((node) => findMember(cluster, node));
   const master = findSettledMaster(cluster);

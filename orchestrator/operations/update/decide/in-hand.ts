@@ -2,9 +2,10 @@ import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import { findMaster, isKeptOut, type Member, type Observed } from '../../../../schemas/observed';
 import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
 import { explainDown, isRunning } from '../../../core/decide/members';
+import { halt, wait } from '../../../core/decide/progress';
 import { findEntry, findInHand, stateOf } from '../../../core/update/decide/entries';
-import { checkInstalled } from '../../../core/update/decide/installed';
-import { halt, type Step, wait } from '../../../core/update/decide/step';
+import { checkInstalled } from './schema-gate';
+import type { Step } from './step';
 
 // One node, from the moment that it is kept out until it is done.
 

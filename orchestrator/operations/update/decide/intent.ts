@@ -4,7 +4,8 @@ import { forResource } from '../../../core/decide/mends';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import { describeUpdate, isHeld } from '../../../core/update/decide/describe';
 import { stateOf } from '../../../core/update/decide/entries';
-import { beginRecord, findUnfinished, refuseRunning, resumeRecord } from '../../../core/update/decide/record';
+import { findUnfinished, refuseRunning } from '../../../core/update/decide/record';
+import { beginRecord, resumeRecord } from './record';
 
 // From what the operator asked for, and the record that is there, to the record to be written.
 

@@ -1,9 +1,10 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
+import { findUpdateClaim } from '../../../core/decide/claims';
 import { isRunning } from '../../../core/decide/members';
+import { type Halt, halt, wait } from '../../../core/decide/progress';
 import {
-  chooseNext,
   findInHand,
   findMember,
   listDone,
@@ -12,8 +13,8 @@ import {
 } from '../../../core/update/decide/entries';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './in-hand';
-import { checkEarly, wouldConvert } from '../../../core/update/decide/schema-gate';
-import { CLAIM, type Halt, halt, type Step, wait } from '../../../core/update/decide/step';
+import { checkEarly, wouldConvert } from './schema-gate';
+import type { Step } from './step';
 
 export const lastBackup = (node: string): Halt =>
   halt(
@@ -78,8 +79,17 @@ export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string)
 /** After a first Ctrl-C: what is begun is finished, and a node whose command has not begun is put back. */
 export function nextStepToRest(cluster: Observed, record: UpdateRecord, turn?: string): Step {
   const step = nextStep(cluster, record, turn);
-  if (step.kind === 'done' || cluster.claims.some(({ name }) => name === CLAIM.name)) return step;
+  if (step.kind === 'done' || findUpdateClaim(cluster)) return step;
   const entry = findInHand(cluster, record);
   if (!entry || entry.state === 'joined') return halt('interrupted', 'interrupted');
   return entry.touched || !cluster.quorum ? step : { kind: 'put-back', node: entry.node };
+}
+
+/** The operator's order as far as it goes; then the backups, and the master last. */
+export function chooseNext(record: UpdateRecord, waiting: string[], master: string): string | undefined {
+  return (
+    record.settings.order?.find((node) => waiting.includes(node)) ??
+    waiting.find((node) => node !== master) ??
+    waiting[0]
+  );
 }

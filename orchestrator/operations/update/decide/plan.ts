@@ -4,17 +4,17 @@ import type { UpdateRecord } from '../../../../schemas/update-record';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import {
   amendEntry,
-  chooseNext,
   findInHand,
   findMember,
   listDone,
   listPresent,
   listWaiting,
 } from '../../../core/update/decide/entries';
+import { findMove } from '../../../core/update/decide/installed';
 import { listSuccessors } from './hand-over';
 import { describeState } from './in-hand';
-import { lastBackup } from './next-step';
-import { findMove, wouldConvert } from '../../../core/update/decide/schema-gate';
+import { chooseNext, lastBackup } from './next-step';
+import { wouldConvert } from './schema-gate';
 
 /** `movesSchema` marks the hand-over at which new schemas, if the command brings any, go live. */
 export type PlannedStep =

@@ -3,7 +3,7 @@ import { isKeptOut, type Observed } from '../../../../schemas/observed';
 import { formatTime } from '../../../../schemas/time';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { isRunning } from '../../../core/decide/members';
-import { refuse, type Refused } from '../../../core/decide/progress';
+import { refuse, type Refused, type Wait, wait } from '../../../core/decide/progress';
 import { isHeld } from '../../../core/update/decide/describe';
 import {
   amendEntry,
@@ -14,18 +14,13 @@ import {
   listPresent,
   stateOf,
 } from '../../../core/update/decide/entries';
+import { findUnfinished, refuseUnreadable } from '../../../core/update/decide/record';
 import { describeState } from './in-hand';
 import { refuseUnfinished } from './intent';
 import { nextStep, nextStepToRest } from './next-step';
 import { checkResource } from './plan';
-import {
-  beginRecord,
-  findUnfinished,
-  refuseUnreadable,
-  type Request,
-  resumeRecord,
-} from '../../../core/update/decide/record';
-import { type Step, wait, type Wait } from '../../../core/update/decide/step';
+import { beginRecord, type Request, resumeRecord } from './record';
+import type { Step } from './step';
 
 // Whose turn it is among hooks. Between its two hooks no process stands for a node: the record does.
 

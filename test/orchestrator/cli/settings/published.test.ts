@@ -40,6 +40,6 @@ test('the reference table is current', () => {
 });
 
 test("the page's example is valid", () => {
-  const [, example = ''] = /```yaml\n(.*?)```/s.exec(PAGE) ?? [];
+  const [, example = ''] = /```yaml\n(.*?)```/s.exec(read('../../../../docs/guide/settings.md')) ?? [];
   expect(parseSettings('example', Buffer.from(example))).toHaveProperty('update.run');
 });

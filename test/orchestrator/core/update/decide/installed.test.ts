@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  checkInstalled,
-  listInstalledChanges,
-} from '../../../../../orchestrator/core/update/decide/installed';
+import { listInstalledChanges } from '../../../../../orchestrator/core/update/decide/installed';
+import { checkInstalled } from '../../../../../orchestrator/operations/update/decide/schema-gate';
 import { isSameInstallation, readInstallation } from '../../../../../schemas/installation';
 import { buildReport } from '../../../observed';
 

@@ -7,7 +7,7 @@ import { formatSurvey } from '../../../../../orchestrator/operations/salvage/for
 import { INFINITY, type Observed } from '../../../../../schemas/observed';
 import { buildCluster, buildFloor, buildPosition } from '../../../observed';
 
-const manual = readFileSync(new URL('../../../../../docs/reference/commands.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../../../docs/guide/salvage.md', import.meta.url), 'utf8');
 const floor = buildFloor('1.2', 'n3');
 
 /** Each of `copies` is a position, `empty` or `old`, or one for nb and one for sb; and then any other state. */

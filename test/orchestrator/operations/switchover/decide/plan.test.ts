@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { findOverruling } from '../../../../../orchestrator/core/decide/claims';
 import {
-  judgeCourse,
+  judgeMove,
   planSwitchover,
   type Request,
 } from '../../../../../orchestrator/operations/switchover/decide/plan';
 import { faultHoldName, MOST_HOLDS } from '../../../../../schemas/claims';
 import type { Observed } from '../../../../../schemas/observed';
-import { aimAt, buildClaim as claim, NOW } from '../build';
 import { buildCluster, HEALTHY } from '../../../observed';
+import { aimAt, buildClaim as claim, NOW } from '../build';
 
 const held = { claims: [claim('maintenance to n1')] };
 const moving = { claims: [claim('switchover to n2')], constraints: [aimAt('n2')] };
@@ -59,9 +59,9 @@ test.for<[Record<string, string>, Partial<Observed>, object]>([
   [{}, {}, { code: 'released' }],
   [{}, { claims: [claim('switchover to n3')] }, { code: 'superseded' }],
   [{}, { claims: [...moving.claims, ...held.claims] }, { kind: 'overruled' }],
-])('the course to n2 with %j (%#)', ([states, changes, expected]) => {
+])('the progress to n2 with %j (%#)', ([states, changes, expected]) => {
   expect(
-    judgeCourse(buildCluster({ ...HEALTHY, ...states }, changes), claim('switchover to n2')),
+    judgeMove(buildCluster({ ...HEALTHY, ...states }, changes), claim('switchover to n2')),
   ).toMatchObject(expected);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
 import { endRecord } from '../../../../../orchestrator/core/update/decide/record';
+import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
 import { formatCommands } from '../../../../../orchestrator/operations/update/format-plan';
 import { buildCluster } from '../../../observed';
 import { SETTINGS } from './model';

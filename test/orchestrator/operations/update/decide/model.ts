@@ -1,10 +1,13 @@
-import { advance, beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
+import { findUpdateClaim, UPDATE_CLAIM } from '../../../../../orchestrator/core/decide/claims';
+import { halt } from '../../../../../orchestrator/core/decide/progress';
 import { amendEntry } from '../../../../../orchestrator/core/update/decide/entries';
+import { endRecord } from '../../../../../orchestrator/core/update/decide/record';
+import { advance, beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
 import { findSuspect } from '../../../../../orchestrator/operations/update/decide/in-hand';
 import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
 import { planUpdate } from '../../../../../orchestrator/operations/update/decide/plan';
-import { endRecord, haltRecord } from '../../../../../orchestrator/core/update/decide/record';
-import { type Action, CLAIM, halt, type Step } from '../../../../../orchestrator/core/update/decide/step';
+import { haltRecord } from '../../../../../orchestrator/operations/update/decide/record';
+import type { Action, Step } from '../../../../../orchestrator/operations/update/decide/step';
 import { findMaster, isKeptOut, type Observed } from '../../../../../schemas/observed';
 import { UpdateRecord } from '../../../../../schemas/update-record';
 import { buildMember, buildReport } from '../../../observed';
@@ -102,7 +105,13 @@ export class Model {
     if (action.kind === 'clear-failures')
       cluster.failures = cluster.failures.filter((each) => each.node !== node);
     if (action.kind === 'hand-over' && !killed)
-      cluster.claims.push({ ...CLAIM, from: action.from, to: action.to, by: 'ada', since: cluster.now });
+      cluster.claims.push({
+        ...UPDATE_CLAIM,
+        from: action.from,
+        to: action.to,
+        by: 'ada',
+        since: cluster.now,
+      });
     if (action.kind === 'end-hand-over') this.release();
     return undefined;
   }
@@ -118,7 +127,7 @@ export class Model {
   }
 
   private release() {
-    this.cluster.claims = this.cluster.claims.filter(({ name }) => name !== CLAIM.name);
+    this.cluster.claims = this.cluster.claims.filter(({ name }) => name !== UPDATE_CLAIM.name);
   }
 
   private haltSafely({ code, why }) {
@@ -137,9 +146,7 @@ export class Model {
     const fit = cluster.members.filter(
       ({ node, role, report }) => role === 'backup' && !report?.unfit && !this.hasFailed(node, 'promote'),
     );
-    const wanted = fit.find(
-      ({ node }) => node === cluster.claims.find(({ name }) => name === CLAIM.name)?.to,
-    );
+    const wanted = fit.find(({ node }) => node === findUpdateClaim(cluster)?.to);
     for (const { node, role, sync, standby } of cluster.members) {
       const out = isKeptOut(cluster, node) || standby;
       if (role === 'master' && (out || wanted)) return this.become(node, 'syncing');

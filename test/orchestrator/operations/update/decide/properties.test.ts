@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
 import { findEntry } from '../../../../../orchestrator/core/update/decide/entries';
+import { beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
 import { nextStep } from '../../../../../orchestrator/operations/update/decide/next-step';
-import type { Step } from '../../../../../orchestrator/core/update/decide/step';
+import type { Step } from '../../../../../orchestrator/operations/update/decide/step';
 import {
   judgeAfter,
   judgeBefore,

@@ -1,4 +1,5 @@
 import type { SetMove } from '../../../../schemas/update-record';
+import type { Done, Halt, Wait } from '../../../core/decide/progress';
 
 export type Action =
   | { kind: 'keep-out' | 'put-back' | 'run-command' | 'clear-failures' | 'let-in'; node: string }
@@ -9,17 +10,4 @@ export type Action =
   | { kind: 'hand-over'; from: string; to: string }
   | { kind: 'end-hand-over' };
 
-interface Reason {
-  code: string;
-  why: string;
-}
-
-export type Wait = { kind: 'wait' } & Reason;
-export type Halt = { kind: 'halt' } & Reason;
-export type Step = Action | Wait | Halt | { kind: 'done' };
-
-export const wait = (code: string, why: string): Wait => ({ kind: 'wait', code, why });
-export const halt = (code: string, why: string): Halt => ({ kind: 'halt', code, why });
-
-/** The name of the claim with which an update moves the master. */
-export const CLAIM = { name: 'update', kind: 'update' } as const;
+export type Step = Action | Wait | Halt | Done;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Change } from '../../../agents/lib/cib/changes';
 import { storingClaims } from '../../../agents/lib/cib/claims';
 import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
@@ -10,14 +9,16 @@ import type { Claim } from '../../../schemas/claims';
 import type { Floor } from '../../../schemas/floor';
 import { floorKey } from '../../../schemas/names';
 import { restoreBanId } from '../../../schemas/snapshot';
-import { patchCib, untilPatched } from '../../backends/pacemaker/cib';
+import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
-import { awaitVacancy } from '../../backends/pacemaker/lease';
-import { requireQuorum } from '../../backends/pacemaker/live';
+import { changeCib, commitCib } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireReadableFloor, storing } from '../../backends/pacemaker/records';
 import { findRestore } from '../../core/decide/members';
+import { halt, wait } from '../../core/decide/progress';
 import { Refusal } from '../../core/exit';
+import { awaitFreeLease } from '../../core/lease';
+import { haltIfAborted, runOperation } from '../../core/operation';
 import { formatDuration } from '../../core/terminal/duration';
 import { refuseRunning } from '../../core/update/decide/record';
 import { isClaimOf, listUnstopped, refuseRestore } from './decide/plan';
@@ -27,7 +28,7 @@ const LIFETIME = 90_000;
 const LEAST_LEFT = 45_000;
 /** An action that Pacemaker had decided on before the ban shows in the CIB within this time. */
 const QUIET = 1000;
-const POLL_INTERVAL = 300;
+const STOPPING = wait('stopping', 'the members are stopping');
 
 const listOthers = ({ cluster }: Observation): Claim[] =>
   cluster.claims.filter(({ kind }) => kind !== 'restore');
@@ -36,7 +37,7 @@ const listOthers = ({ cluster }: Observation): Claim[] =>
  * Keeps every member stopped, with a ban, and other commands away, with a claim. Both lapse unless they are
  * renewed, so the old data is served again if the restore dies before it has committed.
  */
-export class Standstill {
+export class RestoreBan {
   private claim: Claim | undefined;
 
   constructor(
@@ -46,9 +47,8 @@ export class Standstill {
 
   /** The caller holds this node's lock. */
   async begin(): Promise<void> {
-    const dead = await awaitVacancy((await observe(this.resource)).cluster);
-    await untilPatched(async () => {
-      const seen = await observe(this.resource);
+    const dead = await awaitFreeLease(pacemaker, (await observe(this.resource)).cluster);
+    await changeCib(this.resource, (seen) => {
       const { cluster } = seen;
       const update = cluster.update?.record;
       const refused =
@@ -57,55 +57,71 @@ export class Standstill {
       if (refused) throw new Refusal(refused);
       requireReadableFloor(seen.cib, this.resource);
       const wish = { name: 'restore', kind: 'restore', to: this.node } as const;
-      const claims = addClaim({ ...cluster, claims: listOthers(seen) }, wish, { by: findUser() });
-      this.claim = claims.at(-1);
-      return this.renew(seen);
+      this.claim = addClaim({ ...cluster, claims: listOthers(seen) }, wish, { by: findUser() }).at(-1);
+      return this.renewing(seen);
     });
   }
 
   /** Returns with the time to replace files in. */
   async awaitStop(timeout: number, signal: AbortSignal): Promise<void> {
     const deadline = Deadline.after(timeout);
-    for (let quiet = Deadline.after(QUIET); ;) {
-      if (signal.aborted) throw new Error('interrupted');
-      const wasQuiet = quiet.passed;
-      const seen = await observe(this.resource);
-      const left = this.requireStanding(seen);
-      const running = listUnstopped(seen.cluster).map(({ node }) => node);
-      if (running.length === 0 && findDaemons(this.resource).length > 0) running.push(this.node);
-      if (running.length > 0) quiet = Deadline.after(QUIET);
-      if (left < LEAST_LEFT) await this.renew(seen);
-      else if (running.length === 0 && wasQuiet) return;
-      if (deadline.passed && running.length > 0)
-        throw new Error(`${running.join(' and ')} did not stop within ${formatDuration(timeout)}`);
-      await sleep(POLL_INTERVAL);
-    }
+    let quiet = Deadline.after(QUIET);
+    let wasQuiet = false;
+    await runOperation<Observation, { kind: 'renew' }>({
+      observe: () => {
+        haltIfAborted(signal);
+        wasQuiet = quiet.passed;
+        return observe(this.resource);
+      },
+      next: (seen) => {
+        const left = this.requireStanding(seen);
+        const running = listUnstopped(seen.cluster).map(({ node }) => node);
+        if (running.length === 0 && findDaemons(this.resource).length > 0) running.push(this.node);
+        if (running.length > 0) quiet = Deadline.after(QUIET);
+        if (running.length > 0 && deadline.passed)
+          return halt('timed-out', `${running.join(' and ')} did not stop within ${formatDuration(timeout)}`);
+        if (left < LEAST_LEFT) return { kind: 'renew' };
+        return running.length === 0 && wasQuiet ? { kind: 'done' } : STOPPING;
+      },
+      perform: (seen) => commitCib(seen, this.renewing(seen)).then(() => STOPPING),
+    });
   }
 
   /** The one step that makes the restore final. */
   commit(raise: (old: Floor | undefined) => Floor): Promise<void> {
-    return untilPatched(async () => {
-      const seen = await observe(this.resource);
+    return changeCib(this.resource, (seen) => {
       this.requireStanding(seen);
       const [running] = listUnstopped(seen.cluster);
       if (running) throw new Error(`${running.node} has started again`);
       const floor = raise(requireReadableFloor(seen.cib, this.resource));
-      await requireQuorum();
-      return patchCib(seen.cib, [
-        storing(seen.cib, this.resource, floorKey(this.resource), floor),
-        ...this.lifting(seen),
-      ]);
+      return [storing(seen.cib, this.resource, floorKey(this.resource), floor), ...this.lifting(seen)];
     });
   }
 
   /** Leaves another restore's ban alone. */
   lift(): Promise<void> {
-    return untilPatched(async () => {
-      const seen = await observe(this.resource);
+    const lifting = (seen: Observation): Change[] => {
       const standing = findRestore(seen.cluster);
-      const changes = !this.claim || (standing && !isClaimOf(standing, this.claim)) ? [] : this.lifting(seen);
-      return changes.length === 0 || patchCib(seen.cib, changes);
-    });
+      return !this.claim || (standing && !isClaimOf(standing, this.claim)) ? [] : this.lifting(seen);
+    };
+    return changeCib(this.resource, lifting, { evenWithoutQuorum: true });
+  }
+
+  /** Gives the milliseconds that are left. */
+  private requireStanding({ cib, cluster }: Observation): number {
+    const [id, standing] = [restoreBanId(this.resource), findRestore(cluster)];
+    if (!this.claim || !isClaimOf(standing, this.claim) || !hasLocation(cib, id))
+      throw new Error(`${id} has lapsed, or was removed`);
+    return (standing?.expires ?? 0) - cluster.now;
+  }
+
+  private renewing(seen: Observation): Change[] {
+    const expires = seen.cluster.now + LIFETIME;
+    const claims = [...listOthers(seen), ...(this.claim ? [{ ...this.claim, expires }] : [])];
+    return [
+      ...storingClaims(seen.cib, this.resource, claims),
+      ...banningUntil(seen.cib, restoreBanId(this.resource), seen.resource.parent.id, expires),
+    ];
   }
 
   private lifting(seen: Observation): Change[] {
@@ -113,27 +129,5 @@ export class Standstill {
       ...storingClaims(seen.cib, this.resource, listOthers(seen)),
       ...deletingLocation(seen.cib, restoreBanId(this.resource)),
     ];
-  }
-
-  /** Gives the milliseconds that are left. */
-  private requireStanding(seen: Observation): number {
-    const standing = findRestore(seen.cluster);
-    if (
-      !this.claim ||
-      !isClaimOf(standing, this.claim) ||
-      !hasLocation(seen.cib, restoreBanId(this.resource))
-    )
-      throw new Error(`${restoreBanId(this.resource)} has lapsed, or was removed`);
-    return (standing?.expires ?? 0) - seen.cluster.now;
-  }
-
-  private async renew(seen: Observation): Promise<boolean> {
-    const expires = seen.cluster.now + LIFETIME;
-    const claims = [...listOthers(seen), ...(this.claim ? [{ ...this.claim, expires }] : [])];
-    await requireQuorum();
-    return patchCib(seen.cib, [
-      ...storingClaims(seen.cib, this.resource, claims),
-      ...banningUntil(seen.cib, restoreBanId(this.resource), seen.resource.parent.id, expires),
-    ]);
   }
 }

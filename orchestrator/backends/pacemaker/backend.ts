@@ -1,0 +1,91 @@
+import { deletingRecord, storing } from '../../../agents/lib/cib/records';
+import { consentKey } from '../../../schemas/schema-consent';
+import { heartbeatAttribute, updateKey } from '../../../schemas/update-record';
+import type { Backend, NodeCheck, StateStore } from '../../core/backend';
+import { splitAnswers } from '../../core/decide/answers';
+import { UPDATE_CLAIM } from '../../core/decide/claims';
+import { Refusal } from '../../core/exit';
+import { NOT_CONNECTED } from '../../nodes/tool-call';
+import { isRemote, runTool, ToolError } from '../../nodes/tools';
+import { keepingOut, lettingIn } from './changes';
+import { advanceClaims, fileClaim, releaseClaim } from './claims';
+import { specifyResource } from './databases';
+import { recordOutcome } from './history/record';
+import { changeCib, commitCib, requireLiveCluster } from './live';
+import { type Observation, observe } from './observe';
+import { judgeUnits, readUnits, scriptUnits } from './ovn-units';
+
+/** The record is in the CIB, and the heartbeat in a private node attribute, which does not change the CIB. */
+const store: StateStore = {
+  put(seen: Observation, record) {
+    const { id } = seen.resource;
+    return record ? [storing(seen.cib, id, updateKey(id), record)] : deletingRecord(seen.cib, updateKey(id));
+  },
+  commit: commitCib,
+  change: changeCib,
+  async beat(resource, token) {
+    const name = `--name=${heartbeatAttribute(resource)}`;
+    await runTool('attrd_updater', ['--private', name, `--update=${token}.${Date.now()}`]);
+  },
+  recordOutcome,
+};
+
+function checkNode({ cluster, resource }: Observation): NodeCheck {
+  const spec = specifyResource(resource);
+  return {
+    script: scriptUnits(spec),
+    judge(node, said) {
+      const units = readUnits(splitAnswers(said));
+      if (units.error !== undefined)
+        throw new Refusal({
+          code: 'units-unknown',
+          why: `systemd on ${node} does not answer: ${units.error}`,
+        });
+      const member = cluster.members.find((each) => each.node === node);
+      return judgeUnits(units, spec, member);
+    },
+  };
+}
+
+async function findOwnNode(command: string): Promise<string> {
+  try {
+    await runTool('cibadmin', ['--query', '--no-children']);
+  } catch (error) {
+    if (isRemote() || !(error instanceof ToolError) || error.exitCode !== NOT_CONNECTED) throw error;
+    const why = `Pacemaker is not running on this node, or you are not root: start it with pcs cluster start, or run ${command} on another node, or here with --via NODE`;
+    throw new Refusal({ code: 'pacemaker-down', why });
+  }
+  return (await runTool('crm_node', ['--name'])).trim();
+}
+
+export const pacemaker = {
+  store,
+  observe,
+  specify: ({ resource }: Observation) => specifyResource(resource),
+  checkNode,
+  isLive: () => !process.env.CIB_file,
+  requireLive: requireLiveCluster,
+  findOwnNode,
+
+  takeOut: keepingOut,
+  bringBack: lettingIn,
+  async clearFailures({ parent, resource }, node) {
+    // On its host, a bundled member fails as its container or the connection to it.
+    const failed = parent.kind === 'bundle' ? parent.id : resource;
+    await runTool('crm_resource', [
+      '--cleanup',
+      `--resource=${failed}`,
+      `--node=${node}`,
+      '--operation=start',
+    ]);
+  },
+  allowConversion({ cib, resource: { id } }: Observation, consent) {
+    return consent ? [storing(cib, id, consentKey(id), consent)] : deletingRecord(cib, consentKey(id));
+  },
+
+  handOver: (resource, move) => fileClaim(resource, { ...UPDATE_CLAIM, ...move }),
+  async continueHandOver(seen: Observation) {
+    if (seen.cluster.claims.length > 0) await advanceClaims(seen);
+  },
+  endHandOver: (resource) => releaseClaim(resource, UPDATE_CLAIM.name),
+} satisfies Backend;

@@ -1,0 +1,89 @@
+import type { MemberSpec } from '../../agents/lib/protocol/spec';
+import type { Problem } from '../../schemas/member-report';
+import type { Member, Observed } from '../../schemas/observed';
+import type { SchemaConsent } from '../../schemas/schema-consent';
+import type { UpdateRecord } from '../../schemas/update-record';
+import { CommandError, Exit } from './exit';
+
+/** One look at a cluster. A backend adds what it needs to guard a change, so it takes only views of its own. */
+export interface View {
+  cluster: Observed;
+  resource: { parameters: Record<string, string>; failureTimeout?: string };
+}
+
+/** In its backend's own terms. Nothing happens until it is committed. */
+export type Change = object;
+
+export interface CommitOptions {
+  /** For taking back what would do harm if it stayed. */
+  evenWithoutQuorum?: boolean;
+}
+
+/** Where an operation keeps its record, so that any node can show, resume or abort it. A view has the record. */
+export interface StateStore {
+  /** Undefined removes the record. */
+  put(seen: View, record: UpdateRecord | undefined): Change[];
+  /**
+   * Makes all of `changes` or none, so that no kill leaves one that the record does not tell of. Gives false, with
+   * nothing changed, if the cluster is no longer as it was `seen`. Refuses without quorum.
+   */
+  commit(seen: View, changes: Change[]): Promise<boolean>;
+  /** Observes, decides and commits, again and again until the cluster has held still for it. */
+  change(resource: string, decide: (seen: View) => Change[], options?: CommitOptions): Promise<void>;
+  /** Shows that the lease's holder lives. It spoils no one's commit. */
+  beat(resource: string, token: string): Promise<void>;
+  /** Runs `act`, which gives its result in words, and adds how it ended to the history. */
+  recordOutcome(
+    command: { resource: string; what: string; why: string },
+    act: () => Promise<string>,
+  ): Promise<void>;
+}
+
+/** What on a node would disturb its member during an update. */
+export interface NodeCheck {
+  /** For any POSIX shell. */
+  script: string;
+  /** Each `mend` is a command to run as root on that node. */
+  judge: (node: string, said: string) => (Problem & { mend: string[] })[];
+}
+
+/** What an update needs of the engine that keeps the databases available. */
+export interface Backend {
+  readonly store: StateStore;
+
+  /** `name` is what `--resource` gave, if anything. */
+  observe(name: string | undefined): Promise<View>;
+  /** The databases, files, ports and keys, as a member has them. */
+  specify(seen: View): MemberSpec;
+  checkNode(seen: View): NodeCheck;
+  /** False for a saved cluster, which may only be read. */
+  isLive(): boolean;
+  /** `what` is such as `an update`. */
+  requireLive(what: string): void;
+  /** The cluster's name for this node, or for the gateway. A refusal suggests running `command` elsewhere. */
+  findOwnNode(command: string): Promise<string>;
+
+  /** Stops the member, and keeps it stopped. */
+  takeOut(seen: View, node: string): Change[];
+  bringBack(seen: View, node: string): Change[];
+  /** Lets a member whose start has failed try again. It shows only in a later view. */
+  clearFailures(cluster: Observed, node: string): Promise<void>;
+  /** Has the next hand-over convert the databases. Undefined withdraws the consent. */
+  allowConversion(seen: View, consent: SchemaConsent | undefined): Change[];
+
+  /** Begins to move the master. Unless it is ended, it lapses after `lifetime` milliseconds. */
+  handOver(resource: string, move: { from: string; to: string; lifetime: number }): Promise<void>;
+  /** Takes any move that is under way one step further. */
+  continueHandOver(seen: View): Promise<void>;
+  endHandOver(resource: string): Promise<void>;
+}
+
+export function requireMember({ members, resource }: Observed, node: string): Member {
+  const member = members.find((each) => each.node === node);
+  if (member) return member;
+  const known = members.map((each) => each.node).join(', ');
+  throw new CommandError(
+    Exit.usage,
+    `${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`,
+  );
+}

@@ -1,0 +1,73 @@
+import { messageOf } from '../../../agents/lib/system/errors';
+import type { Problem } from '../../../schemas/member-report';
+import type { Rehearsal } from '../../../schemas/rehearsal';
+import type { UpdateKind } from '../../../schemas/update-record';
+import type { View } from '../../core/backend';
+import { haltIfAborted } from '../../core/operation';
+import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
+import { formatRehearsal } from '../../snapshots/rehearsal/format';
+import type { Target } from '../../snapshots/rehearsal/targets';
+import type { Run } from './run';
+import { rehearseUpdate } from './snapshot-first';
+import { measureSpareMemory } from './spare-memory';
+
+type Context = Pick<Run, 'backend' | 'nodes' | 'journal' | 'settings'>;
+
+interface Conversion {
+  kind: UpdateKind;
+  target: Target;
+  /** The node that is to convert, if that is known. */
+  successor: string | undefined;
+  backwards: boolean;
+  signal?: AbortSignal;
+}
+
+/** Adds what the successor's memory says, where the update logs in to that node anyway. */
+async function addSuccessorMemory(
+  { backend, nodes }: Context,
+  seen: View,
+  { kind, successor: node }: Conversion,
+  rehearsal: Rehearsal,
+): Promise<Rehearsal> {
+  const { memoryBytes, problems, warnings } = rehearsal;
+  if (node === undefined || !memoryBytes || problems.length > 0 || (kind !== 'update' && kind !== 'rollback'))
+    return rehearsal;
+  try {
+    // A container's pid means nothing on its host.
+    const [server] = seen.cluster.parent.kind === 'bundle' ? [] : backend.specify(seen).databases;
+    const short = judgeMemory(memoryBytes, node, await measureSpareMemory(nodes, node, server?.pidfile));
+    return short
+      ? { ...rehearsal, problems: [short], warnings: warnings.filter(({ why }) => why !== short.why) }
+      : rehearsal;
+  } catch (error) {
+    const why = `the free memory of ${node} is unknown: ${messageOf(error)}`;
+    return { ...rehearsal, warnings: [...warnings, { code: 'memory-unknown', why }] };
+  }
+}
+
+function describeLoss({ databases }: Rehearsal): Problem {
+  const lost = databases.flatMap(({ key, dropped }) =>
+    dropped.map(({ table, column }) => `${key} ${table}${column === null ? '' : `.${column}`}`),
+  );
+  return {
+    code: 'loss-not-accepted',
+    why: `converting back would drop ${lost.join(', ')}; --accept-data-loss accepts that`,
+  };
+}
+
+/** Rehearses and shows the result. `problem` forbids going on. A move forwards drops only what OVN has retired. */
+export async function rehearseConversion(
+  context: Context,
+  seen: View,
+  conversion: Conversion,
+): Promise<{ rehearsal: Rehearsal; problem?: Problem }> {
+  const { target, backwards, signal } = conversion;
+  const found = await rehearseUpdate(seen.cluster.resource, target, signal).catch((error: unknown) => {
+    haltIfAborted(signal);
+    throw error;
+  });
+  const rehearsal = await addSuccessorMemory(context, seen, conversion, found);
+  context.journal.show('rehearsal', ['', ...formatRehearsal(rehearsal), ''], { rehearsal });
+  const refusesLoss = backwards && rehearsal.losesData && !context.settings.acceptDataLoss;
+  return { rehearsal, problem: rehearsal.problems[0] ?? (refusesLoss ? describeLoss(rehearsal) : undefined) };
+}
