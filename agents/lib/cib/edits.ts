@@ -2,9 +2,10 @@ import type { Undo } from '../../../schemas/adoption';
 import { descendants, element, select, type XmlElement } from '../system/xml';
 import type { Bundle } from './bundle';
 import { type Change, creation, deletion, modification } from './changes';
-import { type Cib, listIds } from './cib';
+import { type Cib, listIds, readScore } from './cib';
 import { defineOperation, definePair, type Definition, type OperationSettings } from './definitions';
 import type { ConfiguredResource } from './resources';
+import { findPairs, listSets, readValues } from './xml/attribute-sets';
 import { ELEMENT, idOf, type Item, itemOf, listChildren, listConfigured, parentOf } from './xml/tree';
 
 /** Undefined removes one. */
@@ -28,8 +29,9 @@ export class Edits {
     this.set(primitive[ELEMENT], 'provider', provider);
   }
 
-  setParameters(resource: ConfiguredResource, pairs: Pairs): void {
-    this.setPairs(resource[ELEMENT], 'instance_attributes', pairs);
+  /** Gives the names that it was to remove, and that the resource still has by an `id-ref`. */
+  setParameters(resource: ConfiguredResource, pairs: Pairs): string[] {
+    return this.setPairs(resource[ELEMENT], 'instance_attributes', pairs);
   }
 
   setMeta(resource: ConfiguredResource, pairs: Pairs): void {
@@ -103,23 +105,52 @@ export class Edits {
     this.add(parent, element(target.name, { ...target.attributes, [attribute]: undefined }));
   }
 
-  /** Sets the pairs of `owner` wherever they are, or else where pcs looks for them. */
-  private setPairs(owner: XmlElement, kind: string, pairs: Pairs): void {
-    const sets = select(owner, kind).filter((set) => !this.isReserved(idOf(set)));
-    const plain = sets.find((set) => select(set, 'rule').length === 0 && idOf(set) !== '');
-    const stem = plain ? idOf(plain) : `${idOf(owner)}-${kind}`;
-    const fresh = Object.entries(pairs).flatMap(([name, value]) => {
-      const present = sets
-        .flatMap((set) => select(set, 'nvpair'))
-        .filter((it) => it.attributes.name === name);
+  /**
+   * Sets the pairs of `owner` wherever they are, or else where pcs looks for them. What it has by an `id-ref` is
+   * another resource's too, and so is outranked instead of changed.
+   */
+  private setPairs(owner: XmlElement, kind: string, pairs: Pairs): string[] {
+    const isFree = (set: XmlElement): boolean => !this.isReserved(idOf(set));
+    const sets = select(owner, kind).filter((set) => isFree(set) && idOf(set) !== '');
+    const own = sets.flatMap((set) => select(set, 'nvpair')).filter((pair) => idOf(pair) !== '');
+    const ranked = listSets([owner], kind).filter(isFree);
+    const isShared = (among: XmlElement[], name: string): boolean => {
+      const prevailing = findPairs(among).get(name);
+      return prevailing !== undefined && !own.some((pair) => idOf(pair) === prevailing.id);
+    };
+    const [missing, outranked]: [Pairs, Pairs] = [{}, {}];
+    for (const [name, value] of Object.entries(pairs)) {
+      const present = own.filter((pair) => pair.attributes.name === name);
       for (const pair of present) {
         if (value === undefined) this.remove(pair);
         else this.set(pair, 'value', value);
       }
-      const isNew = present.length === 0 && value !== undefined;
-      return isNew ? [definePair(this.newId(`${stem}-${name}`), name, value)] : [];
-    });
-    if (plain) for (const pair of fresh) this.add(plain, pair);
-    else if (fresh.length > 0) this.add(owner, element(kind, { id: this.newId(stem) }, ...fresh));
+      if (isShared(ranked, name))
+        outranked[name] = readValues(ranked).get(name) === value ? undefined : value;
+      else if (present.length === 0) missing[name] = value;
+    }
+    const top = readScore(ranked[0]?.attributes.score ?? '0');
+    this.addPairs(
+      owner,
+      kind,
+      missing,
+      sets.find((set) => select(set, 'rule').length === 0),
+    );
+    this.addPairs(owner, kind, outranked, undefined, top + 1);
+    return Object.keys(pairs).filter(
+      (name) => pairs[name] === undefined && ranked.some((set) => isShared([set], name)),
+    );
+  }
+
+  /** Without a `set`, they go into a new one. */
+  private addPairs(owner: XmlElement, kind: string, pairs: Pairs, set?: XmlElement, score?: number): void {
+    const given = Object.entries(pairs).flatMap(([name, value]) =>
+      value === undefined ? [] : { name, value },
+    );
+    if (given.length === 0) return;
+    const id = set ? idOf(set) : this.newId(`${idOf(owner)}-${kind}`);
+    const fresh = given.map(({ name, value }) => definePair(this.newId(`${id}-${name}`), name, value));
+    if (set) for (const pair of fresh) this.add(set, pair);
+    else this.add(owner, element(kind, { id, score }, ...fresh));
   }
 }

@@ -102,10 +102,15 @@ export function planStockConfiguration(
   const sentences =
     edits.changes.length > 0 ? ['undo what adoption did to its operations and meta attributes'] : [];
   const spelt = spellForStock(resource.parameters, interpret(resource.parameters));
-  edits.setParameters(primitive, spelt);
+  const shared = edits.setParameters(primitive, spelt);
   edits.setProvider(primitive, provider);
-  for (const [name, value] of Object.entries(spelt).filter(([key, now]) => resource.parameters[key] !== now))
-    sentences.push(value === undefined ? `remove ${name}` : `set ${name}=${value}`);
+  for (const [name, value] of Object.entries(spelt).filter(
+    ([key, now]) => resource.parameters[key] !== now,
+  )) {
+    if (shared.includes(name))
+      sentences.push(`leave ${name} in the set that it shares, where the stock agent ignores it`);
+    else sentences.push(value === undefined ? `remove ${name}` : `set ${name}=${value}`);
+  }
   return { changes: edits.changes, sentences, undo: { added: [], changed: [] } };
 }
 

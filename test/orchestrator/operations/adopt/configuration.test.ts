@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
@@ -13,7 +14,7 @@ import {
   listRestarted,
   releasing,
 } from '../../../../orchestrator/operations/adopt/maintenance';
-import { buildCib, HAS_PACEMAKER, useCib } from '../../cib-file';
+import { buildCib, buildSet, HAS_PACEMAKER, useCib } from '../../cib-file';
 
 const stock = (inside = '', meta = '') => `<clone id="c">
   <primitive id="ovn" class="ocf" provider="ovn" type="ovndb-servers">
@@ -77,6 +78,49 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
     );
     const normal = (lines) => lines.map((line) => line.replace(/\/?>$/, '').split(' ').sort().join(' '));
     expect(normal(reverted)).toEqual(normal(before));
+  });
+
+  describe('with sets that are given by id-ref', () => {
+    const other = (score) => `<primitive id="other" class="ocf" provider="pacemaker" type="Dummy">
+      ${buildSet('instance_attributes', 'shared', { manage_northd: 'true', nb_peer_port: '1' }, score)}
+      ${buildSet('meta_attributes', 'quiet', { notify: 'false' }, score)}</primitive>`;
+    const sharing = (inside) => stock(inside).replace('</clone>', '<meta_attributes id-ref="quiet"/>$&');
+    const SET = '<instance_attributes id-ref="shared"/>';
+    const PAIRS = `<instance_attributes id="q"><nvpair id-ref="shared-manage_northd"/>
+      <nvpair id-ref="shared-nb_peer_port" name="nb_peer_port"/></instance_attributes>`;
+    const ask = (id, ...words) =>
+      execFileSync('/usr/sbin/crm_resource', ['--resource', id, ...words], { encoding: 'utf8' }).trim();
+    const get = (id, name, ...more) => ask(id, '--get-parameter', name, ...more);
+
+    test.each([
+      ['a set', SET, ''],
+      ['a set with a score', SET, 'score="50"'],
+      ['pairs', PAIRS, ''],
+    ])('%s: the new values prevail, and the other resource keeps its own', async (_, inside, score) => {
+      useCib(buildCib({ resources: other(score) + sharing(inside) }));
+      const given = { manage_northd: 'no', nb_peer_port: '7643' };
+      let plan;
+      await patch((cib, resource) => (plan = planConfiguration(cib, resource, given)).changes);
+      expect([get('ovn', 'manage_northd'), get('ovn', 'nb_peer_port')]).toEqual(['no', '7643']);
+      expect(get('c', 'notify', '--meta')).toBe('true');
+      expect([get('other', 'manage_northd'), get('other', 'notify', '--meta')]).toEqual(['true', 'false']);
+
+      await patch((cib, resource) => planStockConfiguration(cib, resource, 'ovn', plan.undo).changes);
+      expect([get('c', 'notify', '--meta'), get('other', 'nb_peer_port')]).toEqual(['false', '1']);
+    });
+
+    test('a revert spells a shared flag for the stock agent, and says what it cannot remove', async () => {
+      useCib(buildCib({ resources: other('') + sharing(SET) }));
+      let plan;
+      await patch(
+        (cib, resource) => (plan = planStockConfiguration(cib, resource, 'ovn', undefined)).changes,
+      );
+      expect([get('ovn', 'manage_northd'), get('other', 'manage_northd')]).toEqual(['yes', 'true']);
+      expect(plan.sentences).toEqual([
+        'set manage_northd=yes',
+        'leave nb_peer_port in the set that it shares, where the stock agent ignores it',
+      ]);
+    });
   });
 
   test('all that needs the clone or the VIP is held, over the operator’s own settings, and nothing else', async () => {
