@@ -5,7 +5,7 @@ import { MemberReport } from '../../../schemas/member-report';
 import { floorKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../../schemas/names';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
-import { raiseToReportedSeal, raiseToUnheldSeal } from '../protocol/floor';
+import { deriveFloor } from '../protocol/floor';
 import type { Observed } from '../protocol/observed';
 import type { Records } from '../protocol/rewind';
 import type { Board } from '../protocol/successor';
@@ -69,23 +69,6 @@ export interface CibView {
   steering?: Steering;
 }
 
-/** `reasons` are those of the last failure on each node. */
-function readFloor(
-  cib: Cib,
-  resource: string,
-  nodes: NodeView[],
-  reasons: Map<string, string>,
-): Pick<CibView, 'floor' | 'floorRecord'> {
-  const stored = readStored(cib, Floor, floorKey(resource));
-  if (stored.kind === 'unreadable') return { floorRecord: 'unreadable' };
-  let floor = valueOf(stored);
-  for (const { name, report } of nodes) {
-    floor = raiseToUnheldSeal(floor, name, reasons.get(name) ?? '') ?? floor;
-    floor = raiseToReportedSeal(floor, name, report) ?? floor;
-  }
-  return floor === valueOf(stored) ? { floor } : { floor, floorRecord: 'unwritten' };
-}
-
 export function readCibView(text: string, resource: string): CibView {
   const cib = parseCib(text);
   if (listConfigured(cib).length === 0) throw new Error('cannot read the CIB: it has no configuration');
@@ -93,7 +76,7 @@ export function readCibView(text: string, resource: string): CibView {
   const ids = { id: resource, parent: { id: primitive?.parent.id ?? resource } };
   const eligible = listEligible(cib, [resource, ids.parent.id]).map(({ name }) => name);
 
-  const reasons = new Map<string, string>();
+  const reasons = new Map<string, string | undefined>();
   const nodes = listNodes(cib)
     .filter(({ type }) => type !== 'remote')
     .map(({ id, name }): NodeView => {
@@ -105,7 +88,7 @@ export function readCibView(text: string, resource: string): CibView {
       const outlived = report?.role !== 'stopped' && isVacated(cib, resource, name);
       const guest = findGuest(cib, resource, name);
       const failure = state && findResult(cib, guest ?? state, resource, 'last_failure');
-      reasons.set(name, failure?.exitReason ?? '');
+      reasons.set(name, failure?.exitReason);
       return {
         name,
         eligible: eligible.includes(name),
@@ -121,7 +104,10 @@ export function readCibView(text: string, resource: string): CibView {
   const board = readBoard(cib, ids, nodes);
   return {
     configured: primitive !== undefined,
-    ...readFloor(cib, resource, nodes, reasons),
+    ...deriveFloor(
+      readStored(cib, Floor, floorKey(resource)),
+      nodes.map(({ name, report }) => ({ name, report, exitReason: reasons.get(name) })),
+    ),
     records: readRecords(cib, resource),
     lagging: Object.fromEntries(
       nodes.flatMap(({ name }) => {

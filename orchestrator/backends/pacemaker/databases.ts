@@ -6,14 +6,18 @@ import { CommandError, Exit } from '../../core/exit';
 import { isSet, type Resource } from './resource';
 import { specifyOvn, specifySet } from '../../../agents/node/profiles';
 
-function requireParameters<T>(set: ParameterSet<T>, resource: Resource): T {
-  const parsed = parseParameters(set, resource.parameters);
+/** Wrong ones are wrong usage. The error begins with `prefix`. */
+export function requireParameters<T>(set: ParameterSet<T>, typed: Record<string, string>, prefix = ''): T {
+  const parsed = parseParameters(set, typed);
   if (parsed.ok) return parsed.value;
-  throw new CommandError(Exit.usage, `cannot reach ${resource.id}: ${parsed.errors.join('; ')}`);
+  throw new CommandError(Exit.usage, prefix + parsed.errors.join('; '));
 }
 
 /** The resource's databases, files, ports and keys, as its agent would have them on this node. */
-export const specifyResource = (resource: Resource): MemberSpec =>
-  isSet(resource)
-    ? specifySet(requireParameters(OvsdbSetParameters, resource), resource.id)
-    : specifyOvn(requireParameters(OvndbParameters, resource));
+export function specifyResource(resource: Resource): MemberSpec {
+  const read = <T>(set: ParameterSet<T>): T =>
+    requireParameters(set, resource.parameters, `cannot reach ${resource.id}: `);
+  return isSet(resource)
+    ? specifySet(read(OvsdbSetParameters), resource.id)
+    : specifyOvn(read(OvndbParameters));
+}

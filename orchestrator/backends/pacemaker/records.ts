@@ -1,3 +1,4 @@
+import type * as z from 'zod/mini';
 import { readStored } from '../../../agents/lib/cib/records';
 import { Floor } from '../../../schemas/floor';
 import { floorKey } from '../../../schemas/names';
@@ -10,10 +11,15 @@ export { findStored, listStored, readStored, storing } from '../../../agents/lib
 export const readFloor = (cib: Cib, resource: string): Stored<Floor> =>
   readStored(cib, Floor, floorKey(resource));
 
-/** A floor that cannot be read may be a later Baton's, and must not be written over. */
-export function requireReadableFloor(cib: Cib, resource: string): Floor | undefined {
-  const stored = readFloor(cib, resource);
+/** A record that cannot be read may be a later Baton's, and must not be written over. */
+export function requireReadable<T>(cib: Cib, definition: z.ZodMiniType<T>, name: string): T | undefined {
+  const stored = readStored(cib, definition, name);
   if (stored.kind !== 'unreadable') return valueOf(stored);
-  const why = `this version of Baton cannot read the record ${floorKey(resource)}`;
-  throw new Refusal({ code: 'unreadable-record', why });
+  throw new Refusal({
+    code: 'unreadable-record',
+    why: `this version of Baton cannot read the record ${name}`,
+  });
 }
+
+export const requireReadableFloor = (cib: Cib, resource: string): Floor | undefined =>
+  requireReadable(cib, Floor, floorKey(resource));

@@ -1,15 +1,15 @@
+import { type Endpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
-import { type Endpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
 import type { SchemaPair } from '../../../schemas/compare-schemas';
 import { findMaster } from '../../../schemas/observed';
 import { type OvsdbSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
 import { SchemaDiff } from '../../../schemas/schema-diff';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe } from '../../backends/pacemaker/observe';
-import { runTool } from '../../nodes/tools';
-import { findOwnNode, readTarget } from '../../snapshots/rehearsal/targets';
 import { pickSchema } from '../../core/schemas/files';
+import { callGateway } from '../../nodes/baton';
+import { findOwnNode, readTarget } from '../../snapshots/rehearsal/targets';
 
 const CONNECT_LIMIT = 5000;
 /** A server that is giving a copy answers nothing meanwhile. */
@@ -52,12 +52,13 @@ export async function readLivePairs(
 }
 
 /** The same comparison, by the gateway's own baton. */
-export async function diffOnGateway(resource: string): Promise<SchemaDiff> {
-  // Its own settings could name a gateway.
-  const words = ['schema', 'diff', '--json', '--no-config', `--resource=${resource}`];
-  const text = await runTool('baton', words).catch((error: unknown) => {
-    if (!messageOf(error).includes("unknown option '--no-config'")) throw error;
-    throw new Error("the gateway's baton is too old for this; run baton schema diff there", { cause: error });
+export const diffOnGateway = (resource: string): Promise<SchemaDiff> =>
+  callGateway({
+    command: ['schema', 'diff'],
+    options: { resource },
+    answer: SchemaDiff,
+    explain: (error) =>
+      error.message.includes("unknown option '--no-config'")
+        ? new Error("the gateway's baton is too old for this; run baton schema diff there", { cause: error })
+        : error,
   });
-  return SchemaDiff.parse(JSON.parse(text));
-}

@@ -12,11 +12,10 @@ import { settingProperty } from '../../../agents/lib/cib/settings';
 import type { Undo } from '../../../schemas/adoption';
 import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { parseParameters } from '../../../schemas/parameter';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { MEMBER_OPERATIONS, PRIMITIVE_META, spellOperation } from '../../backends/pacemaker/configuration';
+import { requireParameters } from '../../backends/pacemaker/databases';
+import { MEMBER_OPERATIONS, PRIMITIVE_META, spellOperation } from '../../backends/pacemaker/defaults';
 import type { Resource } from '../../backends/pacemaker/resource';
-import { CommandError, Exit } from '../../core/exit';
 import { spellForStock } from './decide/parameters';
 import { isHoldId } from './maintenance';
 
@@ -27,11 +26,8 @@ export interface Reconfiguration {
   undo: Undo;
 }
 
-export function interpret(typed: Record<string, string>): OvndbParameters {
-  const parsed = parseParameters(OvndbParameters, typed);
-  if (parsed.ok) return parsed.value;
-  throw new CommandError(Exit.usage, parsed.errors.join('; '));
-}
+export const interpret = (typed: Record<string, string>): OvndbParameters =>
+  requireParameters(OvndbParameters, typed);
 
 /** Raises the timeouts that are below the agent's advice, and adds a monitor for a role that has none. */
 function mendOperations(cib: Cib, primitive: ConfiguredResource, edits: Edits): string[] {

@@ -1,15 +1,10 @@
 import { Adoption, adoptionKey } from '../../../schemas/adoption';
 import { valueOf } from '../../../schemas/record';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { readStored } from '../../backends/pacemaker/records';
-import { Refusal } from '../../core/exit';
+import { readStored, requireReadable } from '../../backends/pacemaker/records';
 
-export function readAdoption(cib: Cib, resource: string): Adoption | undefined {
-  const stored = readStored(cib, Adoption, adoptionKey(resource));
-  if (stored.kind !== 'unreadable') return valueOf(stored);
-  const why = `this version of Baton cannot read the record ${adoptionKey(resource)}`;
-  throw new Refusal({ code: 'unreadable-record', why });
-}
+export const readAdoption = (cib: Cib, resource: string): Adoption | undefined =>
+  requireReadable(cib, Adoption, adoptionKey(resource));
 
 /** For an operator who finds the resource in maintenance. Undefined unless a change of agent is under way. */
 export function explainUnfinishedAdoption(cib: Cib, resource: string): string | undefined {

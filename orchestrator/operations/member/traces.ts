@@ -20,7 +20,7 @@ import type { Cib } from '../../backends/pacemaker/cib';
 import { listHistories, readHistory } from '../../backends/pacemaker/history/read';
 import { findStored, readStored, requireReadableFloor, storing } from '../../backends/pacemaker/records';
 import type { Resource } from '../../backends/pacemaker/resource';
-import { maskNode } from '../../core/decide/mask-node';
+import { maskNode } from '../../backends/pacemaker/decide/mask-node';
 import { endRecord } from '../../core/update/decide/record';
 
 /** Something that Baton recorded for a node, and the change that removes it. */

@@ -1,16 +1,13 @@
 import { addition } from '../../../agents/lib/cib/changes';
 import type { SetupResult } from '../../../schemas/deployment';
-import { AGENT } from '../../../schemas/names';
 import { type Cib, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
 import { readFencing } from '../../inspect/doctor/read-fencing';
-import { CONTROLLER_AGENT } from './controller';
 import { findMissingParts } from './missing-parts';
-import { refuseRivalNorthd } from './own-northd';
 import type { Plan } from './plan';
-import { requireAgent } from './require-agent';
+import { refuseRivalNorthd, requireAgent } from './preflight';
 
 function warnOfCluster(cib: Cib, { databases }: Plan): void {
   const { disabledBy, watchdog, devices } = readFencing(cib);
@@ -26,8 +23,8 @@ export interface ApplyOptions {
 
 export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<SetupResult> {
   const say = options.json ? printAside : print;
-  if (plan.databases) await requireAgent(AGENT.type);
-  if (plan.controller) await requireAgent(CONTROLLER_AGENT.type);
+  for (const { agent } of [plan.databases ?? [], plan.controller ?? []].flat())
+    await requireAgent(agent.type);
   const first = await readCib();
   const missing = findMissingParts(first, plan);
   const added = missing.flatMap(({ ids }) => ids);
@@ -45,27 +42,15 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
   if (options.dryRun) return result;
   await confirm('Add them?', options);
 
-  await recordOutcome(
-    {
-      resource: plan.resource,
-      what: 'baton setup',
-      why: `to create the ${plan.databases ? 'resource' : 'controller'}`,
-    },
-    async () => {
-      await untilPatched(async () => {
-        const cib = await readCib();
-        const parts = findMissingParts(cib, plan);
-        return (
-          parts.length === 0 ||
-          patchCib(
-            cib,
-            parts.map(({ section, definition }) => addition(cib, section, definition)),
-          )
-        );
-      });
-      return `added ${added.join(', ')}`;
-    },
-  );
+  const why = `to create the ${plan.databases ? 'resource' : 'controller'}`;
+  await recordOutcome({ resource: plan.resource, what: 'baton setup', why }, async () => {
+    await untilPatched(async () => {
+      const cib = await readCib();
+      const changes = findMissingParts(cib, plan).map((part) => addition(cib, part.section, part.definition));
+      return changes.length === 0 || patchCib(cib, changes);
+    });
+    return `added ${added.join(', ')}`;
+  });
   say(
     plan.databases
       ? 'Added. baton status shows when the cluster has converged.'

@@ -1,9 +1,19 @@
 import { listIds } from '../../../agents/lib/cib/cib';
+import { type ParameterSet, parseParameters } from '../../../schemas/parameter';
 import type { Cib } from '../../backends/pacemaker/cib';
 import { CommandError, Exit } from '../../core/exit';
 
 export const conflict = (why: string): CommandError =>
   new CommandError(Exit.refused, `nothing was changed: ${why}`);
+
+/** With the defaults filled in, so that two spellings of one setting compare equal. */
+export function normalise(
+  set: ParameterSet<Record<string, unknown>>,
+  typed: Record<string, string>,
+): Record<string, unknown> {
+  const parsed = parseParameters(set, typed);
+  return parsed.ok ? parsed.value : typed;
+}
 
 export function refuseDifferences(
   id: string,

@@ -1,9 +1,9 @@
 import { defineLocation } from '../../../agents/lib/cib/definitions';
 import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
 import type { Cib } from '../../backends/pacemaker/cib';
-import type { Part } from '../../backends/pacemaker/configuration';
 import { listResources } from '../../backends/pacemaker/resource';
-import { invitationId } from '../../core/decide/invitation-id';
+import { invitationId } from '../../inspect/doctor/decide/configure';
+import { buildConstraint, type Part } from './parts';
 import type { Plan } from './plan';
 
 /** In an opt-in cluster, a resource runs only on the nodes that a location constraint invites it to. */
@@ -35,11 +35,10 @@ export function findMissingInvitations(cib: Cib, { resource, databases, controll
 export const buildInvitation = ({ resource, nodes }: Invitation): Part[] =>
   nodes.map((node) => {
     const id = invitationId(resource, node);
-    return {
-      kind: 'invitation',
-      section: 'constraints',
-      ids: [id],
-      summary: `${id}: ${resource} may run on ${node}`,
-      definition: defineLocation(id, resource, node, '0'),
-    };
+    return buildConstraint(
+      'invitation',
+      id,
+      `${resource} may run on ${node}`,
+      defineLocation(id, resource, node, '0'),
+    );
   });

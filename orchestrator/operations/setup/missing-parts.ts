@@ -2,20 +2,13 @@ import { listColocations, listOrders } from '../../../agents/lib/cib/constraints
 import { listAllResources, listPrimitives, readFlag } from '../../../agents/lib/cib/resources';
 import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { parseParameters } from '../../../schemas/parameter';
 import type { Cib } from '../../backends/pacemaker/cib';
-import { buildParts, type Part, type Settings } from '../../backends/pacemaker/configuration';
 import { findVip, listResources, readNodeParameters } from '../../backends/pacemaker/resource';
-import { conflict, refuseDifferences, refuseTakenIds } from './conflicts';
+import { conflict, normalise, refuseDifferences, refuseTakenIds } from './conflicts';
 import { findMissingController } from './controller';
 import { buildInvitation, findMissingInvitations } from './invitations';
+import { buildParts, type Part, type Settings } from './parts';
 import type { Plan } from './plan';
-
-/** With the defaults filled in, so that two spellings of one setting compare equal. */
-function interpret(typed: Record<string, string>): Record<string, unknown> {
-  const parsed = parseParameters(OvndbParameters, typed);
-  return parsed.ok ? parsed.value : typed;
-}
 
 function hasClone(cib: Cib, { id, cloneId, parameters, northdImplied }: Settings): boolean {
   const rival = listPrimitives(cib).find((each) => each.type === AGENT.type && each.id !== id);
@@ -29,18 +22,18 @@ function hasClone(cib: Cib, { id, cloneId, parameters, northdImplied }: Settings
   if (resource.parent.id !== cloneId || !['promotable', 'notify'].every((name) => readFlag(clones, name))) {
     throw conflict(`${id} exists, but not in a clone ${cloneId} with promotable=true and notify=true`);
   }
-  const present = interpret(resource.parameters);
+  const present = normalise(OvndbParameters, resource.parameters);
   const northd = northdImplied && { manage_northd: present.manage_northd };
-  refuseDifferences(id, present, { ...interpret(parameters), ...northd });
+  refuseDifferences(id, present, { ...normalise(OvndbParameters, parameters), ...northd });
   return true;
 }
 
 function hasVip(cib: Cib, { id, parameters }: NonNullable<Settings['vip']>): boolean {
-  const holder = findVip(cib, parameters.ip);
+  const { ip = '' } = parameters;
+  const holder = findVip(cib, ip);
   if (!holder) return false;
-  if (holder.id !== id)
-    throw conflict(`${holder.id} already holds ${parameters.ip}; --no-vip leaves the VIP to you`);
-  refuseDifferences(id, { ...readNodeParameters(cib, holder), ip: parameters.ip }, parameters);
+  if (holder.id !== id) throw conflict(`${holder.id} already holds ${ip}; --no-vip leaves the VIP to you`);
+  refuseDifferences(id, { ...readNodeParameters(cib, holder), ip }, parameters);
   return true;
 }
 
@@ -60,7 +53,7 @@ export function findMissingParts(cib: Cib, plan: Plan): Part[] {
   const { databases, controller } = plan;
   const missing = [
     ...(databases ? buildParts(cib, databases).filter((part) => !isPresent(cib, databases, part)) : []),
-    ...(controller ? findMissingController(cib, controller) : []),
+    ...(controller ? findMissingController(cib, plan.resource, controller) : []),
     ...findMissingInvitations(cib, plan).flatMap(buildInvitation),
   ];
   refuseTakenIds(

@@ -1,33 +1,16 @@
 import { spellRole } from '../../../agents/lib/cib/cib';
 import { ORDER_KIND } from '../../../agents/lib/cib/definitions';
-import { AGENT } from '../../../schemas/names';
 import type { Cib } from '../../backends/pacemaker/cib';
-import {
-  MEMBER_OPERATIONS,
-  type Operation,
-  PRIMITIVE_META,
-  type Settings,
-  VIP_AGENT,
-  VIP_OPERATIONS,
-} from '../../backends/pacemaker/configuration';
 import { joinWords } from '../../core/decide/shell-words';
-import { CONTROLLER_AGENT, CONTROLLER_META, CONTROLLER_OPERATIONS } from './controller';
 import { findMissingInvitations } from './invitations';
+import { type Primitive, type Settings, spellPairs } from './parts';
 import type { Plan } from './plan';
 
-const spellPairs = (pairs: Record<string, string>): string[] =>
-  Object.entries(pairs).map((pair) => pair.join('='));
-
-function spellResource(
-  id: string,
-  agent: { class: string; provider: string; type: string },
-  parameters: Record<string, string>,
-  operations: (Omit<Operation, 'role'> & { role?: string })[],
-  meta: Record<string, string> = PRIMITIVE_META,
-): string[] {
+/** Without a CIB, the roles have their newer names. */
+function spellResource({ id, agent, parameters, meta, operations }: Primitive, cib?: Cib): string[] {
   const ops = operations.flatMap(({ name, timeout, interval = 0, role, onFail }) => [
     ...['op', name, `interval=${interval}s`, `timeout=${timeout}s`],
-    ...(role ? [`role=${role}`] : []),
+    ...(role ? [`role=${cib ? spellRole(cib, role) : role}`] : []),
     ...(onFail ? [`on-fail=${onFail}`] : []),
   ]);
   return [
@@ -36,33 +19,22 @@ function spellResource(
   ];
 }
 
-function listDatabaseEdits({ id, cloneId, parameters, vip }: Settings, cib: Cib | undefined): string[][] {
-  const spell = (role: 'Promoted' | 'Unpromoted'): string => (cib ? spellRole(cib, role) : role);
-  const operations = MEMBER_OPERATIONS.map((each) => ({ ...each, role: each.role && spell(each.role) }));
-  const master = spell('Promoted').replace('Master', 'master');
+function listDatabaseEdits(settings: Settings, cib: Cib | undefined): string[][] {
+  const { cloneId, vip } = settings;
+  const master = cib ? spellRole(cib, 'Promoted').replace('Master', 'master') : 'Promoted';
   const edits = [
-    [...spellResource(id, AGENT, parameters, operations), 'promotable'],
+    [...spellResource(settings, cib), 'promotable'],
     // pcs versions disagree on where options after `promotable` go.
     ['resource', 'meta', cloneId, 'notify=true'],
   ];
-  if (vip) {
-    edits.push(
-      spellResource(vip.id, VIP_AGENT, vip.parameters, VIP_OPERATIONS),
-      ['constraint', 'colocation', 'add', vip.id, 'with', master, cloneId, `id=${vip.colocationId}`],
-      [
-        'constraint',
-        'order',
-        'promote',
-        cloneId,
-        'then',
-        'start',
-        vip.id,
-        `kind=${ORDER_KIND}`,
-        `id=${vip.orderId}`,
-      ],
-    );
-  }
-  return edits;
+  if (!vip) return edits;
+  const order = ['promote', cloneId, 'then', 'start', vip.id];
+  return [
+    ...edits,
+    spellResource(vip),
+    ['constraint', 'colocation', 'add', vip.id, 'with', master, cloneId, `id=${vip.colocationId}`],
+    ['constraint', 'order', ...order, `kind=${ORDER_KIND}`, `id=${vip.orderId}`],
+  ];
 }
 
 /**
@@ -73,10 +45,7 @@ export function listPcsCommands(plan: Plan, cib?: Cib): string[] {
   const { resource, databases, controller } = plan;
   const [before, after] = [`${resource}-before.xml`, `${resource}-after.xml`];
   const edits = databases ? listDatabaseEdits(databases, cib) : [];
-  if (controller) {
-    const { id, parameters } = controller;
-    edits.push(spellResource(id, CONTROLLER_AGENT, parameters, CONTROLLER_OPERATIONS, CONTROLLER_META));
-  }
+  if (controller) edits.push(spellResource(controller));
   for (const { resource: id, nodes } of cib ? findMissingInvitations(cib, plan) : [])
     edits.push(['constraint', 'location', id, 'prefers', ...nodes.map((node) => `${node}=0`)]);
   return [

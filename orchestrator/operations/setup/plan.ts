@@ -1,9 +1,9 @@
 import { readCib } from '../../backends/pacemaker/cib';
 import { findResource } from '../../backends/pacemaker/resource';
 import { CommandError, Exit } from '../../core/exit';
-import { type ControllerPlan, planController } from './controller';
+import { planController } from './controller';
+import type { Primitive, Settings } from './parts';
 import { readSettings, type SetupOptions } from './settings';
-import type { Settings } from '../../backends/pacemaker/configuration';
 
 export const DEFAULT_RESOURCE = 'ovndb_servers';
 
@@ -17,7 +17,7 @@ export interface PlanOptions extends Partial<SetupOptions> {
 export interface Plan {
   resource: string;
   databases?: Settings;
-  controller?: ControllerPlan;
+  controller?: Primitive;
 }
 
 export async function makePlan(options: PlanOptions): Promise<Plan> {

@@ -1,8 +1,10 @@
 import { isIPv6 } from 'node:net';
+import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { parseParameters } from '../../../schemas/parameter';
+import { requireParameters } from '../../backends/pacemaker/databases';
+import { MEMBER_OPERATIONS, PRIMITIVE_META } from '../../backends/pacemaker/defaults';
 import { CommandError, Exit } from '../../core/exit';
-import { type Settings } from '../../backends/pacemaker/configuration';
+import type { Settings } from './parts';
 
 export interface SetupOptions {
   masterIp: string;
@@ -13,6 +15,16 @@ export interface SetupOptions {
   resource: string;
   vip: boolean;
 }
+
+const VIP = {
+  agent: { class: 'ocf', provider: 'heartbeat', type: 'IPaddr2' },
+  meta: PRIMITIVE_META,
+  operations: [
+    { name: 'start', timeout: 20 },
+    { name: 'stop', timeout: 20 },
+    { name: 'monitor', timeout: 20, interval: 10 },
+  ],
+};
 
 const misuse = (message: string): CommandError => new CommandError(Exit.usage, message);
 
@@ -61,13 +73,12 @@ export function readSettings(options: SetupOptions): Settings {
     );
   }
   const typed = collectParameters(options);
-  const parsed = parseParameters(OvndbParameters, typed);
-  if (!parsed.ok) throw misuse(parsed.errors.join('; '));
+  const { master_ip } = requireParameters(OvndbParameters, typed);
   if (!options.vip && (options.cidrNetmask ?? options.nic) !== undefined) {
     throw misuse('--cidr-netmask and --nic describe the VIP, which --no-vip leaves out');
   }
-  const { master_ip } = parsed.value;
   const vip = {
+    ...VIP,
     id: `${id}-vip`,
     colocationId: `${id}-vip-with-master`,
     orderId: `${id}-vip-after-promote`,
@@ -75,6 +86,9 @@ export function readSettings(options: SetupOptions): Settings {
   };
   return {
     id,
+    agent: AGENT,
+    meta: PRIMITIVE_META,
+    operations: MEMBER_OPERATIONS,
     cloneId: `${id}-clone`,
     parameters: { ...typed, master_ip, manage_northd: typed.manage_northd ?? 'yes' },
     northdImplied: typed.manage_northd === undefined,

@@ -13,7 +13,7 @@ import { patchCib, readCib, untilPatched } from '../cib';
 import { requireQuorum } from '../live';
 import { storing } from '../records';
 import { findGateway, isRemote, runTool } from '../../../nodes/tools';
-import { maskNode } from '../../../core/decide/mask-node';
+import { maskNode } from '../decide/mask-node';
 import { CommandError, Exit, Refusal } from '../../../core/exit';
 import { warn } from '../../../core/terminal/print';
 import { readHistory } from './read';

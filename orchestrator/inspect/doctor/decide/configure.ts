@@ -1,8 +1,11 @@
-import { invitationId } from '../../../core/decide/invitation-id';
 import type { Configuration } from './case';
 import { findFreeId, type Mend, modify, run, setMeta, type Xml, xml } from './mend';
 
 // The mends that depend on how the cluster is configured.
+
+/** The id of the location constraint that lets `resource` run on `node` in an opt-in cluster. */
+export const invitationId = (resource: string, node: string): string =>
+  `${resource}-on-${node.replace(/[^\w.-]/g, '_')}`;
 
 /** The location constraints that let `rsc` run on `nodes` in an opt-in cluster. */
 export const buildInvitations = ({ ids }: Configuration, rsc: string, nodes: string[]): Xml[] =>

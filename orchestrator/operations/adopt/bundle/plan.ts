@@ -1,20 +1,20 @@
 import { join } from 'node:path';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
-import { parseParameters } from '../../../../schemas/parameter';
+import { requireParameters } from '../../../backends/pacemaker/databases';
+import type { Observation } from '../../../backends/pacemaker/observe';
+import { refuse, type Refused } from '../../../core/decide/progress';
+import { Refusal } from '../../../core/exit';
+import { runOnHost } from '../../../nodes/containers';
 import { planConfiguration, planStockConfiguration } from '../configuration';
 import { findObstacle } from '../decide/checks';
 import { findMisread } from '../decide/parameters';
 import type { AdoptOptions } from '../options';
 import { readAdoption } from '../record';
-import type { Observation } from '../../../backends/pacemaker/observe';
-import { refuse, type Refused } from '../../../core/decide/progress';
-import { CommandError, Exit, Refusal } from '../../../core/exit';
 import { findUnsupported, readImageName } from './configuration';
 import { findHolder, findSkew, isExcused, listKeptOut } from './decide/course';
 import { judgeHosts } from './decide/images';
 import { examineHosts } from './examine';
-import { runOnHost } from '../../../nodes/containers';
 import type { Switch } from './switch-agent';
 
 export interface Plan extends Switch {
@@ -62,10 +62,9 @@ export async function planAdoption(
 ): Promise<Plan> {
   const { cib, resource, cluster } = seen;
   const parameters = { ...resource.parameters, ...options.param };
-  const parsed = parseParameters(OvndbParameters, parameters);
-  if (!parsed.ok) throw new CommandError(Exit.usage, `nothing was changed: ${parsed.errors.join('; ')}`);
+  const meant = requireParameters(OvndbParameters, parameters, 'nothing was changed: ');
   refuseIf(findUnsupported(cib, resource) ?? findObstacle(cluster, 'baton'));
-  refuseIf(findMisread(resource.parameters, parsed.value, options.param));
+  refuseIf(findMisread(resource.parameters, meant, options.param));
   const holder = findMaster(cluster)?.node;
   if (holder === undefined) throw new Refusal(NO_MASTER);
 
@@ -84,7 +83,7 @@ export async function planAdoption(
     ...(containers === undefined
       ? []
       : [`map ${containers}, read-only, from which a member learns its image`]),
-    ...(converts && parsed.value.schema_upgrade !== 'manual'
+    ...(converts && meant.schema_upgrade !== 'manual'
       ? ["CONVERT the databases to the image's schemas"]
       : []),
   ];

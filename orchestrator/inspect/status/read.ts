@@ -1,0 +1,39 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
+import { readStored } from '../../../agents/lib/cib/records';
+import { Adoption, adoptionKey } from '../../../schemas/adoption';
+import { valueOf } from '../../../schemas/record';
+import type { Status } from '../../../schemas/status';
+import { mergeHistories } from '../../backends/pacemaker/history/read';
+import { observe } from '../../backends/pacemaker/observe';
+import { listResources } from '../../backends/pacemaker/resource';
+import { Exit } from '../../core/exit';
+import { readLocations } from '../../snapshots/locations/registry';
+import { readStandings } from '../../snapshots/locations/validate';
+import { diagnose } from './decide/diagnose';
+import { nameResource } from './decide/name-resource';
+import { findRecordNotes } from './decide/record-findings';
+import { confirmHealth } from './probe-vip';
+
+/** For an operator who finds the resource in maintenance. Undefined unless a change of agent is under way. */
+function explainAdoption(cib: Cib, resource: string): string | undefined {
+  const record = valueOf(readStored(cib, Adoption, adoptionKey(resource)));
+  if (!record || record.stage === 'finished') return undefined;
+  return `baton adopt keeps ${resource} in maintenance. If it is not running any more, baton adopt finishes the change and baton adopt --revert goes back`;
+}
+
+/** `name` is what `--resource` gave, if anything. */
+export async function readStatus(name: string | undefined): Promise<Status> {
+  const seen = await observe(name);
+  const { cib, cluster, resource } = seen;
+  const locations = readLocations(cib, resource.id) ? await readStandings(seen) : null;
+  const adoption = explainAdoption(cib, resource.id);
+  const recordNotes = findRecordNotes(mergeHistories(cib, resource.id).events, cluster.now, Date.parse);
+  const status = await confirmHealth(
+    seen,
+    diagnose(cluster, resource.failureTimeout, { locations, adoption, recordNotes }),
+  );
+  return listResources(cib).length > 1 ? nameResource(status) : status;
+}
+
+export const exitCodeOf = ({ health }: Status): Exit =>
+  ({ healthy: Exit.done, degraded: Exit.degraded, 'no-master': Exit.failed })[health];
