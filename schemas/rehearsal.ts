@@ -64,7 +64,7 @@ export const Rehearsal = z.object({
   memoryBytes: z._default(z.nullable(z.int()), null),
   promoteTimeoutMilliseconds: z.int(),
   databases: z.array(DatabaseRehearsal),
-  /** If there is one, do not go on. The codes are listed in docs/guide/rehearsal.md. */
+  /** If there is one, do not go on. The codes are listed in docs/reference/refusals.md. */
   problems: z.array(Problem),
   warnings: z.array(Problem),
 });

@@ -2,13 +2,13 @@ import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
 import type { Lab } from '../lab/lab';
 import { HUB } from '../lab/layout';
-import { SHAPES } from '../lab/ledger/rows';
+import { OVN_LEDGER } from '../lab/ledger/databases';
 import type { Release } from '../lab/release';
 import type { Stage } from './course';
 
 const SWITCH = 'after-the-update';
 
-const remote = (lab: Lab, key: 'nb' | 'sb'): string => `tcp:${lab.vip}:${SHAPES[key].port}`;
+const remote = (lab: Lab, key: 'nb' | 'sb'): string => `tcp:${lab.vip}:${OVN_LEDGER[key].port}`;
 
 /** Whether clients of the VIP get the schemas of `release`. */
 export async function isServed(lab: Lab, release: Release): Promise<boolean> {

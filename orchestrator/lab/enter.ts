@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { execa, type Result } from 'execa';
-import { codeOf } from '../../agents/lib/system/errors';
+import { readIfThere } from '../../agents/lib/system/files';
+import { signal } from '../../agents/lib/system/processes';
 import { readRecord, valueOf } from '../../schemas/record';
 import { ENVIRONMENT, HUB, initFileOf } from './layout';
-import { isRunning, ProcessId, sendKill } from './process-id';
+import { isRunning, ProcessId } from './process-id';
 
 export interface ExecOptions {
   /** Whether a failure rejects; it does unless this is false. */
@@ -23,13 +23,8 @@ export function findMachine(hub: ProcessId, machine: string): string | undefined
   if (!isRunning(hub)) return undefined;
   if (machine === HUB) return `/proc/${hub.pid}`;
   const root = `/proc/${hub.pid}/root`;
-  try {
-    const init = valueOf(readRecord(ProcessId, readFileSync(root + initFileOf(machine), 'utf8')));
-    return isRunning(init, `${root}/proc`) ? `${root}/proc/${init.pid}` : undefined;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
+  const init = valueOf(readRecord(ProcessId, readIfThere(root + initFileOf(machine))));
+  return isRunning(init, `${root}/proc`) ? `${root}/proc/${init.pid}` : undefined;
 }
 
 /** nsenter's arguments to run `argv` beside the process at `proc`, with nothing of the caller's environment. */
@@ -60,7 +55,7 @@ export async function runInside(
   });
   // What a command that timed out had started would hold its output open.
   child.once('exit', () => {
-    if (child.killed && child.pid !== undefined) sendKill(-child.pid);
+    if (child.killed && child.pid !== undefined) signal(-child.pid, 'SIGKILL');
   });
   if (onLine) for await (const line of child.iterable({ from: 'all' })) onLine(line);
   const result = await child;

@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
-import { chooseCgroup } from './cgroup';
+import { CommandError, Exit } from '../core/exit';
 import { ENVIRONMENT } from './layout';
 import { identifyProcess, ProcessId } from './process-id';
 import { claimName, endLab, type LabRecord, recordFile, updateRecord } from './registry';
@@ -14,6 +15,15 @@ export interface Launched {
   record: LabRecord & { hub: ProcessId };
   /** Lets the lab outlive this process. */
   release: () => Promise<void>;
+}
+
+/** The folder for a lab's cgroup2 group, beneath this process's own. Each server's systemd gets a group in it. */
+function chooseCgroup(lab: string): string {
+  const mount = /^\S+ (\S+) cgroup2 /m.exec(readFileSync('/proc/self/mounts', 'utf8'))?.[1];
+  const own = /^0::(.*)$/m.exec(readFileSync('/proc/self/cgroup', 'utf8'))?.[1];
+  if (mount === undefined || own === undefined)
+    throw new CommandError(Exit.refused, 'server nodes need cgroup2, and it is not mounted here');
+  return join(mount, own, `baton-lab-${lab}`);
 }
 
 /**

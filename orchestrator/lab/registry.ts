@@ -1,8 +1,9 @@
 // All that a lab keeps on the host is one small file, which says which processes are the lab's.
-import { linkSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { Deadline } from '../../agents/lib/system/deadline';
 import { codeOf } from '../../agents/lib/system/errors';
+import { readIfThere } from '../../agents/lib/system/files';
 import { readRecord, valueOf } from '../../schemas/record';
 import { CommandError, Exit } from '../core/exit';
 import { isRunning, killProcess, ProcessId } from './process-id';
@@ -37,12 +38,7 @@ export function recordFile(name: string): string {
 }
 
 export function findRecord(name: string): LabRecord | undefined {
-  try {
-    return valueOf(readRecord(LabRecord, readFileSync(recordFile(name), 'utf8')));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
+  return valueOf(readRecord(LabRecord, readIfThere(recordFile(name))));
 }
 
 export function listRecords(): LabRecord[] {

@@ -8,7 +8,7 @@ import type { Problem } from '../../schemas/member-report';
 import { identifySchema } from '../../schemas/ovsdb-schema';
 import type { SnapshotDatabase } from '../../schemas/snapshot';
 import { Refusal } from '../core/exit';
-import { withScratch } from './rehearsal/scratch';
+import { withScratch } from './files/scratch';
 import { type Scan, scanDatabase } from './files/scan';
 import type { Copy, Expected, Found } from './found';
 

@@ -9,7 +9,7 @@ import { isRemote } from '../nodes/tools';
 import { Refusal } from '../core/exit';
 import { findUser } from '../backends/pacemaker/history/record';
 import { formatBytes } from '../core/decide/bytes';
-import { withScratch } from './rehearsal/scratch';
+import { withScratch } from './files/scratch';
 import { nameSnapshot } from './decide/names';
 import { specifyOnHost } from '../backends/pacemaker/host-files';
 import { placeOf } from './list';

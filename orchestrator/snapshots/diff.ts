@@ -8,8 +8,8 @@ import type { RowDifference, SnapshotDatabase, SnapshotDiff, TableDifference } f
 import { specifyOnHost } from '../backends/pacemaker/host-files';
 import type { Observation } from '../backends/pacemaker/observe';
 import { Refusal } from '../core/exit';
-import { nameRow } from './rehearsal/decide/name-row';
-import { withScratch } from './rehearsal/scratch';
+import { nameRow } from './decide/name-row';
+import { withScratch } from './files/scratch';
 import { checkCopy, placeIn, useFirstGood } from './check';
 import type { Found } from './found';
 import { findSources, guessBytes, takeDatabases } from './take';

@@ -7,7 +7,7 @@ import { CommandError, Exit, Refusal } from '../core/exit';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
 import { chooseLatest, isOwn } from './decide/ownership';
-import { readPlainFile } from './files/read-file';
+import { readPlainFile } from './files/copy';
 import type { Copy, Found } from './found';
 import { findKept } from './kept';
 import { type LocationChoice, openAllLocations, openLocation } from './locations/open';

@@ -1,20 +1,18 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../agents/lib/system/errors';
 import { type DatabaseSpec, positionColumnOf } from '../../agents/lib/protocol/spec';
 import { findMaster } from '../../schemas/observed';
 import type { Manifest, SnapshotDatabase } from '../../schemas/snapshot';
+import type { HostSpec } from '../backends/pacemaker/host-files';
 import type { Observation } from '../backends/pacemaker/observe';
 import { Refusal } from '../core/exit';
-import { copyFile } from './rehearsal/copy';
-import { peerEndpoint, withPeer } from './rehearsal/peer';
 import { describeFile } from './check';
 import { findStaleness, listSources, type Source } from './decide/sources';
-import { exportDatabase } from './files/export';
-import { readPlainFile } from './files/read-file';
+import { readPlainFile } from './files/copy';
 import { scanDatabase } from './files/scan';
+import { measureFiles } from './files/scratch';
 import { findThisNode } from './locations/open';
-import type { HostSpec } from '../backends/pacemaker/host-files';
+import { copyDatabase } from './peer';
 
 export interface Taking {
   seen: Observation;
@@ -23,15 +21,11 @@ export interface Taking {
   signal?: AbortSignal;
 }
 
-/** The room that taking them needs. This node's own files are the best guess at the size of another's. */
-export function guessBytes({ databases }: HostSpec): number {
-  try {
-    // A served database's rows are on the disk twice while their file is put together.
-    return 2 * databases.reduce((sum, { file }) => sum + statSync(file).size, 0);
-  } catch {
-    return 0;
-  }
-}
+/**
+ * The room that taking them needs. This node's own files are the best guess at the size of another's, and a served
+ * database's rows are on the disk twice while their file is put together.
+ */
+export const guessBytes = ({ databases }: HostSpec): number => 2 * measureFiles(databases);
 
 export async function findSources({ cluster }: Observation, { hasFiles }: HostSpec): Promise<Source[]> {
   const sources = listSources(cluster, hasFiles ? await findThisNode() : undefined);
@@ -39,27 +33,19 @@ export async function findSources({ cluster }: Observation, { hasFiles }: HostSp
   throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });
 }
 
-async function copyDatabase(
-  { seen, spec, signal }: Taking,
-  { member, through }: Source,
-  { key, name, file, tls, clientPort }: DatabaseSpec,
-  to: string,
-): Promise<void> {
-  if (through === 'file') return copyFile(file, to, signal);
-  if (through === 'VIP') return exportDatabase({ host: spec.vip, port: clientPort, tls }, name, to, signal);
-  await withPeer({ resource: seen.resource.id, member, key, tls, signal }, () => Promise.resolve());
-  return exportDatabase(peerEndpoint(member, key, tls), name, to, signal);
-}
-
 async function takeDatabase(taking: Taking, source: Source, spec: DatabaseSpec): Promise<SnapshotDatabase> {
   const { key, name, globalTable: table } = spec;
+  const { seen, signal } = taking;
   const file = `${key}.db`;
   const path = join(taking.folder, file);
-  await copyDatabase(taking, source, spec, path);
-  const scan = await scanDatabase(readPlainFile(path, taking.signal), spec);
+  await copyDatabase(
+    { ...source, resource: seen.resource.id, vip: taking.spec.vip, database: spec, signal },
+    path,
+  );
+  const scan = await scanDatabase(readPlainFile(path, signal), spec);
   if (scan.schema.name !== name) throw new Error(`it holds ${scan.schema.name}`);
   const database = describeFile({ key, name, file, table, column: positionColumnOf(spec) }, scan);
-  const stale = findStaleness(database, findMaster(taking.seen.cluster)?.report?.databases[key]);
+  const stale = findStaleness(database, findMaster(seen.cluster)?.report?.databases[key]);
   if (stale !== undefined) throw new Error(stale);
   return database;
 }

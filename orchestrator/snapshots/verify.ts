@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Verification } from '../../schemas/snapshot';
-import { withScratch } from './rehearsal/scratch';
+import { withScratch } from './files/scratch';
 import { blaming, type Checked, checkCopy, Flaw, placeIn } from './check';
 import { beginHistory } from './decide/beginning';
 import { proveFile, stampFile } from './files/stamp';

@@ -1,10 +1,10 @@
 import { connect, type Socket } from 'node:net';
 import * as z from 'zod/mini';
 import { formatJson, parseJson } from '../../../schemas/json';
-import { type Deadline, TimeoutError } from '../system/deadline';
+import { Deadline, TimeoutError } from '../system/deadline';
 import { codeOf, messageOf } from '../system/errors';
 import type { KeyFiles } from '../protocol/spec';
-import { JsonStream } from './json-stream';
+import { JsonScanner, type JsonVisitor } from './json-stream';
 import { connectSecurely } from './tls';
 
 export interface NetworkEndpoint {
@@ -24,6 +24,8 @@ export class SilenceError extends ConnectionError {}
 
 /** The server answered, and said no. */
 export class RefusedError extends Error {}
+
+const LONGEST_STREAM = 24 * 3_600_000;
 
 const Message = z.object({
   id: z.optional(z.unknown()),
@@ -48,6 +50,7 @@ async function dial(endpoint: Endpoint): Promise<Socket> {
 export class JsonRpc {
   private readonly calls = new Map<unknown, Call>();
   private nextId = 0;
+  private scanner = this.openScanner({ depth: 0 });
   private failure: Error | undefined;
   private listener: { notice: () => void; end: () => void } | undefined;
 
@@ -55,10 +58,9 @@ export class JsonRpc {
     private readonly socket: Socket,
     readonly name: string,
   ) {
-    const stream = new JsonStream();
     socket.on('data', (chunk) => {
       try {
-        for (const text of stream.push(chunk)) this.receive(z.parse(Message, parseJson(text)));
+        this.scanner.push(chunk);
       } catch (error) {
         this.fail(new Error(`${name}: ${messageOf(error)}`));
       }
@@ -116,6 +118,16 @@ export class JsonRpc {
     });
   }
 
+  /**
+   * The first call of a session, for an answer too large to hold: the inner objects of every message go to `visitor`
+   * instead. It fails once the server has said nothing for `silence` milliseconds.
+   */
+  async stream(method: string, params: unknown[], visitor: JsonVisitor, silence: number): Promise<void> {
+    this.scanner = this.openScanner(visitor);
+    this.socket.setTimeout(silence, () => this.fail(new TimeoutError(`${this.name} fell silent`)));
+    await this.call(method, params, Deadline.after(LONGEST_STREAM));
+  }
+
   /** Sends the requests in one write, so that the server finds them all at once. */
   callTogether(requests: [method: string, params: unknown[]][], deadline: Deadline): Promise<unknown[]> {
     this.socket.cork();
@@ -134,6 +146,11 @@ export class JsonRpc {
     if ('authorized' in this.socket && this.socket.authorized === true && this.calls.size === 0)
       this.socket.destroySoon();
     else this.socket.destroy();
+  }
+
+  private openScanner(visitor: JsonVisitor): JsonScanner {
+    const end = (text: string): void => this.receive(z.parse(Message, parseJson(text)));
+    return new JsonScanner({ ...visitor, end }, 'the answer is not JSON-RPC');
   }
 
   private receive({ id, method, params, result, error }: z.infer<typeof Message>): void {
@@ -156,16 +173,21 @@ export class JsonRpc {
   }
 }
 
-/** Runs `use` on a session of its own, which is closed afterwards. */
+/** Runs `use` on a session of its own, which is closed afterwards, or once `signal` is aborted. */
 export async function withSession<T>(
   endpoint: Endpoint,
   connectBy: Deadline,
   use: (session: JsonRpc) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
   const session = await JsonRpc.open(endpoint, connectBy);
+  const close = (): void => session.close();
+  signal?.addEventListener('abort', close);
   try {
+    signal?.throwIfAborted();
     return await use(session);
   } finally {
-    session.close();
+    signal?.removeEventListener('abort', close);
+    close();
   }
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Deadline } from './deadline';
-import { codeOf } from './errors';
+import { ifThere, readStat, signal } from './processes';
 import { runRoot } from './run-folder';
 
 // Pidfiles lie. Whatever an agent leaves running carries a marker in its environment, and only a
@@ -15,16 +15,6 @@ export interface DaemonId {
 
 export function markerOf({ resource, name }: DaemonId): Record<string, string> {
   return { BATON_RESOURCE: resource, BATON_DAEMON: name };
-}
-
-/** Empty where the process has gone or is not ours to see. Any other failure is no proof of absence. */
-function ifThere(read: () => string): string {
-  try {
-    return read();
-  } catch (error) {
-    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) return '';
-    throw error;
-  }
 }
 
 interface Wanted {
@@ -82,33 +72,21 @@ export function findDaemon(daemon: DaemonId, pidfile: string): number | undefine
   return pid > 0 && isDaemon(pid, daemon) ? pid : findDaemons(daemon.resource, daemon.name)[0];
 }
 
-/** The fields of proc_pid_stat(5) from the third on. */
-function readStat(pid: number): string[] {
-  const stat = ifThere(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-}
-
 /** When the process started; undefined once it has let go of its files and locks. */
 function birthOf(pid: number): string | undefined {
-  const { 0: state, 17: threads, 19: started } = readStat(pid);
+  const { 3: state, 20: threads, 22: started } = readStat(pid);
   return state === 'Z' && threads === '1' ? undefined : started;
 }
 
-export const parentOf = (pid: number): number => Number(readStat(pid)[1] ?? 0);
+export const parentOf = (pid: number): number => Number(readStat(pid)[4] ?? 0);
 
 /** Processor time used so far, in clock ticks. */
 export function ticksOf(pid: number): number {
-  const { 11: user, 12: system } = readStat(pid);
+  const { 14: user, 15: system } = readStat(pid);
   return Number(user ?? 0) + Number(system ?? 0);
 }
 
-export function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(pid, name);
-  } catch (error) {
-    if (codeOf(error) !== 'ESRCH') throw error;
-  }
-}
+export { signal };
 
 /** Returns once all are gone. They get `graceMilliseconds` before SIGKILL. */
 export async function endProcesses(

@@ -1,21 +1,13 @@
-import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { LOCAL_IMAGE, PODMAN_CONTAINERS } from '../../../schemas/image';
 import { readRecord, valueOf } from '../../../schemas/record';
+import { readIfReadable } from './files';
 
 const CONTAINER_ENVIRONMENT = '/run/.containerenv';
 /** As long as `podman images` shows an id. */
 const ID_LENGTH = 12;
 
 const Containers = z.array(z.object({ id: z.string(), image: z.optional(z.string()) }));
-
-function readOrNothing(file: string): string | undefined {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return undefined;
-  }
-}
 
 function lookUpImage(mounts: string, list: string | undefined): string | undefined {
   const container = /-containers\/([0-9a-f]{64})\/userdata\/\.containerenv /.exec(mounts)?.[1];
@@ -34,7 +26,7 @@ function nameTopLayer(mounts: string): string | undefined {
  * The image of the Podman container that this process runs in; undefined outside one. Podman tells only a
  * privileged container its image, so there are two more sources. The last cannot be compared between hosts.
  */
-export function readImageId(read = readOrNothing): string | undefined {
+export function readImageId(read = readIfReadable): string | undefined {
   const told = read(CONTAINER_ENVIRONMENT);
   if (told === undefined) return undefined;
   const mounts = read('/proc/self/mountinfo') ?? '';

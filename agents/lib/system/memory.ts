@@ -27,13 +27,11 @@ export const measureSpareMemory = (pid: number | 'self' = 'self'): number => rec
 
 /** One run of one of OVS's tools, within `bytes` of memory. */
 export class MemoryBound {
-  /** The most that the tool was seen to take. */
-  peakBytes = 0;
-  private gaveWay = false;
+  private wasKilled = false;
 
   constructor(
     private readonly tool: string,
-    private readonly bytes = measureSpareMemory(),
+    private readonly bytes: number,
   ) {}
 
   /** The command to spawn. It becomes the tool. */
@@ -47,16 +45,14 @@ export class MemoryBound {
   watch(child: ChildProcess): void {
     const measure = openGauge('self');
     const timer = setInterval(() => {
-      const kilobytes = /^VmPeak:\s+(\d+)/m.exec(readIfReadable(`/proc/${child.pid ?? 0}/status`) ?? '')?.[1];
-      this.peakBytes = Math.max(this.peakBytes, Number(kilobytes ?? 0) * 1024);
-      if (isRunningOut(measure())) this.gaveWay = child.kill('SIGKILL');
+      if (isRunningOut(measure())) this.wasKilled = child.kill('SIGKILL');
     }, WATCH_MILLISECONDS);
     for (const event of ['exit', 'error']) child.once(event, () => clearInterval(timer));
   }
 
   /** For a tool that has failed, with these words on its standard error. */
   findShortage(said: string): MemoryShortage | undefined {
-    if (this.gaveWay)
+    if (this.wasKilled)
       return new MemoryShortage(`not enough memory: ${this.tool} was stopped as this node ran out`);
     return /^[\w/.-]+: virtual memory exhausted$/m.test(said) ? this.exhausted() : undefined;
   }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve as resolvePath } from 'node:path';
 import { type Deadline, TimeoutError } from './deadline';
@@ -9,15 +9,24 @@ import { MemoryBound } from './memory';
 
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-export class ToolError extends Error {}
+export class ToolError extends Error {
+  constructor(
+    message: string,
+    /** Set if the tool was started. */
+    readonly ending?: { code: number | null; signal: NodeJS.Signals | null; stderr: string },
+  ) {
+    super(message);
+  }
+}
 
 export interface ToolOptions {
-  environment?: Record<string, string>;
+  environment?: NodeJS.ProcessEnv;
   input?: string;
   /** An open file that the tool gets as descriptor 3. */
   descriptor?: number;
   /** For one of OVS's tools: the most that it may take, in bytes. */
   memory?: number;
+  onSpawn?: (child: ChildProcess) => void;
 }
 
 const toolPath = (): string => (process.env.PATH ? `${process.env.PATH}:${SYSTEM_PATH}` : SYSTEM_PATH);
@@ -57,6 +66,7 @@ export function runTool(
       ],
     });
     bound?.watch(child);
+    options.onSpawn?.(child);
     // Its exit status tells why it stopped reading.
     child.stdin?.on('error', () => undefined).end(options.input);
     const output: Buffer[] = [];
@@ -78,7 +88,7 @@ export function runTool(
       const said = Buffer.concat(errors).toString().trim();
       const why = said.split('\n').at(-1) || `${tool} ended with ${signal ?? `exit code ${String(exit)}`}`;
       if (exit === 0) resolve(Buffer.concat(output).toString());
-      else reject(bound?.findShortage(said) ?? new ToolError(why));
+      else reject(bound?.findShortage(said) ?? new ToolError(why, { code: exit, signal, stderr: said }));
     });
   });
 }

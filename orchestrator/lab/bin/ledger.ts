@@ -5,7 +5,7 @@ import { Deadline } from '../../../agents/lib/system/deadline';
 import { HUB } from '../layout';
 import { keepWriting } from '../ledger/client';
 import { type LedgerDatabase, LedgerTarget } from '../ledger/databases';
-import type { LedgerEvent } from '../ledger/event';
+import type { LedgerEvent } from '../ledger/decide/writes';
 import { Listener } from '../ledger/listener';
 import { formatWrite } from '../ledger/rows';
 

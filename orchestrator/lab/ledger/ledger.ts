@@ -7,7 +7,7 @@ import type { Lab } from '../lab';
 import { HUB, PROGRAMS } from '../layout';
 import { type LedgerDatabase, OVN_LEDGER } from './databases';
 import { findLongestPause } from './decide/audit';
-import { LedgerEvent } from './event';
+import { LedgerEvent } from './decide/writes';
 import { drainMembers, type Route } from './members';
 import { type Journal, type LedgerReport, makeReport } from './report';
 

@@ -1,11 +1,9 @@
 import * as z from 'zod/mini';
 import { type Operation, readMap, readSet, type Row } from '../../../agents/lib/ovsdb/transact';
-import { type LedgerDatabase, OVN_LEDGER, type Place } from './databases';
+import type { LedgerDatabase, Place } from './databases';
 import type { Found } from './decide/audit';
 import type { Copy } from './decide/compare';
 import type { Write } from './decide/writes';
-
-export const SHAPES = OVN_LEDGER;
 
 const entryKey = (ledger: string): string => `ledger-${ledger}`;
 

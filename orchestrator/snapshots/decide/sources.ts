@@ -8,6 +8,14 @@ export interface Source {
   through: 'file' | 'peer listener' | 'VIP';
 }
 
+const listFiles = (members: Member[], here: string | undefined): Source[] =>
+  members.filter(({ node }) => node === here).map((member) => ({ member, through: 'file' }));
+
+const listWays = (members: Member[], here: string | undefined): Source[] => [
+  ...listFiles(members, here),
+  ...members.map((member): Source => ({ member, through: 'peer listener' })),
+];
+
 /**
  * Where a snapshot can be taken from, the least disturbing first. Reading a file disturbs no one; a server stalls
  * while it gives a copy, and whoever follows it falls behind. `here` is the node whose files can be read, if any.
@@ -15,20 +23,23 @@ export interface Source {
 export function listSources(cluster: Observed, here: string | undefined): Source[] {
   const master = findMaster(cluster);
   if (!master) return [];
-  const files = (members: Member[]): Source[] =>
-    members.filter(({ node }) => node === here).map((member) => ({ member, through: 'file' }));
   // The stock agent does not say which of its backups are in sync.
-  if (cluster.agent === 'stock') return [...files([master]), { member: master, through: 'VIP' }];
+  if (cluster.agent === 'stock') return [...listFiles([master], here), { member: master, through: 'VIP' }];
 
   const isFollowed = ({ node }: Member): number =>
     Number(cluster.members.some(({ role, report }) => role === 'backup' && report?.source === node));
   const backups = cluster.members
     .filter(({ sync }) => sync === 'in-sync')
     .sort((a, b) => isFollowed(a) - isFollowed(b));
-  return [backups, [master]].flatMap((members) => [
-    ...files(members),
-    ...members.map((member): Source => ({ member, through: 'peer listener' })),
-  ]);
+  return [...listWays(backups, here), ...listWays([master], here)];
+}
+
+/** As `listSources`, but this node's file comes first even if it is the master's. */
+export function listRehearsalSources(cluster: Observed, here: string): Source[] {
+  const master = findMaster(cluster);
+  const current = [...cluster.members.filter(({ sync }) => sync === 'in-sync'), ...(master ? [master] : [])];
+  // A bundle's files are not at the host's paths, where stale ones may lie.
+  return listWays(current, cluster.parent.kind === 'bundle' ? undefined : here);
 }
 
 /** Why a copy is not the data that the master had reported. A backup that reconnects is empty for a while. */

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { appendFile, open, readFile, rm, truncate } from 'node:fs/promises';
+import { appendFile, truncate } from 'node:fs/promises';
 import { positionColumnOf } from '../../../agents/lib/protocol/spec';
 import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { Damage } from '../../../agents/lib/ovsdb/records';
-import { explainToolError } from '../../../agents/lib/ovsdb/tool-error';
 import { POSITION_KEY, type PositionRecord } from '../../../schemas/position';
-import { runGently } from '../rehearsal/run-gently';
+import { runNiced } from './run-niced';
 import type { Scan } from './scan';
 
 /** Appends one transaction, which gives the file another position and changes nothing else. */
@@ -35,18 +34,8 @@ export async function proveFile(
   signal?: AbortSignal,
 ): Promise<void> {
   const select = { op: 'select', table: place.globalTable, where: [], columns: [positionColumnOf(place)] };
-  const answerFile = `${file}.answer`;
-  const answer = await open(answerFile, 'w', 0o600);
-  try {
-    const words = ['query', file, JSON.stringify([schema.name, select])];
-    const { failure } = await runGently('ovsdb-tool', words, { signal, output: answer.fd });
-    if (failure !== undefined) throw new Damage(`ovsdb-tool cannot load it: ${explainToolError(failure)}`);
-    if (!(await readFile(answerFile, 'utf8')).includes(record.at.history))
-      throw new Damage(
-        'ovsdb-tool stops before its end: its rows break an index, a reference or a row limit',
-      );
-  } finally {
-    await answer.close();
-    await rm(answerFile, { force: true });
-  }
+  const { output, failure } = await runNiced(['query', file, JSON.stringify([schema.name, select])], signal);
+  if (failure !== undefined) throw new Damage(`ovsdb-tool cannot load it: ${failure}`);
+  if (!output?.includes(record.at.history))
+    throw new Damage('ovsdb-tool stops before its end: its rows break an index, a reference or a row limit');
 }

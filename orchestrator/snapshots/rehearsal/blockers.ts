@@ -12,7 +12,7 @@ import {
   type Row,
   uuidOf,
 } from '../../../schemas/datum';
-import { nameRow } from './decide/name-row';
+import { nameRow } from '../decide/name-row';
 import type { Survivors } from './survivors';
 
 /** Of each rule in each table, so that a thousand rows of one kind cannot hide another kind. */

@@ -1,8 +1,8 @@
 import { rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { flush } from '../../../agents/lib/system/files';
-import { type DatabaseSpec, positionColumnOf } from '../../../agents/lib/protocol/spec';
-import { explainToolError } from '../../../agents/lib/ovsdb/tool-error';
+import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
+import { positionColumnOf } from '../../../agents/lib/protocol/spec';
 import { formatJson } from '../../../schemas/json';
 import type { DatabaseRehearsal } from '../../../schemas/rehearsal';
 import { CommandError, Exit } from '../../core/exit';
@@ -10,8 +10,8 @@ import type { SchemaText } from '../../core/schemas/files';
 import { findBlockers } from './blockers';
 import { Compacted } from './compacted';
 import { findDropped } from './dropped';
-import { runGently } from './run-gently';
-import { requireRoom } from './scratch';
+import { runNiced } from '../files/run-niced';
+import { requireRoom } from '../files/scratch';
 import { Survivors } from './survivors';
 
 export interface Conversion extends Pick<
@@ -30,44 +30,38 @@ export async function writeSchema(
   signal?: AbortSignal,
 ): Promise<void> {
   await writeFile(file, text);
-  const { failure } = await runGently('ovsdb-tool', ['schema-version', file], { signal });
+  const { failure } = await runNiced(['schema-version', file], signal);
   if (failure !== undefined)
-    throw new CommandError(
-      Exit.usage,
-      `${origin}: ovsdb-tool does not accept it: ${explainToolError(failure)}`,
-    );
+    throw new CommandError(Exit.usage, `${origin}: ovsdb-tool does not accept it: ${failure}`);
 }
 
-type Placing = Pick<DatabaseSpec, 'globalTable' | 'positionColumn'>;
-
 /** The global row's column that holds the position. */
-async function readMark(data: Compacted, placing: Placing): Promise<string[]> {
+async function readMark(data: Compacted, place: PositionPlace): Promise<string[]> {
   const marks: string[] = [];
-  await data.eachRow(placing.globalTable, (_, row) => marks.push(formatJson(row[positionColumnOf(placing)])));
+  await data.eachRow(place.globalTable, (_, row) => marks.push(formatJson(row[positionColumnOf(place)])));
   return marks;
 }
 
 /** Converts a compacted copy as promote would, and then says what went and what stood in the way. */
 export async function convertCopy(
-  { file, data, ...placing }: { file: string; data: Compacted } & Placing,
+  { file, data, ...place }: { file: string; data: Compacted } & PositionPlace,
   target: Pick<SchemaText, 'schema'> & { file: string },
   signal?: AbortSignal,
 ): Promise<Conversion> {
   const converted = `${file}.converted`;
   const { size: bytes } = await stat(file);
   requireRoom(dirname(file), bytes);
-  const outcome = await runGently('ovsdb-tool', ['convert', file, target.file, converted], { signal });
-  let { milliseconds } = outcome;
-  let failure = outcome.failure && explainToolError(outcome.failure);
+  const outcome = await runNiced(['convert', file, target.file, converted], signal);
+  let { milliseconds, failure } = outcome;
   if (failure?.startsWith('I/O error')) throw new Error(`cannot convert the copy: ${failure}`);
   if (failure === undefined) {
     const began = performance.now();
     flush(converted);
     milliseconds += Math.round(performance.now() - began);
     // Where rows break an index, a reference or a row limit, ovsdb-tool writes an empty database and exits with 0.
-    const mark = await Compacted.use(converted, signal, (result) => readMark(result, placing));
-    if (mark.join() !== (await readMark(data, placing)).join())
-      failure = `ovsdb-tool loses ${placing.globalTable}'s ${positionColumnOf(placing)}, as it does where rows break an index, a reference or a row limit`;
+    const mark = await Compacted.use(converted, signal, (result) => readMark(result, place));
+    if (mark.join() !== (await readMark(data, place)).join())
+      failure = `ovsdb-tool loses ${place.globalTable}'s ${positionColumnOf(place)}, as it does where rows break an index, a reference or a row limit`;
   }
   await rm(converted, { force: true });
 

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../../agents/lib/system/errors';
@@ -10,14 +9,15 @@ import { CommandError } from '../../core/exit';
 import type { SchemaText } from '../../core/schemas/files';
 import { Compacted } from './compacted';
 import { convertCopy, writeSchema } from './convert-copy';
-import { compact, copyFile, copyServer } from './copy';
 import type { Findings } from './decide/judge';
-import type { Source } from './decide/sources';
-import { peerEndpoint, withPeer } from './peer';
-import { withScratch } from './scratch';
+import type { Source } from '../decide/sources';
+import { compact } from '../files/copy';
+import { measureFiles, withScratch } from '../files/scratch';
+import { copyDatabase } from '../peer';
 
 export interface Task {
   resource: string;
+  vip: string;
   database: DatabaseSpec;
   live: SchemaId;
   target: SchemaText;
@@ -25,36 +25,12 @@ export interface Task {
   signal?: AbortSignal;
 }
 
-function localBytes(database: DatabaseSpec): number {
-  try {
-    return statSync(database.file).size;
-  } catch {
-    return 0;
-  }
-}
-
-/** Makes `file` a compacted copy of the source's data. */
-async function takeCopy(
-  { resource, database, signal }: Task,
-  { member, through }: Source,
-  file: string,
-): Promise<void> {
-  const copy = `${file}.log`;
-  if (through === 'file') await copyFile(database.file, copy, signal);
-  else {
-    const { key, name, tls } = database;
-    await withPeer({ resource, member, key, tls, signal }, () => Promise.resolve());
-    await copyServer(peerEndpoint(member, key, tls), name, copy, signal);
-  }
-  await compact(copy, file, signal);
-}
-
 /** Converts the first whole copy that it can get. */
 export async function rehearseDatabase(task: Task): Promise<Findings['databases'][number]> {
   const { database, live, target, signal } = task;
   const { key, name, globalTable, positionColumn } = database;
   const ends = { key, name, from: live, to: identifySchema(target.schema) };
-  const bytes = localBytes(database);
+  const bytes = measureFiles([database]);
   if (ends.to.hash === live.hash)
     return {
       ...ends,
@@ -67,16 +43,17 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
       blockerCount: 0,
     };
 
-  // Two files at a time, of which a peer's copy may be twice as large: it spells out every default.
+  // Two files at a time, with room for a peer's copy to be the larger.
   return withScratch(3 * bytes, async (folder) => {
     const [file, schemaFile] = [join(folder, `${key}.db`), join(folder, `${key}.ovsschema`)];
     await writeSchema(target, schemaFile, signal);
     const failures: string[] = [];
     for (const source of task.sources) {
       const { member, through } = source;
-      const place = `${member.node}'s ${through.replace('-', ' ')}`;
+      const place = `${member.node}'s ${through}`;
       try {
-        await takeCopy(task, source, file);
+        await copyDatabase({ ...task, ...source }, `${file}.log`);
+        await compact(`${file}.log`, file, signal);
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof CommandError) throw error;
@@ -93,7 +70,12 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
           { ...target, file: schemaFile },
           signal,
         );
-        return { ...ends, changes, source: { node: member.node, through }, ...conversion };
+        return {
+          ...ends,
+          changes,
+          source: { node: member.node, through: through === 'file' ? through : 'peer-listener' } as const,
+          ...conversion,
+        };
       });
       if (typeof result !== 'string') return result;
       failures.push(`${place}: ${result}`);

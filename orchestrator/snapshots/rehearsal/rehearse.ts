@@ -3,20 +3,51 @@ import { readIfReadable } from '../../../agents/lib/system/files';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import { measureSpareMemory } from '../../../agents/lib/system/memory';
 import { findMaster } from '../../../schemas/observed';
-import type { Rehearsal } from '../../../schemas/rehearsal';
+import { Rehearsal } from '../../../schemas/rehearsal';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import type { Observation } from '../../backends/pacemaker/observe';
+import { callGateway } from '../../nodes/baton';
 import { isRemote } from '../../nodes/tools';
 import { refuseStockAgent } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
-import { pickSchema } from '../../core/schemas/files';
+import { pickSchema, readSchemaSet } from '../../core/schemas/files';
 import { type Findings, judge } from './decide/judge';
-import { listSources } from './decide/sources';
+import { listRehearsalSources } from '../decide/sources';
 import { readPromoteTimeout } from './promote-timeout';
 import { rehearseDatabase } from './rehearse-database';
-import { freeBytes } from './scratch';
+import { freeBytes } from '../files/scratch';
 import { findOwnNode, readTarget, type Target } from './targets';
-import { rehearseThroughGateway } from './through-gateway';
+
+const GATEWAY_LIMIT = 3_600_000;
+
+/** Has the gateway's own baton rehearse, so that no data leaves the cluster. If this is given up, that one ends by itself. */
+async function rehearseOnGateway(
+  { resource }: Observation,
+  given: Target,
+  signal?: AbortSignal,
+): Promise<Rehearsal> {
+  const target: Target =
+    'folder' in given
+      ? { schemas: await readSchemaSet(given.folder, specifyResource(resource).databases) }
+      : given;
+  signal?.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal?.reason as Error);
+    signal?.addEventListener('abort', giveUp);
+    void callGateway({
+      command: ['schema', 'rehearse'],
+      options: { resource: resource.id, node: 'node' in target && target.node },
+      ...('schemas' in target && {
+        operands: ['-'],
+        input: target.schemas.map(({ text }) => text).join('\n'),
+      }),
+      answer: Rehearsal,
+      timeout: GATEWAY_LIMIT,
+    })
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', giveUp));
+  });
+}
 
 function measureRoom(databases: DatabaseSpec[], node: string, promoted: boolean): Findings['room'] {
   // Promote runs in the servers' cgroups, which need not be this command's.
@@ -41,19 +72,21 @@ export async function rehearse(seen: Observation, target: Target, signal?: Abort
   const { cluster, resource } = seen;
   const stock = refuseStockAgent(cluster);
   if (stock) throw new Refusal(stock);
-  if (isRemote()) return rehearseThroughGateway(resource, target, signal);
+  if (isRemote()) return rehearseOnGateway(seen, target, signal);
   const here = await findOwnNode();
   const schemas = await readTarget(seen, target, here, signal);
   const spec = specifyResource(resource);
   const tasks = spec.databases.map((database) => ({ database, target: pickSchema(schemas, database.name) }));
 
   const databases: Findings['databases'] = [];
-  const sources = listSources(cluster, here);
+  const sources = listRehearsalSources(cluster, here);
   for (const task of tasks) {
     const live = findMaster(cluster)?.report?.databases[task.database.key]?.live;
     if (!live)
       throw new Refusal({ code: 'no-master', why: 'there is no master whose data could be rehearsed on' });
-    databases.push(await rehearseDatabase({ ...task, resource: resource.id, live, sources, signal }));
+    databases.push(
+      await rehearseDatabase({ ...task, resource: resource.id, vip: spec.vip, live, sources, signal }),
+    );
   }
   return judge({
     resource: resource.id,

@@ -10,7 +10,7 @@ import { runTool } from '../../nodes/tools';
 import { isRunning } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
 import { readSchemaSet, readSchemaText, type SchemaText } from '../../core/schemas/files';
-import { withPeer } from './peer';
+import { withPeer } from '../peer';
 
 export const findOwnNode = async (): Promise<string> =>
   (await runTool('crm_node', ['--name']).catch(hostname)).trim();
@@ -26,10 +26,10 @@ async function readOwnSchemas(seen: Observation): Promise<SchemaText[]> {
 async function fetchSchema(
   seen: Observation,
   member: Member,
-  { key, schemaFile, tls }: DatabaseSpec,
+  database: DatabaseSpec,
   signal?: AbortSignal,
 ): Promise<SchemaText> {
-  const { node } = member;
+  const [{ node }, { key, schemaFile }] = [member, database];
   const reported = member.report?.databases[key]?.installed;
   if (!reported)
     throw new Refusal({
@@ -41,7 +41,7 @@ async function fetchSchema(
   const own = await readSchemaText(schemaFile).catch(() => undefined);
   if (own && identifySchema(own.schema).hash === reported.hash) return own;
 
-  const peer = { resource: seen.resource.id, member, key, tls, signal };
+  const peer = { resource: seen.resource.id, member, database, signal };
   const text = await withPeer(peer, readInstalledText).catch((error: unknown) => {
     signal?.throwIfAborted();
     const hint =

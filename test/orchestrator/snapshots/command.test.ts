@@ -15,7 +15,7 @@ import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { describeFile } from '../../../orchestrator/snapshots/check';
-import { readPlainFile } from '../../../orchestrator/snapshots/files/read-file';
+import { readPlainFile } from '../../../orchestrator/snapshots/files/copy';
 import { scanDatabase } from '../../../orchestrator/snapshots/files/scan';
 import { Pruning, SnapshotDiff, SnapshotList, Verification } from '../../../schemas/snapshot';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';

@@ -19,6 +19,13 @@ export const SentWrite = z.extend(Write, {
 });
 export type SentWrite = z.infer<typeof SentWrite>;
 
+/** A line from the client in the hub. The last one gives the time at which it stopped, and its listeners' longest deafness. */
+export const LedgerEvent = z.union([
+  z.object({ key: z.string(), write: SentWrite }),
+  z.object({ end: z.number(), deafness: z.number() }),
+]);
+export type LedgerEvent = z.infer<typeof LedgerEvent>;
+
 /** `entries` are those that may be written again, oldest first. */
 export interface Book {
   next: number;

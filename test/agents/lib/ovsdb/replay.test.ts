@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -8,7 +9,6 @@ import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
 import { Replay } from '../../../../agents/lib/ovsdb/replay';
 import { transact } from '../../../../agents/lib/ovsdb/transact';
-import { copyServer } from '../../../../orchestrator/snapshots/rehearsal/copy';
 import {
   buildSchema,
   folderForTest,
@@ -119,7 +119,7 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-server', () => {
       await withSession({ path }, deadline, async (session) => {
         for (const operations of transactions) await transact(session, 'Test', operations, deadline);
       });
-      await copyServer(`unix:${path}`, 'Test', copy);
+      writeFileSync(copy, execFileSync('ovsdb-client', ['backup', `unix:${path}`, 'Test']));
       expect(await compare(file, copy)).toEqual([]);
       const [{ rows }] = JSON.parse(selectAll(copy, 'Item', ['_uuid']));
       expect(await compare(file, write(SCHEMA))).toHaveLength(rows.length);

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Deadline } from '../../../../agents/lib/system/deadline';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { runTool } from '../../../../agents/lib/system/run-tool';
-import { runGently } from '../../../../orchestrator/snapshots/rehearsal/run-gently';
+import { runNiced } from '../../../../orchestrator/snapshots/files/run-niced';
 import { buildSchema, folderForTest, HAS_OVSDB } from '../../../orchestrator/snapshots/rehearsal/databases';
 
 function writeDatabase() {
@@ -30,7 +30,7 @@ describe.skipIf(!HAS_OVSDB || process.platform !== 'linux')('with ovsdb-tool', (
 
   test('the memory that a rehearsal measures is enough, and half of it is not', async () => {
     const file = writeDatabase();
-    const { peakBytes } = await runGently('ovsdb-tool', ['compact', file, `${file}.tried`], {});
+    const { peakBytes } = await runNiced(['compact', file, `${file}.tried`]);
     await expect(compact(file, peakBytes / 2)).rejects.toThrow('not enough memory');
     await compact(file, peakBytes);
     expect(existsSync(`${file}.new`)).toBe(true);
@@ -38,8 +38,8 @@ describe.skipIf(!HAS_OVSDB || process.platform !== 'linux')('with ovsdb-tool', (
 
   test('other failures keep their own words', async () => {
     await expect(compact('/absent/test.db', 1e9)).rejects.toThrow(/^ovsdb-tool: .*No such file/);
-    await expect(runGently('ovsdb-absent', [], {})).rejects.toThrow(
-      'ovsdb-absent is not installed on this node',
-    );
+    vi.stubEnv('PATH', folderForTest());
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(runNiced(['--version'])).rejects.toThrow('ovsdb-tool is not installed on this node');
   });
 });

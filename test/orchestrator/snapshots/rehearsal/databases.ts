@@ -9,7 +9,7 @@ import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
 import { Compacted } from '../../../../orchestrator/snapshots/rehearsal/compacted';
 import { convertCopy } from '../../../../orchestrator/snapshots/rehearsal/convert-copy';
-import { compact } from '../../../../orchestrator/snapshots/rehearsal/copy';
+import { compact } from '../../../../orchestrator/snapshots/files/copy';
 import { formatJson } from '../../../../schemas/json';
 import { reduceSchema } from '../../../../schemas/ovsdb-schema';
 

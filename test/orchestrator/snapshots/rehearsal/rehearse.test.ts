@@ -9,7 +9,7 @@ import type { Observation } from '../../../../orchestrator/backends/pacemaker/ob
 import { findResource } from '../../../../orchestrator/backends/pacemaker/resource';
 import { formatRehearsal } from '../../../../orchestrator/snapshots/rehearsal/format';
 import { rehearse } from '../../../../orchestrator/snapshots/rehearsal/rehearse';
-import { withScratch } from '../../../../orchestrator/snapshots/rehearsal/scratch';
+import { withScratch } from '../../../../orchestrator/snapshots/files/scratch';
 import { parseJson } from '../../../../schemas/json';
 import { identifySchema, reduceSchema } from '../../../../schemas/ovsdb-schema';
 import { Rehearsal } from '../../../../schemas/rehearsal';

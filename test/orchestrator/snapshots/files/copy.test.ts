@@ -7,8 +7,9 @@ import { withControl } from '../../../../agents/lib/ovsdb/control';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
 import { transact } from '../../../../agents/lib/ovsdb/transact';
 import { Compacted } from '../../../../orchestrator/snapshots/rehearsal/compacted';
-import { compact, copyFile, copyServer } from '../../../../orchestrator/snapshots/rehearsal/copy';
-import { buildSchema, folderForTest, HAS_OVSDB, id, serve, writeCompacted } from './databases';
+import { compact, copyFile } from '../../../../orchestrator/snapshots/files/copy';
+import { exportDatabase } from '../../../../orchestrator/snapshots/files/export';
+import { buildSchema, folderForTest, HAS_OVSDB, id, serve, writeCompacted } from '../rehearsal/databases';
 
 const table = { isRoot: true, columns: { name: { type: 'string' }, note: { type: 'string' } } };
 const schema = buildSchema({ A: table, B: table });
@@ -96,8 +97,8 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-server', () => {
       folder,
       await writeCompacted(folder, schema, { A: { [id(1)]: { name: 'one' } } }),
     );
-    await expect(copyServer(`unix:${path}`, 'Other', copy)).rejects.toThrow(/^ovsdb-client: /);
-    await copyServer(`unix:${path}`, 'Test', copy);
+    await expect(exportDatabase({ path }, 'Other', copy)).rejects.toThrow('unknown database');
+    await exportDatabase({ path }, 'Test', copy);
     await compact(copy, compacted);
     const rows: unknown[] = [];
     await Compacted.use(compacted, undefined, (data) => data.eachRow('A', (...row) => rows.push(row)));

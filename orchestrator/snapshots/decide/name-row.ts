@@ -1,4 +1,4 @@
-import type { Row } from '../../../../schemas/datum';
+import type { Row } from '../../../schemas/datum';
 
 /** Only these are ever shown: options and external_ids may hold keys and passwords, and so may a column yet to come. */
 const NAMING_COLUMNS = [
