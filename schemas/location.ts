@@ -12,8 +12,8 @@ export const DEFAULT_VALIDATION_FREQUENCY = 60_000;
 /** The record that holds `Locations`. */
 export const locationsKey = (resource: string): string => `baton-locations-${resource}`;
 
-/** The private node attribute that holds a `Verdict`. No location's name has a dot. */
-export const verdictAttribute = (resource: string, location: string): string =>
+/** The private node attribute that holds a `Validation`. No location's name has a dot. */
+export const validationAttribute = (resource: string, location: string): string =>
   `baton-location-${resource}.${location}`;
 
 const Name = z.string().check(z.regex(/^[A-Za-z0-9][\w-]{0,39}$/));
@@ -60,27 +60,27 @@ export const Phase = z.enum(['Available', 'Unavailable', 'Unverified']);
 export type Phase = z.infer<typeof Phase>;
 
 /** The outcome of one validation: of a directory on one node, or of a bucket. */
-export const Verdict = z.object({
+export const Validation = z.object({
   format: z.literal(1),
-  /** A hash of what was validated, so that a verdict does not outlive a change. */
+  /** A hash of what was validated, so that an outcome does not outlive a change. */
   of: z.string(),
   phase: Phase,
   reason: z.optional(z.string()),
   time: z.int().check(z.minimum(0), z.maximum(8.64e15)),
 });
-export type Verdict = z.infer<typeof Verdict>;
+export type Validation = z.infer<typeof Validation>;
 
 // `baton snapshot location list --json`. Every field is always there; null means unknown or none.
 
-const standing = {
+const phaseStatus = {
   phase: Phase,
   reason: z.nullable(z.string()),
   /** ISO 8601. */
   lastValidationTime: z.nullable(z.string()),
 };
 
-export const NodeStanding = z.object({ node: z.string(), ...standing });
-export type NodeStanding = z.infer<typeof NodeStanding>;
+export const NodeStatus = z.object({ node: z.string(), ...phaseStatus });
+export type NodeStatus = z.infer<typeof NodeStatus>;
 
 export const LocationStatus = z.object({
   name: z.string(),
@@ -90,11 +90,11 @@ export const LocationStatus = z.object({
   where: z.string(),
   /** Seconds. Null is the controller's default, and 0 is never. */
   validationFrequency: z.nullable(z.number()),
-  ...standing,
+  ...phaseStatus,
   /** Null for S3. */
   copies: z.nullable(z.int()),
   /** Empty for S3. */
-  nodes: z.array(NodeStanding),
+  nodes: z.array(NodeStatus),
   /** Null for a directory. */
   s3: z.nullable(
     z.object({

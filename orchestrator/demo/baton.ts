@@ -1,7 +1,7 @@
 // The update on Baton's agent, through the same commands that an operator would type.
 import { Deadline } from '../../agents/lib/system/deadline';
 import type { Lab } from '../lab/lab';
-import type { Course } from './course';
+import type { Scenario } from './scenario';
 
 function awaitConverged(lab: Lab, within: number): Promise<boolean> {
   const isConverged = async (): Promise<boolean> =>
@@ -9,7 +9,7 @@ function awaitConverged(lab: Lab, within: number): Promise<boolean> {
   return Deadline.after(within).until(isConverged, 500);
 }
 
-export const BATON_COURSE: Course = {
+export const BATON_SCENARIO: Scenario = {
   agent: 'ocf:baton:ovndb-servers',
   async setUp({ lab, show }) {
     const vip = ['--master-ip', lab.vip, '--cidr-netmask', String(lab.prefixLength)];

@@ -4,7 +4,7 @@ import type { Lab } from '../lab/lab';
 import { HUB } from '../lab/layout';
 import { OVN_LEDGER } from '../lab/ledger/databases';
 import type { Release } from '../lab/release';
-import type { Stage } from './course';
+import type { Terminal } from './scenario';
 
 const SWITCH = 'after-the-update';
 
@@ -22,7 +22,7 @@ export async function isServed(lab: Lab, release: Release): Promise<boolean> {
 }
 
 /** Whether a new switch gets from the Northbound to the Southbound. */
-export async function showNorthdWorking({ lab, show }: Stage): Promise<boolean> {
+export async function showNorthdWorking({ lab, show }: Terminal): Promise<boolean> {
   const add = ['ovn-nbctl', `--db=${remote(lab, 'nb')}`, '--timeout=20', '--wait=sb', 'ls-add', SWITCH];
   if (!(await show(HUB, add))) return false;
   const sbctl = ['ovn-sbctl', `--db=${remote(lab, 'sb')}`, '--timeout=10'];

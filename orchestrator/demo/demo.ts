@@ -3,11 +3,11 @@ import { Lab } from '../lab/lab';
 import { startLedger } from '../lab/ledger/ledger';
 import { formatReport } from '../lab/ledger/report';
 import { requirePackages, requireRoot } from '../lab/prerequisites';
-import { BATON_COURSE } from './baton';
+import { BATON_SCENARIO } from './baton';
 import { isServed, showNorthdWorking } from './checks';
-import type { Course, Stage } from './course';
+import type { Scenario, Terminal } from './scenario';
 import { chooseReleases, predatesNorthd, type Releases } from './releases';
-import { STOCK_COURSE } from './stock';
+import { STOCK_SCENARIO } from './stock';
 
 export interface DemoOptions {
   from?: string;
@@ -21,9 +21,9 @@ type Print = (line: string) => void;
 
 const quote = (word: string): string => (/^[\w=:./-]+$/.test(word) ? word : `'${word}'`);
 
-function makeStage(lab: Lab, print: Print): Stage {
+function openTerminal(lab: Lab, print: Print): Terminal {
   const say = (line: string): void => print(`  ${line}`.trimEnd());
-  const show: Stage['show'] = async (machine, argv) => {
+  const show: Terminal['show'] = async (machine, argv) => {
     say(`${machine}# ${argv.map(quote).join(' ')}`);
     return !(await lab.exec(machine, argv, { reject: false, onLine: say, timeout: 600_000 })).failed;
   };
@@ -31,10 +31,15 @@ function makeStage(lab: Lab, print: Print): Stage {
 }
 
 /** Gives what went wrong, a sentence each. */
-async function play(stage: Stage, course: Course, { from, to }: Releases, heading: Print): Promise<string[]> {
-  const { lab, say } = stage;
-  heading(`Deploying ${course.agent}`);
-  await course.setUp(stage);
+async function runScenario(
+  terminal: Terminal,
+  scenario: Scenario,
+  { from, to }: Releases,
+  heading: Print,
+): Promise<string[]> {
+  const { lab, say } = terminal;
+  heading(`Deploying ${scenario.agent}`);
+  await scenario.setUp(terminal);
 
   heading('Updating every node, while a client writes to both databases through the VIP');
   for (const { key, title } of OVN_DATABASES) {
@@ -43,20 +48,20 @@ async function play(stage: Stage, course: Course, { from, to }: Releases, headin
   }
   const ledger = await startLedger(lab);
   await ledger.progress(40);
-  const updated = await course.update(stage, lab.stageRelease('next', to));
+  const updated = await scenario.update(terminal, lab.stageRelease('next', to));
   const writable = await ledger.progress(40, 20_000).then(
     () => true,
     () => false,
   );
 
   heading('Adding a switch, which northd must carry to the Southbound');
-  const northdWorks = await showNorthdWorking(stage);
+  const northdWorks = await showNorthdWorking(terminal);
   const excused = !northdWorks && predatesNorthd(to);
   if (excused) say("That does not count: these schemas are older than this machine's northd.");
   const served = await isServed(lab, to);
   const report = await ledger.finish({ drainMs: 10_000 });
   heading('Status');
-  const converged = await course.showStatus(stage);
+  const converged = await scenario.showStatus(terminal);
   heading('Ledger');
   for (const line of formatReport(report).split('\n')) say(line);
 
@@ -83,9 +88,9 @@ export async function runDemo(options: DemoOptions, print: Print): Promise<boole
   heading('Starting a lab of three nodes, with real Corosync, Pacemaker and fencing');
   const lab = await Lab.up({ schemas: options.from, log: (line) => print(`  ${line}`) });
   try {
-    const problems = await play(
-      makeStage(lab, print),
-      options.stock ? STOCK_COURSE : BATON_COURSE,
+    const problems = await runScenario(
+      openTerminal(lab, print),
+      options.stock ? STOCK_SCENARIO : BATON_SCENARIO,
       releases,
       heading,
     );

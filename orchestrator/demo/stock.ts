@@ -2,7 +2,7 @@
 import { Deadline } from '../../agents/lib/system/deadline';
 import { readXml, select } from '../../agents/lib/system/xml';
 import type { Lab } from '../lab/lab';
-import type { Course, Stage } from './course';
+import type { Scenario, Terminal } from './scenario';
 
 const RESOURCE = 'ovndb_servers';
 const CLONE = `${RESOURCE}-clone`;
@@ -74,7 +74,7 @@ export async function setUpStock(lab: Lab, ...parameters: string[]): Promise<voi
   if (!started) throw new Error('the stock agent did not start on every node');
 }
 
-async function updateNode({ lab, say }: Stage, node: string, install: string): Promise<void> {
+async function updateNode({ lab, say }: Terminal, node: string, install: string): Promise<void> {
   const changeNode = async (how: string): Promise<Observed> => {
     await lab.exec(node, ['pcs', 'node', how, node]);
     await lab.exec(node, ['crm_resource', '--wait', '--timeout=60s'], { reject: false });
@@ -87,13 +87,13 @@ async function updateNode({ lab, say }: Stage, node: string, install: string): P
   say(`${node}: ${running.includes(node) ? 'is back' : 'FAILED to start'}`);
 }
 
-export const STOCK_COURSE: Course = {
+export const STOCK_SCENARIO: Scenario = {
   agent: 'ocf:ovn:ovndb-servers',
   setUp: ({ lab }) => setUpStock(lab),
-  async update(stage, install) {
-    const { master } = await observe(stage.lab);
-    const masterLast = stage.lab.nodes.toSorted((a, b) => Number(a === master) - Number(b === master));
-    for (const node of masterLast) await updateNode(stage, node, install);
+  async update(terminal, install) {
+    const { master } = await observe(terminal.lab);
+    const masterLast = terminal.lab.nodes.toSorted((a, b) => Number(a === master) - Number(b === master));
+    for (const node of masterLast) await updateNode(terminal, node, install);
     return true;
   },
   async showStatus({ lab, show }) {

@@ -1,4 +1,4 @@
-import { open } from 'node:fs/promises';
+import { open, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../agents/lib/system/errors';
 import { samePosition, sameTerm } from '../../agents/lib/protocol/positions';
@@ -13,7 +13,7 @@ import { type Scan, scanDatabase } from './files/scan';
 import type { Copy, Expected, Found } from './found';
 
 /** Why one copy of a snapshot is of no use. Another may be. */
-export class Flaw extends Error {
+export class BadCopy extends Error {
   readonly problem: Problem;
 
   constructor(code: string, why: string) {
@@ -27,7 +27,7 @@ export interface Checked {
   scan: Scan;
 }
 
-export interface Checking {
+export interface CheckOptions {
   /** Where to save each file as it is read. */
   fileFor?: (key: string) => string;
   /** The size of the copy. Without `fileFor`, kept files pass through a folder that needs that much room. */
@@ -54,13 +54,13 @@ async function* readBounded(copy: Copy, { file, bytes = Infinity }: Expected): A
       yield chunk;
     }
   } catch (error) {
-    throw new Flaw('unreadable', messageOf(error));
+    throw new BadCopy('unreadable', messageOf(error));
   }
   if (length > bytes) throw new Damage(`it is longer than the ${bytes} bytes that were written`);
   if (length < bytes && bytes !== Infinity) throw new Damage(`it has ${length} of its ${bytes} bytes`);
 }
 
-async function* passOn(
+async function* saveAlong(
   chunks: AsyncIterable<Buffer>,
   path: string | undefined,
   signal?: AbortSignal,
@@ -79,25 +79,24 @@ async function* passOn(
 
 /** A kept file has no manifest to give its length, and only all of it tells a torn tail from damage. */
 async function scanKept(copy: Copy, expected: Expected, path: string, signal?: AbortSignal): Promise<Scan> {
-  let bytes = 0;
-  for await (const chunk of passOn(readBounded(copy, expected), path, signal)) bytes += chunk.length;
+  await writeFile(path, readBounded(copy, expected), { mode: 0o600, signal });
   const file = await open(path);
   try {
     const end = await measureRecords(file, { signal });
-    if (end === 0 && bytes > 0) throw new Damage('it does not begin with a schema');
+    if (end === 0 && (await file.stat()).size > 0) throw new Damage('it does not begin with a schema');
     return await scanDatabase(readChunks(file, { start: 0, end }, signal), placeIn(expected));
   } finally {
     await file.close();
   }
 }
 
-function scanFile(copy: Copy, expected: Expected, checking: Checking): Promise<Scan> {
-  const { fileFor, signal } = checking;
+function scanFile(copy: Copy, expected: Expected, options: CheckOptions): Promise<Scan> {
+  const { fileFor, signal } = options;
   const path = fileFor?.(expected.key);
   if (expected.sha256 !== undefined)
-    return scanDatabase(passOn(readBounded(copy, expected), path, signal), placeIn(expected));
+    return scanDatabase(saveAlong(readBounded(copy, expected), path, signal), placeIn(expected));
   if (path !== undefined) return scanKept(copy, expected, path, signal);
-  return withScratch(checking.bytes ?? 0, (folder) =>
+  return withScratch(options.bytes ?? 0, (folder) =>
     scanKept(copy, expected, join(folder, 'kept.db'), signal),
   );
 }
@@ -114,22 +113,22 @@ function findMismatch(expected: Expected, found: SnapshotDatabase, scan: Scan): 
 }
 
 /** Turns damage to `file` into a flaw of its copy. */
-export async function blaming<T>(file: string, work: () => Promise<T>): Promise<T> {
+export async function catchDamage<T>(file: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw error instanceof Damage ? new Flaw('corrupted', `${file} is damaged: ${error.message}`) : error;
+    throw error instanceof Damage ? new BadCopy('corrupted', `${file} is damaged: ${error.message}`) : error;
   }
 }
 
-/** Reads all of one copy, and throws a `Flaw` unless it is what it should be. */
-export async function checkCopy(copy: Copy, checking: Checking = {}): Promise<Checked[]> {
+/** Reads all of one copy, and throws a `BadCopy` unless it is what it should be. */
+export async function checkCopy(copy: Copy, options: CheckOptions = {}): Promise<Checked[]> {
   const { contents } = copy;
-  if ('kind' in contents) throw new Flaw(contents.code, contents.why);
+  if ('kind' in contents) throw new BadCopy(contents.code, contents.why);
   const checked: Checked[] = [];
   for (const expected of contents) {
-    await blaming(expected.file, async () => {
-      const scan = await scanFile(copy, expected, checking);
+    await catchDamage(expected.file, async () => {
+      const scan = await scanFile(copy, expected, options);
       const database = describeFile(expected, scan);
       const mismatch = findMismatch(expected, database, scan);
       if (mismatch !== undefined) throw new Damage(mismatch);
@@ -139,7 +138,7 @@ export async function checkCopy(copy: Copy, checking: Checking = {}): Promise<Ch
   const [first, ...others] = checked.map(({ scan }) => scan.record?.at);
   const kept = contents.some(({ sha256 }) => sha256 === undefined);
   if (kept && others.some((other) => other !== first && !sameTerm(other, first)))
-    throw new Flaw('mismatched', 'its files are from different terms, and so were not served together');
+    throw new BadCopy('mismatched', 'its files are from different terms, and so were not served together');
   return checked;
 }
 
@@ -155,10 +154,12 @@ export async function useFirstGood<T>(
       const warnings = flaws.map(({ code, why }) => ({ code, why: `passed over the copy on ${why}` }));
       return { result: await use(copy), warnings };
     } catch (error) {
-      if (!(error instanceof Flaw)) throw error;
+      if (!(error instanceof BadCopy)) throw error;
       flaws.push({ code: error.problem.code, why: `${copy.place}: ${error.problem.why}` });
     }
   }
   const why = `${found.name} cannot be ${deed} (${flaws.map((flaw) => flaw.why).join('; ')})`;
   throw new Refusal({ code: flaws[0]?.code ?? 'unreadable', why });
 }
+
+export { BadCopy as Flaw, catchDamage as blaming };

@@ -20,7 +20,7 @@ import { requireAvailable } from './locations/validate';
 import { runOnGateway } from './on-gateway';
 import { findSources, guessBytes, takeDatabases } from './take';
 
-export interface Creation extends LocationChoice {
+export interface CreateOptions extends LocationChoice {
   reason: SnapshotReason;
   /** By default, one made of the time and the reason. */
   name?: string;
@@ -43,19 +43,19 @@ export async function requireWritable(seen: Observation, choice: LocationChoice)
 }
 
 /** It writes nothing to the CIB, and prints nothing. */
-export async function createSnapshot(seen: Observation, creation: Creation): Promise<CreatedSnapshot> {
-  const { reason, location, signal } = creation;
+export async function createSnapshot(seen: Observation, options: CreateOptions): Promise<CreatedSnapshot> {
+  const { reason, location, signal } = options;
   const resource = seen.resource.id;
   if (isRemote()) {
-    const words = ['create', ...(creation.name === undefined ? [] : [creation.name])];
-    return runOnGateway(CreatedSnapshot, words, { resource, location, reason }, creation);
+    const words = ['create', ...(options.name === undefined ? [] : [options.name])];
+    return runOnGateway(CreatedSnapshot, words, { resource, location, reason }, options);
   }
   const spec = specifyOnHost(seen);
   const sources = await findSources(seen, spec);
-  const store = await requireWritable(seen, creation);
+  const store = await requireWritable(seen, options);
 
   const created = new Date().toISOString();
-  const name = creation.name ?? nameSnapshot(created, reason, randomBytes(2).toString('hex'));
+  const name = options.name ?? nameSnapshot(created, reason, randomBytes(2).toString('hex'));
   const draft = await store.begin(name);
   try {
     return await withScratch(guessBytes(spec), async (folder) => {

@@ -4,17 +4,27 @@ import { compareRows, type Difference, type PositionPlace } from '../../agents/l
 import { listAtoms } from '../../agents/lib/ovsdb/decide/row-state';
 import { Replay } from '../../agents/lib/ovsdb/replay';
 import type { Problem } from '../../schemas/member-report';
-import type { RowDifference, SnapshotDatabase, SnapshotDiff, TableDifference } from '../../schemas/snapshot';
+import {
+  type RowDifference,
+  type SnapshotDatabase,
+  SnapshotDiff,
+  type TableDifference,
+} from '../../schemas/snapshot';
 import { specifyOnHost } from '../backends/pacemaker/host-files';
-import type { Observation } from '../backends/pacemaker/observe';
+import { type Observation, observe } from '../backends/pacemaker/observe';
 import { Refusal } from '../core/exit';
+import { catchSignals } from '../core/terminal/signals';
+import { isRemote } from '../nodes/tools';
 import { nameRow } from './decide/name-row';
 import { withScratch } from './files/scratch';
 import { checkCopy, placeIn, useFirstGood } from './check';
 import type { Found } from './found';
+import { findInFolder, findOrWarn, isFolder } from './list';
+import type { LocationChoice } from './locations/open';
+import { runOnGateway } from './on-gateway';
 import { findSources, guessBytes, takeDatabases } from './take';
 
-export interface Diffing {
+export interface DiffOptions {
   /** How many rows of each table are listed. All are counted. */
   limit: number;
   signal?: AbortSignal;
@@ -57,7 +67,7 @@ const orderOf = ({ change, name, uuid }: RowDifference): string =>
 async function compareFiles(
   paths: [string, string],
   place: PositionPlace,
-  { limit, signal }: Diffing,
+  { limit, signal }: DiffOptions,
 ): Promise<TableDifference[]> {
   const tables = new Map<string, TableDifference>();
   await Replay.use(paths[0], signal, (first) =>
@@ -75,12 +85,12 @@ async function compareFiles(
   return [...tables.values()];
 }
 
-async function compareSides(a: Side, b: Side, diffing: Diffing): Promise<SnapshotDiff> {
+async function compareSides(a: Side, b: Side, options: DiffOptions): Promise<SnapshotDiff> {
   const databases: SnapshotDiff['databases'] = [];
   for (const file of a.files) {
     const other = b.files.find(({ name }) => name === file.name);
     if (!other) continue;
-    const tables = await compareFiles([file.path, other.path], placeIn(file), diffing);
+    const tables = await compareFiles([file.path, other.path], placeIn(file), options);
     databases.push({ key: file.key, name: file.name, tables });
   }
   if (databases.length === 0)
@@ -98,13 +108,43 @@ async function compareSides(a: Side, b: Side, diffing: Diffing): Promise<Snapsho
 }
 
 /** Compares a snapshot with another, or with the live data of a cluster. */
-export function diffSnapshots(a: Found, b: Found | Observation, diffing: Diffing): Promise<SnapshotDiff> {
-  const { signal } = diffing;
+export function diffSnapshots(a: Found, b: Found | Observation, options: DiffOptions): Promise<SnapshotDiff> {
+  const { signal } = options;
   return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(specifyOnHost(b))), async (folder) => {
     const first = await fetchSnapshot(a, join(folder, 'a'), signal);
     const second = await ('copies' in b
       ? fetchSnapshot(b, join(folder, 'b'), signal)
       : fetchLive(b, first, folder, signal));
-    return compareSides(first, second, diffing);
+    return compareSides(first, second, options);
   });
+}
+
+/** Without `b`, it compares with the live data. Two snapshots' folders are compared with no cluster. */
+export async function diffByName(
+  a: string,
+  b: string | undefined,
+  options: LocationChoice & { resource?: string; limit: number },
+): Promise<SnapshotDiff> {
+  const { location, limit } = options;
+  const compare = (...sides: [Found, Found | Observation]): Promise<SnapshotDiff> => {
+    const signal = catchSignals();
+    return diffSnapshots(...sides, { limit, signal }).catch((error: unknown) => {
+      throw signal.aborted ? new Error('interrupted') : error;
+    });
+  };
+  if (b !== undefined && isFolder(a) && isFolder(b))
+    return compare(await findInFolder(a), await findInFolder(b));
+  const seen = await observe(options.resource);
+  // Only a node need reach the members' listeners.
+  if (b === undefined && isRemote())
+    return runOnGateway(
+      SnapshotDiff,
+      ['diff', a],
+      { resource: seen.resource.id, location, limit: `${limit}` },
+      options,
+    );
+  return compare(
+    await findOrWarn(seen, a, options),
+    b === undefined ? seen : await findOrWarn(seen, b, options),
+  );
 }

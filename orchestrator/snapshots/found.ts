@@ -21,5 +21,5 @@ export interface Found extends ListedSnapshot {
   /** Set if no copy's manifest can be read. */
   flaw?: Refused;
   /** Set for a member's kept files, which are in no location. */
-  dismiss?: () => Promise<void>;
+  remove?: () => Promise<void>;
 }

@@ -16,7 +16,7 @@ import { findThisNode, listHosts } from './locations/open';
 // The files that promote keeps before it converts, and those that rule 7 sets aside.
 
 const SHELVES = ['before-conversion', 'set-aside'];
-const LIST_PATIENCE = 15_000;
+const LIST_LIMIT = 15_000;
 
 /** Only OVN's own files have a common path. This machine may be outside the cluster, with another OVN or none. */
 const scriptLocate = ([database]: DatabaseSpec[]): string => `locate() {
@@ -97,7 +97,7 @@ function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[
     );
     yield* (await shell.start(node, { text: locate + GET, args })).read();
   }
-  async function dismiss(): Promise<void> {
+  async function remove(): Promise<void> {
     const args = [shelf, ...files.flatMap((file) => [pathOf(file.database), file.stamp])];
     await shell.read(node, { text: locate + REMOVE, args });
   }
@@ -110,7 +110,7 @@ function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[
     bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
     databases: byKey.map(({ key }) => key),
     copies: [{ place: node, contents, read }],
-    dismiss,
+    remove,
   };
 }
 
@@ -128,7 +128,7 @@ export async function findKept(
       const said = await shell.read(node, {
         text: scriptLocate(databases) + LIST,
         args,
-        patience: LIST_PATIENCE,
+        patience: LIST_LIMIT,
       });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
       return SHELVES.flatMap((shelf) =>

@@ -4,6 +4,7 @@ import type { Problem } from '../../schemas/member-report';
 import { ListedSnapshot, type SnapshotList } from '../../schemas/snapshot';
 import type { Observation } from '../backends/pacemaker/observe';
 import { CommandError, Exit, Refusal } from '../core/exit';
+import { warn } from '../core/terminal/print';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
 import { chooseLatest, isOwn } from './decide/ownership';
@@ -155,4 +156,11 @@ export async function findSnapshot(
   const missing = `there is no snapshot${latest ? '' : ` named ${JSON.stringify(name.slice(0, 140))}`}`;
   const reasons = problems.map(({ why }) => `; ${why}`).join('');
   throw new CommandError(Exit.usage, `${missing} (see baton snapshot list)${reasons}`);
+}
+
+/** As `findSnapshot`, but it prints the warnings. */
+export async function findOrWarn(seen: Observation, name: string, scope: Scope): Promise<Found> {
+  const { found, warnings } = await findSnapshot(seen, name, scope);
+  for (const { why } of warnings) warn(why);
+  return found;
 }

@@ -1,11 +1,12 @@
 import { messageOf } from '../../agents/lib/system/errors';
 import type { Pruning, SnapshotReason } from '../../schemas/snapshot';
 import type { Observation } from '../backends/pacemaker/observe';
+import { CommandError, Exit } from '../core/exit';
 import { chooseExpired } from './decide/retention';
 import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
 import type { LocationChoice } from './locations/open';
 
-export interface Pruner extends LocationChoice {
+export interface PruneOptions extends LocationChoice {
   /** How many of the newest stay in each location. */
   keep: number;
   /** In milliseconds: only those that are older go. */
@@ -17,7 +18,10 @@ export interface Pruner extends LocationChoice {
 }
 
 /** One whose manifest cannot be read may be a later Baton's: it neither counts nor goes. */
-export function listExpired(catalogue: Catalogue, { keep, olderThan, reason }: Pruner): Pruning['removed'] {
+export function listExpired(
+  catalogue: Catalogue,
+  { keep, olderThan, reason }: PruneOptions,
+): Pruning['removed'] {
   const since = olderThan === undefined ? undefined : new Date(Date.now() - olderThan).toISOString();
   return chooseExpired(summarise(leaveOutForeign(catalogue)).snapshots, { keep, since, reason }).map(
     ({ name, location }) => ({
@@ -27,25 +31,38 @@ export function listExpired(catalogue: Catalogue, { keep, olderThan, reason }: P
   );
 }
 
+export function listNamed(
+  { found, problems }: Catalogue,
+  names: string[],
+  advice: string,
+): Pruning['removed'] {
+  return [...new Set(names)].flatMap((name) => {
+    const named = found.filter((each) => each.name === name);
+    if (named.length > 0) return named.map(({ location }) => ({ name, location: location ?? '' }));
+    const missing = `there is no snapshot named ${JSON.stringify(name.slice(0, 140))} (${advice})`;
+    throw new CommandError(Exit.usage, [missing, ...problems.map(({ why }) => why)].join('; '));
+  });
+}
+
 /** Also clears away what writers that died have left. */
 export async function removeSnapshots(
   { found, stores, problems: unread }: Catalogue,
-  doomed: Pruning['removed'],
+  chosen: Pruning['removed'],
   signal?: AbortSignal,
 ): Promise<Pruning> {
   const result: Pruning = { removed: [], problems: [...unread] };
   const fail = (name: string, error: unknown): void =>
     void result.problems.push({ code: 'not-removed', why: `${name} was not removed: ${messageOf(error)}` });
-  for (const { name, dismiss } of found) {
-    const kept = doomed.find((each) => each.name === name && each.location === '');
+  for (const { name, remove } of found) {
+    const kept = chosen.find((each) => each.name === name && each.location === '');
     if (kept)
-      await dismiss?.().then(
+      await remove?.().then(
         () => result.removed.push(kept),
         (error: unknown) => fail(name, error),
       );
   }
   for (const store of stores) {
-    for (const { name, location } of doomed.filter((each) => each.location === store.location.name)) {
+    for (const { name, location } of chosen.filter((each) => each.location === store.location.name)) {
       signal?.throwIfAborted();
       try {
         const { warnings } = await store.remove(name);
@@ -62,9 +79,9 @@ export async function removeSnapshots(
   return result;
 }
 
-export async function pruneSnapshots(seen: Observation, pruner: Pruner): Promise<Pruning> {
-  const catalogue = await readCatalogue(seen, { ...pruner, kept: false });
-  const expired = listExpired(catalogue, pruner);
-  if (pruner.dryRun) return { removed: expired, problems: catalogue.problems };
-  return removeSnapshots(catalogue, expired, pruner.signal);
+export async function pruneSnapshots(seen: Observation, options: PruneOptions): Promise<Pruning> {
+  const catalogue = await readCatalogue(seen, { ...options, kept: false });
+  const expired = listExpired(catalogue, options);
+  if (options.dryRun) return { removed: expired, problems: catalogue.problems };
+  return removeSnapshots(catalogue, expired, options.signal);
 }

@@ -14,7 +14,7 @@ import { measureFiles } from './files/scratch';
 import { findThisNode } from './locations/open';
 import { copyDatabase } from './peer';
 
-export interface Taking {
+export interface TakeOptions {
   seen: Observation;
   spec: HostSpec;
   folder: string;
@@ -33,13 +33,17 @@ export async function findSources({ cluster }: Observation, { hasFiles }: HostSp
   throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });
 }
 
-async function takeDatabase(taking: Taking, source: Source, spec: DatabaseSpec): Promise<SnapshotDatabase> {
+async function takeDatabase(
+  options: TakeOptions,
+  source: Source,
+  spec: DatabaseSpec,
+): Promise<SnapshotDatabase> {
   const { key, name, globalTable: table } = spec;
-  const { seen, signal } = taking;
+  const { seen, signal } = options;
   const file = `${key}.db`;
-  const path = join(taking.folder, file);
+  const path = join(options.folder, file);
   await copyDatabase(
-    { ...source, resource: seen.resource.id, vip: taking.spec.vip, database: spec, signal },
+    { ...source, resource: seen.resource.id, vip: options.spec.vip, database: spec, signal },
     path,
   );
   const scan = await scanDatabase(readPlainFile(path, signal), spec);
@@ -52,18 +56,18 @@ async function takeDatabase(taking: Taking, source: Source, spec: DatabaseSpec):
 
 /** Copies every database into the folder, all from the first source that gives them whole and current. */
 export async function takeDatabases(
-  taking: Taking,
+  options: TakeOptions,
   sources: Source[],
 ): Promise<Pick<Manifest, 'source' | 'databases'>> {
   const failures: string[] = [];
   for (const source of sources) {
     const databases: SnapshotDatabase[] = [];
     try {
-      for (const spec of taking.spec.databases) databases.push(await takeDatabase(taking, source, spec));
+      for (const spec of options.spec.databases) databases.push(await takeDatabase(options, source, spec));
       return { source: source.member.node, databases };
     } catch (error) {
-      taking.signal?.throwIfAborted();
-      const { key = '' } = taking.spec.databases[databases.length] ?? {};
+      options.signal?.throwIfAborted();
+      const { key = '' } = options.spec.databases[databases.length] ?? {};
       failures.push(`${key} from ${source.member.node}'s ${source.through}: ${messageOf(error)}`);
     }
   }

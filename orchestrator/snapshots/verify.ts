@@ -1,18 +1,23 @@
 import { join } from 'node:path';
-import type { Verification } from '../../schemas/snapshot';
+import { Verification } from '../../schemas/snapshot';
+import { observe } from '../backends/pacemaker/observe';
+import { isRemote } from '../nodes/tools';
 import { withScratch } from './files/scratch';
-import { blaming, type Checked, checkCopy, Flaw, placeIn } from './check';
-import { beginHistory } from './decide/beginning';
-import { proveFile, stampFile } from './files/stamp';
+import { catchDamage, type Checked, checkCopy, BadCopy, placeIn } from './check';
+import { beginHistory, verifyLoads, appendPosition } from './files/position';
 import type { Copy, Found } from './found';
+import { findInFolder, findOrWarn, isFolder } from './list';
+import type { LocationChoice } from './locations/open';
+import { runOnGateway } from './on-gateway';
 
-export interface Verifying {
+export interface VerifyOptions extends LocationChoice {
+  resource?: string;
   /** Also has ovsdb-tool load each file, which takes as much memory as a server does. */
   deep?: boolean;
   signal?: AbortSignal;
 }
 
-const PROOF = beginHistory(undefined, { history: 'baton-snapshot-verify', term: 1, tag: '' });
+const MARKER = beginHistory(undefined, { history: 'baton-snapshot-verify', term: 1, tag: '' });
 
 function checkDeeply(copy: Copy, bytes: number, signal?: AbortSignal): Promise<Checked[]> {
   return withScratch(bytes, async (folder) => {
@@ -20,15 +25,18 @@ function checkDeeply(copy: Copy, bytes: number, signal?: AbortSignal): Promise<C
     const checked = await checkCopy(copy, { fileFor, signal });
     for (const { database, scan } of checked) {
       const [file, place] = [fileFor(database.key), placeIn(database)];
-      await stampFile(file, scan, place, PROOF);
-      await blaming(database.file, () => proveFile(file, scan, place, PROOF, signal));
+      await appendPosition(file, scan, place, MARKER);
+      await catchDamage(database.file, () => verifyLoads(file, scan, place, MARKER, signal));
     }
     return checked;
   });
 }
 
 /** Reads every copy. */
-export async function verifySnapshot(found: Found, { deep, signal }: Verifying = {}): Promise<Verification> {
+export async function verifySnapshot(
+  found: Found,
+  { deep, signal }: VerifyOptions = {},
+): Promise<Verification> {
   const result: Verification = { name: found.name, good: true, copies: [], databases: [] };
   for (const copy of found.copies) {
     try {
@@ -38,10 +46,26 @@ export async function verifySnapshot(found: Found, { deep, signal }: Verifying =
       if (result.databases.length === 0) result.databases = checked.map(({ database }) => database);
       result.copies.push({ place: copy.place, problem: null });
     } catch (error) {
-      if (!(error instanceof Flaw)) throw error;
+      if (!(error instanceof BadCopy)) throw error;
       result.good = false;
       result.copies.push({ place: copy.place, problem: error.problem });
     }
   }
   return result;
+}
+
+/** A snapshot's folder is verified with no cluster. */
+export async function verifyByName(name: string, options: VerifyOptions): Promise<Verification> {
+  if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
+  const seen = await observe(options.resource);
+  const { location, deep } = options;
+  // It takes ovsdb-tool, which only a node need have.
+  if (deep && isRemote())
+    return runOnGateway(
+      Verification,
+      ['verify', name],
+      { resource: seen.resource.id, location, deep },
+      options,
+    );
+  return verifySnapshot(await findOrWarn(seen, name, options), options);
 }

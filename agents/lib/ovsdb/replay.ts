@@ -79,7 +79,7 @@ export class Replay {
     let row: RowState | undefined;
     for (const change of changes) {
       if (!definition) throw new Error(`it has rows in ${table}, which its schema lacks`);
-      if (performance.now() - this.turn > TURN_MILLISECONDS) await this.giveWay();
+      if (performance.now() - this.turn > TURN_MILLISECONDS) await this.yieldTurn();
       const { start, end, record } = change;
       const isDiff = this.diffs[record] === true;
       row = start === end ? undefined : applyChange(row, this.readChange(change), definition, isDiff);
@@ -93,7 +93,7 @@ export class Replay {
     return last;
   }
 
-  private async giveWay(): Promise<void> {
+  private async yieldTurn(): Promise<void> {
     await setImmediate();
     this.signal?.throwIfAborted();
     this.turn = performance.now();

@@ -4,7 +4,7 @@ import { readRecord, valueOf } from '../../../schemas/record';
 import type { State } from '../../../schemas/lost-writes';
 import { positionColumnOf } from '../protocol/spec';
 import { type PositionPlace, withoutPosition } from './compare-rows';
-import { type RowState, spellRow } from './decide/row-state';
+import { type RowState, formatRow } from './decide/row-state';
 import type { Replay } from './replay';
 
 // The states through which a database file has passed. Members of different versions compare these digests, so
@@ -13,8 +13,8 @@ import type { Replay } from './replay';
 /** A row is hashed anew for each change among this many of the last records. */
 const LONGEST_TRAIL = 8192;
 
-const spell = (row: RowState | undefined, table: string, place: PositionPlace): string | undefined =>
-  row && spellRow(withoutPosition(row, table, place));
+const formatData = (row: RowState | undefined, table: string, place: PositionPlace): string | undefined =>
+  row && formatRow(withoutPosition(row, table, place));
 
 /** By a term's tag, the first record after which the file was in that term. */
 export async function findTerms(data: Replay, place: PositionPlace): Promise<Map<string, number>> {
@@ -49,7 +49,7 @@ export async function traceStates(
     let before = 0n;
     for await (const { record, row } of data.listVersions(table, changes)) {
       if (record < from) continue;
-      const text = spell(row, table, place);
+      const text = formatData(row, table, place);
       const hash =
         text === undefined
           ? 0n
@@ -79,7 +79,7 @@ export async function countChangedRows(
     const earlier = changes.filter(({ record }) => record <= since);
     if (earlier.length === changes.length) continue;
     const [then, now] = [await data.readRow(table, earlier), await data.readRow(table, changes)];
-    if (spell(then, table, place) !== spell(now, table, place))
+    if (formatData(then, table, place) !== formatData(now, table, place))
       counts.set(table, (counts.get(table) ?? 0) + 1);
   }
   return Object.fromEntries(counts);

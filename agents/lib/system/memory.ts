@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { readIfReadable } from './files';
-import { isRunningOut, listGroups, MOUNTINFO, reckonAvailable, reckonSpare } from './decide/spare-memory';
+import { isRunningOut, listGroups, MOUNTINFO, computeAvailable, computeSpare } from './decide/spare-memory';
 
 // What an agent starts lives in pacemaker.service's cgroup, and systemd stops that whole unit when the kernel kills one
 // of its processes for memory. So a tool that loads a database must fail by itself first.
@@ -19,11 +19,11 @@ export class MemoryShortage extends Error {}
 
 function openGauge(pid: number | 'self'): () => number {
   const groups = listGroups(readIfReadable(`/proc/${pid}/cgroup`) ?? '', readIfReadable(MOUNTINFO) ?? '');
-  return () => reckonAvailable(groups, readIfReadable);
+  return () => computeAvailable(groups, readIfReadable);
 }
 
 /** What a tool may take if it runs in the cgroups of `pid`. */
-export const measureSpareMemory = (pid: number | 'self' = 'self'): number => reckonSpare(openGauge(pid)());
+export const measureSpareMemory = (pid: number | 'self' = 'self'): number => computeSpare(openGauge(pid)());
 
 /** One run of one of OVS's tools, within `bytes` of memory. */
 export class MemoryBound {

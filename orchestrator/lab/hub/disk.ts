@@ -23,33 +23,29 @@ export class Disk {
     return readFileSync(join(this.root, path), 'utf8');
   }
 
-  remove(path: string): void {
-    this.clear(path);
-  }
-
   write(path: string, text: string, mode = 0o644, owner?: Owner): void {
-    const file = this.clear(path);
+    const file = this.remove(path);
     writeFileSync(file, text, { mode });
     if (owner) chownSync(file, owner.uid, owner.gid);
   }
 
   /** Hides whatever the host has there. */
   makeEmptyFolder(path: string, mode = 0o755, owner?: Owner): void {
-    const folder = this.clear(path);
+    const folder = this.remove(path);
     mkdirSync(folder, { mode });
     if (owner) chownSync(folder, owner.uid, owner.gid);
   }
 
   link(path: string, target: string): void {
-    symlinkSync(target, this.clear(path));
+    symlinkSync(target, this.remove(path));
   }
 
   copy(path: string, source: string): void {
-    cpSync(source, this.clear(path), { recursive: true, dereference: true });
+    cpSync(source, this.remove(path), { recursive: true, dereference: true });
   }
 
-  /** A symbolic link on the way could lead out to the host's own files, so it is replaced, not followed. */
-  private clear(path: string): string {
+  /** Gives the path in the hub. A symbolic link on the way could lead out to the host's own files, so it is replaced, not followed. */
+  remove(path: string): string {
     let folder = this.root;
     for (const part of dirname(path).split('/').filter(Boolean)) {
       folder = join(folder, part);

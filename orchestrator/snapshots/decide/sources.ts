@@ -11,7 +11,7 @@ export interface Source {
 const listFiles = (members: Member[], here: string | undefined): Source[] =>
   members.filter(({ node }) => node === here).map((member) => ({ member, through: 'file' }));
 
-const listWays = (members: Member[], here: string | undefined): Source[] => [
+const listFilesThenPeers = (members: Member[], here: string | undefined): Source[] => [
   ...listFiles(members, here),
   ...members.map((member): Source => ({ member, through: 'peer listener' })),
 ];
@@ -31,7 +31,7 @@ export function listSources(cluster: Observed, here: string | undefined): Source
   const backups = cluster.members
     .filter(({ sync }) => sync === 'in-sync')
     .sort((a, b) => isFollowed(a) - isFollowed(b));
-  return [...listWays(backups, here), ...listWays([master], here)];
+  return [...listFilesThenPeers(backups, here), ...listFilesThenPeers([master], here)];
 }
 
 /** As `listSources`, but this node's file comes first even if it is the master's. */
@@ -39,7 +39,7 @@ export function listRehearsalSources(cluster: Observed, here: string): Source[] 
   const master = findMaster(cluster);
   const current = [...cluster.members.filter(({ sync }) => sync === 'in-sync'), ...(master ? [master] : [])];
   // A bundle's files are not at the host's paths, where stale ones may lie.
-  return listWays(current, cluster.parent.kind === 'bundle' ? undefined : here);
+  return listFilesThenPeers(current, cluster.parent.kind === 'bundle' ? undefined : here);
 }
 
 /** Why a copy is not the data that the master had reported. A backup that reconnects is empty for a while. */

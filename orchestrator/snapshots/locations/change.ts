@@ -11,15 +11,15 @@ import { CommandError, Exit, Refusal } from '../../core/exit';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printJson, warn } from '../../core/terminal/print';
-import { EditError, planAddition, planChange, planRemoval, type Wish } from './decide/edit';
-import { formatPlace } from './decide/standing';
+import { EditError, planAddition, planChange, planRemoval, type LocationOptions } from './decide/edit';
+import { formatPlace } from './decide/status';
 import { formatLocations } from './format';
 import { listOnline, openStore } from './open';
 import { findLocation, requireLocations } from './registry';
 import { validate } from './validate';
-import { eraseVerdicts } from './verdicts';
+import { eraseValidations } from './validations';
 
-interface Options extends Wish, Login {
+interface Options extends LocationOptions, Login {
   resource?: string;
   json?: boolean;
   yes?: boolean;
@@ -27,7 +27,7 @@ interface Options extends Wish, Login {
 
 type Plan = (record: Locations) => Locations;
 
-function follow(plan: Plan, record: Locations): Locations {
+function applyPlan(plan: Plan, record: Locations): Locations {
   try {
     return plan(record);
   } catch (error) {
@@ -38,14 +38,14 @@ function follow(plan: Plan, record: Locations): Locations {
 }
 
 /** Tries the plan out, so that a mistake is told before anything is asked or recorded. */
-async function rehearse(
+async function dryRun(
   plan: Plan,
   options: Options,
 ): Promise<{ resource: string; before: Locations; after: Locations }> {
   const cib = await readCib();
   const resource = findResource(cib, options.resource).id;
   const before = requireLocations(cib, resource);
-  return { resource, before, after: follow(plan, before) };
+  return { resource, before, after: applyPlan(plan, before) };
 }
 
 function store(resource: string, plan: Plan, what: string): Promise<void> {
@@ -53,7 +53,7 @@ function store(resource: string, plan: Plan, what: string): Promise<void> {
     await untilPatched(async () => {
       if (!process.env.CIB_file) await requireQuorum();
       const cib = await readCib();
-      const record = follow(plan, requireLocations(cib, resource));
+      const record = applyPlan(plan, requireLocations(cib, resource));
       return patchCib(cib, [storing(cib, resource, locationsKey(resource), record)]);
     });
     return 'done';
@@ -89,7 +89,7 @@ function listCautions(location: Location, { phase }: LocationStatus, old: Locati
 
 /** A location that does not work yet is saved all the same: its server, or its keys, may come later. */
 async function save(verb: string, name: string, plan: Plan, options: Options): Promise<void> {
-  const { resource, before, after } = await rehearse(plan, options);
+  const { resource, before, after } = await dryRun(plan, options);
   const canon = (record: Locations): string => JSON.stringify(Locations.parse(record));
   if (canon(before) !== canon(after)) await store(resource, plan, `${verb} ${name}`);
   const observation = await observe(resource);
@@ -110,13 +110,13 @@ export const set = (name: string, options: Options): Promise<void> =>
 
 export async function remove(name: string, options: Options): Promise<void> {
   const plan: Plan = (record) => planRemoval(record, findLocation(record, name));
-  const { resource, before } = await rehearse(plan, options);
+  const { resource, before } = await dryRun(plan, options);
   const place = formatPlace(findLocation(before, name));
   await confirm(`Remove location ${name}? Its snapshots stay in ${place}.`, options);
   await store(resource, plan, `remove ${name}`);
-  // A verdict that is left behind is never shown, unless the very same location is added again.
+  // A validation that is left behind is never shown, unless the very same location is added again.
   await observe(resource)
-    .then((observation) => eraseVerdicts(resource, name, listOnline(observation)))
+    .then((observation) => eraseValidations(resource, name, listOnline(observation)))
     .catch(() => undefined);
   print(`Removed location ${name}. Its snapshots are still in ${place}.`);
 }

@@ -33,7 +33,7 @@ export class DirectoryDraft implements Draft {
 
   static async begin(store: Directory, snapshot: string): Promise<DirectoryDraft> {
     const draft = new DirectoryDraft(store, snapshot);
-    await draft.recruit();
+    await draft.addNodes();
     draft.requireHolder();
     return draft;
   }
@@ -47,7 +47,7 @@ export class DirectoryDraft implements Draft {
 
   async commit(manifest: string): Promise<Outcome> {
     await this.put(MANIFEST, [Buffer.from(manifest)]);
-    await this.recruit();
+    await this.addNodes();
     // One after the other, for the sake of a shared mount.
     for (const node of this.holders) {
       await this.attempt(node, () =>
@@ -98,7 +98,7 @@ export class DirectoryDraft implements Draft {
   }
 
   /** Adds nodes until there are enough, and gives each what has been put so far. */
-  private async recruit(): Promise<void> {
+  private async addNodes(): Promise<void> {
     for (const node of this.store.nodes) {
       const [source] = this.holders;
       if (this.holders.length >= this.store.location.copies) return;

@@ -17,7 +17,7 @@ import {
   type StoredCopy,
 } from './store';
 
-const PROBE_PATIENCE = 15_000;
+const PROBE_LIMIT = 15_000;
 
 export interface Host {
   node: string;
@@ -65,7 +65,7 @@ export class DirectoryStore implements Store {
   /** The directory's parents are never made. */
   async probe(node: string, create = false): Promise<void> {
     const ifMissing = create && !this.isOwn ? 'create' : undefined;
-    await this.run(node, PROBE, { args: [randomUUID()], ifMissing, patience: PROBE_PATIENCE });
+    await this.run(node, PROBE, { args: [randomUUID()], ifMissing, patience: PROBE_LIMIT });
   }
 
   async begin(snapshot: string): Promise<Draft> {

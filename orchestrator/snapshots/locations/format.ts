@@ -2,12 +2,12 @@ import {
   formatCounts,
   type LocationList,
   type LocationStatus,
-  type NodeStanding,
+  type NodeStatus,
 } from '../../../schemas/location';
 import { formatDuration } from '../../core/terminal/duration';
 import { formatTable } from '../../core/terminal/print';
 
-const formatValidated = ({ lastValidationTime: time }: Pick<NodeStanding, 'lastValidationTime'>): string =>
+const formatValidated = ({ lastValidationTime: time }: Pick<NodeStatus, 'lastValidationTime'>): string =>
   time?.replace(/\.\d+Z$/, 'Z') ?? '-';
 
 function formatFrequency({ validationFrequency: seconds }: LocationStatus): string {

@@ -3,45 +3,45 @@ import {
   DEFAULT_VALIDATION_FREQUENCY,
   type Location,
   type LocationStatus,
-  type Verdict,
+  type Validation,
 } from '../../../schemas/location';
 import type { Observation } from '../../backends/pacemaker/observe';
 import type { Login } from '../../nodes/ssh';
 import { Refusal } from '../../core/exit';
 import { warn } from '../../core/terminal/print';
-import { findDueIn, judgeLocation, shortenPeriod, type Verdicts } from './decide/standing';
+import { findDueIn, deriveStatus, shortenPeriod, type Validations } from './decide/status';
 import { Unreached } from '../../nodes/stream';
 import { listHosts, listOnline, type LocationChoice, openLocation, openStore } from './open';
 import { readLocations, requireLocations } from './registry';
 import type { Store } from './store';
-import { fingerprint, readVerdicts, writeVerdicts } from './verdicts';
+import { fingerprint, readValidations, writeValidations } from './validations';
 
 const LONGEST_REASON = 400;
 
-function judge(observation: Observation, location: Location, verdicts: Verdicts): LocationStatus {
+function describe(observation: Observation, location: Location, validations: Validations): LocationStatus {
   const isDefault = readLocations(observation.cib, observation.resource.id)?.default === location.name;
-  return judgeLocation(location, verdicts, { hosts: listHosts(observation), isDefault });
+  return deriveStatus(location, validations, { hosts: listHosts(observation), isDefault });
 }
 
-async function reachVerdict(location: Location, probe: () => Promise<void>): Promise<Verdict> {
+async function runProbe(location: Location, probe: () => Promise<void>): Promise<Validation> {
   // When it began, so that a slow probe does not lengthen the period.
-  const verdict = { format: 1, of: fingerprint(location), time: Date.now() } as const;
+  const validation = { format: 1, of: fingerprint(location), time: Date.now() } as const;
   try {
     await probe();
-    return { ...verdict, phase: 'Available' };
+    return { ...validation, phase: 'Available' };
   } catch (error) {
     const reason = messageOf(error).slice(0, LONGEST_REASON);
-    return { ...verdict, phase: error instanceof Unreached ? 'Unverified' : 'Unavailable', reason };
+    return { ...validation, phase: error instanceof Unreached ? 'Unverified' : 'Unavailable', reason };
   }
 }
 
-async function probeStore(store: Store, nodes: string[], create: boolean): Promise<Verdicts> {
+async function probeStore(store: Store, nodes: string[], create: boolean): Promise<Validations> {
   const { location } = store;
-  // A bucket's verdict is filed under every node, since a node's attributes go when it leaves.
-  const shared = location.kind === 's3' ? await reachVerdict(location, () => store.probe()) : undefined;
-  const probe = async (node: string): Promise<[string, Verdict]> => [
+  // A bucket's validation is filed under every node, since a node's attributes go when it leaves.
+  const shared = location.kind === 's3' ? await runProbe(location, () => store.probe()) : undefined;
+  const probe = async (node: string): Promise<[string, Validation]> => [
     node,
-    shared ?? (await reachVerdict(location, () => store.probe(node, create))),
+    shared ?? (await runProbe(location, () => store.probe(node, create))),
   ];
   return new Map(await Promise.all(nodes.map(probe)));
 }
@@ -53,11 +53,11 @@ export async function validate(
   create = false,
 ): Promise<LocationStatus> {
   const { location } = store;
-  const verdicts = await probeStore(store, listOnline(observation), create);
-  await writeVerdicts(observation.resource.id, location.name, verdicts).catch((error: unknown) =>
+  const validations = await probeStore(store, listOnline(observation), create);
+  await writeValidations(observation.resource.id, location.name, validations).catch((error: unknown) =>
     warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`),
   );
-  return judge(observation, location, verdicts);
+  return describe(observation, location, validations);
 }
 
 /** Opens a location for writing. It is validated now, whatever was known of it, and refused unless Available. */
@@ -72,11 +72,11 @@ export async function requireAvailable(
 }
 
 /** What was last found of each location. It asks nothing of any. */
-export function readStandings(observation: Observation): Promise<LocationStatus[]> {
+export function readLocationStatuses(observation: Observation): Promise<LocationStatus[]> {
   const { id } = observation.resource;
   return Promise.all(
     requireLocations(observation.cib, id).locations.map(async (location) =>
-      judge(observation, location, await readVerdicts(id, location)),
+      describe(observation, location, await readValidations(id, location)),
     ),
   );
 }
@@ -99,11 +99,11 @@ export async function validateDue(
   const began = Date.now();
   const results = await Promise.all(
     requireLocations(observation.cib, id).locations.map(async (location) => {
-      const verdicts = await readVerdicts(id, location);
+      const validations = await readValidations(id, location);
       const now = Date.now();
-      const wait = findDueIn(location, verdicts, { online, now, defaultFrequency });
+      const wait = findDueIn(location, validations, { online, now, defaultFrequency });
       if (wait > 0)
-        return { status: judge(observation, location, verdicts), due: now + wait, validated: false };
+        return { status: describe(observation, location, validations), due: now + wait, validated: false };
       const status = await validate(observation, await openStore(observation, location, access));
       return {
         status,
@@ -118,3 +118,5 @@ export async function validateDue(
     dueIn: Math.max(0, Math.min(...results.map(({ due }) => due)) - Date.now()),
   };
 }
+
+export { readLocationStatuses as readStandings };

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { formatJson } from '../../../schemas/json';
 import type { Column, Table } from '../../../schemas/ovsdb-schema';
 import type { Blocker, DatabaseRehearsal } from '../../../schemas/rehearsal';
-import { type Breach, checkDatum } from './decide/check-datum';
+import { type Violation, checkDatum } from './decide/check-datum';
 import {
   datumOf,
   type Element,
@@ -22,7 +22,7 @@ interface Check {
   columns: string[];
   /** ovsdb-tool reads every row and its strong references, and only then collects garbage. */
   among: 'all' | 'survivors';
-  test: (row: Row, uuid: string) => Breach | undefined;
+  test: (row: Row, uuid: string) => Violation | undefined;
 }
 
 interface Subject {
@@ -38,10 +38,13 @@ async function checkColumn(
   column: Column,
 ): Promise<Check[]> {
   const checks: Check[] = [];
-  const add = (among: Check['among'], test: (datum: unknown, uuid: string) => Breach | undefined): void => {
+  const add = (
+    among: Check['among'],
+    test: (datum: unknown, uuid: string) => Violation | undefined,
+  ): void => {
     checks.push({ columns: [name], among, test: (row, uuid) => test(datumOf(row, name), uuid) });
   };
-  const broken = (datum: unknown, why: string): Breach => ({
+  const broken = (datum: unknown, why: string): Violation => ({
     rule: 'reference',
     why: datum === undefined ? `${name} is not set, and must refer to a row` : why,
   });
@@ -94,12 +97,12 @@ async function checkIndex({ survivors, table, older, newer }: Subject, index: st
     hashes.sort().filter((each, at) => each === hashes[at + 1] && each !== hashes[at - 1]),
   );
   if (shared.size === 0) return [];
-  const breach: Breach = {
+  const violation: Violation = {
     rule: 'index',
     why: `another row has the same ${index.join(' and ')}, which must be unique`,
   };
   return [
-    { columns: index, among: 'survivors', test: (row) => (shared.has(hash(row)) ? breach : undefined) },
+    { columns: index, among: 'survivors', test: (row) => (shared.has(hash(row)) ? violation : undefined) },
   ];
 }
 
@@ -135,12 +138,12 @@ export async function findBlockers(
     const counts = new Map<Blocker['rule'], number>();
     await survivors.data.eachRow(table, (uuid, row) => {
       for (const { columns, among, test } of checks) {
-        const breach =
+        const violation =
           among === 'survivors' && survivors.isCollected(table, uuid) ? undefined : test(row, uuid);
-        if (!breach) continue;
-        const count = (counts.get(breach.rule) ?? 0) + 1;
-        counts.set(breach.rule, count);
-        if (count <= MOST_NAMED) blockers.push({ table, uuid, ...breach, columns, row: nameRow(row) });
+        if (!violation) continue;
+        const count = (counts.get(violation.rule) ?? 0) + 1;
+        counts.set(violation.rule, count);
+        if (count <= MOST_NAMED) blockers.push({ table, uuid, ...violation, columns, row: nameRow(row) });
         blockerCount++;
         return;
       }

@@ -10,7 +10,7 @@ import {
   uuidOf,
 } from '../../../schemas/datum';
 
-interface Hold {
+interface StrongReference {
   table: string;
   name: string;
   column: Column;
@@ -19,7 +19,7 @@ interface Hold {
 }
 
 /** The strong references of a schema, which keep the rows of a table that is no root. */
-function listHolds({ tables }: OvsdbSchema): Hold[] {
+function listStrongReferences({ tables }: OvsdbSchema): StrongReference[] {
   return Object.entries(tables).flatMap(([table, { columns }]) =>
     Object.entries(columns).flatMap(([name, column]) =>
       referencesOf(column).flatMap(({ side, table: target, weak }) =>
@@ -29,7 +29,8 @@ function listHolds({ tables }: OvsdbSchema): Hold[] {
   );
 }
 
-const spell = ({ table, name, side, target }: Hold): string => `${table} ${name} ${side} ${target}`;
+const keyOf = ({ table, name, side, target }: StrongReference): string =>
+  `${table} ${name} ${side} ${target}`;
 
 /** Which rows and references outlive a conversion. Only tables that the change touches are read, and only UUIDs are held. */
 export class Survivors {
@@ -43,17 +44,19 @@ export class Survivors {
 
   static async find(data: Compacted, newer: OvsdbSchema): Promise<Survivors> {
     const survivors = new Survivors(data, newer);
-    const holds = listHolds(newer);
-    const kept = new Set(holds.map(spell));
+    const references = listStrongReferences(newer);
+    const kept = new Set(references.map(keyOf));
     const suspects = new Set([
-      ...listHolds(data.schema).flatMap((hold) => (kept.has(spell(hold)) ? [] : [hold.target])),
+      ...listStrongReferences(data.schema).flatMap((reference) =>
+        kept.has(keyOf(reference)) ? [] : [reference.target],
+      ),
       ...Object.keys(newer.tables).filter((table) => data.schema.tables[table]?.isRoot),
     ]);
     // A set visits what is added to it meanwhile: a row that goes may have been the last to hold another.
     for (const table of suspects) {
       suspects.delete(table);
-      if (newer.tables[table]?.isRoot !== false || !(await survivors.collect(table, holds))) continue;
-      for (const hold of holds) if (hold.table === table) suspects.add(hold.target);
+      if (newer.tables[table]?.isRoot !== false || !(await survivors.collect(table, references))) continue;
+      for (const reference of references) if (reference.table === table) suspects.add(reference.target);
     }
     return survivors;
   }
@@ -102,10 +105,12 @@ export class Survivors {
   }
 
   /** Says whether any more of the table's rows go. As in ovsdb-server, a row cannot hold itself, but a ring holds. */
-  private async collect(target: string, holds: Hold[]): Promise<boolean> {
+  private async collect(target: string, references: StrongReference[]): Promise<boolean> {
     const loose = new Set<string>();
     await this.eachRow(target, (uuid) => loose.add(uuid));
-    for (const { table, name, column, side } of holds.filter((hold) => hold.target === target)) {
+    for (const { table, name, column, side } of references.filter(
+      (reference) => reference.target === target,
+    )) {
       if (loose.size === 0) break;
       await this.eachRow(table, (holder, row) => {
         for (const element of elementsOf(datumOf(row, name), column)) {

@@ -73,7 +73,7 @@ function listOperators(rows: ConnectionRow[], { port }: Place): Listening[] {
  * The stock agent makes a row with an address and nothing else, and moves it while it is the only one.
  * A row with TLS is never turned into one without.
  */
-function isStocks({ row, place }: Listening, wanted: Place, isAlone: boolean): boolean {
+function isStockRow({ row, place }: Listening, wanted: Place, isAlone: boolean): boolean {
   const hasSettings = row.role !== '' || row.hasOptions || row.ids.size > 0;
   if (hasSettings || place.address === undefined || (place.secure && !wanted.secure)) return false;
   return place.address === wanted.address || (isAlone && !/^(127\.|::1$)/.test(place.address));
@@ -108,7 +108,7 @@ function sortRows(
 ): { own: ConnectionRow[]; others: Listening[] } {
   const [own, others] = [rows.filter(isOwn), listOperators(rows, place)];
   const stocks =
-    isNew && own.length === 0 ? others.find((each) => isStocks(each, place, rows.length === 1)) : undefined;
+    isNew && own.length === 0 ? others.find((each) => isStockRow(each, place, rows.length === 1)) : undefined;
   return stocks ? { own: [stocks.row], others: others.filter((each) => each !== stocks) } : { own, others };
 }
 

@@ -1,26 +1,26 @@
 import { type Element, elementsOf, type Row, uuidOf } from '../../../../schemas/datum';
 import type { Column, Table } from '../../../../schemas/ovsdb-schema';
 
-/** A row's columns that do not hold their default, each with its elements by the spelling of their keys. */
+/** A row's columns that do not hold their default, each with its elements by the text of their keys. */
 export type RowState = Map<string, Map<string, Element>>;
 
-const spellAtom = (atom: unknown): string =>
+const formatAtom = (atom: unknown): string =>
   typeof atom === 'string' ? JSON.stringify(atom) : (uuidOf(atom) ?? String(atom));
 
 const readElements = (datum: unknown, column: Column): Map<string, Element> =>
-  new Map(elementsOf(datum, column).map((element) => [spellAtom(element[0]), element]));
+  new Map(elementsOf(datum, column).map((element) => [formatAtom(element[0]), element]));
 
 /** The same for equal values, in whatever order and form they were written. */
-export function spellColumn(elements: Map<string, Element> | undefined): string {
-  const spelt = [...(elements ?? [])].map(([key, [, value]]) =>
-    value === undefined ? key : `${key}=${spellAtom(value)}`,
+export function formatColumn(elements: Map<string, Element> | undefined): string {
+  const texts = [...(elements ?? [])].map(([key, [, value]]) =>
+    value === undefined ? key : `${key}=${formatAtom(value)}`,
   );
-  return spelt.sort().join();
+  return texts.sort().join();
 }
 
-export const spellRow = (row: RowState): string =>
+export const formatRow = (row: RowState): string =>
   [...row]
-    .map(([name, elements]) => `${name}:${spellColumn(elements)}`)
+    .map(([name, elements]) => `${name}:${formatColumn(elements)}`)
     .sort()
     .join(' ');
 
@@ -28,7 +28,7 @@ export const spellRow = (row: RowState): string =>
 function toggle(elements: Map<string, Element>, diff: Map<string, Element>): Map<string, Element> {
   for (const [key, element] of diff) {
     const old = elements.get(key);
-    if (old && spellAtom(old[1]) === spellAtom(element[1])) elements.delete(key);
+    if (old && formatAtom(old[1]) === formatAtom(element[1])) elements.delete(key);
     else elements.set(key, element);
   }
   return elements;
@@ -47,7 +47,7 @@ export function applyChange(row: RowState | undefined, change: Row, table: Table
     const [given, standard] = [readElements(datum, column), readElements(undefined, column)];
     const isToggled = row && isDiff && column.max !== 1;
     const elements = isToggled ? toggle(state.get(name) ?? new Map(standard), given) : given;
-    if (elements.size === standard.size && spellColumn(elements) === spellColumn(standard))
+    if (elements.size === standard.size && formatColumn(elements) === formatColumn(standard))
       state.delete(name);
     else state.set(name, elements);
   }
@@ -56,7 +56,7 @@ export function applyChange(row: RowState | undefined, change: Row, table: Table
 
 export function listChangedColumns(a: RowState, b: RowState): string[] {
   const names = [...new Set([...a.keys(), ...b.keys()])];
-  return names.filter((name) => spellColumn(a.get(name)) !== spellColumn(b.get(name))).sort();
+  return names.filter((name) => formatColumn(a.get(name)) !== formatColumn(b.get(name))).sort();
 }
 
 /** The columns that hold one atom. */

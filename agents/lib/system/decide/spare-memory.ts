@@ -34,7 +34,7 @@ export function listGroups(membership: string, mountinfo: string): Group[] {
   });
 }
 
-/** All that `reckonAvailable` reads. */
+/** All that `computeAvailable` reads. */
 export const listMemoryFiles = (groups: Group[]): string[] => [
   MEMINFO,
   ...groups.flatMap(({ folder, version }) =>
@@ -47,7 +47,7 @@ export const listMemoryFiles = (groups: Group[]): string[] => [
 const readField = (text: string | undefined, name: string): number =>
   Number(new RegExp(`^${name}:?\\s+(\\d+)`, 'm').exec(text ?? '')?.[1]);
 
-function reckonGroup({ folder, version }: Group, read: Read): number[] {
+function computeGroupRoom({ folder, version }: Group, read: Read): number[] {
   const { limits, usage, cache } = CONTROLLERS[version];
   const stat = read(`${folder}/memory.stat`);
   const droppable = readField(stat, `${cache}active_file`) + readField(stat, `${cache}inactive_file`);
@@ -56,17 +56,19 @@ function reckonGroup({ folder, version }: Group, read: Read): number[] {
 }
 
 /** The bytes that can be had before the kernel must swap or kill. Infinity where nothing tells. */
-export function reckonAvailable(groups: Group[], read: Read): number {
+export function computeAvailable(groups: Group[], read: Read): number {
   const amounts = [
     readField(read(MEMINFO), 'MemAvailable') * 1024,
-    ...groups.flatMap((group) => reckonGroup(group, read)),
+    ...groups.flatMap((group) => computeGroupRoom(group, read)),
   ];
   return Math.max(0, Math.min(...amounts.filter((amount) => !Number.isNaN(amount))));
 }
 
 /** What a tool may take of that. */
-export const reckonSpare = (available: number): number =>
+export const computeSpare = (available: number): number =>
   Math.max(0, Math.floor(Math.min(available * (1 - RESERVE.share), available - RESERVE.leastBytes)));
 
 /** Something else is taking the reserve. */
 export const isRunningOut = (available: number): boolean => available < RESERVE.leastBytes / 2;
+
+export { computeAvailable as reckonAvailable, computeSpare as reckonSpare };

@@ -27,15 +27,15 @@ export const LedgerEvent = z.union([
 export type LedgerEvent = z.infer<typeof LedgerEvent>;
 
 /** `entries` are those that may be written again, oldest first. */
-export interface Book {
+export interface WriterState {
   next: number;
   entries: readonly number[];
 }
 
-export const NEW_BOOK: Book = { next: 1, entries: [] };
+export const NEW_WRITER: WriterState = { next: 1, entries: [] };
 const ENTRIES_KEPT = 20;
 
-export function chooseWrite({ next: number, entries }: Book): Write {
+export function chooseWrite({ next: number, entries }: WriterState): Write {
   const [oldest] = entries;
   if (oldest !== undefined && entries.length > ENTRIES_KEPT) return { number, kind: 'delete', entry: oldest };
   const entry = entries[(number * 7) % entries.length];
@@ -44,11 +44,11 @@ export function chooseWrite({ next: number, entries }: Book): Write {
 }
 
 /** A write in doubt may still arrive, so its entry is never written again: each entry's order stays known. */
-export function noteOutcome(book: Book, write: Write, outcome: SentWrite['outcome']): Book {
+export function noteOutcome(state: WriterState, write: Write, outcome: SentWrite['outcome']): WriterState {
   const next = write.number + 1;
   if (outcome === 'in-doubt' || (outcome === 'acknowledged' && write.kind === 'delete')) {
-    return { next, entries: book.entries.filter((entry) => entry !== write.entry) };
+    return { next, entries: state.entries.filter((entry) => entry !== write.entry) };
   }
   const inserted = outcome === 'acknowledged' && write.kind === 'insert';
-  return { next, entries: inserted ? [...book.entries, write.entry] : book.entries };
+  return { next, entries: inserted ? [...state.entries, write.entry] : state.entries };
 }

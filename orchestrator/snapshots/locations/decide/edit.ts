@@ -8,7 +8,7 @@ import {
   type Locations,
   type S3Location,
 } from '../../../../schemas/location';
-import { formatPlace } from './standing';
+import { formatPlace } from './status';
 
 // No message quotes a value that failed its check: it may be a secret, typed in the wrong place.
 
@@ -18,7 +18,7 @@ const LONGEST_PATH = 1024;
 const LONGEST_PREFIX = 512;
 
 /** As typed. An empty text unsets what is optional. */
-export interface Wish {
+export interface LocationOptions {
   path?: string;
   copies?: number;
   endpoint?: string;
@@ -55,30 +55,31 @@ const OF_S3 = [
   'caFile',
 ] as const;
 
-const spell = (field: string): string => `--${field.replace(/[A-Z]/g, (found) => `-${found.toLowerCase()}`)}`;
+const formatOption = (field: string): string =>
+  `--${field.replace(/[A-Z]/g, (found) => `-${found.toLowerCase()}`)}`;
 
-function demand(holds: boolean, otherwise: string): asserts holds {
+function ensure(holds: boolean, otherwise: string): asserts holds {
   if (!holds) throw new EditError(otherwise);
 }
 
-function readPath(field: keyof Wish, text: string): string {
+function readPath(field: keyof LocationOptions, text: string): string {
   const steps = text.split('/').filter((step) => step !== '' && step !== '.');
-  demand(
+  ensure(
     text.startsWith('/') && !steps.includes('..') && !/\p{Cc}/u.test(text) && text.length <= LONGEST_PATH,
-    `${spell(field)} is a path on every node, so it must begin with /, hold no .. and no control character, and have at most ${LONGEST_PATH} characters`,
+    `${formatOption(field)} is a path on every node, so it must begin with /, hold no .. and no control character, and have at most ${LONGEST_PATH} characters`,
   );
   return `/${steps.join('/')}`;
 }
 
 function readEndpoint(text: string): string {
-  demand(!text.includes('@'), '--endpoint must not hold credentials: see --credentials-file');
+  ensure(!text.includes('@'), '--endpoint must not hold credentials: see --credentials-file');
   const url =
     /^https?:\/\//i.test(text) && text.length <= 300 && URL.canParse(text) ? new URL(text) : undefined;
-  demand(
+  ensure(
     url !== undefined,
     '--endpoint must be a URL, such as https://s3.example.net or http://192.0.2.20:8333',
   );
-  demand(
+  ensure(
     url.href === `${url.origin}/`,
     '--endpoint must end with the host or its port: the bucket goes in --bucket, and a folder in --prefix',
   );
@@ -87,47 +88,47 @@ function readEndpoint(text: string): string {
 
 function readPrefix(text: string): string {
   const steps = text.split('/').filter((step) => step !== '');
-  demand(
+  ensure(
     steps.every((step) => /^[\p{L}\p{N}_.=-]+$/u.test(step) && !/^\.\.?$/.test(step)),
     '--prefix must be folders of letters, digits and _ . = -, such as ovn/site-1',
   );
   const prefix = steps.join('/');
-  demand(
+  ensure(
     new TextEncoder().encode(prefix).length <= LONGEST_PREFIX,
     `--prefix has at most ${LONGEST_PREFIX} bytes`,
   );
   return prefix;
 }
 
-function buildDirectory(name: string, { path, copies = DEFAULT_COPIES }: Wish): DirectoryLocation {
-  demand(path !== undefined, 'give --path for a directory, or --endpoint and --bucket for S3');
+function buildDirectory(name: string, { path, copies = DEFAULT_COPIES }: LocationOptions): DirectoryLocation {
+  ensure(path !== undefined, 'give --path for a directory, or --endpoint and --bucket for S3');
   return { name, kind: 'directory', path: readPath('path', path), copies };
 }
 
-function buildBucket(name: string, wish: Wish): S3Location {
-  const { bucket, prefix = '', addressing = 'path', credentialsFile, profile, caFile } = wish;
-  demand(
-    wish.endpoint !== undefined && bucket !== undefined,
+function buildBucket(name: string, options: LocationOptions): S3Location {
+  const { bucket, prefix = '', addressing = 'path', credentialsFile, profile, caFile } = options;
+  ensure(
+    options.endpoint !== undefined && bucket !== undefined,
     'S3 needs --endpoint and --bucket; there is no default for either',
   );
-  const endpoint = readEndpoint(wish.endpoint.trim());
+  const endpoint = readEndpoint(options.endpoint.trim());
   // Wider than today's rule, which old buckets and other servers do not keep.
-  demand(
+  ensure(
     /^[A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9]$/.test(bucket),
     '--bucket must be a bare name of 3 or more letters, digits, dots and hyphens',
   );
   const { hostname, protocol } = new URL(endpoint);
-  demand(
+  ensure(
     addressing === 'path' || (/^[a-z0-9.-]{3,63}$/.test(bucket) && !isIP(hostname.replace(/^\[|\]$/g, ''))),
     '--addressing virtual needs an endpoint with a host name, and a bucket that can be part of one',
   );
-  const region = wish.region || 'us-east-1';
-  demand(/^[\w-]{1,64}$/.test(region), '--region must be a name such as eu-west-1');
-  demand(
+  const region = options.region || 'us-east-1';
+  ensure(/^[\w-]{1,64}$/.test(region), '--region must be a name such as eu-west-1');
+  ensure(
     !profile || /^[\w.@+-]{1,64}$/.test(profile),
     '--profile must be the name of a section of the credentials file',
   );
-  demand(!caFile || protocol === 'https:', '--ca-file needs an https endpoint');
+  ensure(!caFile || protocol === 'https:', '--ca-file needs an https endpoint');
   return {
     ...{ name, kind: 's3', endpoint, bucket, prefix: readPrefix(prefix), region, addressing },
     ...(credentialsFile ? { credentialsFile: readPath('credentialsFile', credentialsFile) } : {}),
@@ -136,28 +137,28 @@ function buildBucket(name: string, wish: Wish): S3Location {
   };
 }
 
-function build(name: string, wish: Wish, old?: Location): Location {
+function build(name: string, options: LocationOptions, old?: Location): Location {
   const [ofDirectory, ofS3] = [OF_DIRECTORY, OF_S3].map((fields) =>
-    fields.find((field) => wish[field] !== undefined),
+    fields.find((field) => options[field] !== undefined),
   );
   if (ofDirectory && ofS3) {
     throw new EditError(
-      `${spell(ofDirectory)} is for a directory and ${spell(ofS3)} for S3: a location is one or the other`,
+      `${formatOption(ofDirectory)} is for a directory and ${formatOption(ofS3)} for S3: a location is one or the other`,
     );
   }
   const foreign = old?.kind === 's3' ? ofDirectory : old && ofS3;
   if (foreign)
     throw new EditError(
-      `${spell(foreign)} does not apply to ${name}, whose kind is ${old?.kind ?? ''}: add another location`,
+      `${formatOption(foreign)} does not apply to ${name}, whose kind is ${old?.kind ?? ''}: add another location`,
     );
-  const whole = { ...old, ...wish };
+  const whole = { ...old, ...options };
   const location = old?.kind === 's3' || ofS3 ? buildBucket(name, whole) : buildDirectory(name, whole);
   const { validationFrequency } = whole;
   return typeof validationFrequency === 'number' ? { ...location, validationFrequency } : location;
 }
 
 /** Under two names, every snapshot would be listed twice, and one name's retention would prune the other's. */
-function place(record: Locations, location: Location, wish: Wish): Locations {
+function place(record: Locations, location: Location, options: LocationOptions): Locations {
   const { name } = location;
   const twin = record.locations.find(
     (each) => each.name !== name && formatPlace(each) === formatPlace(location),
@@ -169,16 +170,16 @@ function place(record: Locations, location: Location, wish: Wish): Locations {
   if (locations.length > MOST_LOCATIONS) {
     throw new EditError(`a resource has at most ${MOST_LOCATIONS} locations`, 'too-many-locations');
   }
-  return { ...record, default: wish.default ? name : record.default, locations };
+  return { ...record, default: options.default ? name : record.default, locations };
 }
 
 /** To add the very same again changes nothing, so that a playbook can be run twice. */
-export function planAddition(record: Locations, name: string, wish: Wish): Locations {
-  demand(
+export function planAddition(record: Locations, name: string, options: LocationOptions): Locations {
+  ensure(
     isLocationName(name),
     "a location's name is up to 40 letters, digits, - and _, and begins with a letter or a digit",
   );
-  const location = build(name, wish);
+  const location = build(name, options);
   const old = record.locations.find((each) => each.name === name);
   const canon = (each: Location): string => JSON.stringify(each, Object.keys(each).sort());
   if (old && canon(old) !== canon(location)) {
@@ -187,16 +188,16 @@ export function planAddition(record: Locations, name: string, wish: Wish): Locat
       'location-exists',
     );
   }
-  return place(record, location, wish);
+  return place(record, location, options);
 }
 
-export function planChange(record: Locations, old: Location, wish: Wish): Locations {
+export function planChange(record: Locations, old: Location, options: LocationOptions): Locations {
   const fields = [...OF_DIRECTORY, ...OF_S3, 'validationFrequency', 'default'] as const;
-  demand(
-    fields.some((field) => wish[field] !== undefined),
+  ensure(
+    fields.some((field) => options[field] !== undefined),
     'give at least one option to change',
   );
-  return place(record, build(old.name, wish, old), wish);
+  return place(record, build(old.name, options, old), options);
 }
 
 export function planRemoval(record: Locations, { name }: Location): Locations {

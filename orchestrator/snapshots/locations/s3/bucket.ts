@@ -14,7 +14,7 @@ import {
   requireStoredNames,
   type Store,
 } from '../store';
-import { PATIENT, S3Client } from './client';
+import { DEFAULT_RETRIES, S3Client } from './client';
 import { hasCode } from './errors';
 import { listObjects, listUploads } from './listing';
 import { abortUpload, deleteObject, PART_SIZE, putObject, upload } from './upload';
@@ -22,7 +22,7 @@ import { abortUpload, deleteObject, PART_SIZE, putObject, upload } from './uploa
 /** In a snapshot's folder while that is being written or removed. Only such a folder is ever swept. */
 const UNFINISHED = '.unfinished';
 const PROBES = '.probes';
-const PROBE_PATIENCE = 15_000;
+const PROBE_LIMIT = 15_000;
 const READERS = 8;
 
 /** When each file of a folder was written. */
@@ -44,15 +44,15 @@ export class BucketStore implements Store {
   constructor(
     readonly location: S3Location,
     resource: string,
-    private readonly patience = PATIENT,
+    private readonly retries = DEFAULT_RETRIES,
   ) {
     this.root = `${location.prefix && `${location.prefix}/`}${resource}/`;
   }
 
   /** Lists, writes, reads back and deletes: four requests, for all that snapshots need to be allowed. */
   async probe(): Promise<void> {
-    const signal = AbortSignal.timeout(PROBE_PATIENCE);
-    const client = await S3Client.open(this.location, { ...this.patience, attempts: 2, signal });
+    const signal = AbortSignal.timeout(PROBE_LIMIT);
+    const client = await S3Client.open(this.location, { ...this.retries, attempts: 2, signal });
     const token = randomUUID();
     const key = this.keyOf(PROBES, token);
     // First, since some servers create a bucket that is written to.
@@ -170,7 +170,7 @@ export class BucketStore implements Store {
   }
 
   private connect(): Promise<S3Client> {
-    return S3Client.open(this.location, this.patience);
+    return S3Client.open(this.location, this.retries);
   }
 
   private keyOf(folder: string, file: string): string {

@@ -6,7 +6,7 @@ import { AwsV4Signer } from 'aws4fetch';
 import type { XmlElement } from '../../../../agents/lib/system/xml';
 import type { S3Location } from '../../../../schemas/location';
 import { type Credentials, hideCredentials } from '../decide/credentials';
-import { locateBucket } from '../decide/standing';
+import { locateBucket } from '../decide/status';
 import { noteStreamed } from '../../../nodes/garbage';
 import { loadCredentials, readLocationFile } from './credentials';
 import { explainFailure, explainReply, readDocument, S3Error } from './errors';
@@ -14,7 +14,7 @@ import { explainFailure, explainReply, readDocument, S3Error } from './errors';
 /** A page of 1,000 keys of 1,024 bytes, each byte escaped, is less. */
 const LARGEST_DOCUMENT = 4 * 1024 * 1024;
 
-export interface Patience {
+export interface RetryPolicy {
   attempts: number;
   /** How long the server may be silent, in milliseconds. */
   silence: number;
@@ -24,7 +24,7 @@ export interface Patience {
   signal?: AbortSignal;
 }
 
-export const PATIENT: Patience = { attempts: 4, silence: 30_000, pause: 500 };
+export const DEFAULT_RETRIES: RetryPolicy = { attempts: 4, silence: 30_000, pause: 500 };
 
 export interface Call {
   /** The API's name for it, such as PutObject. */
@@ -49,7 +49,7 @@ async function collect(response: IncomingMessage): Promise<Buffer> {
   let size = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > LARGEST_DOCUMENT) throw new S3Error('the reply is larger than 4 MiB', { passing: false });
+    if (size > LARGEST_DOCUMENT) throw new S3Error('the reply is larger than 4 MiB', { transient: false });
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -62,15 +62,15 @@ export class S3Client {
     /** A function, so that a client that is printed shows none. */
     private readonly secrets: () => Credentials,
     private readonly ca: string | undefined,
-    private readonly patience: Patience,
+    private readonly retries: RetryPolicy,
   ) {}
 
-  static async open(location: S3Location, patience = PATIENT): Promise<S3Client> {
+  static async open(location: S3Location, retries = DEFAULT_RETRIES): Promise<S3Client> {
     const credentials = await loadCredentials(location);
     const ca = location.caFile === undefined ? undefined : await readLocationFile(location.caFile);
     if (ca?.includes('-----BEGIN ') === false)
       throw new Error(`${location.caFile ?? ''} has no certificate in PEM`);
-    return new S3Client(location, () => credentials, ca, patience);
+    return new S3Client(location, () => credentials, ca, retries);
   }
 
   /** For a call whose answer is in its headers. */
@@ -84,7 +84,7 @@ export class S3Client {
       const { document } = await this.exchange(call);
       if (document?.name === root) return document;
       // A 200 may hold XML that is cut off.
-      throw new S3Error(`the reply is not S3's ${root}`, { passing: document === undefined });
+      throw new S3Error(`the reply is not S3's ${root}`, { transient: document === undefined });
     });
   }
 
@@ -100,7 +100,7 @@ export class S3Client {
         const resumed = response.headers['content-range']?.startsWith(`bytes ${given}-`);
         if (given > 0 && !(resumed && response.headers.etag === tag)) {
           response.destroy();
-          throw new S3Error('the connection was cut, and the server cannot resume', { passing: false });
+          throw new S3Error('the connection was cut, and the server cannot resume', { transient: false });
         }
         tag = response.headers.etag;
         for await (const chunk of response as AsyncIterable<Buffer>) {
@@ -109,7 +109,7 @@ export class S3Client {
           // A slow reader is not a silent server.
           response.socket.setTimeout(0);
           yield chunk;
-          if (!response.complete) response.socket.setTimeout(this.patience.silence);
+          if (!response.complete) response.socket.setTimeout(this.retries.silence);
         }
         return;
       } catch (error) {
@@ -130,11 +130,11 @@ export class S3Client {
 
   /** Every failure leaves through here, with no cause attached, and so with no credential. */
   private async pauseOrThrow({ action }: Call, error: unknown, attempt: number): Promise<void> {
-    const { attempts, pause, signal } = this.patience;
+    const { attempts, pause, signal } = this.retries;
     const { message, detail } = signal?.aborted
-      ? new S3Error('no answer in time', { passing: false })
+      ? new S3Error('no answer in time', { transient: false })
       : explainFailure(error);
-    if (detail.passing && attempt < attempts)
+    if (detail.transient && attempt < attempts)
       return sleep(pause * 2 ** (attempt - 1) * (0.5 + Math.random() / 2));
     const said = hideCredentials(message, this.secrets()).replace(/\s+/g, ' ').slice(0, 300);
     throw new S3Error(`${action} failed at ${this.location.endpoint}: ${said}`, detail);
@@ -151,7 +151,7 @@ export class S3Client {
   /** Gives a successful response, with its body unread. */
   private async request(call: Call): Promise<IncomingMessage> {
     const { url, headers } = await this.sign(call);
-    const { silence, signal } = this.patience;
+    const { silence, signal } = this.retries;
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method: call.method, headers, timeout: silence, signal, ca: this.ca };
       let answer: IncomingMessage | undefined;
@@ -161,7 +161,7 @@ export class S3Client {
       });
       request.on('error', reject);
       request.on('timeout', () =>
-        (answer ?? request).destroy(new S3Error(`no answer within ${silence / 1000}s`, { passing: true })),
+        (answer ?? request).destroy(new S3Error(`no answer within ${silence / 1000}s`, { transient: true })),
       );
       request.end(call.body);
     });

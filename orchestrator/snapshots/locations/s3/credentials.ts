@@ -9,7 +9,7 @@ import { checkCredentials, type Credentials, parseCredentials } from '../decide/
 
 const LARGEST_FILE = 1024 * 1024;
 
-const TROUBLES: Record<string, string> = { ENOENT: 'it does not exist', EACCES: 'permission denied' };
+const CAUSES: Record<string, string> = { ENOENT: 'it does not exist', EACCES: 'permission denied' };
 
 async function readHere(file: string): Promise<Buffer> {
   // To open a pipe would wait for a writer.
@@ -26,7 +26,7 @@ export async function readLocationFile(file: string, onGateway = isRemote()): Pr
     if (bytes.length > LARGEST_FILE) throw new Error('it is larger than 1 MiB');
     return new TextDecoder().decode(bytes);
   } catch (error) {
-    const why = TROUBLES[codeOf(error) ?? ''] ?? messageOf(error);
+    const why = CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
     throw new Error(`cannot read ${file} on ${(onGateway && findGateway()) || hostname()}: ${why}`, {
       cause: error,
     });

@@ -5,8 +5,8 @@ import { readXml, select, type XmlElement } from '../../../../agents/lib/system/
 export class S3Error extends Error {
   constructor(
     message: string,
-    /** `code` is S3's own, such as NoSuchKey. `passing` if the same request may succeed in a moment. */
-    readonly detail: { code?: string; status?: number; passing: boolean },
+    /** `code` is S3's own, such as NoSuchKey. `transient` if the same request may succeed in a moment. */
+    readonly detail: { code?: string; status?: number; transient: boolean },
   ) {
     super(message);
   }
@@ -15,12 +15,12 @@ export class S3Error extends Error {
 export const hasCode = (error: unknown, ...codes: string[]): boolean =>
   error instanceof S3Error && codes.includes(error.detail.code ?? '');
 
-const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
-const PASSING_CODES = [
+const TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504];
+const TRANSIENT_CODES = [
   ...['InternalError', 'ServiceUnavailable', 'SlowDown', 'RequestTimeout'],
   ...['OperationAborted', 'ConditionalRequestConflict', 'BadDigest'],
 ];
-const PASSING_TROUBLES = /^(ECONN(RESET|REFUSED|ABORTED)|EPIPE|ETIMEDOUT|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
+const TRANSIENT_ERRORS = /^(ECONN(RESET|REFUSED|ABORTED)|EPIPE|ETIMEDOUT|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
 
 const ADVICE: Record<string, string> = {
   NoSuchBucket: 'Baton creates no bucket',
@@ -60,7 +60,7 @@ export function explainReply(
   return new S3Error([said, ...advice].filter(Boolean).join('; '), {
     code,
     status,
-    passing: PASSING_STATUSES.includes(status) || PASSING_CODES.includes(code ?? ''),
+    transient: TRANSIENT_STATUSES.includes(status) || TRANSIENT_CODES.includes(code ?? ''),
   });
 }
 
@@ -71,6 +71,6 @@ export function explainFailure(error: unknown): S3Error {
   const said = code === 'EPROTO' ? 'it does not speak TLS' : messageOf(error).trim() || code;
   const advice = /CERT|UNABLE_TO_VERIFY/.test(code) ? '; see --ca-file' : '';
   return new S3Error(code === 'ECONNRESET' ? 'the connection was cut' : said + advice, {
-    passing: PASSING_TROUBLES.test(code),
+    transient: TRANSIENT_ERRORS.test(code),
   });
 }

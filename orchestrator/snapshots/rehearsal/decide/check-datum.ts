@@ -5,7 +5,7 @@ import { elementsOf, isMap, uuidOf } from '../../../../schemas/datum';
 
 // What ovsdb-tool checks as it reads a datum under the new schema. It never checks a default, which no file holds.
 
-export type Breach = Pick<Blocker, 'rule' | 'why'>;
+export type Violation = Pick<Blocker, 'rule' | 'why'>;
 
 const HAS_TYPE: Record<BaseType['type'], (atom: unknown) => boolean> = {
   // ovsdb-tool reads a real with no fraction as an integer.
@@ -26,7 +26,7 @@ function checkAtom(
   atom: unknown,
   older: BaseType | undefined,
   newer: BaseType,
-): Breach | undefined {
+): Violation | undefined {
   if (!HAS_TYPE[newer.type](atom))
     return {
       rule: 'type',
@@ -54,7 +54,7 @@ export function checkDatum(
   datum: unknown,
   older: Column | undefined,
   newer: Column,
-): Breach | undefined {
+): Violation | undefined {
   if (datum === undefined) return undefined;
   if (isMap(datum) !== (newer.value !== undefined))
     return {
@@ -68,10 +68,10 @@ export function checkDatum(
       why: `${name} holds ${elements.length} values, and the most allowed is ${newer.max}`,
     };
   for (const [key, value] of elements) {
-    const breach =
+    const violation =
       checkAtom(name, key, older?.key, newer.key) ??
       (newer.value && checkAtom(name, value, older?.value, newer.value));
-    if (breach) return breach;
+    if (violation) return violation;
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { auditWrites, findLongestPause, type Found } from '../../../../orchestrator/lab/ledger/decide/audit';
 import {
   chooseWrite,
-  NEW_BOOK,
+  NEW_WRITER,
   noteOutcome,
   type SentWrite,
   type Write,
@@ -72,10 +72,10 @@ const OUTCOMES = {
 type Fate = keyof typeof OUTCOMES;
 
 function send(fates: Fate[]) {
-  let book = NEW_BOOK;
+  let state = NEW_WRITER;
   return fates.map((fate, at) => {
-    const write = chooseWrite(book);
-    book = noteOutcome(book, write, OUTCOMES[fate]);
+    const write = chooseWrite(state);
+    state = noteOutcome(state, write, OUTCOMES[fate]);
     return { ...write, outcome: OUTCOMES[fate], at, fate };
   });
 }

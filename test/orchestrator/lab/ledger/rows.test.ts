@@ -14,7 +14,7 @@ import {
 import { auditWrites } from '../../../../orchestrator/lab/ledger/decide/audit';
 import {
   chooseWrite,
-  NEW_BOOK,
+  NEW_WRITER,
   noteOutcome,
   type SentWrite,
 } from '../../../../orchestrator/lab/ledger/decide/writes';
@@ -46,12 +46,12 @@ async function expectDroppedWriteToShow(database: LedgerDatabase, schemaFile: st
   const deadline = Deadline.after(20_000);
   const writes: SentWrite[] = [];
   await withSession(endpoint, deadline, async (session) => {
-    for (let book = NEW_BOOK; book.next <= 90;) {
-      const write = chooseWrite(book);
+    for (let state = NEW_WRITER; state.next <= 90;) {
+      const write = chooseWrite(state);
       if (write.number !== 2)
         await transact(session, database.name, formatWrite(database, 'c0de', write), deadline);
       writes.push({ ...write, outcome: 'acknowledged', at: 0 });
-      book = noteOutcome(book, write, 'acknowledged');
+      state = noteOutcome(state, write, 'acknowledged');
     }
   });
   const copy = await readCopy(endpoint, database.name);

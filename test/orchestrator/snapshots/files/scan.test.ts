@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { Damage } from '../../../../agents/lib/ovsdb/records';
 import { scanDatabase } from '../../../../orchestrator/snapshots/files/scan';
-import { proveFile, stampFile } from '../../../../orchestrator/snapshots/files/stamp';
+import { verifyLoads, appendPosition } from '../../../../orchestrator/snapshots/files/position';
 import { POSITION_KEY } from '../../../../schemas/position';
 import { folderForTest, HAS_OVSDB, id } from '../rehearsal/databases';
 import { buildRecord, chunksOf, cut, PLACE, positioned, SCHEMA, selectAll, tool } from '../databases';
@@ -104,8 +104,8 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-tool', () => {
   ])('a stamp gives %s a new position, and keeps its rows', async (_, bytes) => {
     const file = write(bytes);
     const [before, record] = [await scan([bytes]), buildRecord('anew:9.0')];
-    await stampFile(file, before, PLACE, record);
-    await proveFile(file, before, PLACE, record);
+    await appendPosition(file, before, PLACE, record);
+    await verifyLoads(file, before, PLACE, record);
     const after = await scan(chunksOf(file));
     expect(after.record).toEqual(record);
     expect(after.row!.map.get('owner')).toBe(before.row?.map.get('owner'));
@@ -120,7 +120,7 @@ describe.skipIf(!HAS_OVSDB)('with ovsdb-tool', () => {
   ])('a file whose checksums hold but whose rows do not is found out', async (transaction, why) => {
     const bytes = Buffer.concat([FILE, formatDatabaseFile(transaction)]);
     const [file, found, record] = [write(bytes), await scan([bytes]), buildRecord('anew:9.0')];
-    await stampFile(file, found, PLACE, record);
-    await expect(proveFile(file, found, PLACE, record)).rejects.toThrow(why);
+    await appendPosition(file, found, PLACE, record);
+    await expect(verifyLoads(file, found, PLACE, record)).rejects.toThrow(why);
   });
 });

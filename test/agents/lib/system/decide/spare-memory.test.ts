@@ -3,8 +3,8 @@ import { shareMemory } from '../../../../../agents/member/rules/conversion-pace'
 import {
   listGroups,
   listMemoryFiles,
-  reckonAvailable,
-  reckonSpare,
+  computeAvailable,
+  computeSpare,
 } from '../../../../../agents/lib/system/decide/spare-memory';
 
 const V2 =
@@ -41,12 +41,12 @@ test.for<[string, string, string, Record<string, string>, number]>([
   const groups = listGroups(membership, mounts);
   const all = { '/proc/meminfo': 'MemFree:  1 kB\nMemAvailable:    2 kB\n', ...files };
   const read = (file: string) => (listMemoryFiles(groups).includes(file) ? all[file] : undefined);
-  expect(reckonAvailable(groups, read)).toBe(bytes);
+  expect(computeAvailable(groups, read)).toBe(bytes);
 });
 
 test('a tool leaves a tenth of it, and at least 64 MiB', () => {
-  expect([10e9, 100 << 20, 1e6].map(reckonSpare)).toEqual([9e9, 36 << 20, 0]);
-  expect(reckonSpare(reckonAvailable([], () => undefined))).toBe(Infinity);
+  expect([10e9, 100 << 20, 1e6].map(computeSpare)).toEqual([9e9, 36 << 20, 0]);
+  expect(computeSpare(computeAvailable([], () => undefined))).toBe(Infinity);
 });
 
 test('databases convert side by side only if an equal share is ample for each', () => {

@@ -4,12 +4,12 @@ import {
   planAddition,
   planChange,
   planRemoval,
-  type Wish,
+  type LocationOptions,
 } from '../../../../../orchestrator/snapshots/locations/decide/edit';
 import { UNCONFIGURED } from '../../../../../orchestrator/snapshots/locations/registry';
 
 const S3 = { endpoint: 'HTTPS://S3.example.net:443/', bucket: 'ovn' };
-const add = (wish: Wish, name = 'far') => planAddition(UNCONFIGURED, name, wish);
+const add = (wish: LocationOptions, name = 'far') => planAddition(UNCONFIGURED, name, wish);
 
 test('a bucket is stored in one spelling, with nothing else that was given', () => {
   const wish = { ...S3, prefix: '/a//b/', credentialsFile: '/etc//keys', default: true, sshUser: 'ada' };
@@ -24,14 +24,14 @@ test('a bucket is stored in one spelling, with nothing else that was given', () 
 
 test('a change keeps what it does not name, and tells 0 from unset', () => {
   const record = add({ ...S3, profile: 'p', validationFrequency: 0 });
-  const change = (wish: Wish) => planChange(record, record.locations[1]!, wish).locations[1];
+  const change = (wish: LocationOptions) => planChange(record, record.locations[1]!, wish).locations[1];
   expect(change({ region: 'r' })).toEqual({ ...record.locations[1], region: 'r', validationFrequency: 0 });
   expect(change({ validationFrequency: 'default', profile: '' })).toEqual(add(S3).locations[1]);
   expect(() => change({ path: '/a' })).toThrow('--path does not apply');
   expect(() => change({})).toThrow('at least one option');
 });
 
-test.for<[Wish, string]>([
+test.for<[LocationOptions, string]>([
   [{}, 'give --path'],
   [{ bucket: 'ovn' }, 'there is no default'],
   [{ ...S3, path: '/a' }, 'one or the other'],

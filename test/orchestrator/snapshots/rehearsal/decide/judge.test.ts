@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Findings, judge } from '../../../../../orchestrator/snapshots/rehearsal/decide/judge';
-import { listSources } from '../../../../../orchestrator/snapshots/rehearsal/decide/sources';
+import { listRehearsalSources } from '../../../../../orchestrator/snapshots/decide/sources';
 import { buildCluster } from '../../../observed';
 
 const [older, newer] = [
@@ -88,10 +88,10 @@ test("with no row to blame, it gives ovsdb-tool's words", () => {
 });
 
 test.each([
-  ['n1', 'n1 file, n3 peer-listener, n1 peer-listener'],
-  ['n2', 'n3 peer-listener, n1 peer-listener'],
-  ['n3', 'n3 file, n3 peer-listener, n1 peer-listener'],
+  ['n1', 'n1 file, n3 peer listener, n1 peer listener'],
+  ['n2', 'n3 peer listener, n1 peer listener'],
+  ['n3', 'n3 file, n3 peer listener, n1 peer listener'],
 ])('on %s the copy is taken from %s', (here, expected) => {
-  const sources = listSources(buildCluster({ n1: 'master', n2: 'syncing', n3: 'in-sync' }), here);
+  const sources = listRehearsalSources(buildCluster({ n1: 'master', n2: 'syncing', n3: 'in-sync' }), here);
   expect(sources.map(({ member, through }) => `${member.node} ${through}`).join(', ')).toBe(expected);
 });

@@ -1,6 +1,6 @@
 import type { Lab } from '../lab/lab';
 
-export interface Stage {
+export interface Terminal {
   lab: Lab;
   say: (line: string) => void;
   /** Prints a command and its output as it comes, and says whether it succeeded. */
@@ -8,12 +8,12 @@ export interface Stage {
 }
 
 /** The parts of the demo that depend on the agent. */
-export interface Course {
+export interface Scenario {
   agent: string;
   /** Resolves once there is a master and every member runs. */
-  setUp: (stage: Stage) => Promise<void>;
+  setUp: (terminal: Terminal) => Promise<void>;
   /** Runs `install` on every node, and says whether it got to the end. */
-  update: (stage: Stage, install: string) => Promise<boolean>;
+  update: (terminal: Terminal, install: string) => Promise<boolean>;
   /** Says whether the cluster has converged. */
-  showStatus: (stage: Stage) => Promise<boolean>;
+  showStatus: (terminal: Terminal) => Promise<boolean>;
 }

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { findDueIn, judgeLocation } from '../../../../../orchestrator/snapshots/locations/decide/standing';
+import { findDueIn, deriveStatus } from '../../../../../orchestrator/snapshots/locations/decide/status';
 import { UNCONFIGURED } from '../../../../../orchestrator/snapshots/locations/registry';
-import { fingerprint, parseVerdicts } from '../../../../../orchestrator/snapshots/locations/verdicts';
+import { fingerprint, parseValidations } from '../../../../../orchestrator/snapshots/locations/validations';
 import { diagnose } from '../../../../../orchestrator/inspect/status/decide/diagnose';
 import { formatStatus } from '../../../../../orchestrator/inspect/status/format';
-import { Locations, type Phase, type S3Location, Verdict } from '../../../../../schemas/location';
+import { Locations, type Phase, type S3Location, Validation } from '../../../../../schemas/location';
 import { readRecord } from '../../../../../schemas/record';
 import { buildCluster } from '../../../observed';
 
@@ -41,11 +41,11 @@ test.for([
   [['Unavailable 1'], 'Unavailable', 'n1: broken; n2: not validated yet'],
   [['Unverified 1', 'Unverified 1'], 'Unverified', 'n1: broken; n2: broken'],
 ] as const)('a directory with %j is %s', ([given, phase, reason]) => {
-  expect(judgeLocation(LOCAL, verdicts(...given), place)).toMatchObject({ phase, reason });
+  expect(deriveStatus(LOCAL, verdicts(...given), place)).toMatchObject({ phase, reason });
 });
 
 test('a bucket is what it was last found to be', () => {
-  expect(judgeLocation(FAR, verdicts('Available 1000', 'Unavailable 2000'), place)).toMatchObject({
+  expect(deriveStatus(FAR, verdicts('Available 1000', 'Unavailable 2000'), place)).toMatchObject({
     where: 'https://ovn.s3.example.net/a',
     phase: 'Unavailable',
     lastValidationTime: '1970-01-01T00:00:02.000Z',
@@ -72,15 +72,15 @@ test('a verdict counts only for the place that it was reached on', () => {
   const output = [`n1" value="${value}`, 'n2" value="', 'n3" value="junk']
     .map((each) => `name="x" host="${each}"\n`)
     .join('');
-  expect([...parseVerdicts(output, { ...FAR, validationFrequency: 5 })]).toEqual([['n1', verdict]]);
-  expect(parseVerdicts(output, { ...FAR, bucket: 'other' }).size).toBe(0);
+  expect([...parseValidations(output, { ...FAR, validationFrequency: 5 })]).toEqual([['n1', verdict]]);
+  expect(parseValidations(output, { ...FAR, bucket: 'other' }).size).toBe(0);
 });
 
 test('status counts locations and names the broken ones, which leave the cluster healthy', () => {
   const status = diagnose(buildCluster(), undefined, {
     locations: [
-      judgeLocation(LOCAL, verdicts('Available 1', 'Unavailable 1'), place),
-      judgeLocation(FAR, verdicts('Unavailable 1'), place),
+      deriveStatus(LOCAL, verdicts('Available 1', 'Unavailable 1'), place),
+      deriveStatus(FAR, verdicts('Unavailable 1'), place),
     ],
   });
   expect(status).toMatchObject({ health: 'healthy', converged: true });
@@ -101,7 +101,10 @@ test.for([
     Locations,
     '{"format":1,"default":"far","locations":[{"name":"local","kind":"directory","path":"/a","copies":2},{"name":"far","validationFrequency":0,"kind":"s3","endpoint":"https://s3.example.net","bucket":"ovn","prefix":"a/b","region":"r","addressing":"path","credentialsFile":"/c","profile":"p","caFile":"/d"}]}',
   ],
-  [Verdict, '{"format":1,"of":"0123456789ab","phase":"Unavailable","reason":"broken","time":1767225600000}'],
+  [
+    Validation,
+    '{"format":1,"of":"0123456789ab","phase":"Unavailable","reason":"broken","time":1767225600000}',
+  ],
 ] as const)('what format 1 stored opens whole (%#)', ([definition, text]) => {
   expect(readRecord<unknown>(definition, text)).toEqual({ kind: 'read', value: JSON.parse(text) });
 });

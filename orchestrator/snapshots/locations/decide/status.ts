@@ -1,27 +1,31 @@
 import {
   type Location,
   type LocationStatus,
-  type NodeStanding,
+  type NodeStatus,
   type S3Location,
-  type Verdict,
+  type Validation,
 } from '../../../../schemas/location';
 import { formatTime } from '../../../../schemas/time';
 
 /** By node. All are of the location as it is now. */
-export type Verdicts = ReadonlyMap<string, Verdict>;
+export type Validations = ReadonlyMap<string, Validation>;
 
-type Standing = Omit<NodeStanding, 'node'>;
+type PhaseStatus = Omit<NodeStatus, 'node'>;
 
-const NEVER: Standing = { phase: 'Unverified', reason: 'not validated yet', lastValidationTime: null };
-const OFFLINE: Standing = { ...NEVER, reason: 'it is offline' };
+const NEVER: PhaseStatus = { phase: 'Unverified', reason: 'not validated yet', lastValidationTime: null };
+const OFFLINE: PhaseStatus = { ...NEVER, reason: 'it is offline' };
 
-const standingOf = (verdict: Verdict | undefined): Standing =>
-  verdict
-    ? { phase: verdict.phase, reason: verdict.reason ?? null, lastValidationTime: formatTime(verdict.time) }
+const statusOf = (validation: Validation | undefined): PhaseStatus =>
+  validation
+    ? {
+        phase: validation.phase,
+        reason: validation.reason ?? null,
+        lastValidationTime: formatTime(validation.time),
+      }
     : NEVER;
 
-const findNewest = (verdicts: Iterable<Verdict>): Verdict | undefined =>
-  [...verdicts].sort((a, b) => b.time - a.time)[0];
+const findNewest = (validations: Iterable<Validation>): Validation | undefined =>
+  [...validations].sort((a, b) => b.time - a.time)[0];
 
 export function locateBucket({ endpoint, bucket, addressing }: S3Location): string {
   return addressing === 'path' ? `${endpoint}/${bucket}` : endpoint.replace('://', `://${bucket}.`);
@@ -33,7 +37,7 @@ export const formatPlace = (location: Location): string =>
     : location.path;
 
 /** A directory can be used while one node takes a copy. The reason names those that do not. */
-function judgeDirectory(nodes: NodeStanding[]): Standing {
+function combineNodes(nodes: NodeStatus[]): PhaseStatus {
   const times = nodes.flatMap(({ lastValidationTime }) => lastValidationTime ?? []).sort();
   if (times.length === 0) return NEVER;
   const phases = nodes.map(({ phase }) => phase);
@@ -45,9 +49,9 @@ function judgeDirectory(nodes: NodeStanding[]): Standing {
   };
 }
 
-export function judgeLocation(
+export function deriveStatus(
   location: Location,
-  verdicts: Verdicts,
+  validations: Validations,
   { hosts, isDefault }: { hosts: { node: string; online: boolean }[]; isDefault: boolean },
 ): LocationStatus {
   const { name, kind, validationFrequency: frequency } = location;
@@ -56,10 +60,10 @@ export function judgeLocation(
   if (location.kind === 'directory') {
     const nodes = hosts.map(({ node, online }) => ({
       node,
-      ...(online ? standingOf(verdicts.get(node)) : OFFLINE),
+      ...(online ? statusOf(validations.get(node)) : OFFLINE),
     }));
     const { path: where, copies } = location;
-    return { ...head, where, validationFrequency, ...judgeDirectory(nodes), copies, nodes, s3: null };
+    return { ...head, where, validationFrequency, ...combineNodes(nodes), copies, nodes, s3: null };
   }
   const { endpoint, bucket, prefix, region, addressing } = location;
   const { credentialsFile = null, profile = null, caFile = null } = location;
@@ -67,7 +71,7 @@ export function judgeLocation(
     ...head,
     where: formatPlace(location),
     validationFrequency,
-    ...standingOf(findNewest(verdicts.values())),
+    ...statusOf(findNewest(validations.values())),
     copies: null,
     nodes: [],
     s3: { endpoint, bucket, prefix, region, addressing, credentialsFile, profile, caFile },
@@ -81,16 +85,16 @@ export const shortenPeriod = (frequency: number): number =>
 /** In how many milliseconds the next validation is due: 0 if it is, and Infinity if none ever will be. */
 export function findDueIn(
   location: Location,
-  verdicts: Verdicts,
+  validations: Validations,
   { online, now, defaultFrequency }: { online: string[]; now: number; defaultFrequency: number },
 ): number {
   const frequency = shortenPeriod(location.validationFrequency ?? defaultFrequency);
   if (frequency === 0) return Infinity;
   const judged =
-    location.kind === 's3' ? [findNewest(verdicts.values())] : online.map((node) => verdicts.get(node));
-  // A verdict from the future is another clock's, and must not put validation off.
-  const waits = judged.map((verdict) =>
-    verdict && verdict.time <= now ? Math.max(0, verdict.time + frequency - now) : 0,
+    location.kind === 's3' ? [findNewest(validations.values())] : online.map((node) => validations.get(node));
+  // A validation from the future is another clock's, and must not put validation off.
+  const waits = judged.map((validation) =>
+    validation && validation.time <= now ? Math.max(0, validation.time + frequency - now) : 0,
   );
   return Math.min(frequency, ...waits);
 }
