@@ -1,6 +1,6 @@
 // The update on OVN's own agent, as operators run it: standby, install, unstandby, node by node.
 import { Deadline } from '../../agents/lib/system/deadline';
-import { readXml, select } from '../../agents/lib/system/xml';
+import { readCrmMon } from '../../agents/lib/cib/crm-mon';
 import type { Lab } from '../lab/lab';
 import type { Scenario, Terminal } from './scenario';
 
@@ -17,21 +17,15 @@ interface Observed {
 }
 
 async function observe(lab: Lab): Promise<Observed> {
-  const root = readXml((await lab.exec('n1', ['crm_mon', '--output-as=xml'])).stdout, "crm_mon's output");
-  const placed = [...select(root, 'resources', 'clone', 'resource'), ...select(root, 'resources', 'resource')]
-    .filter(({ attributes }) => attributes.failed === 'false' && attributes.role !== 'Starting')
-    .flatMap((resource) =>
-      select(resource, 'node').map(({ attributes }) => ({
-        id: resource.attributes.id,
-        role: resource.attributes.role,
-        node: attributes.name ?? '',
-      })),
-    );
+  const { resources, failures } = readCrmMon((await lab.exec('n1', ['crm_mon', '--output-as=xml'])).stdout);
+  const placed = resources.flatMap(({ id, role, node, failed }) =>
+    node === undefined || failed || role === 'Starting' ? [] : { id, role, node },
+  );
   return {
     master: placed.find(({ role }) => role === 'Promoted' || role === 'Master')?.node,
     running: placed.filter(({ id }) => id === RESOURCE).map(({ node }) => node),
     vipNode: placed.find(({ id }) => id === VIP)?.node,
-    failures: select(root, 'failures', 'failure').length,
+    failures: failures.length,
   };
 }
 

@@ -1,5 +1,5 @@
 import { Deadline } from '../../agents/lib/system/deadline';
-import { readXml, select } from '../../agents/lib/system/xml';
+import { readCrmMon } from '../../agents/lib/cib/crm-mon';
 
 interface Reachable {
   nodes: readonly string[];
@@ -11,16 +11,9 @@ interface Reachable {
 }
 
 function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: boolean): boolean {
-  const root = readXml(monitorXml, "crm_mon's output");
-  const dc = select(root, 'summary', 'current_dc')[0]?.attributes;
-  const online = select(root, 'nodes', 'node')
-    .filter(({ attributes }) => attributes.online === 'true' && attributes.pending === 'false')
-    .map(({ attributes }) => attributes.name);
-  return (
-    dc?.present === 'true' &&
-    (dc.with_quorum === 'true' || !needsQuorum) &&
-    nodes.every((node) => online.includes(node))
-  );
+  const shown = readCrmMon(monitorXml);
+  const joined = shown.nodes.filter(({ online, pending }) => online && !pending).map(({ name }) => name);
+  return shown.hasDc && (shown.quorum || !needsQuorum) && nodes.every((node) => joined.includes(node));
 }
 
 /** Waits until the first of `nodes` sees a DC and all of them online. Only the whole lab is sure of quorum. */
