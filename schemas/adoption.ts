@@ -65,13 +65,15 @@ export const NodeStep = z.discriminatedUnion('kind', [
 ]);
 export type NodeStep = z.infer<typeof NodeStep>;
 
-export const NodeRequest = z.object({
+/** Which member a request is about. */
+export const MemberRequest = z.object({
   format: z.literal(1),
   resource: z.string().check(z.regex(/^[^./][^/]*$/)),
   node: z.string(),
   parameters: z.record(z.string(), z.string()),
-  step: NodeStep,
 });
+
+export const NodeRequest = z.extend(MemberRequest, { step: NodeStep });
 export type NodeRequest = z.infer<typeof NodeRequest>;
 
 export const NodeAnswer = z.object({

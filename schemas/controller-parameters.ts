@@ -1,15 +1,10 @@
 import * as z from 'zod/mini';
 import { isLocationName } from './location';
-import { address, define, flag, integer } from './parameter';
+import { address, define, flag, integer, type Words } from './parameter';
 import { isUser } from './settings';
 
 const UNITS: Record<string, number> = { '': 1, s: 1, sec: 1, m: 60, min: 60, h: 3600, d: 86_400 };
 const LONGEST_SECONDS = 366 * 86_400;
-
-interface Words {
-  summary: string;
-  detail?: string;
-}
 
 /** Gives milliseconds. With `never`, 0 is allowed and means that. */
 function duration({ never, ...words }: Words & { fallback: string; never?: true }): z.ZodMiniType<number> {

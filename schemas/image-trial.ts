@@ -1,13 +1,10 @@
 import * as z from 'zod/mini';
+import { MemberRequest } from './adoption';
 import { Problem } from './member-report';
 
 // What `baton adopt` and the `baton` in a bundle's new image say to each other.
 
-export const TrialRequest = z.object({
-  format: z.literal(1),
-  resource: z.string().check(z.regex(/^[^./][^/]*$/)),
-  node: z.string(),
-  parameters: z.record(z.string(), z.string()),
+export const TrialRequest = z.extend(MemberRequest, {
   /** The stock agent's provider. */
   provider: z.string().check(z.regex(/^\w[\w.-]*$/)),
   /** Every host's peer address. Given, the peer ports are tried, and nothing else. */

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { OvndbParameters } from './ovndb-parameters';
-import { choice, define, readBoolean } from './parameter';
+import { choice, define, readBoolean, type Words } from './parameter';
 
 /** Each has a server of its own, which every monitor asks. */
 export const MOST_DATABASES = 8;
@@ -10,12 +10,6 @@ interface Kind<T> {
   plural: string;
   read: (text: string) => T | undefined;
   separator?: RegExp;
-}
-
-interface Words {
-  summary: string;
-  detail?: string;
-  fallback?: string;
 }
 
 /** An id of RFC 7047 that is not reserved. */
@@ -52,7 +46,7 @@ const PLACES: Kind<{ table: string; column: string }> = {
 const FLAGS: Kind<boolean> = { plural: 'yes or no', read: readBoolean };
 
 /** Commas or spaces part the entries. */
-function list<T>(kind: Kind<T>, words: Words): z.ZodMiniType<T[]> {
+function list<T>(kind: Kind<T>, words: Words & { fallback?: string }): z.ZodMiniType<T[]> {
   const separator = kind.separator ?? /\s*,\s*|\s+/;
   return define(
     { ...words, type: 'string', required: words.fallback === undefined },

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 // The kinds of agent parameter. Each is a zod type that reads the text an operator typed, and
 // carries its description, so that one definition gives parsing, validation and meta-data.
 
-interface Words {
+export interface Words {
   summary: string;
   detail?: string;
 }

@@ -20,12 +20,3 @@ export async function takeLock(file: string, deadline: Deadline): Promise<() => 
   }
   return () => closeSync(descriptor);
 }
-
-export async function withLock<T>(file: string, deadline: Deadline, work: () => Promise<T>): Promise<T> {
-  const release = await takeLock(file, deadline);
-  try {
-    return await work();
-  } finally {
-    release();
-  }
-}

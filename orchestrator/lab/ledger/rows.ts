@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { type Operation, readMap, readSet, type Row } from '../../../agents/lib/ovsdb/transact';
+import { type Operation, readMap, readSet } from '../../../agents/lib/ovsdb/transact';
+import type { Row } from '../../../schemas/datum';
 import type { LedgerDatabase, Place } from './databases';
 import type { Found } from './decide/audit';
 import type { Copy } from './decide/compare';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readConnectionRow } from '../../../../../agents/member/ports/client-connection';
 import { explainConflict, planConnectionRows } from '../../../../../agents/lib/ovsdb/decide/connection-rows';
-import type { Row } from '../../../../../agents/lib/ovsdb/transact';
+import type { Row } from '../../../../../schemas/datum';
 
 const VIP = 'ptcp:6642:192.0.2.100';
 const NEW_VIP = 'ptcp:6642:192.0.2.101';
