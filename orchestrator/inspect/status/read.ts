@@ -8,7 +8,7 @@ import { observe } from '../../backends/pacemaker/observe';
 import { listResources } from '../../backends/pacemaker/resource';
 import { Exit } from '../../core/exit';
 import { readLocations } from '../../snapshots/locations/registry';
-import { readStandings } from '../../snapshots/locations/validate';
+import { readLocationStatuses } from '../../snapshots/locations/validate';
 import { diagnose } from './decide/diagnose';
 import { nameResource } from './decide/name-resource';
 import { findRecordNotes } from './decide/record-findings';
@@ -25,7 +25,7 @@ function explainAdoption(cib: Cib, resource: string): string | undefined {
 export async function readStatus(name: string | undefined): Promise<Status> {
   const seen = await observe(name);
   const { cib, cluster, resource } = seen;
-  const locations = readLocations(cib, resource.id) ? await readStandings(seen) : null;
+  const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;
   const adoption = explainAdoption(cib, resource.id);
   const recordNotes = findRecordNotes(mergeHistories(cib, resource.id).events, cluster.now, Date.parse);
   const status = await confirmHealth(

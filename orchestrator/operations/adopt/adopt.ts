@@ -7,49 +7,53 @@ import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { isSet } from '../../backends/pacemaker/resource';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import { CommandError, Exit } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
-import { type AgentChange, changeAgent, providerOf } from './change-agent';
+import { createSnapshot, describeCreated } from '../../snapshots/create';
+import { planBundle } from './bundle/plan';
+import { planClone } from './clone/plan';
+import { listLeftOut } from './decide/bundle';
 import { judgeOutcome } from './decide/waits';
 import type { AdoptOptions } from './options';
-import { check, describeChange } from './prepare';
-import { readAdoption, TakenOver } from './record';
-import { keepSnapshot } from './snapshot';
+import { readAdoption } from './record';
+import { type Goal, nameAgent, type Run } from './run';
 
 const STOCK_PROVIDER = 'ovn';
 
-const explain = (error: unknown): string => (error instanceof Refusal ? error.reason.why : messageOf(error));
-
-/** A run that began on a settled cluster leaves one, if it can. */
-async function changeOrGoBack(change: AgentChange, mayGoBack: boolean): Promise<void> {
-  try {
-    await changeAgent(change);
-  } catch (error) {
-    if (error instanceof TakenOver) throw error;
-    const stuck = `${change.nodes.resource} stays in maintenance: baton adopt finishes the change, and baton adopt --revert goes back`;
-    const back: AgentChange = {
-      ...change,
-      towards: change.towards === 'baton' ? 'stock' : 'baton',
-      signal: new AbortController().signal,
-    };
-    let end = stuck;
-    if (mayGoBack) {
-      change.say(`Going back: ${explain(error)}`);
-      end = await changeAgent(back).then(
-        () => `The agent is ocf:${providerOf(back)}:${AGENT.type} as before`,
-        (second: unknown) => `Going back failed too (${explain(second)}), so ${stuck}`,
-      );
-    }
-    throw new Error(`${explain(error)}. ${end}`, { cause: error });
-  }
+function readGoal({ cib, resource }: Observation, options: AdoptOptions): Goal {
+  const record = readAdoption(cib, resource.id);
+  const unfinished = record?.stage === 'finished' ? undefined : record;
+  const given = { ...unfinished?.parameters, ...options.param };
+  const { provider = '' } = requirePrimitive(cib, resource.id);
+  return {
+    resource: resource.id,
+    towards: options.revert ? 'stock' : 'baton',
+    provider: resource.agent === 'stock' ? provider : (record?.provider ?? STOCK_PROVIDER),
+    given,
+    parameters: { ...resource.parameters, ...given },
+    undo: record?.undo,
+    unfinished,
+    login: options,
+  };
 }
 
-async function awaitMembers({ nodes: { resource }, timeout, signal, say }: AgentChange): Promise<boolean> {
-  say('Waiting for the members.');
+/** Gives the snapshot's name. */
+async function takeSnapshot(
+  seen: Observation,
+  { login: { sshUser, sudo }, signal, say }: Run,
+): Promise<string> {
+  const created = await createSnapshot(seen, { reason: 'adopt', sshUser, sudo, signal });
+  for (const { why } of created.warnings) warn(why);
+  say(`First, ${describeCreated(created)}.`);
+  return created.name;
+}
+
+async function awaitMembers(run: Run): Promise<boolean> {
+  run.say('Waiting for the members.');
   try {
-    await watch({ resource, timeout, signal }, ({ cluster }) => judgeOutcome(cluster));
+    await watch(run, ({ cluster }) => judgeOutcome(cluster));
     return true;
   } catch (error) {
     warn(`the agent is changed, but not all is well (${messageOf(error)}); see baton status`);
@@ -57,68 +61,54 @@ async function awaitMembers({ nodes: { resource }, timeout, signal, say }: Agent
   }
 }
 
-/** Gives a promotable clone Baton's agent, or with `revert` the stock one. */
-export async function adopt(seen: Observation, options: AdoptOptions): Promise<AdoptResult> {
-  const { cib, resource, cluster } = seen;
-  const { provider = '' } = requirePrimitive(cib, resource.id);
-  if (isSet(resource)) throw new CommandError(Exit.usage, `${resource.id} is no ${AGENT.type} resource`);
+/** Gives a clone or a bundle Baton's agent, or with `revert` the stock one. Run again, it finishes what was cut short. */
+export async function adopt(...args: [AdoptOptions] | [Observation, AdoptOptions]): Promise<AdoptResult> {
+  const options = args.length === 1 ? args[0] : args[1];
+  const seen = await observe(options.resource);
+  const { resource, cluster } = seen;
+  const { id, parent } = resource;
+  if (isSet(resource)) throw new CommandError(Exit.usage, `${id} is no ${AGENT.type} resource`);
   if (!options.dryRun) requireLiveCluster('adoption');
-  const record = readAdoption(cib, resource.id);
-  const unfinished = record?.stage === 'finished' ? undefined : record;
-  const given = { ...unfinished?.parameters, ...options.param };
+  const goal = readGoal(seen, options);
+  const agent = nameAgent(goal);
   const say = options.json ? printAside : print;
-  const plan = {
-    nodes: { resource: resource.id, parameters: { ...resource.parameters, ...given }, login: options },
-    towards: options.revert ? ('stock' as const) : ('baton' as const),
-    provider: resource.agent === 'stock' ? provider : (record?.provider ?? STOCK_PROVIDER),
-    given,
-    timeout: options.timeout,
-    signal: new AbortController().signal,
-    say,
-  };
-  const agent = `ocf:${providerOf(plan)}:${AGENT.type}`;
+  const isBundle = parent.kind === 'bundle';
+  const isCutShort = isBundle ? listLeftOut(cluster).length > 0 : goal.unfinished !== undefined;
   const result: AdoptResult = {
-    resource: resource.id,
-    agent: plan.towards,
-    changed: unfinished !== undefined || resource.agent !== plan.towards,
+    resource: id,
+    agent: goal.towards,
+    changed: isCutShort || resource.agent !== goal.towards,
     converged: judgeOutcome(cluster).kind === 'done',
     master: findMaster(cluster)?.node ?? null,
     snapshot: null,
     steps: [],
   };
   if (!result.changed) {
-    say(`${resource.id} already runs ${agent}. Nothing was changed.`);
+    say(`${id} already runs ${agent}. Nothing was changed.`);
     return result;
   }
 
-  const master = await check(seen, plan, unfinished);
-  const wantsSnapshot = options.snapshot && master !== undefined && !unfinished;
-  result.steps = [
-    ...(wantsSnapshot ? ['take a snapshot'] : []),
-    ...describeChange(seen, plan, master, record),
-  ];
-  if (unfinished) say('An earlier run has not finished, and this one takes over.');
+  const plan = await (isBundle ? planBundle : planClone)(seen, goal);
+  const wantsSnapshot = options.snapshot && plan.canSnapshot;
+  const steps = [...(wantsSnapshot ? ['take a snapshot'] : []), ...plan.steps];
+  if (goal.unfinished) say('An earlier run has not finished, and this one takes over.');
+  const unchecked = `The ${isBundle ? 'hosts' : 'nodes'} were not checked, since CIB_file is set.`;
   say(
-    process.env.CIB_file ? 'The nodes were not checked, since CIB_file is set.' : 'Every check has passed.',
-    `To give ${resource.id} the agent ${agent}:`,
-    ...result.steps.map((step) => `  ${step}`),
+    process.env.CIB_file ? unchecked : 'Every check has passed.',
+    `To give ${isBundle ? `${id} in ${parent.id}` : id} the agent ${agent}:`,
+    ...steps.map((step) => `  ${step}`),
   );
-  if (options.dryRun) return result;
+  if (options.dryRun) return { ...result, steps };
   await confirm('Go ahead?', options);
 
-  const change = { ...plan, signal: catchSignals() };
-  if (wantsSnapshot) result.snapshot = await keepSnapshot(seen, { ...change, login: options });
-  const deed = {
-    resource: resource.id,
-    what: `baton adopt${options.revert ? ' --revert' : ''}`,
-    why: `to run ${agent}`,
-  };
-  await recordOutcome(deed, async () => {
-    await changeOrGoBack(change, !unfinished);
-    return master === undefined ? 'done, with no master running' : `done, and ${master} went on serving`;
-  });
-  result.converged = await awaitMembers(change);
-  result.master = findMaster((await observe(resource.id)).cluster)?.node ?? null;
-  if (result.converged) say(`${resource.id} runs ${agent}, with the master on ${result.master ?? ''}.`);
-  return result;
+  const run = { ...goal, timeout: options.timeout, signal: catchSignals(), say };
+  const snapshot = wantsSnapshot ? await takeSnapshot(seen, run) : null;
+  const what = `baton adopt${options.revert ? ' --revert' : ''}`;
+  const outcome = await recordOutcome({ resource: id, what, why: `to run ${agent}` }, () =>
+    plan.carryOut(run),
+  );
+  const converged = outcome.converged ?? (await awaitMembers(run));
+  const master = findMaster((await observe(id)).cluster)?.node ?? null;
+  if (converged) say(`${id} runs ${agent}, with the master on ${master ?? ''}.`);
+  return { ...result, converged, master, snapshot, steps };
 }

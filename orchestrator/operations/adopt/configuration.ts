@@ -17,7 +17,11 @@ import { requireParameters } from '../../backends/pacemaker/databases';
 import { MEMBER_OPERATIONS, PRIMITIVE_META, spellOperation } from '../../backends/pacemaker/defaults';
 import type { Resource } from '../../backends/pacemaker/resource';
 import { spellForStock } from './decide/parameters';
-import { isHoldId } from './maintenance';
+
+/** Begins the id of each set with which adoption keeps a resource in maintenance. */
+export const HOLD_PREFIX = 'baton-adopting-';
+
+const isHoldId = (id: string): boolean => id.startsWith(HOLD_PREFIX);
 
 /** One patch that gives the resource the other agent, and what it does in words. */
 export interface Reconfiguration {

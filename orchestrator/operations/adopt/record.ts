@@ -2,6 +2,8 @@ import { Adoption, adoptionKey } from '../../../schemas/adoption';
 import { valueOf } from '../../../schemas/record';
 import type { Cib } from '../../backends/pacemaker/cib';
 import { readStored, requireReadable } from '../../backends/pacemaker/records';
+import { Halted } from '../../core/exit';
+import { hasTurn, TAKEN_OVER } from './decide/steps';
 
 export const readAdoption = (cib: Cib, resource: string): Adoption | undefined =>
   requireReadable(cib, Adoption, adoptionKey(resource));
@@ -13,15 +15,9 @@ export function explainUnfinishedAdoption(cib: Cib, resource: string): string | 
   return `baton adopt keeps ${resource} in maintenance. If it is not running any more, baton adopt finishes the change and baton adopt --revert goes back`;
 }
 
-export class TakenOver extends Error {
-  constructor() {
-    super('another baton adopt has taken over, so this one changes nothing more');
-  }
-}
-
 /** The record, as long as the run with `token` is the one that may act. */
 export function requireTurn(cib: Cib, resource: string, token: string): Adoption {
   const record = readAdoption(cib, resource);
-  if (record?.token !== token || record.stage === 'finished') throw new TakenOver();
+  if (!hasTurn(record, token)) throw new Halted(TAKEN_OVER.code, TAKEN_OVER.why);
   return record;
 }

@@ -7,7 +7,7 @@ import { readCib } from '../../backends/pacemaker/cib';
 import { CommandError, Exit } from '../../core/exit';
 import { print } from '../../core/terminal/print';
 import { interpret } from './configuration';
-import { ANSWER_MARK } from './nodes';
+import { ANSWER_MARK } from '../../nodes/baton';
 import { requireTurn } from './record';
 
 function requireRequest<T>(request: T | undefined): T {

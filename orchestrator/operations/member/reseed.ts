@@ -5,8 +5,10 @@ import { valueOf } from '../../../schemas/record';
 import { readHistory } from '../../backends/pacemaker/history/read';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
-import { type Observation, observe, requireMember } from '../../backends/pacemaker/observe';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { requireMember } from '../../core/backend';
 import { Refusal } from '../../core/exit';
+import { undoOnFailure } from '../../core/operation';
 import { confirm } from '../../core/terminal/confirm';
 import { print } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
@@ -38,7 +40,7 @@ async function askForCopy(before: Observation, node: string, timeout: number): P
     runTool('attrd_updater', [`--node=${node}`, `--name=${name}`, change]);
   const signal = catchSignals();
   let arrived = false;
-  try {
+  const ask = async (): Promise<void> => {
     await write('--update=1');
     await watch({ resource, timeout, signal }, (seen) => {
       const standing = Boolean(readTransientAttribute(seen.cib, node, name));
@@ -46,13 +48,13 @@ async function askForCopy(before: Observation, node: string, timeout: number): P
       arrived ||= standing || findLastSetAside(seen, node) !== findLastSetAside(before, node);
       return judgeReseed(seen.cluster, node, arrived && !standing);
     });
-  } catch (error) {
-    const left = await write('--delete').then(
+  };
+  await undoOnFailure(ask, () =>
+    write('--delete').then(
       () => 'The request is withdrawn; a copy that has begun goes on',
       (failure: unknown) => `The attribute ${name} may be left on ${node} (${messageOf(failure)})`,
-    );
-    throw new Error(`${messageOf(error)}. ${left}`, { cause: error });
-  }
+    ),
+  );
 }
 
 export async function reseed(node: string, options: ReseedOptions): Promise<void> {

@@ -9,13 +9,13 @@ import {
   trimEvent,
 } from '../../../../schemas/history';
 import { valueOf } from '../../../../schemas/record';
+import { CommandError, describeFailure, Exit } from '../../../core/exit';
+import { warn } from '../../../core/terminal/print';
+import { findGateway, isRemote, runTool } from '../../../nodes/tools';
 import { patchCib, readCib, untilPatched } from '../cib';
+import { maskNode } from '../decide/mask-node';
 import { requireQuorum } from '../live';
 import { storing } from '../records';
-import { findGateway, isRemote, runTool } from '../../../nodes/tools';
-import { maskNode } from '../decide/mask-node';
-import { CommandError, Exit, Refusal } from '../../../core/exit';
-import { warn } from '../../../core/terminal/print';
 import { readHistory } from './read';
 
 export interface Deed extends Pick<HistoryEvent, 'what' | 'why'> {
@@ -52,7 +52,7 @@ async function record({ resource, what, why, forgotten }: Deed, time: string, re
   const node = await runTool('crm_node', ['--name']).catch(() => findGateway() ?? hostname());
   const event = trimEvent({ time, node: node.trim(), who: findUser(), what, why, result });
   const complain = (where: string) => (error: unknown) =>
-    warn(`this is missing from ${where}: ${error instanceof Refusal ? error.reason.why : messageOf(error)}`);
+    warn(`this is missing from ${where}: ${describeFailure(error).why}`);
   await runTool('logger', ['-t', 'baton', '-p', 'daemon.notice'], { input: formatEvent(event) }).catch(
     complain('syslog'),
   );
@@ -61,12 +61,19 @@ async function record({ resource, what, why, forgotten }: Deed, time: string, re
   );
 }
 
-/** Runs `act`, which gives its result in words, and records how it ended. A refusal changed nothing, and is left out. */
-export async function recordOutcome(deed: Deed, act: () => Promise<string>): Promise<void> {
+/** Runs `act`, whose result says in words how it ended, and records that. A refusal changed nothing, and is left out. */
+export function recordOutcome<T extends { why: string }>(deed: Deed, act: () => Promise<T>): Promise<T>;
+export function recordOutcome(deed: Deed, act: () => Promise<string>): Promise<void>;
+export async function recordOutcome(
+  deed: Deed,
+  act: () => Promise<string | { why: string }>,
+): Promise<unknown> {
   // When it began, so that a command is listed before what it caused.
   const time = new Date().toISOString();
   try {
-    await record(deed, time, await act());
+    const result = await act();
+    await record(deed, time, typeof result === 'string' ? result : result.why);
+    return result;
   } catch (error) {
     const refused = error instanceof CommandError && error.exit === Exit.refused;
     if (!refused) await record(deed, time, `failed: ${messageOf(error).split('\n')[0] ?? ''}`);

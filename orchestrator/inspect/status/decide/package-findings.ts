@@ -5,7 +5,7 @@ import type { Finding } from '../../../../schemas/status';
 import { type Cause, isRunning } from '../../../core/decide/members';
 import { findEntry } from '../../../core/update/decide/entries';
 import { findUnfinished } from '../../../core/update/decide/record';
-import { findMove, hashReported, isHeldBack } from '../../../core/update/decide/schema-gate';
+import { findMove, hashReported, isHeldBack } from '../../../core/update/decide/installed';
 
 // What is installed, against what runs. These are notes but for the master's schemas, since an update by plain
 // standby passes through each of them, and waits for a healthy status after every node.

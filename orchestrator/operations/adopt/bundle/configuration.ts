@@ -18,9 +18,6 @@ export function requireBundle(cib: Cib, { id }: Resource): Bundle {
   return bundle;
 }
 
-export const readImageName = (cib: Cib, resource: Resource): string =>
-  requireBundle(cib, resource).container.image;
-
 /** What about the bundle itself keeps it from being adopted. */
 export function findUnsupported(cib: Cib, resource: Resource): Refused | undefined {
   const { engine, network, promotedMax, replicasPerHost } = requireBundle(cib, resource).container;

@@ -1,14 +1,15 @@
 import { findReplica } from '../../../../agents/lib/cib/bundle';
 import { TrialAnswer, type TrialRequest } from '../../../../schemas/image-trial';
 import { isKeptOut } from '../../../../schemas/observed';
-import { formatRecord, readRecord, valueOf } from '../../../../schemas/record';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import { isRunning } from '../../../core/decide/members';
 import { joinWords } from '../../../core/decide/shell-words';
-import type { Login } from '../../../nodes/ssh';
-import type { Host } from './decide/images';
-import { HostError, inContainer, runOnHost } from '../../../nodes/containers';
-import { TRIAL_COMMAND } from './trial-command';
+import { callNode } from '../../../nodes/baton';
+import { Nodes } from '../../../nodes/nodes';
+import type { Host } from '../decide/images';
+import { TRIAL_COMMAND } from '../options';
+import type { Goal } from '../run';
+import { failureOn, HOST_TIMEOUT, HostError, inContainer, runOnHost } from './hosts';
 
 /** Prints the lock's device and inode if a process holds it open, and the schema's hash. */
 const LOOK = [
@@ -17,9 +18,8 @@ const LOOK = [
   'echo "$id" $(sha256sum < "$2")',
 ].join('; ');
 
-export interface Examination extends Pick<TrialRequest, 'parameters' | 'provider'> {
+interface Examination extends Goal {
   seen: Observation;
-  login: Login;
   image: string;
 }
 
@@ -33,14 +33,15 @@ async function tryImage(
   const container = findReplica(seen.cib, resource, node)?.container ?? '';
   const request: TrialRequest = { format: 1, resource, node, parameters, provider, addresses };
   const options = ['--rm', '--pull=never', '--network=host', '--user=0', '--entrypoint=env'];
-  const line = [
+  const launcher = [
     `${inContainer(container, 'env')} | sed -n '/^OV[NS]_/p' |`,
     joinWords(['podman', 'run', ...options, `--volumes-from=${container}:ro`, '--env-file=/dev/stdin']),
-    joinWords(['--', image, 'baton', TRIAL_COMMAND, formatRecord(request)]),
+    joinWords(['--', image]),
   ].join(' ');
-  const answer = valueOf(readRecord(TrialAnswer, await runOnHost(node, login, line)));
-  if (!answer) throw new HostError('its answer cannot be read');
-  return answer;
+  const call = { command: TRIAL_COMMAND, request, answer: TrialAnswer, timeout: HOST_TIMEOUT, launcher };
+  const reply = await callNode(new Nodes(login), node, call);
+  if ('value' in reply) return reply.value;
+  throw failureOn(node, reply);
 }
 
 async function examineHost(examination: Examination, node: string, runs: boolean): Promise<Host> {

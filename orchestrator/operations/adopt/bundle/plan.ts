@@ -1,130 +1,103 @@
 import { join } from 'node:path';
-import { findMaster, type Observed } from '../../../../schemas/observed';
+import { findMaster } from '../../../../schemas/observed';
 import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import { requireParameters } from '../../../backends/pacemaker/databases';
 import type { Observation } from '../../../backends/pacemaker/observe';
-import { refuse, type Refused } from '../../../core/decide/progress';
+import { refuse } from '../../../core/decide/progress';
 import { Refusal } from '../../../core/exit';
-import { runOnHost } from '../../../nodes/containers';
+import type { Login } from '../../../nodes/ssh';
 import { planConfiguration, planStockConfiguration } from '../configuration';
+import { findHolder, findSkew, isUpdating, listKeptOut, listLeftOut, listOthers } from '../decide/bundle';
 import { findObstacle } from '../decide/checks';
+import { judgeHosts } from '../decide/images';
 import { findMisread } from '../decide/parameters';
-import type { AdoptOptions } from '../options';
-import { readAdoption } from '../record';
-import { findUnsupported, readImageName } from './configuration';
-import { findHolder, findSkew, isExcused, listKeptOut } from './decide/course';
-import { judgeHosts } from './decide/images';
+import { isExcused } from '../decide/waits';
+import { type Goal, nameAgent, type Plan, refuseIf } from '../run';
+import { startMembers, type Switch, switchOrGoBack } from './actions';
+import { findUnsupported, requireBundle } from './configuration';
 import { examineHosts } from './examine';
-import type { Switch } from './switch-agent';
-
-export interface Plan extends Switch {
-  /** The backups that first try the new image, under the stock agent. */
-  restart: string[];
-  others: string[];
-  steps: string[];
-}
+import { runOnHost } from './hosts';
 
 const LOCATE_LIST = "podman info --format='{{.Store.GraphRoot}}/{{.Store.GraphDriverName}}-containers'";
 
 const NO_MASTER = refuse('no-master', 'there is no master, so no copy is known to hold every write');
 
-function refuseIf(refused: Refused | undefined): void {
-  if (refused) throw new Refusal(refused);
-}
-
-async function locateContainerList(nodes: string[], options: AdoptOptions): Promise<string | undefined> {
+async function locateContainerList(nodes: string[], login: Login): Promise<string | undefined> {
   const [folder, ...others] = new Set(
-    await Promise.all(nodes.map((node) => runOnHost(node, options, LOCATE_LIST))),
+    await Promise.all(nodes.map((node) => runOnHost(node, login, LOCATE_LIST))),
   );
   return folder !== undefined && others.length === 0 ? join(folder, 'containers.json') : undefined;
 }
 
-const describeSwitch = (
-  holder: string,
-  others: string[],
-  provider: string,
-  sentences: string[],
-): string[] => [
+const describeSwitch = (goal: Goal, holder: string, others: string[], sentences: string[]): string[] => [
   ...(others.length > 0 ? [`stop the containers on ${others.join(', ')}`] : []),
-  `change the agent to ocf:${provider}:ovndb-servers`,
+  `change the agent to ${nameAgent(goal)}`,
   ...sentences,
   `restart the container on ${holder}, which stays the master: CLIENTS ARE CUT OFF until it is back`,
   ...others.map((node) => `start the container on ${node}, which copies afresh`),
 ];
 
-const listOthers = ({ members }: Observed, holder: string): string[] =>
-  members.map(({ node }) => node).filter((node) => node !== holder);
-
-export async function planAdoption(
-  seen: Observation,
-  options: AdoptOptions,
-  provider: string,
-): Promise<Plan> {
+export async function planAdoption(seen: Observation, goal: Goal): Promise<Switch & Pick<Plan, 'steps'>> {
   const { cib, resource, cluster } = seen;
-  const parameters = { ...resource.parameters, ...options.param };
-  const meant = requireParameters(OvndbParameters, parameters, 'nothing was changed: ');
+  const meant = requireParameters(OvndbParameters, goal.parameters, 'nothing was changed: ');
   refuseIf(findUnsupported(cib, resource) ?? findObstacle(cluster, 'baton'));
-  refuseIf(findMisread(resource.parameters, meant, options.param));
+  refuseIf(findMisread(resource.parameters, meant, goal.given));
   const holder = findMaster(cluster)?.node;
   if (holder === undefined) throw new Refusal(NO_MASTER);
 
-  const image = readImageName(cib, resource);
+  const { image } = requireBundle(cib, resource).container;
   const others = listOthers(cluster, holder);
   const isLive = !process.env.CIB_file;
   const verdict = isLive
-    ? judgeHosts(await examineHosts({ seen, login: options, image, parameters, provider }), holder)
+    ? judgeHosts(await examineHosts({ ...goal, seen, image }), holder)
     : ({ kind: 'fit', restart: others, converts: false } as const);
   if (verdict.kind === 'refuse') throw new Refusal(verdict);
-  const containers = isLive ? await locateContainerList([holder, ...others], options) : undefined;
-  const { converts } = verdict;
+  const containers = isLive ? await locateContainerList([holder, ...others], goal.login) : undefined;
   const restart = verdict.restart.filter((node) => !isExcused(cluster, node));
-  const sentences = [
-    ...planConfiguration(cib, resource, options.param).sentences,
-    ...(containers === undefined
-      ? []
-      : [`map ${containers}, read-only, from which a member learns its image`]),
-    ...(converts && meant.schema_upgrade !== 'manual'
-      ? ["CONVERT the databases to the image's schemas"]
-      : []),
-  ];
+  const { sentences } = planConfiguration(cib, resource, goal.given);
+  if (containers !== undefined)
+    sentences.push(`map ${containers}, read-only, from which a member learns its image`);
+  if (verdict.converts && meant.schema_upgrade !== 'manual')
+    sentences.push("CONVERT the databases to the image's schemas");
   const steps = [
     ...restart.map((node) => `restart the backup on ${node} from ${image}, still with the stock agent`),
-    ...describeSwitch(holder, others, 'baton', sentences),
+    ...describeSwitch(goal, holder, others, sentences),
   ];
-  return {
-    resource: resource.id,
-    holder,
-    provider,
-    parameters: options.param,
-    containers,
-    login: options,
-    restart,
-    others,
-    steps,
-  };
+  return { holder, others, restart, containers, steps };
 }
 
-export function planReversion(
-  { cib, resource, cluster }: Observation,
-  options: AdoptOptions,
-  provider: string,
-): Plan {
+function planReversion({ cib, resource, cluster }: Observation, goal: Goal): Switch & Pick<Plan, 'steps'> {
   const holder = findHolder(cluster);
   if (holder === undefined) throw new Refusal(NO_MASTER);
   // A switch that was begun must be able to go back, with or without a master.
   const isBegun = listKeptOut(cluster).length > 0;
   refuseIf(findObstacle(cluster, isBegun ? 'baton' : 'stock') ?? findSkew(cluster));
   const others = listOthers(cluster, holder);
-  const { sentences } = planStockConfiguration(cib, resource, provider, readAdoption(cib, resource.id)?.undo);
-  const steps = describeSwitch(holder, others, provider, sentences);
+  const { sentences } = planStockConfiguration(cib, resource, goal.provider, goal.undo);
+  return { holder, others, restart: [], steps: describeSwitch(goal, holder, others, sentences) };
+}
+
+/** Refuses unless all that can be seen beforehand is well. */
+export async function planBundle(seen: Observation, goal: Goal): Promise<Plan> {
+  const { cluster } = seen;
+  if (isUpdating(cluster))
+    throw new Refusal({ code: 'in-update', why: 'an update is under way; see baton status' });
+  const old = cluster.failures.map(({ key }) => key);
+  if (cluster.agent === goal.towards) {
+    const [holder, others] = [findHolder(cluster), listLeftOut(cluster)];
+    if (holder === undefined)
+      throw new Refusal({ code: 'no-master', why: 'there is no master; baton status says why' });
+    const steps = others.map((node) => `start the container on ${node}, which an earlier run left out`);
+    return { steps, canSnapshot: false, carryOut: (run) => startMembers(run, { holder, others }, old) };
+  }
+  const plan = await (goal.towards === 'baton' ? planAdoption : planReversion)(seen, goal);
   return {
-    resource: resource.id,
-    holder,
-    provider,
-    parameters: {},
-    login: options,
-    restart: [],
-    others,
-    steps,
+    steps: plan.steps,
+    canSnapshot: findMaster(cluster) !== undefined,
+    async carryOut(run) {
+      await switchOrGoBack(run, plan, old);
+      run.say(`${plan.holder}: restarting the master with ${nameAgent(run)}`);
+      return startMembers(run, plan, old);
+    },
   };
 }

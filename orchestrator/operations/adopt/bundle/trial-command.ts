@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-
-export const TRIAL_COMMAND = 'adopt-image';
+import { TRIAL_COMMAND } from '../options';
 
 export function addImageTrial(program: Command): void {
   program

@@ -39,6 +39,9 @@ export const NO_MASTER = refuse(
   'there is no master, and the stock agent could promote any copy',
 );
 
+export const listOnline = ({ members }: Observed): string[] =>
+  members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
+
 const statesOf = (answer: NodeAnswer | undefined): string[] =>
   Object.values(answer?.servers ?? {}).map(({ state }) => state);
 
@@ -72,7 +75,7 @@ export function findServing(
 }
 
 /** The first code, with every node's reasons, so that all can be mended in one go. */
-export function findProblems(answers: Answers): Refused | undefined {
+export function findProblems(answers: Record<string, Pick<NodeAnswer, 'problems'>>): Refused | undefined {
   const problems = Object.entries(answers).flatMap(([node, answer]) =>
     (answer.problems ?? []).map(({ code, why }) => ({ code, why: `${node}: ${why}` })),
   );

@@ -55,10 +55,16 @@ function judgeElection({ members }: Observed, expected: Member[]): Progress {
 
 const EXCUSED = ['offline', 'standby', 'banned', 'disabled'];
 
+/** Whether the operator keeps the member on `node` from running. */
+export function isExcused(cluster: Observed, node: string): boolean {
+  const member = cluster.members.find((each) => each.node === node);
+  return !member || (!isRunning(member) && EXCUSED.includes(explainDown(cluster, member).code));
+}
+
 /** Done when there is a master with the VIP, and every member that may run is its backup. */
 export function judgeOutcome(cluster: Observed): Progress {
   const { members, vip, agent, failures } = cluster;
-  const expected = members.filter((it) => isRunning(it) || !EXCUSED.includes(explainDown(cluster, it).code));
+  const expected = members.filter(({ node }) => !isExcused(cluster, node));
   const [failure] = failures;
   if (failure)
     return { kind: 'failed', why: `${failure.action} failed on ${failure.node}: ${failure.reason}` };

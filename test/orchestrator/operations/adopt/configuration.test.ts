@@ -13,7 +13,7 @@ import {
   listHeld,
   listRestarted,
   releasing,
-} from '../../../../orchestrator/operations/adopt/maintenance';
+} from '../../../../orchestrator/operations/adopt/clone/maintenance';
 import { buildCib, buildSet, HAS_PACEMAKER, useCib } from '../../cib-file';
 
 const stock = (inside = '', meta = '') => `<clone id="c">

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeHosts } from '../../../../../../orchestrator/operations/adopt/bundle/decide/images';
+import { judgeHosts } from '../../../../../orchestrator/operations/adopt/decide/images';
 
 function host(
   node,

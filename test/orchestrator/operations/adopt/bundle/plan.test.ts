@@ -9,8 +9,6 @@ import { observe } from '../../../../../orchestrator/backends/pacemaker/observe'
 import { PODMAN_CONTAINERS } from '../../../../../schemas/image';
 import { HAS_PACEMAKER, SHARED_CIBS, useCib } from '../../../cib-file';
 
-const OPTIONS = { timeout: 1000, param: {}, snapshot: false };
-
 describe.skipIf(!HAS_PACEMAKER || !existsSync(SHARED_CIBS))(
   "TripleO (needs Pacemaker's tools and ../shared)",
   () => {
@@ -18,7 +16,18 @@ describe.skipIf(!HAS_PACEMAKER || !existsSync(SHARED_CIBS))(
       useCib({ shared: 'ovn-tripleo-vip-steady.xml.bz2' });
       return useCib({ text: edit((await readCib()).text) });
     }
-    const plan = async () => planAdoption(await observe(undefined), OPTIONS, 'ovn');
+    const plan = async () => {
+      const seen = await observe(undefined);
+      const { id: resource, parameters } = seen.resource;
+      return planAdoption(seen, {
+        resource,
+        parameters,
+        towards: 'baton',
+        provider: 'ovn',
+        given: {},
+        login: {},
+      });
+    };
 
     test('the backups come first, and the plan says when clients are cut off', async () => {
       await useSteady();

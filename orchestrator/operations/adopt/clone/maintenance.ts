@@ -1,17 +1,13 @@
-import { type Change, creation, deletion } from '../../../agents/lib/cib/changes';
-import { listColocations, listOrders } from '../../../agents/lib/cib/constraints';
-import { defineSet } from '../../../agents/lib/cib/definitions';
-import { findById, listLineageIds, listParts, readTags } from '../../../agents/lib/cib/resources';
-import { listPairSets, type PairSet } from '../../../agents/lib/cib/settings';
-import type { Cib } from '../../backends/pacemaker/cib';
-import { findVip, type Resource } from '../../backends/pacemaker/resource';
+import { type Change, creation, deletion } from '../../../../agents/lib/cib/changes';
+import { listColocations, listOrders } from '../../../../agents/lib/cib/constraints';
+import { defineSet } from '../../../../agents/lib/cib/definitions';
+import { findById, listLineageIds, listParts, readTags } from '../../../../agents/lib/cib/resources';
+import { listPairSets, type PairSet } from '../../../../agents/lib/cib/settings';
+import type { Cib } from '../../../backends/pacemaker/cib';
+import { findVip, type Resource } from '../../../backends/pacemaker/resource';
+import { HOLD_PREFIX } from '../configuration';
 
 // While Pacemaker probes anew it takes the resource for stopped, and would stop whatever needs it.
-
-/** Begins the id of each set with which adoption keeps a resource in maintenance. */
-const HOLD_PREFIX = 'baton-adopting-';
-
-export const isHoldId = (id: string): boolean => id.startsWith(HOLD_PREFIX);
 
 /** Each constraint as the ids that are needed, and the ids that need them. In a set, any may be either. */
 function listDependencies(cib: Cib): { needed: string[]; needing: string[] }[] {
@@ -49,8 +45,6 @@ const stemOf = ({ id }: Resource): string => `${HOLD_PREFIX}${id}.`;
 
 const listHolds = (cib: Cib, resource: Resource): PairSet[] =>
   listPairSets(cib, 'resource').filter(({ id }) => id.startsWith(stemOf(resource)));
-
-export const isHeld = (cib: Cib, resource: Resource): boolean => listHolds(cib, resource).length > 0;
 
 /** Sets of adoption's own, which outrank the operator's and leave them as they are. A part outranks its parent. */
 export function holding(cib: Cib, resource: Resource): Change[] {

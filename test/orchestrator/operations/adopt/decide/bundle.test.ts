@@ -4,8 +4,8 @@ import {
   findSkew,
   judgeArrival,
   judgeGone,
-} from '../../../../../../orchestrator/operations/adopt/bundle/decide/course';
-import { buildCluster } from '../../../../observed';
+} from '../../../../../orchestrator/operations/adopt/decide/bundle';
+import { buildCluster } from '../../../observed';
 
 const keepingOut = (...nodes: string[]) => ({
   constraints: nodes.map((node) => ({ id: node, kind: 'keep-out' as const, node })),

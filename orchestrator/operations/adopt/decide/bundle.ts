@@ -1,9 +1,20 @@
-import { findMaster, isKeptOut, type Observed } from '../../../../../schemas/observed';
-import { explainDown, isRunning } from '../../../../core/decide/members';
-import { type Progress, refuse, type Refused } from '../../../../core/decide/progress';
+import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observed';
+import { isRunning } from '../../../core/decide/members';
+import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import { findUnfinished } from '../../../core/update/decide/record';
+import { isExcused } from './waits';
+
+export const isUpdating = (cluster: Observed): boolean =>
+  findUnfinished(cluster) !== undefined || cluster.updateUnreadable === true;
 
 export const listKeptOut = ({ constraints }: Observed): string[] =>
   constraints.filter(({ kind }) => kind === 'keep-out').map(({ node }) => node);
+
+/** The members that a run which was cut short has kept out. */
+export const listLeftOut = (cluster: Observed): string[] => (isUpdating(cluster) ? [] : listKeptOut(cluster));
+
+export const listOthers = ({ members }: Observed, holder: string): string[] =>
+  members.map(({ node }) => node).filter((node) => node !== holder);
 
 /** The node with every write: the master, or the one member that a switch which found no master left in. */
 export function findHolder(cluster: Observed): string | undefined {
@@ -31,14 +42,6 @@ export function judgeGone({ members }: Observed, nodes: string[]): Progress {
     ({ node, role, pending }) => nodes.includes(node) && (role !== 'stopped' || pending),
   );
   return left ? { kind: 'waiting', why: `the container on ${left.node} has not stopped` } : { kind: 'done' };
-}
-
-const EXCUSED = ['offline', 'standby', 'banned', 'disabled'];
-
-/** Whether the operator keeps the member on `node` from running. */
-export function isExcused(cluster: Observed, node: string): boolean {
-  const member = cluster.members.find((each) => each.node === node);
-  return !member || (!isRunning(member) && EXCUSED.includes(explainDown(cluster, member).code));
 }
 
 /** Done once the member on `node` has `role`, or if the operator keeps it down. `old` failures do not count. */

@@ -1,6 +1,7 @@
-import type { TrialAnswer } from '../../../../../schemas/image-trial';
-import type { Problem } from '../../../../../schemas/member-report';
-import { refuse, type Refused } from '../../../../core/decide/progress';
+import type { TrialAnswer } from '../../../../schemas/image-trial';
+import type { Problem } from '../../../../schemas/member-report';
+import { refuse, type Refused } from '../../../core/decide/progress';
+import { findProblems } from './checks';
 
 /** What was found on one host of a stock bundle. */
 export interface Host {
@@ -49,13 +50,11 @@ export function judgeHosts(
   const master = hosts.find(({ node }) => node === masterNode);
   if (!master) return refuse('no-master', `${masterNode} was not examined`);
   const backups = hosts.filter((host) => host !== master && host.running !== undefined);
-  const problems = hosts.flatMap((host) =>
-    listProblems(host, master, backups.length > 0).map(({ code, why }) => ({
-      code,
-      why: `${host.node}: ${why}`,
-    })),
+  const found = hosts.map(
+    (host) => [host.node, { problems: listProblems(host, master, backups.length > 0) }] as const,
   );
-  if (problems[0]) return refuse(problems[0].code, problems.map(({ why }) => why).join('\n  '));
+  const refused = findProblems(Object.fromEntries(found));
+  if (refused) return refused;
   // A backup's trial says nothing of another image.
   const odd = hosts.find(({ tagged }) => tagged !== master.tagged);
   if (odd)

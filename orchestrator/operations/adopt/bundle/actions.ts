@@ -1,0 +1,161 @@
+import { randomBytes } from 'node:crypto';
+import { deletingRecord, storing, storingAll } from '../../../../agents/lib/cib/records';
+import { raiseFloor } from '../../../../agents/lib/protocol/floor';
+import { type Adoption, adoptionKey } from '../../../../schemas/adoption';
+import { floorKey } from '../../../../schemas/names';
+import { findMaster, isKeptOut } from '../../../../schemas/observed';
+import { pacemaker } from '../../../backends/pacemaker/backend';
+import { changeCib } from '../../../backends/pacemaker/live';
+import { type Observation, observe } from '../../../backends/pacemaker/observe';
+import { haltIfAborted, undoOnFailure } from '../../../core/operation';
+import { warn } from '../../../core/terminal/print';
+import { describeFailure } from '../../../core/exit';
+import { notingStockMaster, planConfiguration, planStockConfiguration } from '../configuration';
+import { findHolder, judgeGone, listOthers } from '../decide/bundle';
+import { type BundleAction, type Known, listBundleSteps } from '../decide/steps';
+import { readAdoption } from '../record';
+import { type Run, takeSteps } from '../run';
+import { restartingContainers } from './configuration';
+import { derivePosition, erasePosition, GLOBAL_ROWS, writePosition } from './positions';
+
+/**
+ * The one moment at which a bundle changes its agent. It is a single change to the CIB, made while the master's
+ * container is the only one: Pacemaker does the rest, whatever becomes of this process.
+ */
+export interface Switch {
+  /** The node with every write. */
+  holder: string;
+  others: string[];
+  /** The backups that first try the new image, under the stock agent. */
+  restart: string[];
+  /** Podman's list of containers, if it has one place on every host. */
+  containers?: string;
+}
+
+function keepOut(resource: string, nodes: string[]): Promise<void> {
+  return changeCib(resource, (seen) => {
+    const master = seen.cluster.members.find(
+      ({ node, role, pending }) => nodes.includes(node) && (role === 'master' || pending === 'promote'),
+    );
+    if (master) throw new Error(`the master has moved to ${master.node}`);
+    return nodes.flatMap((node) => pacemaker.takeOut(seen, node));
+  });
+}
+
+async function letIn({ cluster }: Observation, nodes: string[]): Promise<void> {
+  // A start that failed before would keep Pacemaker from trying the image that is tagged now.
+  const failed = cluster.failures.flatMap(({ node, action }) => (action === 'start' ? node : []));
+  for (const node of nodes.filter((each) => failed.includes(each) && isKeptOut(cluster, each)))
+    await pacemaker.clearFailures(cluster, node);
+  await changeCib(cluster.resource, (seen) =>
+    nodes.flatMap((node) => (isKeptOut(seen.cluster, node) ? pacemaker.bringBack(seen, node) : [])),
+  );
+}
+
+function requireAlone({ cluster }: Observation, holder: string): void {
+  const others = listOthers(cluster, holder);
+  const isAlone =
+    others.every((node) => isKeptOut(cluster, node)) && judgeGone(cluster, others).kind === 'done';
+  if (!isAlone || findHolder(cluster) !== holder)
+    throw new Error(`${holder} is no longer the only member, or no longer the master`);
+}
+
+const describeSwitch = ({ towards, provider }: Run): Adoption => ({
+  format: 1,
+  token: randomBytes(6).toString('hex'),
+  towards,
+  stage: 'finished',
+  provider,
+  parameters: {},
+});
+
+/** The master's files get a position that no other copy has, and that becomes the floor: no other can be promoted. */
+async function switchToBaton(run: Run, { holder, containers }: Switch, first: Observation): Promise<void> {
+  const { resource: id } = run;
+  requireAlone(first, holder);
+  if (!findMaster(first.cluster)) throw new Error(`${holder} is no longer the master`);
+  const at = derivePosition(first);
+  await writePosition(first, holder, run.login, at);
+  const floor = raiseFloor(undefined, Object.fromEntries(GLOBAL_ROWS.map(({ key }) => [key, at])), [holder]);
+  await changeCib(id, (seen) => {
+    const { cib, resource } = seen;
+    requireAlone(seen, holder);
+    if (resource.agent === 'baton') return [];
+    if (derivePosition(seen).history !== at.history) throw new Error('a container was restarted meanwhile');
+    const { changes, undo } = planConfiguration(cib, resource, run.given);
+    return [
+      ...changes,
+      ...restartingContainers(cib, resource, containers),
+      ...notingStockMaster(cib, undefined),
+      ...storingAll(cib, id, { [floorKey(id)]: floor, [adoptionKey(id)]: { ...describeSwitch(run), undo } }),
+    ];
+  });
+}
+
+/** The stock agent promotes the only member that runs. */
+function switchToStock(run: Run, { holder }: Switch): Promise<void> {
+  const { resource: id, provider } = run;
+  return changeCib(id, (seen) => {
+    const { cib, resource } = seen;
+    requireAlone(seen, holder);
+    if (resource.agent === 'stock') return [];
+    return [
+      ...planStockConfiguration(cib, resource, provider, readAdoption(cib, id)?.undo).changes,
+      ...restartingContainers(cib, resource),
+      ...notingStockMaster(cib, holder),
+      storing(cib, id, adoptionKey(id), describeSwitch(run)),
+      ...deletingRecord(cib, floorKey(id)),
+    ];
+  });
+}
+
+/** Up to the switch, the master is not touched, and a failure leaves the bundle as it was. `old` are failures' keys. */
+export async function switchOrGoBack(run: Run, plan: Switch, old: string[]): Promise<void> {
+  async function act(action: BundleAction, seen: Observation): Promise<Known> {
+    if (action.kind === 'switch') {
+      haltIfAborted(run.signal);
+      await (run.towards === 'baton' ? switchToBaton(run, plan, seen) : switchToStock(run, plan));
+    } else {
+      if (action.say) run.say(action.say);
+      await (action.kind === 'keep-out' ? keepOut(run.resource, action.nodes) : letIn(seen, action.nodes));
+    }
+    return {};
+  }
+  try {
+    await takeSteps(run, listBundleSteps(plan), act, { old });
+  } catch (error) {
+    // The change may have reached the CIB all the same.
+    const seen = await observe(run.resource);
+    if (seen.cluster.agent === run.towards) return;
+    const isSafe = findMaster(seen.cluster) !== undefined;
+    if (isSafe) await letIn(seen, plan.others);
+    const rest = isSafe ? '' : ', and there is no master: run this again once there is';
+    throw new Error(`${describeFailure(error).why}. The agent is as before${rest}`, { cause: error });
+  }
+}
+
+/** The backups come back only under a master: the stock agent could promote one of them otherwise. */
+export async function startMembers(
+  run: Run,
+  { holder, others }: Pick<Switch, 'holder' | 'others'>,
+  old: string[],
+): Promise<{ why: string; converged: boolean }> {
+  const awaitRole = (node: string, until: 'master' | 'backup'): Promise<void> =>
+    takeSteps(run, [{ kind: 'await', until, node }], () => Promise.resolve({}), { old });
+  const ways = 'Once that is mended, run this again; baton adopt --revert goes back to the stock agent';
+  await undoOnFailure(
+    () => awaitRole(holder, 'master'),
+    () => Promise.resolve(`${holder} has every write, so the others stay out. ${ways}`),
+  );
+  if (run.towards === 'stock') await erasePosition(await observe(run.resource), holder, run.login);
+  let converged = true;
+  for (const node of others) {
+    run.say(`${node}: starting the backup`);
+    await letIn(await observe(run.resource), [node]);
+    await awaitRole(node, 'backup').catch((error: unknown) => {
+      converged = false;
+      warn(`${describeFailure(error).why}; see baton status`);
+    });
+  }
+  return { why: `done, with the master on ${holder}`, converged };
+}
