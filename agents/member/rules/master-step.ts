@@ -3,7 +3,7 @@ import { nextFileStep, nextPeerListenerStep } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import type { Observed, Peer } from '../../lib/protocol/observed';
 import { followersOf, namesOf } from './peers';
-import { positionOf, reaches, reportedPosition, samePosition } from '../../lib/protocol/positions';
+import { positionOf, reaches, reportedPosition, samePosition, sameTerm } from '../../lib/protocol/positions';
 import type { Step } from '../../lib/protocol/step';
 import { raiseFloor } from '../../lib/protocol/floor';
 
@@ -15,8 +15,22 @@ export function reportsHolding({ report }: Peer, positions: Positions): boolean 
   return marks.length > 0 && marks.every(([key, mark]) => reaches(reportedPosition(report, key), mark));
 }
 
+/** An upstream that has named its follower as lagging cannot see it catch up elsewhere. Only the next step ends its word. */
+function hasLeftUpstream({ peers, lagging = {} }: Observed, node: string, positions: Positions): boolean {
+  const source = peers.find((peer) => peer.node === node)?.report?.source;
+  return Object.entries(lagging).some(
+    ([upstream, { master, nodes, at }]) =>
+      !master &&
+      source !== undefined &&
+      source !== upstream &&
+      nodes.includes(node) &&
+      Object.values(positions).some((position) => reaches(at, position) && sameTerm(at, position)),
+  );
+}
+
 /** Rule 5: whoever has stopped following must be left behind the master's step. */
-function nextPositionStep({ databases, peers }: Observed, positions: Positions): Step | undefined {
+function nextPositionStep(observed: Observed, positions: Positions): Step | undefined {
+  const { databases, peers } = observed;
   const followers = namesOf(followersOf(peers));
   const erased = databases.find(({ key, copy }) => !samePosition(positionOf(copy), positions[key]));
   if (erased) {
@@ -32,7 +46,9 @@ function nextPositionStep({ databases, peers }: Observed, positions: Positions):
     databases.every(({ key }) => samePosition(reportedPosition(report, key), positions[key])),
   );
   const mayHoldStep = new Set([...noted, ...namesOf(atThisStep)]);
-  const dropped = [...mayHoldStep].filter((node) => !followers.includes(node));
+  const dropped = [...mayHoldStep].filter(
+    (node) => !followers.includes(node) || hasLeftUpstream(observed, node, positions),
+  );
   if (dropped.length > 0) {
     return {
       kind: 'advance-step',

@@ -7,6 +7,22 @@ import { answering, at, backup, EMPTY, floorAt, offline, placed, reporting, serv
 const b = (text, more = {}) => reporting('b', placed(text), { sync: 'in-sync', ...more });
 const raised = (holders) => ({ kind: 'write-floor', floor: floorAt('2.1', holders) });
 
+test('a backup that has left the upstream which named it as lagging is given a new step', () => {
+  const stepWith = (source: string, named: string) =>
+    nextMasterStep(
+      serving('2.1', ['b'], {
+        floor: floorAt('2.1', ['b', 'me']),
+        peers: [b('2.1', { sync: 'syncing', source })],
+        lagging: { c: { format: 1, nodes: ['b'], at: at(named), master: false } },
+      }),
+    ).kind;
+  expect([stepWith('me', '2.1'), stepWith('c', '2.1'), stepWith('me', '2.0')]).toEqual([
+    'advance-step',
+    'rest',
+    'rest',
+  ]);
+});
+
 test.for([
   ['idle', ['b'], floorAt('2.1', ['b', 'me']), [b('2.1')], { kind: 'rest' }],
   [
