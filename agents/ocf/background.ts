@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { withSession } from '../lib/ovsdb/json-rpc';
-import { type DaemonId, endProcesses, findDaemons, markerOf, signal } from '../lib/system/daemons';
+import { type DaemonId, endProcesses, findDaemons, markerOf } from '../lib/system/daemons';
+import { signal } from '../lib/system/processes';
 import type { ActionContext } from './agent';
 import { runFile } from '../lib/system/run-folder';
 

@@ -1,4 +1,4 @@
-import { signal } from '../lib/system/daemons';
+import { signal } from '../lib/system/processes';
 import type { ActionContext } from './agent';
 import { describeFailure, limitTime, logFailure } from './ending';
 import { Ocf } from './exit-codes';

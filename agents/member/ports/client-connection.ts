@@ -1,4 +1,5 @@
 import type { Problem } from '../../../schemas/member-report';
+import type { Row } from '../../../schemas/datum';
 import {
   type ConnectionRow,
   type ConnectionTable,
@@ -8,7 +9,7 @@ import {
 } from '../../lib/ovsdb/decide/connection-rows';
 import type { JsonRpc } from '../../lib/ovsdb/json-rpc';
 import { listenTarget } from '../../lib/ovsdb/targets';
-import { type Operation, readMap, readSet, type Row, transact } from '../../lib/ovsdb/transact';
+import { type Operation, readMap, readSet, transact } from '../../lib/ovsdb/transact';
 import { type DatabaseSpec, type MemberSpec, positionColumnOf } from '../../lib/protocol/spec';
 import type { Deadline } from '../../lib/system/deadline';
 

@@ -21,7 +21,7 @@ import type { MemberSpec } from '../../lib/protocol/spec';
 import { codeOf } from '../../lib/system/errors';
 import { flush, moveDurably, readIfThere, stampOf, writeDurably } from '../../lib/system/files';
 import { measureSpareMemory } from '../../lib/system/memory';
-import { runTool } from '../../lib/system/run-tool';
+import { runOvsdbTool } from '../../lib/ovsdb/ovsdb-tool';
 import type { Files, Storage } from './ports';
 import { readFork, findLostWrites } from './compare-files';
 
@@ -82,10 +82,10 @@ export const systemStorage: Storage = {
   findDamage,
   create: (file, schema) => writeFileSync(file, formatDatabaseFile(schema), { mode: 0o640 }),
   async compact(from, to, memory, deadline) {
-    await runTool('ovsdb-tool', ['compact', from, to], deadline, { memory });
+    await runOvsdbTool(['compact', from, to], deadline, { memory });
   },
   async convert(from, { schemaFile }, to, memory, deadline) {
-    await runTool('ovsdb-tool', ['convert', from, schemaFile, to], deadline, { memory });
+    await runOvsdbTool(['convert', from, schemaFile, to], deadline, { memory });
     chmodSync(to, 0o640);
   },
   measureSpareMemory,

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { readIfThere } from '../../lib/system/files';
 import type { Member } from '../../member/actions/member';
-import { adoptDaemon, parentOf, signal } from '../../lib/system/daemons';
+import { adoptDaemon, parentOf } from '../../lib/system/daemons';
+import { signal } from '../../lib/system/processes';
 
 function identify(path: string): string | undefined {
   try {

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import type { Copy } from '../../../../schemas/copy';
-import { explainToolError } from '../../../lib/ovsdb/tool-error';
 import type { Database } from '../../../lib/protocol/observed';
 import type { DatabaseSpec } from '../../../lib/protocol/spec';
 import { messageOf } from '../../../lib/system/errors';
@@ -101,7 +100,7 @@ export async function convert(
       const database = databases.find(({ key }) => key === spec.key);
       if (!database) throw new Error(`${spec.name} is not running`);
       await convertOne(hurried, spec, database, share).catch((error: unknown) => {
-        const why = explainToolError(messageOf(error));
+        const why = messageOf(error);
         throw new Error(`${spec.name} cannot be converted to ${database.installed?.version ?? ''}: ${why}`);
       });
     };
