@@ -1,40 +1,32 @@
-import { endTask } from './agent/run-agent';
-import { pointAt } from './model/ovsdb';
-import { boot, cutPower } from './model/pacemaker';
+import { addClaim } from '../../agents/lib/protocol/claim-rank';
+import { commandsKey } from '../../schemas/command-history';
+import { addEvents, COMMANDS_KEPT, History } from '../../schemas/history';
+import { readRecord, valueOf } from '../../schemas/record';
+import { findServing } from './invariants';
+import { WATCHER } from './launcher';
+import {
+  changeCib,
+  FLOOR_KEY,
+  readBoard,
+  readCibView,
+  storeClaims,
+  storeRecord,
+  writeAttributes,
+} from './model/cib';
+import { Disk, stateOf } from './model/disk';
+import { replicate } from './model/ovsdb';
+import { cutPower, isolate, join, replan } from './model/pacemaker';
+import { findDaemon } from './model/process';
 import { KEYS, LAST_RELEASE } from './model/releases';
-import { databaseOf, emptyDatabases, type Node, type World } from './model/world';
+import { DATA_FOLDER, EPOCH, fileOf, type Node, RESOURCE, type World } from './model/world';
 import { passTime } from './pass-time';
+import { TRAP_EFFECTS } from './ports/calls';
 
 interface Kind {
   weight: number;
   /** `pick` is a small number that chooses among the event's variants. */
   describe: (name: string, pick: number) => string;
-  apply: (world: World, node: Node, pick: number) => void;
-}
-
-const keyOf = (pick: number) => KEYS[pick % KEYS.length] as string;
-const releaseOf = (pick: number) => (pick + 2) % (LAST_RELEASE + 1);
-const isStopped = (node: Node) => !node.powered || (node.role === 'stopped' && !node.operation);
-
-function whileStopped(world: World, node: Node, change: () => void): void {
-  node.standby = true;
-  passTime(world, 100, () => isStopped(node));
-  if (isStopped(node)) change();
-  node.standby = false;
-}
-
-function wipe(world: World, node: Node): void {
-  Object.assign(node, { databases: emptyDatabases(node.installed), converting: false });
-  Object.assign(world, { wiped: true, stored: 0n });
-}
-
-export function mendAll(world: World): void {
-  world.preferred = undefined;
-  for (const node of world.nodes) if (node.isolated && world.rules.fencing) cutPower(world, node);
-  for (const node of world.nodes) {
-    Object.assign(node, { cutFrom: [], standby: false, deaf: false });
-    boot(world, node);
-  }
+  apply: (world: World, node: Node, pick: number) => unknown;
 }
 
 const kind = (weight: number, describe: Kind['describe'], apply: Kind['apply']): Kind => ({
@@ -43,48 +35,271 @@ const kind = (weight: number, describe: Kind['describe'], apply: Kind['apply']):
   apply,
 });
 
+const among = <T>(choices: readonly T[], pick: number) => choices[pick % choices.length]!;
+const keyOf = (pick: number) => among(KEYS, pick);
+const releaseOf = (pick: number) => (pick + 2) % (LAST_RELEASE + 1);
+const secondsOf = (pick: number) => among([0.3, 1, 3, 5, 12], pick);
+
+const isStopped = (node: Node) => !node.powered || (node.role === 'stopped' && !node.operation);
+
+/** Fencing does not reach a member that Pacemaker has left running, so no one can tell its silence from its end. */
+const hasOrphan = ({ nodes }: World) => nodes.some(({ maintenance, stopping }) => maintenance && stopping);
+const hidesMaster = ({ isolated, cutFrom, trap }: Node) =>
+  isolated || cutFrom.length > 0 || trap !== undefined;
+
+async function whileStopped(world: World, node: Node, change: () => void): Promise<void> {
+  node.standby = true;
+  replan(world);
+  await passTime(world, 15_000, () => isStopped(node));
+  if (isStopped(node)) change();
+  node.standby = false;
+}
+
+function wipe(world: World, node: Node): void {
+  node.disk = new Disk();
+  world.ledger.noteDestruction(node);
+}
+
+/** Damage in the last record cannot be told from a torn tail, so a good one follows. */
+function rot(world: World, node: Node, key: string): void {
+  const inode = node.disk.files.get(fileOf(key));
+  if (!inode || inode.states.length < 3) return;
+  const last = inode.states.length - 2;
+  inode.readable = Math.min(
+    inode.readable ?? last,
+    world.dice.between(world.dice.oneIn(3) ? 1 : Math.max(1, last - 2), last),
+  );
+  world.ledger.noteDestruction(node);
+}
+
+/** Every change by an operator lengthens the list of commands. */
+function noteCommand(world: World, what: string): void {
+  const name = commandsKey(RESOURCE);
+  const event = {
+    time: new Date(EPOCH + world.now).toISOString(),
+    node: 'a',
+    who: 'root',
+    what,
+    why: '',
+    result: '',
+  };
+  storeRecord(
+    world,
+    undefined,
+    name,
+    addEvents(valueOf(readRecord(History, world.cib.records[name])), [event], COMMANDS_KEPT),
+  );
+}
+
+export function releaseClaims(world: World): void {
+  if (readBoard(world).claims.length === 0) return;
+  storeClaims(world, undefined, []);
+  noteCommand(world, 'release');
+}
+
+export function salvage(world: World, { name, role, attributes: { report } }: Node): void {
+  const { floor = { format: 1, term: 0, positions: {}, holders: [] } } = readCibView(world);
+  if (!world.quorate || role !== 'unpromoted' || report?.role !== 'backup' || findServing(world)) return;
+  if (world.nodes.some((each) => each.role === 'promoted' || each.operation?.kind === 'promote')) return;
+  const positions = Object.entries(report.databases).flatMap(([key, { position }]) =>
+    position ? [[key, position]] : [],
+  );
+  storeRecord(world, undefined, FLOOR_KEY, {
+    ...floor,
+    salvage: { node: name, by: 'root', positions: Object.fromEntries(positions) },
+  });
+  noteCommand(world, 'salvage');
+  world.ledger.excuseAll();
+  world.note(undefined, 'salvage', name);
+}
+
+/** Whether each node's own copy of the records has the CIB's floor. */
+function isFloorKept({ nodes, cib }: World): boolean {
+  return nodes.every(({ disk }) => {
+    const inode = disk.files.get(`${DATA_FOLDER}/baton/nb.db.records.json`);
+    return inode && JSON.parse(stateOf(inode) as string).records[FLOOR_KEY] === cib.records[FLOOR_KEY];
+  });
+}
+
+function replaceCib(world: World, cib: Partial<World['cib']>): void {
+  if (hasOrphan(world)) return;
+  if (!isFloorKept(world)) world.ledger.excuseAll();
+  world.ledger.liftBounds();
+  changeCib(world, undefined, cib);
+}
+
+export function mendAll(world: World): void {
+  world.preferred = world.conversions = undefined;
+  for (const node of world.nodes) if (node.isolated) cutPower(world, node);
+  for (const node of world.nodes) {
+    Object.assign(node, { cutFrom: [], standby: false, deaf: false, brokenTools: undefined, space: 'ample' });
+    Object.assign(node, { trap: undefined, banned: false, maintenance: false });
+    join(world, node);
+  }
+}
+
 export const EVENTS = {
-  switchover: kind(
+  move: kind(
     4,
     (name) => `the master is moved to ${name}`,
-    (world, node) => {
-      world.preferred = node.name;
+    (world, node) => (world.preferred = node),
+  ),
+  claim: kind(
+    3,
+    (name, pick) =>
+      `a claim asks for a ${among(['switchover', 'hold'], pick)} ${pick % 4 < 2 ? 'from' : 'to'} ${name}`,
+    (world, { name }, pick) => {
+      const what = among(['switchover', 'hold'] as const, pick);
+      const wish = { name: what, kind: what, [pick % 4 < 2 ? 'from' : 'to']: name };
+      storeClaims(world, undefined, addClaim(readBoard(world), wish, { by: 'root' }));
+      noteCommand(world, what);
     },
   ),
   standby: kind(
-    2,
+    4,
     (name) => `${name} goes into or out of standby`,
-    (_, node) => {
-      node.standby = !node.standby;
-    },
+    (_, node) => (node.standby = !node.standby),
   ),
   update: kind(
     5,
     (name, pick) => `${name} goes into standby, gets release ${releaseOf(pick)} and returns`,
+    (world, node, pick) => whileStopped(world, node, () => (node.installed = releaseOf(pick))),
+  ),
+  stopPacemaker: kind(
+    2,
+    (name, pick) => `Pacemaker is stopped on ${name}${pick % 2 ? ', and Corosync too' : ''}`,
     (world, node, pick) => {
-      // Which of two releases with mixed versions is older shows only once the data has been served with it.
-      if (!world.floor?.positions.nb) return;
-      whileStopped(world, node, () => {
-        node.installed = releaseOf(pick);
-      });
+      if (node.maintenance && world.nodes.some(hidesMaster)) return;
+      node.stopping ??= pick % 2 ? 'both' : 'pacemaker';
     },
   ),
-  wipe: kind(
+  maintenance: kind(
+    2,
+    (name, pick) => `${name} goes into maintenance${pick % 3 ? ', and Pacemaker is stopped there' : ''}`,
+    (world, node, pick) => {
+      if (world.nodes.some((each) => each.operation ?? each.stopping)) return;
+      world.ledger.liftBounds();
+      node.maintenance = true;
+      if (pick % 3 && !world.nodes.some(hidesMaster)) node.stopping = pick % 3 === 1 ? 'both' : 'pacemaker';
+    },
+  ),
+  reseed: kind(
     1,
-    (name) => `${name} goes into standby, and returns with an empty disk`,
-    (world, node) => {
-      whileStopped(world, node, () => wipe(world, node));
-    },
+    (name) => `${name} is asked for a fresh copy`,
+    (world, node) => node.role === 'unpromoted' && writeAttributes(world, node, { reseed: true }),
   ),
-  mend: kind(3, () => 'every node returns, the network is mended and the move is cleared', mendAll),
-  powerCut: kind(3, (name) => `${name} loses power`, cutPower),
+  salvage: kind(1, (name) => `${name} is salvaged, if there is no master`, salvage),
+  mend: kind(3, () => 'every fault is mended, and every node returns', mendAll),
+
+  powerCut: kind(4, (name) => `${name} loses power`, cutPower),
   reboot: kind(
     3,
     (name) => `${name} is reset, or switched on`,
     (world, node) => {
       cutPower(world, node);
-      boot(world, node);
+      join(world, node);
     },
+  ),
+  blackout: kind(
+    1,
+    (name) => `all nodes lose power, and all but ${name} return`,
+    (world, node) => {
+      for (const each of world.nodes) cutPower(world, each);
+      for (const each of world.nodes) if (each !== node) join(world, each);
+    },
+  ),
+  partition: kind(
+    3,
+    (name) => `${name} is cut off from the other nodes`,
+    (world, node) => {
+      const minority = world.nodes.filter(({ isolated, powered }) => isolated && powered).length + 1;
+      if (node.powered && node.votes && minority <= world.nodes.length / 2 && !hasOrphan(world))
+        isolate(world, node);
+    },
+  ),
+  cut: kind(
+    6,
+    (name, pick) =>
+      `replication is cut or mended between ${name} and ${pick % 3 === 2 ? 'the next node' : 'all others'}`,
+    (world, node, pick) => {
+      if (hasOrphan(world)) return;
+      const names = world.nodes.map(({ name }) => name);
+      const others = pick % 3 === 2 ? [among(names, names.indexOf(node.name) + 1)] : names;
+      node.cutFrom = node.cutFrom.length > 0 ? [] : others;
+    },
+  ),
+  dropSessions: kind(
+    1,
+    (name) => `the replication sessions of ${name} drop`,
+    (_, { servers }) => servers.forEach((server) => (server.stream &&= { ...server.stream, listener: {} })),
+  ),
+
+  killServer: kind(
+    3,
+    (name, pick) => `the ${keyOf(pick)} server of ${name} is killed`,
+    (world, node, pick) => {
+      world.ledger.excuseCrash(node);
+      node.servers.get(keyOf(pick))?.kill();
+    },
+  ),
+  freezeServer: kind(
+    2,
+    (name, pick) => `the ${keyOf(pick)} server of ${name} freezes for ${secondsOf(pick)} s`,
+    (world, node, pick) => {
+      const server = node.servers.get(keyOf(pick));
+      if (!server) return;
+      world.ledger.excuseCrash(node);
+      server.frozenUntil = world.now + secondsOf(pick) * 1000;
+      world.faultsEnd = Math.max(world.faultsEnd, server.frozenUntil);
+    },
+  ),
+  killNorthd: kind(
+    1,
+    (name) => `northd on ${name} is killed`,
+    (_, node) => findDaemon(node, 'companion')?.kill(),
+  ),
+  killWatcher: kind(
+    1,
+    (name) => `the watcher of ${name} is killed`,
+    (world, node) => {
+      world.ledger.noteTrap(node, node.operation?.kind !== 'demote');
+      findDaemon(node, WATCHER)?.kill();
+    },
+  ),
+  trap: kind(
+    2,
+    (name, pick) => `one of the next calls of the agent on ${name} ${among(TRAP_EFFECTS, pick)}`,
+    (world, node, pick) => {
+      const onlyChanges = !world.dice.oneIn(4);
+      const left = world.dice.roll(onlyChanges ? world.dice.pick([20, 60]) : 400);
+      if (!hasOrphan(world)) node.trap = { effect: among(TRAP_EFFECTS, pick), onlyChanges, left };
+    },
+  ),
+  turnWritable: kind(
+    1,
+    (name, pick) => `the ${keyOf(pick)} server of ${name} turns writable`,
+    (_, node, pick) => node.servers.get(keyOf(pick))?.source && node.servers.get(keyOf(pick))?.makeWritable(),
+  ),
+  erasePosition: kind(
+    1,
+    (name, pick) => `a client of ${name} erases the position of ${keyOf(pick)}`,
+    (world, node, pick) => {
+      const server = node.servers.get(keyOf(pick));
+      if (!server || node !== findServing(world) || node.space === 'full') return;
+      world.ledger.mayWait = true;
+      server.commit({ ...server.data, record: undefined });
+    },
+  ),
+  breakConversions: kind(
+    1,
+    (_, pick) => `conversions ${among(['fail', 'come out empty'], pick)}`,
+    (world, _, pick) => (world.conversions = among(['fail', 'come out empty'] as const, pick)),
+  ),
+
+  wipe: kind(
+    1,
+    (name) => `${name} goes into standby, and returns with an empty disk`,
+    (world, node) => whileStopped(world, node, () => wipe(world, node)),
   ),
   deadDisk: kind(
     1,
@@ -94,85 +309,78 @@ export const EVENTS = {
       wipe(world, node);
     },
   ),
-  blackout: kind(
-    1,
-    (name) => `all nodes lose power, and all but ${name} return`,
-    (world, node) => {
-      for (const each of world.nodes) cutPower(world, each);
-      for (const each of world.nodes) if (each !== node) boot(world, each);
-    },
-  ),
-  killServer: kind(
-    3,
-    (name, pick) => `the ${keyOf(pick)} server of ${name} is killed`,
-    (_, node, pick) => {
-      databaseOf(node, keyOf(pick)).server = undefined;
-    },
-  ),
-  killAgent: kind(
-    1,
-    (name) => `northd and the agent's action on ${name} are killed`,
-    (world, node) => {
-      node.northd = false;
-      if (node.task?.operation === 'stop') cutPower(world, node);
-      else endTask(world, node, 'killed');
-    },
-  ),
-  partition: kind(
+  rot: kind(
     2,
-    (name) => `${name} is cut off from the cluster`,
-    (world, node) => {
-      const minority = world.nodes.filter(({ isolated, powered }) => isolated && powered).length + 1;
-      if (node.powered && minority <= world.nodes.length / 2) node.isolated = true;
-    },
-  ),
-  cut: kind(
-    5,
     (name, pick) =>
-      `replication is cut or mended between ${name} and ${pick % 3 === 2 ? 'the next node' : 'all others'}`,
+      `${pick % 3 ? 'all nodes are' : `${name} is`} reset, and a byte of ${name}'s ${keyOf(pick)} file has rotted`,
     (world, node, pick) => {
-      const names = world.nodes.map(({ name }) => name);
-      const others =
-        pick % 3 === 2 ? [names[(names.indexOf(node.name) + 1) % names.length] as string] : names;
-      node.cutFrom = node.cutFrom.length > 0 ? [] : others;
+      const struck = pick % 3 ? world.nodes : [node];
+      for (const each of struck) cutPower(world, each);
+      rot(world, node, keyOf(pick));
+      for (const each of struck) join(world, each);
     },
   ),
-  dropSessions: kind(
+  deleteFile: kind(
     1,
-    (name) => `the replication sessions of ${name} drop`,
-    (_, node) => {
-      for (const { server } of node.databases) if (server) server.session = undefined;
+    (name, pick) => `the ${keyOf(pick)} file of ${name} is deleted`,
+    (world, node, pick) => {
+      node.disk.setNames([[fileOf(keyOf(pick)), undefined]]);
+      node.disk.flushNames();
+      world.ledger.noteDestruction(node);
     },
   ),
-  turnWritable: kind(
-    1,
-    (name, pick) => `the ${keyOf(pick)} server of ${name} turns writable`,
-    (_, node, pick) => {
-      const database = databaseOf(node, keyOf(pick));
-      if (database.server?.source === undefined) return;
-      pointAt(database, undefined);
-      database.server.writable = true;
+  fillDisk: kind(
+    2,
+    (name, pick) => `the disk of ${name} is ${pick % 3 ? 'full' : 'tight'}`,
+    (world, node, pick) => {
+      node.space = pick % 3 ? 'full' : 'tight';
+      // Its master can write no seal.
+      if (pick % 3) world.ledger.noteTrap(node, false);
     },
   ),
-  stall: kind(
-    1,
-    (name, pick) => `${name} answers no peer for ${pick + 3} rounds`,
-    (_, node, pick) => {
-      node.stalled = pick + 3;
+
+  breakTools: kind(
+    3,
+    (name, pick) => `${pick % 2 ? 'cibadmin fails' : "all of Pacemaker's tools fail"} on ${name}`,
+    (world, node, pick) => {
+      world.ledger.liftBounds();
+      node.brokenTools = pick % 2 ? 'cibadmin' : 'all';
     },
   ),
   lateAttributes: kind(
     2,
-    (name, pick) => `the attributes of ${name} are held up for ${pick + 3} rounds`,
-    (_, node, pick) => {
-      node.lagging = pick + 3;
+    (name, pick) => `the attributes of ${name} are held up for ${secondsOf(pick % 3)} s`,
+    (world, node, pick) => {
+      world.ledger.liftBounds();
+      node.attributesDue = Math.max(node.attributesDue, world.now + secondsOf(pick % 3) * 1000);
     },
   ),
-  lostNotifications: kind(
-    2,
+  loseNotifications: kind(
+    1,
     (name) => `${name} gets no more notifications`,
-    (_, node) => {
+    (world, node) => {
+      world.ledger.liftBounds();
       node.deaf = true;
     },
   ),
+  rewindCib: kind(
+    2,
+    (_, pick) => `the CIB of ${1 + pick * 2} changes ago is put back`,
+    (world, _, pick) => replaceCib(world, world.oldCibs.at(-1 - pick * 2) ?? {}),
+  ),
+  dropRecords: kind(
+    1,
+    () => "a new CIB lacks Baton's records",
+    (world) => replaceCib(world, { records: {}, lagging: {} }),
+  ),
 };
+
+export type EventKind = keyof typeof EVENTS;
+
+export async function applyEvent(world: World, what: EventKind, node: Node, pick: number): Promise<void> {
+  world.changed = world.now;
+  await EVENTS[what].apply(world, node, pick);
+  world.changed = world.now;
+  replan(world);
+  replicate(world);
+}

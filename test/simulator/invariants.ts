@@ -1,124 +1,132 @@
+import { sameTerm } from '../../agents/lib/protocol/positions';
+import { listWrites, previousFileOf } from './ledger';
+import { readCibView } from './model/cib';
+import { contentOf } from './model/disk';
 import { takesWrites } from './model/ovsdb';
 import { isOlder, KEYS } from './model/releases';
-import { type Content, type Database, databaseOf, type Node, type World, type Writes } from './model/world';
+import { DATA_FOLDER, fileOf, type Node, type World } from './model/world';
 
-// The oracles go by the writes and the release that a copy truly holds, which the agent never sees.
+// What must hold once the cluster is at rest. The ledger has what must hold at every moment.
 
 export type Invariant =
-  'two-masters' | 'write-lost' | 'copy-destroyed' | 'schema-moved-back' | 'not-converged';
+  | 'two-masters'
+  | 'cut-off-master'
+  | 'write-lost'
+  | 'write-after-seal'
+  | 'copy-destroyed'
+  | 'schema-moved-back'
+  | 'loss-unreported'
+  | 'client-deaf'
+  | 'records-lost'
+  | 'not-converged';
 
 export class Violation extends Error {
-  readonly invariant: Invariant;
-
-  constructor(invariant: Invariant, message: string) {
+  constructor(
+    readonly invariant: Invariant,
+    message: string,
+  ) {
     super(`${invariant}: ${message}`);
-    this.invariant = invariant;
   }
 }
 
-const listWrites = (writes: Writes) =>
-  Array.from(writes.toString(2))
-    .reverse()
-    .flatMap((bit, index) => (bit === '1' ? index + 1 : []))
-    .join(', ');
+export const SET_ASIDE = `${DATA_FOLDER}/baton/set-aside/`;
 
-export const isServing = ({ databases }: Node) => databases.some(takesWrites);
+export const findServing = ({ nodes }: World) =>
+  nodes.find(({ servers }) => servers.size === KEYS.length && [...servers.values()].every(takesWrites));
 
-/** From now on no crash excuses a master that lacks these writes, or serves an older schema. */
-export function oweContent(world: World, key: string, { release, writes }: Content): void {
-  world.owed[key] = { release, writes: writes | (world.owed[key]?.writes ?? 0n) };
-}
-
-export function checkConversion(node: Node, { key, file }: Database): void {
-  if (file.record && isOlder(key, node.installed, file.release)) {
-    throw new Violation(
-      'schema-moved-back',
-      `${node.name} converts ${key} from release ${file.release} to ${node.installed}`,
+/** Whole, at the floor or beyond it, and not named as one that the last master's writes had stopped reaching. */
+function isGood(world: World, node: Node): boolean {
+  const { floor, lagging = {} } = readCibView(world);
+  const { files } = node.disk;
+  return KEYS.every((key) => {
+    const mark = floor?.positions[key];
+    const at = (
+      contentOf(files.get(fileOf(key)))?.record ?? contentOf(files.get(previousFileOf(key)))?.record
+    )?.at;
+    if (!mark || at?.history !== mark.history || files.has(`${DATA_FOLDER}/baton/${key}.db.damaged`))
+      return false;
+    const isNamed = Object.values(lagging).some(
+      (each) =>
+        each.nodes.includes(node.name) && (sameTerm(at, each.at) ? !at.sealed : at.term < each.at.term),
     );
-  }
+    return !isNamed && (at.term > mark.term || (sameTerm(at, mark) && at.step >= mark.step));
+  });
 }
 
-function checkMaster(world: World, { name, databases }: Node): void {
-  for (const database of databases) {
-    const { key, file } = database;
-    const owed = world.owed[key];
-    if (!owed || !takesWrites(database)) continue;
-    const lost = owed.writes & ~file.writes;
-    if (lost) throw new Violation('write-lost', `${name} serves ${key} without write ${listWrites(lost)}`);
-    if (isOlder(key, file.release, owed.release)) {
-      throw new Violation(
-        'schema-moved-back',
-        `${name} serves ${key} of release ${file.release} after ${owed.release}`,
-      );
-    }
-  }
-}
+const listReasons = ({ nodes }: World) =>
+  nodes.map(({ name, attributes }) => `${name}: ${attributes.report?.unfit?.why ?? 'fit'}`).join('; ');
 
-/** What must hold at every moment. */
-export function checkSafety(world: World): void {
-  let master: Node | undefined;
-  let stored = 0n;
-  for (const node of world.nodes) {
-    for (const { file, previous, setAside } of node.databases)
-      stored |= file.writes | (previous?.writes ?? 0n) | setAside;
-    if (!isServing(node)) continue;
-    if (master) throw new Violation('two-masters', `${master.name} and ${node.name} both take writes`);
-    master = node;
-    checkMaster(world, node);
-  }
-  const erased = world.stored & ~stored;
-  if (erased) throw new Violation('copy-destroyed', `write ${listWrites(erased)} is no longer on any disk`);
-  world.stored = stored;
-}
-
-function reachesFloor(world: World, node: Node, key: string): boolean {
-  const { file, previous } = databaseOf(node, key);
-  const [mark, at] = [world.floor?.positions[key], (file.record ?? previous?.record)?.at];
-  return !mark || (at?.history === mark.history && (at.term - mark.term || at.step - mark.step) >= 0);
-}
-
-/** At rest, with replication whole: a good copy is never refused, whoever else is away. */
+/** With quorum, and nothing but absent nodes in the way: a good copy is never refused. */
 export function checkAvailable(world: World): void {
-  if (!world.quorate || world.nodes.some(isServing) || world.nodes.some(({ cutFrom }) => cutFrom.length > 0))
-    return;
-  if (KEYS.some((key) => !world.floor?.positions[key])) return;
+  const isHindered = ({ cutFrom, maintenance, space }: Node) =>
+    cutFrom.length > 0 || maintenance || space !== 'ample';
+  if (!world.quorate || findServing(world) || world.nodes.some(isHindered)) return;
   const good = world.nodes.find(
-    (node) =>
-      node.membership === 'online' && !node.standby && KEYS.every((key) => reachesFloor(world, node, key)),
+    (node) => node.role === 'unpromoted' && node.membership === 'online' && isGood(world, node),
   );
-  if (good) throw new Violation('not-converged', `${good.name} reaches the floor, and no one is promoted`);
+  if (good)
+    throw new Violation(
+      'not-converged',
+      `${good.name} has a good copy, and no one is promoted (${listReasons(world)})`,
+    );
 }
 
-/** At rest, with every fault mended. */
-export function checkConverged(world: World): 'converged' | 'waiting' {
-  const { nodes } = world;
-  const master = nodes.find(({ databases }) => databases.every(takesWrites));
-  if (!master) {
-    const gone = world.wiped && KEYS.some((key) => !nodes.some((node) => reachesFloor(world, node, key)));
-    if (gone && nodes.every(({ attributes }) => attributes.report?.unfit?.why)) return 'waiting';
-    const reasons = nodes.map(({ name, attributes }) => `${name}: ${attributes.report?.unfit?.why ?? 'fit'}`);
-    throw new Violation('not-converged', `there is no master (${reasons.join('; ')})`);
-  }
-  for (const node of nodes.filter((each) => each !== master)) {
-    const same = node.databases.every(({ key, file, server }) => {
-      const theirs = databaseOf(master, key).file;
-      const sameSchema =
-        !isOlder(key, file.release, theirs.release) && !isOlder(key, theirs.release, file.release);
-      return (
-        (world.large ? server?.source : server?.source === master.name) &&
-        file.writes === theirs.writes &&
-        sameSchema
-      );
-    });
-    const { sync, unfit } = node.attributes.report ?? {};
-    if (!same || sync !== 'in-sync' || unfit) {
-      throw new Violation(
-        'not-converged',
-        `${node.name} is no fit copy of ${master.name}, and reports ${sync}`,
-      );
+/** With every fault mended, only destroyed copies excuse the want of a master, and each member says why it waits. */
+export function checkWaiting(world: World): void {
+  if (!world.ledger.mayWait || !world.nodes.every(({ attributes }) => attributes.report?.unfit))
+    throw new Violation('not-converged', `there is no master (${listReasons(world)})`);
+}
+
+function checkBackup(world: World, node: Node, master: Node): void {
+  const isSame = KEYS.every((key) => {
+    const [own, { data }] = [node.servers.get(key), master.servers.get(key)!];
+    return (
+      (world.shape.large ? own?.source !== undefined : own?.source === master) &&
+      own?.data.writes === data.writes &&
+      !isOlder(key, own.data.release, data.release) &&
+      !isOlder(key, data.release, own.data.release)
+    );
+  });
+  const { sync, unfit } = node.attributes.report ?? {};
+  if (!isSame || sync !== 'in-sync' || unfit)
+    throw new Violation(
+      'not-converged',
+      `${node.name} is no fit copy of ${master.name}, and reports ${unfit?.code ?? sync}`,
+    );
+}
+
+/** Each write of this history that the master lacks, and that a set-aside file has, is in one that its member reports. */
+function checkLossReported(node: Node, master: Node): void {
+  for (const [key, { data }] of master.servers) {
+    const suspects = node.attributes.report?.databases[key]?.suspects ?? [];
+    let [kept, reported] = [0n, data.writes];
+    for (const [path, inode] of node.disk.files) {
+      const content =
+        path.startsWith(SET_ASIDE) && path.endsWith(`-${key}.db`) ? contentOf(inode) : undefined;
+      if (!content || content.record?.at.history !== data.record?.at.history) continue;
+      kept |= content.writes;
+      if (suspects.some(({ stamp, holds }) => path.includes(stamp) && holds !== 'nothing'))
+        reported |= content.writes;
     }
+    if (kept & ~reported)
+      throw new Violation(
+        'loss-unreported',
+        `${node.name} keeps lost write ${listWrites(kept & ~reported)}, and does not say so`,
+      );
   }
-  if (world.large && nodes.length === 3 && !nodes.some(({ attributes }) => attributes.report?.relayed))
+}
+
+/** With every fault mended. */
+export function checkConverged(world: World, master: Node): void {
+  const backups = world.nodes.filter((node) => node !== master);
+  for (const node of backups) checkBackup(world, node, master);
+  if (
+    world.shape.large &&
+    backups.length === 2 &&
+    !backups.some(({ attributes }) => attributes.report?.relayed)
+  )
     throw new Violation('not-converged', `both backups follow ${master.name}`);
-  return 'converged';
+  if (!master.hasVip || world.cib.constraints.length > 0)
+    throw new Violation('not-converged', `the hand-over to ${master.name} has not ended`);
+  for (const node of world.nodes) checkLossReported(node, master);
 }

@@ -1,55 +1,65 @@
-import { monitor, runAgent } from './agent/run-agent';
-import { checkAvailable, checkSafety, isServing, oweContent, Violation } from './invariants';
-import { deliverAttributes } from './model/cib';
-import { flush, replicate, writeAsClient } from './model/ovsdb';
-import { runPacemaker } from './model/pacemaker';
-import { type Node, roll, type World } from './model/world';
+import { runFile } from '../../agents/lib/system/run-folder';
+import { checkAvailable, findServing } from './invariants';
+import { stateOf } from './model/disk';
+import { writeAsClient } from './model/ovsdb';
+import { monitor } from './model/pacemaker';
+import { type Node, RESOURCE, type World } from './model/world';
 
-const MOST_ROUNDS = 400;
+/** Longer than a master takes to name a backup that lags. */
+const QUIET_MILLISECONDS = 1500;
+/** Longer than a watcher that still looks waits for any one thing. */
+const STILL_MILLISECONDS = 7000;
 
-/** One time in four, something that could happen now is left for a later round. */
-const isLate = (world: World) => roll(world, 4) === 3;
+const STATE_FILE = runFile({ invocation: { resource: RESOURCE } }, 'watcher.state');
 
-function runNode(world: World, node: Node): boolean {
-  let busy = node.stalled > 0 || node.inTransit.length > 0;
-  if (node.stalled > 0 && --node.stalled === 0) world.changes++;
-  if (node.lagging > 0) node.lagging--;
-  else if (node.inTransit.length > 0) deliverAttributes(world, node, node.inTransit.length - roll(world, 2));
-  for (const database of node.databases) busy = replicate(world, node, database, isLate(world)) || busy;
-  if (roll(world, 12) === 11) monitor(world, node);
-  return runAgent(world, node, isLate(world)) || busy;
-}
-
-/** Everything in the cluster gets one turn. Says whether anything is still under way. */
-function runRound(world: World): boolean {
-  const { nodes, changes } = world;
-  let busy = runPacemaker(world);
-  const first = roll(world, nodes.length);
-  for (let turn = 0; turn < nodes.length; turn++) {
-    const before = world.changes;
-    busy = runNode(world, nodes[(first + turn) % nodes.length] as Node) || busy;
-    if (world.changes !== before) checkSafety(world);
+/** While clients write. It ends early once `isOver`. */
+export async function passTime(world: World, milliseconds: number, isOver = () => false): Promise<void> {
+  const end = world.now + milliseconds;
+  while (world.now < end && !isOver()) {
+    await world.scheduler.sleep(Math.min(world.dice.between(1, 800), end - world.now));
+    writeAsClient(world);
   }
-  if (busy && roll(world, 8) === 7) writeAsClient(world);
-  checkSafety(world);
-  return busy || world.changes !== changes;
 }
 
-/** Stops early once nothing is under way and a monitor of every member changes nothing, and says so. */
-export function passTime(world: World, rounds: number, until = () => false): boolean {
-  for (let round = 0; round < rounds && !until(); round++) {
-    if (runRound(world)) continue;
+function isWatcherResting({ watcher, memory }: Node): boolean {
+  const state = memory.files.get(STATE_FILE);
+  return !watcher?.process.alive || (state !== undefined && stateOf(state) === 'resting\n');
+}
+
+function isCalm(world: World, since: number): boolean {
+  const { nodes, now, changed } = world;
+  if (world.planning || now <= world.faultsEnd || now - changed < QUIET_MILLISECONDS) return false;
+  if (nodes.some(({ operation, attributesDue }) => operation !== undefined || attributesDue >= now))
+    return false;
+  return nodes.every(isWatcherResting) || now - Math.max(changed, since) >= STILL_MILLISECONDS;
+}
+
+/** A member that cannot do its duty leaves no backup behind, however long it has. */
+const isHindered = ({ brokenTools, isolated, maintenance, space, servers, watcher }: Node) =>
+  brokenTools !== undefined ||
+  isolated ||
+  maintenance ||
+  space === 'full' ||
+  (servers.size > 0 && !watcher?.process.alive);
+
+/**
+ * Waits, with no more writes, until nothing is under way and a monitor of every member changes nothing. Says whether
+ * that came in time. Rest lasts for longer than the kernel keeps a write in memory.
+ */
+export async function comeToRest(world: World, milliseconds: number): Promise<boolean> {
+  const end = world.now + milliseconds;
+  for (let monitored = -1; ;) {
+    await world.scheduler.sleep(250);
+    if (world.now > end) return false;
+    if (!isCalm(world, monitored)) continue;
+    if (monitored > world.changed) break;
+    monitored = world.now;
     for (const node of world.nodes) monitor(world, node);
-    if (!runRound(world)) return true;
   }
-  return false;
-}
-
-/** Rest lasts for longer than two monitors, and than the kernel keeps a write in memory. */
-export function comeToRest(world: World): void {
-  if (!passTime(world, MOST_ROUNDS)) throw new Violation('not-converged', 'the cluster never comes to rest');
+  for (const { disk } of world.nodes) disk.flushAll();
+  if (world.nodes.some(isHindered)) return true;
   checkAvailable(world);
-  for (const { databases } of world.nodes) databases.forEach(flush);
-  // By now every backup has these writes or has been left behind, so no crash may cost them.
-  for (const { key, file } of world.nodes.find(isServing)?.databases ?? []) oweContent(world, key, file);
+  const master = findServing(world);
+  if (master) world.ledger.noteRest(master);
+  return true;
 }

@@ -1,56 +1,100 @@
 import { expect, test } from 'vitest';
-import { type History, replay, searchHistories } from './histories';
-import { RULES } from './rules';
+import type { EventKind } from './events';
+import {
+  type Coverage,
+  drawRun,
+  type Event,
+  HISTORIES_PER_RUN,
+  play,
+  type Run,
+  shrink,
+  tell,
+} from './histories';
 
-const seed = Number(process.env.BATON_SIMULATOR_SEED ?? 1);
-const count = Number(process.env.BATON_SIMULATOR_HISTORIES ?? 10_000);
+const RUNS = 40;
 
-/** Of every 1,000 histories, at least this many must reach each of these. */
+/** Of these histories, at least this many must reach each of these. */
 const COVERAGE = {
-  '2 nodes': 200,
-  '3 nodes': 300,
-  '5 nodes': 100,
-  converged: 900,
-  waiting: 5,
-  promote: 400,
-  conversion: 40,
-  'catch-up': 10,
-  'set-aside': 150,
-  refusal: 5,
-  'unconfirmed-seal': 50,
-  'restore-previous': 20,
-  reclaim: 10,
-  reconnected: 10,
-  'lost-tail': 150,
-  fenced: 200,
+  '2 nodes': 80,
+  '3 nodes': 120,
+  '5 nodes': 20,
+  chain: 40,
+  promote: 160,
+  schema: 10,
+  'hand-over': 4,
+  fenced: 40,
+  'lost-tail': 60,
+  'lost-writes': 20,
+  'below-floor': 60,
+  lagging: 60,
+  'cut-off': 2,
+  damaged: 4,
+  'disk-full': 4,
+  'rival-master': 1,
+  'records-restored': 8,
+  salvage: 1,
+  reclaim: 4,
+  'promote-failed': 4,
+  'demote-failed': 4,
+  'a call fails': 8,
+  'a call stalls': 8,
+  'a call is killed': 8,
 };
 
+async function expectToHold(run: Run, coverage?: Coverage): Promise<void> {
+  const failure = await play(run, coverage);
+  if (failure) expect.fail(await tell(await shrink(run, failure), true));
+  // A run never turns to the event loop, which the test runner needs.
+  await new Promise(setImmediate);
+}
+
 test(
-  `the invariants hold in ${count} random histories from seed ${seed}`,
-  { timeout: 100 * count + 60_000 },
-  () => {
-    const { counterExample, coverage } = searchHistories({ rules: RULES, seed, count });
-    if (counterExample) expect.fail(`${counterExample.events}\n\nStep by step. ${counterExample.steps}`);
-    for (const [what, least] of Object.entries(COVERAGE)) {
-      expect.soft(coverage[what] ?? 0, what).toBeGreaterThanOrEqual(Math.floor((least * count) / 1000));
-    }
+  `the invariants hold in ${RUNS * HISTORIES_PER_RUN} random histories`,
+  { timeout: 600_000 },
+  async () => {
+    const coverage: Coverage = {};
+    for (let seed = 1; seed <= RUNS; seed++) await expectToHold(drawRun(seed), coverage);
+    for (const [what, least] of Object.entries(COVERAGE))
+      expect.soft(coverage[what] ?? 0, what).toBeGreaterThanOrEqual(least);
   },
 );
 
-test(`they hold in ${count / 4} where the backups form a chain`, { timeout: 100 * count + 60_000 }, () => {
-  const { counterExample, coverage } = searchHistories({ rules: RULES, seed, count: count / 4, large: true });
-  if (counterExample) expect.fail(`${counterExample.events}\n\nStep by step. ${counterExample.steps}`);
-  expect(coverage.promote).toBeGreaterThan(count / 10);
+test('a seed gives the same run each time', async () => {
+  expect(await tell(drawRun(1), true)).toBe(await tell(drawRun(1), true));
 });
 
-test("a backup that joins and dies between two of the master's monitors is left behind", () => {
-  const kinds: History['kinds'] = ['cut', 'powerCut', 'reboot'];
-  for (let dice = 1; dice <= 50; dice++) {
-    const event = (kind, target, pause?) => ({ choice: kinds.indexOf(kind), target, pick: 0, pause, dice });
-    const events = [
-      ...[event('cut', 0), event('cut', 0, 8 + (dice % 14)), event('powerCut', 0)],
-      ...[event('powerCut', -1, 0), event('reboot', 1, 0), event('reboot', 0)],
-    ];
-    expect(replay({ size: 3, firstStart: false, kinds, events }, RULES, true)).toMatch(/faults stop[^!]*$/);
+/** `target` counts from the master. With no `pause`, the cluster comes to rest. */
+const event = (kind: EventKind, target: number, pick = 0, pause?: number): Omit<Event, 'dice'> => ({
+  kind,
+  target,
+  pick,
+  pause: pause ?? 0,
+  rests: pause === undefined,
+});
+
+/** Each has once broken an invariant. */
+const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, 'dice'>[][] }[] = [
+  {
+    name: "a backup that joins and dies between two of the master's monitors is left behind",
+    size: 3,
+    histories: [
+      [
+        ...[event('cut', 1), event('cut', 1, 0, 1500), event('powerCut', 1)],
+        ...[event('powerCut', 0, 0, 0), event('reboot', 2, 0, 0), event('reboot', 0)],
+      ],
+    ],
+  },
+  {
+    name: 'a backup that its upstream has named as lagging is in sync again once it follows the master',
+    size: 3,
+    large: true,
+    histories: [[event('move', 1)], [event('move', 1)], [{ ...event('cut', 1, 2), pause: 2500 }]],
+  },
+];
+
+test.for(KEPT)('$name', async ({ size, large = false, histories }) => {
+  for (let dice = 1; dice <= 5; dice++) {
+    const seeded = histories.map((events) => events.map((each) => ({ ...each, dice })));
+    await expectToHold({ size, large, firstStart: false, histories: seeded });
   }
 });

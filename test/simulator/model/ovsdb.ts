@@ -1,117 +1,140 @@
+import type { Listener } from '../../../agents/lib/protocol/observed';
+import type { MasterNote } from '../../../schemas/master-note';
+import { type Content, contentOf, flush, type Inode } from './disk';
+import { findDaemon, Process } from './process';
 import { isOlder } from './releases';
-import {
-  ActionFailure,
-  type Content,
-  type Database,
-  databaseOf,
-  findNode,
-  type Node,
-  record,
-  roll,
-  type Server,
-  type World,
-} from './world';
+import { canReplicate, fileOf, type Node, type World } from './world';
 
-// ovsdb-server and its file. Nothing here knows of positions: they travel as any other data does.
+// ovsdb-server. Nothing here knows of positions: they travel as any other data does.
 
-export function append(database: Database, content: Content): void {
-  database.unflushed = [...database.unflushed, database.file];
-  database.file = content;
-}
+const RECONNECT_MILLISECONDS = 900;
 
-export function flush(database: Database): void {
-  database.unflushed = [];
-}
+export class Server extends Process {
+  inode: Inode;
+  data: Content;
+  writable = false;
+  /** Each that is open is an object of its own, since closing it ends its sessions. */
+  readonly listeners: Partial<Record<Listener, object>> = { local: {} };
+  source: Node | undefined;
+  /** While it streams: the source's listener, and the last that came through it. */
+  stream: { listener: object; last: Content } | undefined;
+  /** Its next turn to replicate is on the schedule. */
+  due = false;
+  note: MasterNote | undefined;
 
-export function loseTail(world: World, node: Node, database: Database): void {
-  const kept = database.unflushed[roll(world, database.unflushed.length + 1)];
-  if (kept) {
-    database.file = kept;
-    record(world, node, 'lost-tail', database.key);
-  }
-  flush(database);
-}
-
-export function serverOf({ key, server }: Database): Server {
-  if (!server) throw new ActionFailure(`${key} is not running`);
-  return server;
-}
-
-export function startServer(database: Database): void {
-  database.server = {
-    writable: false,
-    local: true,
-    clients: false,
-    peerListener: undefined,
-    source: undefined,
-    session: undefined,
-    followed: false,
-    note: undefined,
-  };
-}
-
-export function restartOn(database: Database, content: Content): void {
-  database.file = content;
-  flush(database);
-  startServer(database);
-}
-
-export function pointAt(database: Database, source: string | undefined): void {
-  const server = serverOf(database);
-  server.writable = false;
-  server.source = source;
-  server.session = undefined;
-  server.followed ||= source !== undefined;
-}
-
-export const canReach = (from: Node, to: Node) =>
-  to.powered &&
-  from.isolated === to.isolated &&
-  !from.cutFrom.includes(to.name) &&
-  !to.cutFrom.includes(from.name);
-
-/** What a follower does by itself. Says whether it had anything to do; `late` puts that off. */
-export function replicate(world: World, node: Node, database: Database, late: boolean): boolean {
-  const { key, server, file } = database;
-  if (server?.source === undefined) return false;
-  const source = findNode(world, server.source) as Node;
-  const theirs = databaseOf(source, key);
-  const listener = theirs.server?.peerListener;
-  if (listener === undefined || source.stalled > 0 || !canReach(node, source)) return false;
-  const { writes, record: position, release } = theirs.file;
-  const streaming = server.session === listener;
-  if (streaming && file.writes === writes && file.record === position) return false;
-  if (late) return true;
-
-  if (!streaming) {
-    if (isOlder(key, file.release, release)) {
-      pointAt(database, undefined);
-      server.writable = true;
-      record(world, node, 'turned-writable', `${key}, which cannot hold the schema of ${source.name}`);
-      return true;
+  /** It passes over a bad record and all that follows in silence. */
+  constructor(
+    world: World,
+    node: Node,
+    readonly key: string,
+  ) {
+    super(world, node, key);
+    this.inode = node.disk.files.get(fileOf(key))!;
+    if (this.inode.readable !== undefined) {
+      const before = contentOf(this.inode);
+      this.inode.flushed = this.inode.states.length = this.inode.readable;
+      this.inode.readable = undefined;
+      world.ledger.checkKept(node, before);
     }
-    record(world, node, file.record ? 'reconnected' : 'connected', `${key} to ${source.name}`);
-    server.session = listener;
-    // The wipe and the refill are two writes, and a power cut may keep only the first.
-    append(database, { release: file.release, writes: 0n });
-  } else if (file.record !== position) record(world, node, 'received-position', key);
-  append(database, { release: file.release, writes, record: position });
-  return true;
+    this.data = contentOf(this.inode)!;
+    node.servers.set(key, this);
+    this.onExit.push(() => {
+      node.servers.delete(key);
+      world.changed = world.now;
+    });
+  }
+
+  /** Nothing is flushed unless the client asks. */
+  commit(data: Content): void {
+    this.data = data;
+    this.inode.states.push(data);
+    this.inode.modified = this.world.changed = this.world.now;
+    replicate(this.world);
+  }
+
+  /** Writes a new file from its memory. */
+  compact(): void {
+    const { disk } = this.node;
+    this.inode = disk.create(fileOf(this.key), this.world.now);
+    this.inode.states.push({ release: this.data.release, writes: 0n }, this.data);
+    flush(this.inode);
+    disk.flushNames();
+  }
+
+  follow(source: Node | undefined): void {
+    Object.assign(this, { writable: false, source, stream: undefined });
+    replicate(this.world);
+  }
+
+  makeWritable(): void {
+    Object.assign(this, { writable: true, source: undefined, stream: undefined });
+  }
 }
 
-export const takesWrites = ({ server }: Database) =>
-  server !== undefined && server.writable && server.clients;
+export const takesWrites = (server: Server) => server.writable && server.listeners.clients !== undefined;
 
-/** A client writes to each database that lets it, and is answered before any flush. */
-export function writeAsClient(world: World): void {
-  for (const node of world.nodes) {
-    for (const database of node.databases) {
-      if (!takesWrites(database)) continue;
-      append(database, { ...database.file, writes: database.file.writes | world.nextWrite });
-      world.trace?.push(
-        `     ${node.name}: takes write ${world.nextWrite.toString(2).length} in ${database.key}`,
-      );
-      world.nextWrite <<= 1n;
+/** Northd writes through the local socket. */
+export const isWrittenTo = (server: Server) =>
+  takesWrites(server) ||
+  (server.writable &&
+    server.listeners.local !== undefined &&
+    findDaemon(server.node, 'companion') !== undefined);
+
+/** A client writes if the server lets it, and is answered before any backup has the write. */
+export function writeTo(server: Server): void {
+  const { world, node, data } = server;
+  if (!server.alive || server.frozen || node.space === 'full' || !isWrittenTo(server)) return;
+  server.commit({ ...data, writes: data.writes | world.ledger.acknowledge(server) });
+}
+
+export function writeAsClient({ nodes }: World): void {
+  for (const { servers } of nodes) servers.forEach(writeTo);
+}
+
+export const isStreaming = (server: Server, from: Server | undefined) =>
+  server.stream !== undefined && server.stream.listener === from?.listeners.peer;
+
+/** The server that has something for `server`, and can send it. */
+function findSender(server: Server): Server | undefined {
+  const sender = server.source?.servers.get(server.key);
+  if (!sender?.listeners.peer || !canReplicate(server.node, sender.node)) return undefined;
+  return isStreaming(server, sender) && server.stream?.last === sender.data ? undefined : sender;
+}
+
+function receive(server: Server, sender: Server): void {
+  const { world, node, key, data: before } = server;
+  if (node.space === 'full' || isOlder(key, before.release, sender.data.release)) {
+    server.makeWritable();
+    world.note(node, 'turned-writable', key);
+    return;
+  }
+  if (!isStreaming(server, sender)) {
+    world.note(node, before.hasRow ? 'reconnected' : 'connected', `${key} to ${sender.node.name}`);
+    // The wipe and the refill are two writes, and a power cut may keep only the first.
+    server.inode.states.push({ release: before.release, writes: 0n });
+    if (world.shape.large) sender.frozenUntil = world.now + world.dice.pick([200, 500, 1200]);
+  }
+  server.stream = { listener: sender.listeners.peer!, last: sender.data };
+  server.commit({ ...sender.data, release: before.release });
+  world.ledger.checkKept(node, before);
+}
+
+/** What followers do with no agent involved. It is called after whatever may have given one of them work. */
+export function replicate(world: World): void {
+  const { dice } = world;
+  for (const { servers } of world.nodes) {
+    for (const server of servers.values()) {
+      const sender = server.due ? undefined : findSender(server);
+      if (!sender) continue;
+      const isBroken = server.stream && !isStreaming(server, sender);
+      const delay = isBroken ? dice.roll(RECONNECT_MILLISECONDS) : dice.between(1, dice.oneIn(8) ? 80 : 8);
+      server.due = true;
+      server.after(Math.max(delay, sender.frozenUntil - world.now), () => {
+        server.due = false;
+        const present = findSender(server);
+        if (present && !present.frozen) receive(server, present);
+        else replicate(world);
+      });
     }
   }
 }

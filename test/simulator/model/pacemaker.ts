@@ -1,76 +1,159 @@
-import { deliverAttributes } from './cib';
-import { loseTail } from './ovsdb';
-import { type Node, type Operation, record, roll, type World } from './world';
+import { MASTER_SCORE } from '../../../agents/lib/protocol/successor';
+import { Ocf } from '../../../agents/ocf/exit-codes';
+import { launch, notify } from '../launcher';
+import { cibOf, hasQuorum } from './cib';
+import { Disk } from './disk';
+import { replicate } from './ovsdb';
+import { EPOCH, type Node, type World } from './world';
 
-/** As many idle rounds as the background process lingers for. */
-export const LINGER_ROUNDS = 4;
+export type Operation = 'probe' | 'monitor' | 'start' | 'stop' | 'promote' | 'demote';
 
-export function cutPower(world: World, node: Node): void {
-  if (!node.powered) return;
-  Object.assign(node, { powered: false, northd: false, task: undefined, awake: 0, inTransit: [] });
-  for (const database of node.databases) {
-    database.server = undefined;
-    loseTail(world, node, database);
-  }
-  // What a power cut takes is not Baton's doing.
-  world.stored = 0n;
-  world.changes++;
-}
+export const MONITOR_MILLISECONDS = 10_000;
+/** Until Corosync gives up on a node. */
+const TOKEN_MILLISECONDS = 2000;
 
 /** Two nodes have `wait_for_all`: one alone keeps quorum, but never gains it. */
 function countVotes(world: World): void {
-  const votes = world.nodes.filter(({ membership }) => membership === 'online').length;
-  world.quorate =
-    votes > world.nodes.length / 2 || (world.nodes.length === 2 && votes === 1 && world.quorate);
+  const { nodes } = world;
+  const votes = nodes.filter((node) => node.votes).length;
+  world.quorate = votes > nodes.length / 2 || (nodes.length === 2 && votes === 1 && world.quorate);
+  if (!world.quorate) world.ledger.excuseCrash();
+  replan(world);
 }
 
-const isLost = (node: Node) => node.membership === 'online' && (!node.powered || node.isolated);
+function forget(node: Node): void {
+  Object.assign(node, { role: 'unknown', operation: undefined, failed: false, banned: false });
+  Object.assign(node, { lastFailure: undefined, attributes: {}, attributesDue: 0, ownCib: undefined });
+}
 
 function noticeLosses(world: World): void {
-  for (const node of world.nodes.filter(isLost)) {
-    node.membership = 'unclean';
-    if (!node.powered) node.attributes = {};
-    record(world, node, 'left-the-cluster');
-  }
-  countVotes(world);
-}
-
-function forgetInstance(node: Node): void {
-  Object.assign(node, { role: 'stopped', failed: false, operation: undefined, attributes: {} });
-}
-
-export function boot(world: World, node: Node): void {
-  if (node.powered) return;
-  noticeLosses(world);
-  // No attribute is as late as a whole boot.
-  for (const other of world.nodes) deliverAttributes(world, other);
-  forgetInstance(node);
-  Object.assign(node, { powered: true, isolated: false, membership: 'online' });
-  countVotes(world);
-  record(world, node, 'booted');
-}
-
-function notify(world: World): void {
   for (const node of world.nodes) {
-    if (node.powered && !node.deaf && !node.isolated && node.role !== 'stopped') node.awake = LINGER_ROUNDS;
+    if (!node.votes || (node.powered && !node.isolated)) continue;
+    node.votes = false;
+    if (node.membership === 'online') node.membership = 'unclean';
+    if (node.powered) node.ownCib = world.cib;
+    world.note(node, 'left-the-ring');
   }
+  countVotes(world);
 }
 
-export function finishOperation(world: World, node: Node, operation: Operation, failure?: string): void {
-  node.role = ({ start: 'unpromoted', stop: 'stopped', promote: 'promoted', demote: 'unpromoted' } as const)[
-    operation
-  ];
-  node.failed = failure !== undefined || (node.failed && operation !== 'stop');
+function fallSilent(world: World): void {
+  world.faultsEnd = Math.max(world.faultsEnd, world.now + TOKEN_MILLISECONDS);
+  world.scheduler.after(TOKEN_MILLISECONDS, () => noticeLosses(world));
+}
+
+export function isolate(world: World, node: Node): void {
+  world.ledger.noteIsolation(node);
+  node.isolated = true;
+  fallSilent(world);
+}
+
+export function cutPower(world: World, node: Node): void {
+  if (!node.powered) return;
+  Object.assign(node, { powered: false, hasVip: false, operation: undefined, trap: undefined });
+  node.attributes = { ...node.attributes };
+  for (const process of node.processes) process.kill();
+  node.memory = new Disk();
+  world.ledger.notePowerCut(node, () => node.disk.losePower(world.dice));
+  world.note(node, 'power-cut');
+  if (node.votes) fallSilent(world);
+}
+
+/** Boots the node, or starts Pacemaker there. */
+export function join(world: World, node: Node): void {
+  node.stopping = undefined;
+  if (node.powered && node.membership !== 'offline') return;
+  if (!node.powered) noticeLosses(world);
+  forget(node);
+  if (!node.powered) Object.assign(node, { role: 'stopped', powered: true, isolated: false });
+  Object.assign(node, { membership: 'online', votes: true });
+  world.note(node, 'joined');
+  countVotes(world);
+  replicate(world);
+}
+
+function leave(world: World, node: Node): void {
+  forget(node);
+  Object.assign(node, { membership: 'offline', votes: node.stopping === 'pacemaker' });
+  world.note(node, 'left');
+  countVotes(world);
+}
+
+function fence(world: World, node: Node): void {
+  cutPower(world, node);
+  forget(node);
+  node.membership = 'offline';
+  world.note(node, 'fenced');
+}
+
+export function recordFailure(world: World, node: Node, failure: NonNullable<Node['lastFailure']>): void {
+  const isDegraded = failure.exit === Ocf.degraded;
+  if (isDegraded && node.lastFailure?.exit === Ocf.degraded) return;
+  node.lastFailure = { ...failure, reason: failure.reason.slice(0, 128) };
+  node.failed ||= !isDegraded;
+  world.note(node, isDegraded ? 'degraded' : `${failure.action}-failed`, failure.reason);
+  replan(world);
+}
+
+const ROLE_AFTER = {
+  start: 'unpromoted',
+  stop: 'stopped',
+  promote: 'promoted',
+  demote: 'unpromoted',
+} as const;
+
+function finishMonitor(world: World, node: Node, kind: Operation, exit: Ocf, reason: string): void {
+  const isPromoted = exit === Ocf.runningPromoted || exit === Ocf.failedPromoted;
+  const role = isPromoted ? 'promoted' : exit === Ocf.notRunning ? 'stopped' : 'unpromoted';
+  const isWell = exit === Ocf.success || exit === Ocf.runningPromoted || exit === Ocf.notRunning;
+  if (!isWell || (kind === 'monitor' && role !== node.role))
+    recordFailure(world, node, { action: kind, exit, reason });
+  if (kind === 'probe' || isPromoted) node.role = role;
+}
+
+function finish(world: World, node: Node, kind: Operation, exit: Ocf, reason: string): void {
   node.operation = undefined;
-  world.notifying = true;
-  record(world, node, failure === undefined ? operation : `${operation}-failed`, failure);
-  notify(world);
+  replan(world);
+  if (kind === 'monitor' || kind === 'probe') {
+    finishMonitor(world, node, kind, exit, reason);
+    return;
+  }
+  node.role = ROLE_AFTER[kind];
+  if (exit !== Ocf.success) recordFailure(world, node, { action: kind, exit, reason });
+  else world.note(node, kind);
+  if (kind === 'start' && exit !== Ocf.success) node.banned = true;
+  if (kind === 'stop' && exit !== Ocf.success) cutPower(world, node);
+  if (kind === 'stop') node.failed = false;
+  if (kind !== 'demote')
+    for (const each of world.nodes) if (isWatched(each) && !each.deaf) notify(world, each);
+  if (kind !== 'stop') world.scheduler.after(world.dice.between(20, 120), () => monitor(world, node));
+}
+
+function begin(world: World, node: Node, kind: Operation): void {
+  const operation = (node.operation = { kind });
+  if (kind !== 'monitor') world.note(node, `${kind}-begun`);
+  launch(world, node, kind, (exit, reason) => {
+    if (node.operation === operation) finish(world, node, kind, exit, reason);
+  });
+}
+
+const isWatched = ({ powered, membership, maintenance, role }: Node) =>
+  powered && membership !== 'offline' && !maintenance && (role === 'promoted' || role === 'unpromoted');
+
+export function monitor(world: World, node: Node): void {
+  if (isWatched(node) && !node.operation && !node.failed) begin(world, node, 'monitor');
 }
 
 /** A move overrides any score but -INFINITY, even a missing one. */
-function priorityOf(world: World, { name, attributes: { score } }: Node): number {
-  if (score === '-INFINITY') return -Infinity;
-  return name === world.preferred ? Infinity : Number(score ?? -1);
+function priorityOf(world: World, node: Node): number {
+  const { score } = node.attributes;
+  const isUnder = (kind: string) =>
+    cibOf(world, node).constraints.some(
+      (each) => each.kind === kind && each.node === node.name && (each.expires ?? 0) > EPOCH + world.now,
+    );
+  if (score === '-INFINITY' || (score === MASTER_SCORE && isUnder('hand-over-from'))) return -Infinity;
+  if (node === world.preferred) return Infinity;
+  return score === undefined ? -1 : Number(score) + (isUnder('hand-over-to') ? 100_000 : 0);
 }
 
 /** A tie keeps the incumbent. */
@@ -83,51 +166,51 @@ function choosePromoted(world: World, candidates: Node[]): Node | undefined {
   return chosen;
 }
 
-/** The next phase of a transition: demote, stop, start, promote. Any change aborts one, so each is planned anew. */
-function plan(world: World, nodes: Node[], quorate: boolean): [Operation, Node[]] | undefined {
-  const wanted = nodes.filter(({ standby }) => quorate && !standby);
-  const chosen = choosePromoted(world, wanted);
-  const phases: [Operation, (node: Node) => boolean][] = [
-    ['demote', (node) => node.role === 'promoted' && (node.failed || node !== chosen)],
-    ['stop', (node) => node.role !== 'stopped' && (node.failed || !wanted.includes(node))],
-    ['start', (node) => node.role === 'stopped' && wanted.includes(node)],
-    ['promote', (node) => node.role === 'unpromoted' && node === chosen],
+/** The next phase of one partition's transition. Any change aborts a transition, so each phase is planned anew. */
+function plan(world: World, nodes: Node[]): void {
+  if (nodes.some(({ powered, operation }) => !powered || (operation && operation.kind !== 'monitor'))) return;
+  const managed = nodes.filter(({ maintenance }) => !maintenance);
+  const wanted = managed.filter(
+    (node) => hasQuorum(world, node) && !node.standby && !node.stopping && !node.banned,
+  );
+  const chosen =
+    nodes.find(({ maintenance, role }) => maintenance && role === 'promoted') ??
+    choosePromoted(world, wanted);
+  const phases: [Operation, Node[]][] = [
+    ['probe', nodes.filter(({ role }) => role === 'unknown')],
+    ['demote', managed.filter((node) => node.role === 'promoted' && (node.failed || node !== chosen))],
+    ['stop', managed.filter((node) => node.role !== 'stopped' && (node.failed || !wanted.includes(node)))],
+    ['start', wanted.filter(({ role }) => role === 'stopped')],
+    ['promote', wanted.filter((node) => node === chosen && node.role === 'unpromoted')],
   ];
-  const phase = phases.find(([, applies]) => nodes.some(applies));
-  return phase && [phase[0], nodes.filter(phase[1])];
-}
-
-function schedule(world: World, nodes: Node[], quorate: boolean): boolean {
-  if (nodes.some(({ operation }) => operation)) return true;
-  const [operation, targets] = plan(world, nodes, quorate) ?? [];
-  for (const node of targets ?? []) node.operation = operation;
-  if (operation) notify(world);
-  return operation !== undefined;
-}
-
-function fence(world: World, node: Node): void {
-  if (world.rules.fencing) cutPower(world, node);
-  forgetInstance(node);
-  node.membership = 'offline';
-  record(world, node, 'fenced');
-}
-
-/** One round of Pacemaker. Says whether it has work in hand. */
-export function runPacemaker(world: World): boolean {
-  if (world.nodes.some(isLost) && roll(world, 3) === 0) noticeLosses(world);
-  if (world.notifying) {
-    world.notifying = false;
-    return true;
+  for (const node of managed) {
+    const hasVip = node === chosen && node.role === 'promoted' && !node.failed;
+    if (hasVip !== node.hasVip) world.note(node, hasVip ? 'vip-started' : 'vip-stopped');
+    node.hasVip = hasVip;
   }
-  const unclean = world.nodes.filter(({ membership }) => membership === 'unclean');
-  // The minority stops what it runs, in a race with its own fencing. Of two nodes, the loser of the race runs on.
-  const minority = unclean.filter(({ powered }) => powered);
-  const stopping =
-    minority.length > 0 && (world.nodes.length > 2 || !world.quorate) && schedule(world, minority, false);
-  if (world.quorate && unclean.length > 0) {
-    for (const node of unclean) if (roll(world, node.powered ? 6 : 2) === 0) fence(world, node);
-    return true;
-  }
-  const online = world.nodes.filter(({ membership }) => membership === 'online');
-  return schedule(world, online, world.quorate) || stopping || world.nodes.some(isLost);
+  const [kind, targets] = phases.find(([, some]) => some.length > 0) ?? [];
+  for (const node of targets ?? []) if (!node.operation) begin(world, node, kind!);
+  if (kind) return;
+  const leaving = nodes.find(({ stopping, ownCib }) => stopping && !ownCib);
+  if (leaving) leave(world, leaving);
+}
+
+/** Has Pacemaker look at the cluster in a moment. */
+export function replan(world: World): void {
+  if (world.planning) return;
+  world.planning = true;
+  world.scheduler.after(world.dice.between(10, 60), () => {
+    world.planning = false;
+    const unclean = world.nodes.filter(({ membership }) => membership === 'unclean');
+    // A minority stops what it runs, in a race with its own fencing. Of two nodes, the loser of the race runs on.
+    for (const node of unclean) if (node.ownCib && !hasQuorum(world, node)) plan(world, [node]);
+    if (world.quorate && unclean.length > 0) {
+      for (const node of unclean) if (world.dice.oneIn(node.powered ? 30 : 5)) fence(world, node);
+      replan(world);
+    } else
+      plan(
+        world,
+        world.nodes.filter(({ membership }) => membership === 'online'),
+      );
+  });
 }

@@ -1,182 +1,181 @@
-import type { Floor } from '../../../schemas/floor';
-import type { MasterNote } from '../../../schemas/master-note';
+import type { MemberSpec } from '../../../agents/lib/protocol/spec';
+import type { Disk as Space } from '../../../agents/lib/protocol/observed';
+import type { Request } from '../../../agents/ocf/background';
+import type { Caller } from '../../../agents/ocf/run-in-watcher';
 import type { MemberReport } from '../../../schemas/member-report';
-import type { PositionRecord } from '../../../schemas/position';
-import type { Rules } from '../rules';
+import { type Invariant, Violation } from '../invariants';
+import { Ledger } from '../ledger';
+import type { Trap } from '../ports/calls';
+import { Dice, Scheduler } from '../scheduler';
+import type { Cib } from './cib';
+import { Disk } from './disk';
+import type { Server } from './ovsdb';
+import type { Operation } from './pacemaker';
+import type { Process } from './process';
 import { FIRST_RELEASE, KEYS } from './releases';
 
-/** A set of clients' writes, one bit for each. */
-export type Writes = bigint;
+export const RESOURCE = 'ovn';
+export const DATA_FOLDER = '/data';
+export const VIP = '10.0.0.100';
+/** Virtual time 0, in milliseconds since 1970. */
+export const EPOCH = Date.UTC(2026, 0, 1);
 
-export interface Content {
-  readonly release: number;
-  readonly writes: Writes;
-  readonly record?: PositionRecord;
-}
+export const fileOf = (key: string) => `${DATA_FOLDER}/${key}.db`;
 
-export interface Server {
-  writable: boolean;
-  local: boolean;
-  clients: boolean;
-  /** Numbered anew each time that it opens, since closing it ends its sessions. */
-  peerListener?: number;
-  source?: string;
-  /** The source's listener, while this server streams from it. */
-  session?: number;
-  followed: boolean;
-  note?: MasterNote;
-}
-
-export interface Database {
-  key: string;
-  file: Content;
-  /** The earlier states that a power cut may leave the file in. */
-  unflushed: readonly Content[];
-  previous?: Content;
-  setAside: Writes;
-  server?: Server;
-}
+const specify = (large: boolean): MemberSpec => ({
+  databases: KEYS.map((key, index) => ({
+    key,
+    name: key,
+    globalTable: 'Global',
+    boilerplateTables: [],
+    schemaFile: `/usr/${key}.ovsschema`,
+    file: fileOf(key),
+    socket: `/run/${key}.sock`,
+    controlSocket: `/run/${key}.ctl`,
+    pidfile: `/run/${key}.pid`,
+    logFile: `/log/${key}.log`,
+    clientPort: 6641 + index,
+    peerPort: 6643 + index,
+    serverOptions: [],
+  })),
+  companion: {
+    program: 'northd',
+    options: [],
+    niceness: 0,
+    pidfile: '/run/northd.pid',
+    logFile: '/log/northd.log',
+  },
+  vip: VIP,
+  clientAddress: VIP,
+  clientProbeMilliseconds: 5000,
+  peerProbeMilliseconds: 60_000,
+  chainAboveBytes: large ? 0 : Infinity,
+  upgrade: 'on-promote',
+});
 
 export interface Attributes {
   report?: MemberReport;
   score?: string;
+  reseed?: true;
 }
 
-/** Code that runs on a node. At each `yield` others act, and a fault may end it. */
-export type Task<Result = void> = Generator<undefined, Result>;
+export class Node {
+  installed = FIRST_RELEASE;
+  disk = new Disk();
+  /** Lasts until the node reboots. */
+  memory = new Disk();
+  space: Space = 'ample';
+  powered = true;
+  readonly processes = new Set<Process>();
+  /** By database key, those that run. */
+  readonly servers = new Map<string, Server>();
+  lock: Process | undefined;
+  watcher: { process: Process; handle: (request: Request, caller: Caller) => Promise<void> } | undefined;
+  hasVip = false;
 
-export type Operation = 'start' | 'stop' | 'promote' | 'demote';
-
-export interface Node {
-  name: string;
-  installed: number;
-  databases: Database[];
-  converting: boolean;
-  northd: boolean;
-  powered: boolean;
-  /** Cut off from the cluster altogether. */
-  isolated: boolean;
-  /** The nodes to which only replication is cut. */
-  cutFrom: readonly string[];
-  /** For how many more rounds its servers answer no peer, and its attributes are held up. */
-  stalled: number;
-  lagging: number;
+  /** Cut off from the other nodes, but not from its clients. */
+  isolated = false;
+  /** The nodes to which only the peer ports are cut. */
+  cutFrom: readonly string[] = [];
+  /** Which of Pacemaker's tools fail here. */
+  brokenTools: 'cibadmin' | 'all' | undefined;
   /** Notifications do not reach it. */
-  deaf: boolean;
+  deaf = false;
+  /** Its attributes reach the CIB no sooner. */
+  attributesDue = 0;
+  trap: Trap | undefined;
 
-  /** What holds the member's lock. */
-  task?: { steps: Task; operation?: Operation };
-  /** For how many more idle rounds the background process looks again. */
-  awake: number;
-  /** `World.changes` when it last found nothing to do, and whether it was waiting then. */
-  reviewed?: { at: number; waiting: boolean };
+  // What the cluster believes.
+  membership: 'online' | 'unclean' | 'offline' = 'online';
+  /** In Corosync's ring. */
+  votes = true;
+  role: 'unknown' | 'stopped' | 'unpromoted' | 'promoted' = 'stopped';
+  operation: { kind: Operation } | undefined;
+  failed = false;
+  /** By a failed start, until a cleanup. */
+  banned = false;
+  lastFailure: { action: string; exit: number; reason: string } | undefined;
+  standby = false;
+  maintenance = false;
+  /** Pacemaker is being stopped here, or has been, and Corosync with it or not. */
+  stopping: 'pacemaker' | 'both' | undefined;
+  attributes: Attributes = {};
+  /** What it has of the CIB once it is in a partition of its own. */
+  ownCib: Cib | undefined;
 
-  // What Pacemaker believes.
-  membership: 'online' | 'unclean' | 'offline';
-  role: 'stopped' | 'unpromoted' | 'promoted';
-  failed: boolean;
-  standby: boolean;
-  operation?: Operation;
-  attributes: Attributes;
-  inTransit: readonly Attributes[];
+  constructor(
+    readonly name: string,
+    readonly address: string,
+  ) {}
 }
 
-export interface World {
-  rules: Rules;
-  nodes: Node[];
-  /** The databases are so large that the backups form a chain. */
+export interface Shape {
+  size: number;
+  /** The databases are so large that a copy stalls its source, and the backups form a chain. */
   large: boolean;
-  floor?: Floor;
-  quorate: boolean;
-  /** The notifications after an operation take a round, in which attributes may arrive. */
-  notifying: boolean;
+}
+
+export class World {
+  readonly scheduler = new Scheduler();
+  dice = new Dice(0);
+  readonly nodes: Node[];
+  readonly spec: MemberSpec;
+  readonly ledger = new Ledger(this);
+  pids = 0;
+
+  cib: Cib = { records: {}, lagging: {}, constraints: [], version: 0 };
+  /** Every earlier configuration, for an operator to put back. */
+  oldCibs: Cib[] = [];
+  quorate = true;
   /** The node that `pcs resource move` names. */
-  preferred?: string;
-  /** Counts everything that an agent or Pacemaker could notice. */
-  changes: number;
-  /** The state of the generator that orders what happens at once. At 0 nothing is ever delayed. */
-  dice: number;
-  nextWrite: Writes;
-  /** By database, what no later master may lack. */
-  owed: Record<string, Content | undefined>;
-  /** The writes that are on some disk. */
-  stored: Writes;
-  wiped: boolean;
-  counts: Record<string, number>;
-  trace?: string[];
+  preferred: Node | undefined;
+  /** Pacemaker is about to plan. */
+  planning = false;
+  /** How the next conversions fail, if they do. */
+  conversions: 'fail' | 'come out empty' | undefined;
+
+  /** When anything last happened that an agent or Pacemaker could notice. */
+  changed = 0;
+  /** When the last fault that ends by itself does. */
+  faultsEnd = 0;
+  /** What has happened in this history. */
+  seen = new Set<string>();
+
+  constructor(
+    readonly shape: Shape,
+    readonly trace?: string[],
+  ) {
+    this.nodes = Array.from(
+      { length: shape.size },
+      (_, at) => new Node('abcde'.charAt(at), `10.0.0.${at + 1}`),
+    );
+    this.spec = specify(shape.large);
+  }
+
+  get now(): number {
+    return this.scheduler.now;
+  }
+
+  tell(node: Node | undefined, text: string): void {
+    this.trace?.push(`    ${(this.now / 1000).toFixed(3)} ${node?.name ?? '-'}: ${text}`);
+  }
+
+  /** Marks a change, and notes it for the coverage and the trace. */
+  note(node: Node | undefined, what: string, detail = ''): void {
+    this.changed = this.now;
+    this.seen.add(what);
+    if (this.trace) this.tell(node, `${what} ${detail}`.trimEnd());
+  }
+
+  /** It throws nothing, since the agent's code may be the caller, and would catch that. */
+  violate(invariant: Invariant, message: string): void {
+    this.scheduler.stop(new Violation(invariant, message));
+  }
 }
 
-/** An agent's action ends with an error. */
-export class ActionFailure extends Error {}
+/** Whether the kernels of two nodes hear each other. */
+export const isLinked = (from: Node, to: Node) =>
+  from.powered && to.powered && !from.isolated && !to.isolated;
 
-export const emptyDatabases = (release: number): Database[] =>
-  KEYS.map((key) => ({ key, file: { release, writes: 0n }, unflushed: [], setAside: 0n }));
-
-export function createWorld(size: number, rules: Rules, large = false): World {
-  const nodes = ['a', 'b', 'c', 'd', 'e'].slice(0, size).map((name): Node => ({
-    name,
-    installed: FIRST_RELEASE,
-    databases: emptyDatabases(FIRST_RELEASE),
-    converting: false,
-    northd: false,
-    powered: true,
-    isolated: false,
-    cutFrom: [],
-    stalled: 0,
-    lagging: 0,
-    deaf: false,
-    task: undefined,
-    awake: 0,
-    reviewed: undefined,
-    membership: 'online',
-    role: 'stopped',
-    failed: false,
-    standby: false,
-    operation: undefined,
-    attributes: {},
-    inTransit: [],
-  }));
-  const oracles = { nextWrite: 1n, owed: {}, stored: 0n, wiped: false };
-  return {
-    rules,
-    large,
-    nodes,
-    quorate: true,
-    notifying: false,
-    changes: 0,
-    dice: 0,
-    counts: {},
-    ...oracles,
-  };
-}
-
-/** `world` must be at rest, with no task under way. */
-export function cloneWorld(world: World): World {
-  const nodes = world.nodes.map((node) => ({
-    ...node,
-    databases: node.databases.map((each) => ({ ...each, server: each.server && { ...each.server } })),
-  }));
-  return { ...world, nodes, owed: { ...world.owed }, counts: {} };
-}
-
-/** A number below `sides`, by xorshift. */
-export function roll(world: World, sides: number): number {
-  let dice = world.dice;
-  dice ^= dice << 13;
-  dice ^= dice >>> 17;
-  dice ^= dice << 5;
-  world.dice = dice;
-  return (dice >>> 8) % sides;
-}
-
-/** Marks a change, counts it for coverage, and tells it if the history is being traced. */
-export function record(world: World, node: Node, what: string, detail = ''): void {
-  world.changes++;
-  world.counts[what] = (world.counts[what] ?? 0) + 1;
-  world.trace?.push(`     ${node.name}: ${what} ${detail}`.trimEnd());
-}
-
-export const findNode = ({ nodes }: World, name: string | undefined) =>
-  nodes.find((node) => node.name === name);
-
-export const databaseOf = ({ databases }: Node, key: string) => databases[KEYS.indexOf(key)] as Database;
+export const canReplicate = (from: Node, to: Node) =>
+  isLinked(from, to) && !from.cutFrom.includes(to.name) && !to.cutFrom.includes(from.name);

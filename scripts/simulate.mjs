@@ -1,0 +1,167 @@
+// Runs the simulator of test/simulator/ from a bundle, which is several times quicker than under the tests.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import { join, relative } from 'node:path';
+import { parseArgs } from 'node:util';
+import { compileFunction } from 'node:vm';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { build } from 'esbuild';
+
+const USAGE = `usage: simulate.mjs [--histories COUNT] [--seed FIRST] [--jobs COUNT]   every invariant must hold
+       simulate.mjs --replay SEED                                        one run, shrunk and step by step
+       simulate.mjs --guards [--blind] [--histories MOST] [NAME…]        each guard's removal must be found`;
+
+const root = join(import.meta.dirname, '..');
+
+/** The agents parse the same few texts over and over, which would take a quarter of the time. */
+const PARSE_ONCE = {
+  file: 'schemas/record.ts',
+  remove: 'export function readRecord<',
+  insert: `const parsed = new Map();
+    export function readRecord(definition, text) {
+      const last = parsed.get(definition) ?? parsed.set(definition, []).get(definition);
+      for (const each of last) if (each.text === text) return each.stored;
+      if (last.unshift({ text, stored: parseRecord(definition, text) }) > 8) last.pop();
+      return last[0].stored;
+    }
+    function parseRecord<`,
+};
+
+/** The simulator, with `edits` made to the source as it is bundled. */
+async function load(edits = []) {
+  const edit = ({ path }) => {
+    let contents = readFileSync(path, 'utf8');
+    for (const { file, remove, insert = '' } of [PARSE_ONCE, ...edits]) {
+      if (file !== relative(root, path)) continue;
+      if (contents.split(remove).length !== 2) throw new Error(`${file} must have this just once: ${remove}`);
+      contents = contents.replace(remove, () => insert);
+    }
+    return { contents, loader: 'ts' };
+  };
+  const { outputFiles } = await build({
+    stdin: {
+      contents: "export * from './histories'; export * from './guards';",
+      resolveDir: join(root, 'test/simulator'),
+    },
+    plugins: [{ name: 'edits', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, edit) }],
+    define: { 'process.env.BATON_RUNDIR': 'undefined' },
+    bundle: true,
+    platform: 'node',
+    write: false,
+  });
+  const module = { exports: {} };
+  compileFunction(outputFiles[0].text, ['require', 'module'])(createRequire(import.meta.url), module);
+  return module.exports;
+}
+
+/** A worker's share of the runs. */
+async function playShare({ seed, runs, job, jobs }) {
+  const { drawRun, play } = await load();
+  Error.stackTraceLimit = 0;
+  for (let at = job; at < runs; at += jobs) {
+    const coverage = {};
+    parentPort.postMessage({ seed: seed + at, failure: await play(drawRun(seed + at), coverage), coverage });
+  }
+}
+
+async function search({ seed, histories = 1_000_000, jobs }) {
+  const runs = Math.ceil(histories / (await load()).HISTORIES_PER_RUN);
+  const [total, began] = [{}, Date.now()];
+  let [played, failures] = [0, 0];
+  const tellProgress = () => {
+    const { user, system } = process.cpuUsage();
+    const [seconds, each] = [(Date.now() - began) / 1000, (user + system) / 1000 / total.histories];
+    console.log(
+      `${total.histories} histories passed and ${failures} failed in ${seconds.toFixed(0)} s; ${each.toFixed(1)} ms of a core each`,
+    );
+  };
+  const receive = ({ seed, failure, coverage }) => {
+    for (const [what, count] of Object.entries(coverage)) total[what] = (total[what] ?? 0) + count;
+    if (failure) console.log(`--replay ${seed}: ${failure.message}`);
+    failures += Number(failure !== undefined);
+    if (++played % 1000 === 0 && played < runs) tellProgress();
+  };
+  const work = (job) =>
+    new Promise((resolve, reject) =>
+      new Worker(import.meta.filename, {
+        workerData: { seed, runs, job, jobs },
+        resourceLimits: { maxYoungGenerationSizeMb: 48 },
+      })
+        .on('message', receive)
+        .on('error', reject)
+        .on('exit', resolve),
+    );
+  await Promise.all(Array.from({ length: jobs }, (_, job) => work(job)));
+  const reached = Object.entries(total).sort(([, a], [, b]) => b - a);
+  console.log(`Histories that reached each thing: ${reached.map((pair) => pair.join(' ')).join(', ')}`);
+  tellProgress();
+  return failures === 0;
+}
+
+async function replay(seed) {
+  const { drawRun, play, shrink, tell } = await load();
+  const failure = await play(drawRun(seed));
+  const run = failure ? await shrink(drawRun(seed), failure) : drawRun(seed);
+  console.log(await tell(run, true));
+  if (failure) console.log(JSON.stringify(run));
+  return !failure;
+}
+
+/** A finding counts only if it breaks the guard's own invariant, in a run that passes with the guard in place. */
+async function findRemoval(whole, { edits, breaks, kinds }, { seed, histories = 20_000, blind }) {
+  const { drawRun, play, HISTORIES_PER_RUN } = await load(edits);
+  for (let at = 0; at * HISTORIES_PER_RUN < histories; at++) {
+    const run = drawRun(seed + at, blind ? undefined : kinds);
+    const failure = await play(run);
+    if (failure?.invariant !== breaks) continue;
+    if (!(await whole.play({ ...run, histories: run.histories.slice(0, failure.history + 1) })))
+      return `history ${at * HISTORIES_PER_RUN + failure.history + 1}: ${failure.message}`;
+  }
+  return undefined;
+}
+
+async function removeGuards(names, settings) {
+  const whole = await load();
+  const guards = whole.GUARDS.filter(
+    ({ name }) => names.length === 0 || names.some((part) => name.includes(part)),
+  );
+  Error.stackTraceLimit = 0;
+  let found = 0;
+  for (const guard of guards) {
+    const finding = await findRemoval(whole, guard, settings);
+    console.log(`${finding ? 'found ' : 'MISSED'} ${guard.name}${finding ? `\n         ${finding}` : ''}`);
+    found += Number(finding !== undefined);
+  }
+  console.log(`${found} of ${guards.length} found`);
+  return found > 0 && found === guards.length;
+}
+
+function readArguments() {
+  const numbers = ['histories', 'seed', 'jobs', 'replay'];
+  const options = Object.fromEntries(numbers.map((name) => [name, { type: 'string' }]));
+  try {
+    const { values, positionals } = parseArgs({
+      options: { ...options, guards: { type: 'boolean' }, blind: { type: 'boolean' } },
+      allowPositionals: process.argv.includes('--guards'),
+    });
+    for (const name of numbers.filter((each) => each in values)) {
+      if (!/^[1-9]\d*$/.test(values[name])) throw new Error(`--${name} needs a whole number above 0`);
+      values[name] = Number(values[name]);
+    }
+    return { names: positionals, seed: 1, jobs: availableParallelism(), ...values };
+  } catch (error) {
+    console.error(`${error.message}\n${USAGE}`);
+    return process.exit(2);
+  }
+}
+
+if (isMainThread) {
+  const settings = readArguments();
+  const outcome = settings.guards
+    ? removeGuards(settings.names, settings)
+    : settings.replay
+      ? replay(settings.replay)
+      : search(settings);
+  process.exitCode = (await outcome) ? 0 : 1;
+} else await playShare(workerData);

@@ -1,0 +1,289 @@
+import { NOWHERE } from '../../../agents/lib/ovsdb/control';
+import { ConnectionError, SilenceError } from '../../../agents/lib/ovsdb/json-rpc';
+import type { Listener } from '../../../agents/lib/protocol/observed';
+import { sameTerm } from '../../../agents/lib/protocol/positions';
+import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
+import type { Deadline } from '../../../agents/lib/system/deadline';
+import type { Connection } from '../../../agents/lib/system/sockets';
+import type { Network, ServerControl, Servers, Session } from '../../../agents/member/ports/ports';
+import { remoteFor } from '../../../agents/member/ports/remotes';
+import type { Copy } from '../../../schemas/copy';
+import { formatPosition } from '../../../schemas/position';
+import { type Content, contentOf, flush } from '../model/disk';
+import { isStreaming, replicate, Server, writeTo } from '../model/ovsdb';
+import { findDaemon, type Process } from '../model/process';
+import { schemaOf } from '../model/releases';
+import { canReplicate, isLinked, type Node, RESOURCE, VIP } from '../model/world';
+import { call, synchronous } from './calls';
+
+const LISTENERS: Listener[] = ['local', 'peer', 'clients'];
+
+function copyOf({ record, hasRow, writes }: Content): Copy {
+  if (record) return { kind: 'placed', record };
+  return hasRow ? { kind: 'unplaced', hasContent: writes !== 0n } : { kind: 'empty' };
+}
+
+/** Clients write just before and after a change, where a wrong order of steps would show. */
+function change(
+  process: Process,
+  server: Server,
+  name: string,
+  deadline: Deadline,
+  act: () => void,
+): Promise<void> {
+  const { world } = process;
+  const options = {
+    takes: 1,
+    deadline,
+    isSent: true,
+    isReady: () => !server.alive || !server.frozen,
+    act() {
+      if (!server.alive) throw new ConnectionError(`${server.key}: the connection was closed`);
+      if (world.dice.oneIn(3)) writeTo(server);
+      act();
+      world.ledger.checkServing(server);
+      if (world.dice.oneIn(3)) writeTo(server);
+    },
+  };
+  return call(process, { name, changes: true, Failure: ConnectionError }, options);
+}
+
+function openSession(process: Process, server: Server): Session {
+  const { world } = process;
+  const { node, key } = server;
+  const isLocal = node === process.node;
+  const listener = server.listeners.peer;
+  let isClosed = false;
+  const isOver = () => isClosed || !server.alive || (!isLocal && server.listeners.peer !== listener);
+  const ask = <Result>(name: string, deadline: Deadline, answer: () => Result, isDue?: () => boolean) =>
+    call(
+      process,
+      { name, Failure: ConnectionError },
+      {
+        takes: isLocal ? 0 : 1,
+        deadline,
+        isReady: () =>
+          isClosed ||
+          ((isLocal || canReplicate(process.node, node)) &&
+            (isOver() || (!server.frozen && (isDue?.() ?? true)))),
+        act() {
+          if (isOver()) throw new ConnectionError(`${key} on ${node.name}: the connection was closed`);
+          return answer();
+        },
+      },
+    );
+  const write = (name: string, deadline: Deadline, act: () => void) =>
+    change(process, server, name, deadline, () => {
+      if (!server.writable) throw new Error(`${key} is read-only`);
+      act();
+    });
+  const texts = new WeakMap<object, string>();
+  const noteText = ({ note } = server) => {
+    if (note && !texts.has(note)) texts.set(note, JSON.stringify(note));
+    return note ? texts.get(note) : '';
+  };
+
+  return {
+    name: key,
+    readHelper: (deadline) =>
+      ask('session.readHelper', deadline, () => ({
+        node: node.name,
+        resource: RESOURCE,
+        address: node.address,
+        baton: '1',
+        note: server.note,
+      })),
+    readDatabase: (deadline) =>
+      ask('session.readDatabase', deadline, () => ({
+        live: schemaOf(server.data.release, key),
+        copy: copyOf(server.data),
+      })),
+    readSchema: (deadline) => ask('session.readSchema', deadline, () => server.data.release),
+    isInTerm: (term, deadline) =>
+      ask('session.isInTerm', deadline, () => {
+        const { hasRow = false, record } = server.data;
+        return hasRow && (!record || sameTerm(record.at, term));
+      }),
+    isLockFree: (_, deadline) => ask('session.isLockFree', deadline, () => false),
+    writePosition: (record, deadline) =>
+      write('session.writePosition', deadline, () => {
+        if (node.space === 'full') throw new Error('I/O error');
+        const { data } = server;
+        server.commit({ ...data, record, hasRow: true, served: (data.served ?? 0) | (1 << data.release) });
+        flush(server.inode);
+        world.note(node, 'position', world.trace && `of ${key} is ${formatPosition(record.at)}`);
+      }),
+    writeNote: (note, deadline) => write('session.writeNote', deadline, () => (server.note = note)),
+    amendNote: (amendment, deadline) =>
+      ask('session.amendNote', deadline, () => {
+        server.note &&= { ...server.note, ...amendment };
+        return server.note !== undefined;
+      }),
+    awaitNote(known, waitMilliseconds, deadline) {
+      const end = world.now + waitMilliseconds;
+      const isDue = () => noteText() !== known || world.now >= end;
+      return ask('session.awaitNote', deadline, () => ({ text: noteText(), note: server.note }), isDue);
+    },
+    inspectConnection: (deadline) =>
+      ask('session.inspectConnection', deadline, () => ({ current: true, problems: [] })),
+    writeConnection: (deadline) => write('session.writeConnection', deadline, () => undefined),
+    close: () => (isClosed = true),
+  };
+}
+
+const remotes = new WeakMap<DatabaseSpec, Record<string, string>>();
+
+function remotesOf(database: DatabaseSpec): Record<string, string> {
+  if (!remotes.has(database))
+    remotes.set(database, Object.fromEntries(LISTENERS.map((each) => [each, remoteFor(each, database)])));
+  return remotes.get(database)!;
+}
+
+function openControl(
+  process: Process,
+  server: Server,
+  database: DatabaseSpec,
+  deadline: Deadline,
+): ServerControl {
+  const { world, node } = process;
+  const { key, listeners } = server;
+  const names = remotesOf(database);
+  const isReady = () => !server.alive || !server.frozen;
+  const ask = <Result>(name: string, answer: () => Result) => {
+    const act = () => {
+      if (!server.alive) throw new ConnectionError(`${key}: the connection was closed`);
+      return answer();
+    };
+    return call(process, { name, Failure: ConnectionError }, { deadline, isReady, act });
+  };
+  const targetOf = (source: Node | undefined) =>
+    source ? `tcp:${source.address}:${database.peerPort}` : NOWHERE;
+
+  return {
+    version: () => ask('control.version', () => 'ovsdb-server 3.1.0'),
+    syncStatus: () =>
+      ask('control.syncStatus', () =>
+        server.writable ? { writable: true } : { writable: false, target: targetOf(server.source) },
+      ),
+    remotes: () =>
+      ask('control.remotes', () => LISTENERS.filter((each) => listeners[each]).map((each) => names[each]!)),
+    setRemotes: (some, open) =>
+      change(process, server, 'control.setRemotes', deadline, () => {
+        const chosen = LISTENERS.filter((each) => some.includes(names[each]!));
+        for (const listener of chosen) listeners[listener] = open ? (listeners[listener] ?? {}) : undefined;
+        world.note(node, open ? 'opened' : 'closed', world.trace && `${chosen.join(' and ')} of ${key}`);
+        replicate(world);
+      }),
+    follow: (target) =>
+      change(process, server, 'control.follow', deadline, () => {
+        server.follow(world.nodes.find((each) => targetOf(each) === target));
+        world.note(node, 'follows', `${server.source?.name ?? 'no one'} in ${key}`);
+      }),
+    makeWritable: () =>
+      change(process, server, 'control.makeWritable', deadline, () => server.makeWritable()),
+    compact: () =>
+      change(process, server, 'control.compact', deadline, () => {
+        if (node.space === 'full') throw new Error('I/O error');
+        server.compact();
+        world.note(node, 'compacted', key);
+      }),
+  };
+}
+
+export function openServers(process: Process): Servers {
+  const { world, node } = process;
+  const refuse = (socket: string) => Promise.reject(new ConnectionError(`cannot connect to ${socket}`));
+  return {
+    start: ({ key, file }, deadline) =>
+      call(
+        process,
+        { name: 'servers.start', changes: true, Failure: Error },
+        {
+          takes: world.dice.between(5, 40),
+          deadline,
+          act() {
+            if (node.servers.has(key) || !contentOf(node.disk.files.get(file)))
+              throw new Error(`cannot open ${file}`);
+            new Server(world, node, key);
+            world.note(node, 'serves', key);
+          },
+        },
+      ),
+    isOutdated: () => false,
+    renewKeys: () => [],
+    connect({ key, socket }) {
+      const server = node.servers.get(key);
+      return server ? Promise.resolve(openSession(process, server)) : refuse(socket);
+    },
+    control(socket, deadline, use) {
+      const database = world.spec.databases.find(({ controlSocket }) => controlSocket === socket);
+      const server = database && node.servers.get(database.key);
+      if (server) return use(openControl(process, server, database, deadline));
+      if (database || !findDaemon(node, 'companion')) return refuse(socket);
+      return use({ version: () => Promise.resolve('northd') } as ServerControl);
+    },
+  };
+}
+
+export function openNetwork(process: Process): Network {
+  const { world, node } = process;
+  const nodeAt = (host: string) =>
+    world.nodes.find(({ address, name }) => address === host || name === host)!;
+
+  function listStreams({ key, peerPort }: DatabaseSpec): Connection[] {
+    const own = node.servers.get(key);
+    return world.nodes.flatMap((other) => {
+      const follower = other.servers.get(key);
+      if (!follower || !isStreaming(follower, own)) return [];
+      const stalled = !canReplicate(node, other) && follower.stream?.last !== own?.data;
+      return {
+        local: node.address,
+        port: peerPort,
+        remote: other.address,
+        remotePort: follower.pid,
+        stalled,
+        resending: stalled,
+      };
+    });
+  }
+
+  return {
+    connect: ({ host }, { key }, deadline) =>
+      call(
+        process,
+        { name: 'network.connect', Failure: ConnectionError },
+        {
+          deadline,
+          Timeout: SilenceError,
+          isReady: () => canReplicate(node, nodeAt(host)),
+          act() {
+            const server = nodeAt(host).servers.get(key);
+            if (!server?.listeners.peer) throw new ConnectionError(`cannot connect to ${host}: ECONNREFUSED`);
+            return openSession(process, server);
+          },
+        },
+      ),
+    probe: synchronous(process, { name: 'network.probe' }, (host, _port, _milliseconds, onAnswer) => {
+      if (isLinked(node, nodeAt(host))) onAnswer();
+    }),
+    resolveName: (name) => Promise.resolve(nodeAt(name).address),
+    isOwnAddress: (address) => address === VIP && node.hasVip,
+    listConnections: ([address]) =>
+      call(
+        process,
+        { name: 'network.listConnections', Failure: Error },
+        {
+          act: () =>
+            address === VIP ? world.ledger.listClients(node) : world.spec.databases.flatMap(listStreams),
+        },
+      ),
+    countAccepted: () => world.ledger.listener?.port ?? 0,
+    tickle: (_, clients, deadline) =>
+      call(
+        process,
+        { name: 'network.tickle', Failure: Error },
+        { deadline, act: () => world.ledger.tickle(node, clients) },
+      ),
+    dropClosing: () => Promise.resolve(),
+  };
+}
