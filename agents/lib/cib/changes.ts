@@ -1,6 +1,6 @@
 import { element, type Markup, type XmlElement } from '../system/xml';
 import type { Cib } from './cib';
-import type { Definition } from './definitions';
+import type { Definition } from './decide/definitions';
 import { ELEMENT, type Item, itemOf, parentOf, rootOf, sectionOf } from './xml/tree';
 
 /** One part of a patch, which is made together with the others or not at all. */

@@ -1,6 +1,7 @@
 import { select, type XmlElement } from '../system/xml';
 import { type Change, deletion } from './changes';
 import { type Cib, isPromoted, readScore } from './cib';
+import type { Colocation, Order } from './decide/constraints';
 import { idOf, type Item, itemOf, listChildren, listConfigured } from './xml/tree';
 
 /** What a location constraint does to a node is in `listClauses`. */
@@ -11,30 +12,6 @@ export interface Location extends Item {
   rules: string[];
   /** The scores that it gives itself, and those of its rules and sets. */
   scores: { kind: string; id: string; score: number }[];
-}
-
-export interface Colocation {
-  id: string;
-  /** Both are empty in one that is made of sets. */
-  resource: string;
-  withResource: string;
-  /** Whether it runs with the master of `withResource`. */
-  withMaster: boolean;
-  score: number;
-  /** The resources in its sets. */
-  inSets: string[];
-}
-
-export interface Order {
-  id: string;
-  /** Both are empty in one that is made of sets. */
-  first: string;
-  then: string;
-  firstAction: string;
-  thenAction: string;
-  mandatory: boolean;
-  /** The resources in its sets. */
-  inSets: string[];
 }
 
 export const listLocations = (cib: Cib): Location[] =>

@@ -3,7 +3,13 @@ import { descendants, element, select, type XmlElement } from '../system/xml';
 import type { Bundle } from './bundle';
 import { type Change, creation, deletion, modification } from './changes';
 import { type Cib, listIds, readScore } from './cib';
-import { defineOperation, definePair, type Definition, type OperationSettings } from './definitions';
+import {
+  defineOperation,
+  definePair,
+  type Definition,
+  findFreeId,
+  type OperationSettings,
+} from './decide/definitions';
 import type { ConfiguredResource } from './resources';
 import { findPairs, listSets, readValues } from './xml/attribute-sets';
 import { ELEMENT, idOf, type Item, itemOf, listChildren, listConfigured, parentOf } from './xml/tree';
@@ -15,14 +21,14 @@ type Pairs = Record<string, string | undefined>;
 export class Edits {
   readonly changes: Change[] = [];
   readonly undo: Undo = { added: [], changed: [] };
-  private readonly ids: Set<string>;
+  private readonly ids: string[];
 
   /** The sets of pairs whose ids `isReserved` accepts are left alone. */
   constructor(
     private readonly cib: Cib,
     private readonly isReserved: (id: string) => boolean = () => false,
   ) {
-    this.ids = new Set(listIds(cib));
+    this.ids = listIds(cib);
   }
 
   setProvider(primitive: ConfiguredResource, provider: string): void {
@@ -73,11 +79,8 @@ export class Edits {
     }
   }
 
-  /** `wanted`, with a number after it if that id is taken. */
   private newId(wanted: string): string {
-    let id = wanted;
-    for (let count = 1; this.ids.has(id); count++) id = `${wanted}-${count}`;
-    this.ids.add(id);
+    const id = findFreeId(wanted, [...this.ids, ...this.undo.added]);
     this.undo.added.push(id);
     return id;
   }

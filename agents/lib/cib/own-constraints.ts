@@ -7,7 +7,7 @@ import { findGuest } from './bundle';
 import { addition, type Change } from './changes';
 import { type Cib, spellRole } from './cib';
 import { deletingLocation } from './constraints';
-import { defineLocation, type Definition } from './definitions';
+import { defineLocation, type Definition } from './decide/definitions';
 import { listNodes } from './nodes';
 import { listConfigured } from './xml/tree';
 

@@ -5,7 +5,7 @@ import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
 import { element, select, type XmlElement } from '../system/xml';
 import { addition, type Change, creation, deletion, modification } from './changes';
 import type { Cib } from './cib';
-import { definePair, type Definition } from './definitions';
+import { definePair, type Definition } from './decide/definitions';
 import { idOf, type Item, itemOf, listConfigured } from './xml/tree';
 
 // Records are the meta attributes of a resource template that nothing uses. As cluster properties, each

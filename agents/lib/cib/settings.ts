@@ -1,7 +1,7 @@
 import { select, type XmlElement } from '../system/xml';
 import { addition, type Change, creation, deletion, modification } from './changes';
 import type { Cib } from './cib';
-import { definePair, defineSet } from './definitions';
+import { definePair, defineSet } from './decide/definitions';
 import { listAllResources } from './resources';
 import { findPairs, listSets, matchSet, type Pair } from './xml/attribute-sets';
 import { ELEMENT, idOf, type Item, itemOf, listConfigured, once, rootOf } from './xml/tree';

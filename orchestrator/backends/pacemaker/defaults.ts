@@ -1,5 +1,5 @@
 import { spellRole } from '../../../agents/lib/cib/cib';
-import type { OperationSettings } from '../../../agents/lib/cib/definitions';
+import type { OperationSettings } from '../../../agents/lib/cib/decide/definitions';
 import { MEMBER_ACTIONS } from '../../../agents/node/profiles';
 import type { Cib } from './cib';
 

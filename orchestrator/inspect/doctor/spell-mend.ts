@@ -1,11 +1,7 @@
-import { element, type Markup } from '../../../agents/lib/system/xml';
-import { findGateway } from '../../nodes/tools';
 import { joinForLogin, joinWords } from '../../core/decide/shell-words';
 import type { Login } from '../../nodes/ssh';
-import type { Mend, Step, Xml } from './decide/mend';
-
-const toMarkup = ({ name, attributes, children }: Xml): Markup =>
-  element(name, attributes, ...children.map(toMarkup));
+import { findGateway } from '../../nodes/tools';
+import type { Mend, Step } from './decide/mend';
 
 /** They are in sbin, which a member of haclient seldom has on the PATH. */
 const PACEMAKERS = /^(cibadmin|crm_\w+|attrd_updater|pcs)$/;
@@ -30,14 +26,11 @@ function spellOutside(words: string[], gateway: string, login: Login): string {
 }
 
 function spellStep({ words, node, input }: Step, login: Login, gateway: string | undefined): string {
-  const texts = words.map((word) =>
-    typeof word === 'string' ? word : toMarkup(word).xml.replaceAll('\n', ''),
-  );
   // pcs ignores CIB_file, and would change the live cluster instead.
-  if (texts[0] === 'pcs' && process.env.CIB_file)
-    return `pcs \${CIB_file:+-f "$CIB_file"} ${joinWords(texts.slice(1))}`;
-  if (node !== undefined) return `${spellOnNode(node, texts, login)}${input ? ` < ${input}` : ''}`;
-  return gateway === undefined ? joinWords(texts) : spellOutside(texts, gateway, login);
+  if (words[0] === 'pcs' && process.env.CIB_file)
+    return `pcs \${CIB_file:+-f "$CIB_file"} ${joinWords(words.slice(1))}`;
+  if (node !== undefined) return `${spellOnNode(node, words, login)}${input ? ` < ${input}` : ''}`;
+  return gateway === undefined ? joinWords(words) : spellOutside(words, gateway, login);
 }
 
 /** One line for the shell that doctor was run in, whatever the login shell on a node. */

@@ -1,5 +1,5 @@
 import type { Change } from '../../../agents/lib/cib/changes';
-import type { OperationSettings } from '../../../agents/lib/cib/definitions';
+import type { OperationSettings } from '../../../agents/lib/cib/decide/definitions';
 import { Edits } from '../../../agents/lib/cib/edits';
 import {
   findOperation,

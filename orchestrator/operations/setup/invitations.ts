@@ -1,8 +1,7 @@
-import { defineLocation } from '../../../agents/lib/cib/definitions';
+import { defineLocation, invitationId } from '../../../agents/lib/cib/decide/definitions';
 import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
 import type { Cib } from '../../backends/pacemaker/cib';
 import { listResources } from '../../backends/pacemaker/resource';
-import { invitationId } from '../../inspect/doctor/decide/configure';
 import { buildConstraint, type Part } from './parts';
 import type { Plan } from './plan';
 

@@ -7,7 +7,7 @@ import {
   definePrimitive,
   type Definition,
   type PrimitiveSettings,
-} from '../../../agents/lib/cib/definitions';
+} from '../../../agents/lib/cib/decide/definitions';
 import { type Operation, spellOperation } from '../../backends/pacemaker/defaults';
 
 /** What the CIB and pcs are both told of a resource. */

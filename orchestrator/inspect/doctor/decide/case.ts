@@ -1,3 +1,4 @@
+import type { Colocation, Order } from '../../../../agents/lib/cib/decide/constraints';
 import type { Check } from '../../../../schemas/doctor';
 import type { Observed } from '../../../../schemas/observed';
 import type { Knock, NodeFacts, Visit } from './facts';
@@ -28,12 +29,6 @@ export interface Action {
   timeout: number;
   promoted: boolean;
   enabled: boolean;
-}
-
-interface Constraint {
-  id: string;
-  /** The resources in its sets. */
-  inSets: string[];
 }
 
 /** The configuration, as far as it bears on one resource. */
@@ -68,13 +63,8 @@ export interface Configuration {
   balanced: boolean;
   /** The VIP, and then the group that holds it. Empty if there is none. */
   vipIds: string[];
-  colocations: (Constraint & {
-    resource: string;
-    withResource: string;
-    withMaster: boolean;
-    score: number;
-  })[];
-  orders: (Constraint & Record<'first' | 'then' | 'firstAction' | 'thenAction', string>)[];
+  colocations: Colocation[];
+  orders: Order[];
   /** The primitives that are colocated with the master. */
   followers: { id: string; stickiness: number }[];
   /** By the id of a rule, that of its location constraint. */

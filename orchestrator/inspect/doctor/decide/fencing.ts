@@ -1,22 +1,17 @@
+import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
+import { toSetValue } from '../../../../agents/lib/cib/decide/mends';
 import { type Examination, finding, unchecked, type Verdict } from './case';
 import { invite, overrideMeta } from './configure';
-import { findFreeId, type Mend, modify, run, xml } from './mend';
+import { type Mend, run } from './mend';
 
 export const checkFencing: Examination = ({ cluster, configuration }) => {
   const { fencing, ids, optIn, quorumIgnoredBy } = configuration;
   const nodes = configuration.uninvited?.nodes ?? cluster.members.map(({ node }) => node);
   function create(wanted: string, hosts: string[]): Mend {
     const id = findFreeId(wanted.replace(/[^\w.-]/g, '_'), ids);
+    const options = ['FENCE_AGENT', 'FENCE_OPTIONS', `pcmk_host_list=${hosts.join(',')}`];
     return [
-      ...run(
-        'pcs',
-        'stonith',
-        'create',
-        id,
-        'FENCE_AGENT',
-        'FENCE_OPTIONS',
-        `pcmk_host_list=${hosts.join(',')}`,
-      ),
+      ...run('pcs', 'stonith', 'create', id, ...options),
       ...(optIn ? invite(configuration, id, configuration.hosts) : []),
     ];
   }
@@ -58,13 +53,11 @@ export const checkFencing: Examination = ({ cluster, configuration }) => {
   if (quorumIgnoredBy !== undefined) {
     const why =
       'no-quorum-policy is ignore, so a node that is cut off may fence those with quorum, and Baton still has no master without it. Two nodes need two_node in corosync.conf instead';
-    verdicts.push(
-      finding('quorum-ignored', why, modify(xml('nvpair', { id: quorumIgnoredBy, value: 'stop' }))),
-    );
+    verdicts.push(finding('quorum-ignored', why, run(...toSetValue(quorumIgnoredBy, 'stop'))));
   }
   // Last, since Pacemaker starts nothing while fencing is on and has no device.
   if (fencing.disabledBy.length > 0) {
-    const mend = fencing.disabledBy.flatMap((id) => modify(xml('nvpair', { id, value: 'true' })));
+    const mend = fencing.disabledBy.flatMap((id) => run(...toSetValue(id, 'true')));
     verdicts.push(finding('fencing-off', 'fencing is off, so a split cluster can have two masters', mend));
   }
   return verdicts;

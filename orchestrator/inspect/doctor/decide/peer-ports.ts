@@ -23,21 +23,10 @@ function allow({ node, facts }: End, hook: Chain['hook'], peer: string, ports: n
     );
     return [[], ['--permanent']].flatMap((lasting) => runOn(node, 'firewall-cmd', ...lasting, ...rules));
   }
-  if (manager === 'ufw' && incoming)
-    return runOn(
-      node,
-      'ufw',
-      'prepend',
-      'allow',
-      'proto',
-      'tcp',
-      'from',
-      peer,
-      'to',
-      'any',
-      'port',
-      ports.join(),
-    );
+  if (manager === 'ufw' && incoming) {
+    const rule = ['allow', 'proto', 'tcp', 'from', peer, 'to', 'any', 'port', ports.join()];
+    return runOn(node, 'ufw', 'prepend', ...rule);
+  }
 
   const own = chains.filter(
     (chain) => chain.hook === hook && [six ? 'ip6' : 'ip', 'inet'].includes(chain.family),

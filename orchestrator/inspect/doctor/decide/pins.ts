@@ -1,13 +1,17 @@
+import { toDeleteConstraint, toSetScore } from '../../../../agents/lib/cib/decide/mends';
 import { ANCHOR_SCORE } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Placement } from '../../../../schemas/observed';
+import { findUnfinished } from '../../../core/update/decide/record';
 import { type Case, type Examination, finding, type Verdict } from './case';
 import { overrideMeta } from './configure';
-import { type Mend, modify, remove, run, xml } from './mend';
+import { type Mend, run } from './mend';
 
 const spellScore = (score: number): string => (score === INFINITY ? 'INFINITY' : String(score));
 
 /** What `pcs resource ban` and `move` leave. */
 const isLeftover = ({ id }: Placement): boolean => id.startsWith('cli-');
+
+const remove = (location: string): Mend => run(...toDeleteConstraint('location', location));
 
 function checkStickiness({ configuration }: Case): Verdict[] {
   return configuration.followers
@@ -52,8 +56,8 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ca
   function undo(placement: Placement, id: string): Mend {
     const invites = configuration.invitations[id];
     return invites && placement.score > 0 && !isLeftover(placement)
-      ? invites.flatMap((each) => modify(xml(each.kind, { id: each.id, score: '0' })))
-      : remove('rsc_location', id);
+      ? invites.flatMap((each) => run(...toSetScore(each, '0')))
+      : remove(id);
   }
 
   const verdicts = new Map<string, Verdict>();
@@ -67,17 +71,12 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ca
 }
 
 function checkOwn({ cluster }: Case): Verdict[] {
-  const { constraints, claims, update, updateUnreadable, resource } = cluster;
-  const updating = updateUnreadable ?? (update !== undefined && update.record.finished === undefined);
+  const { constraints, claims, updateUnreadable, resource } = cluster;
+  const updating = updateUnreadable ?? findUnfinished(cluster) !== undefined;
   const keepOuts = constraints
     .filter(({ kind }) => kind === 'keep-out' && !updating)
     .map(({ id, node }) =>
-      finding(
-        'leftover-ban',
-        `${id} keeps it out, and no update is under way`,
-        remove('rsc_location', id),
-        node,
-      ),
+      finding('leftover-ban', `${id} keeps it out, and no update is under way`, remove(id), node),
     );
   const holds = claims
     .filter(({ kind, expires }) => kind === 'hold' && expires === undefined)

@@ -1,12 +1,14 @@
+import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
+import { toAddOperation, toChangeOperation, toMakePromotable } from '../../../../agents/lib/cib/decide/mends';
 import { type Action, type Examination, finding, type Verdict } from './case';
 import { invite, overrideMeta } from './configure';
-import { addOperation, findFreeId, modify, xml } from './mend';
+import { run } from './mend';
 
 export const checkResource: Examination = ({ cluster: { resource, parent }, configuration }) => {
   const verdicts: Verdict[] = [];
   if (!configuration.promotable) {
     const mend = configuration.container
-      ? modify(xml('bundle', { id: parent.id }, xml(configuration.container.engine, { 'promoted-max': '1' })))
+      ? run(...toMakePromotable(parent.id, configuration.container.engine))
       : overrideMeta(configuration, parent.id, 'promotable', 'true');
     verdicts.push(
       finding('not-promotable', `${parent.id} is not promotable, so it never has a master`, mend),
@@ -61,7 +63,7 @@ export const checkMonitors: Examination = ({ cluster: { resource }, configuratio
       const interval = takeInterval();
       const id = findFreeId(`${resource}-monitor-interval-${interval}`, configuration.ids);
       const role = configuration.roles[promoted ? 'promoted' : 'unpromoted'];
-      const mend = addOperation(resource, { id, name: 'monitor', interval, role, timeout: '60s' });
+      const mend = run(...toAddOperation(resource, { id, name: 'monitor', interval, role, timeout: '60s' }));
       return finding(code, `the role ${role} has no monitor, ${unnoticed}`, mend);
     }
     const cause = idle.enabled ? "has another monitor's interval, and Pacemaker ignores it" : 'is disabled';
@@ -69,6 +71,6 @@ export const checkMonitors: Examination = ({ cluster: { resource }, configuratio
       enabled: idle.enabled ? undefined : 'true',
       interval: repeats(idle) ? takeInterval() : undefined,
     };
-    return finding(code, `${idle.id} ${cause}, ${unnoticed}`, modify(xml('op', { id: idle.id, ...changes })));
+    return finding(code, `${idle.id} ${cause}, ${unnoticed}`, run(...toChangeOperation(idle.id, changes)));
   });
 };

@@ -56,22 +56,12 @@ function compareMembers(seen: Case): Verdict[] {
     if (version === undefined)
       return seen.cluster.agent === 'stock' ? [] : unchecked('it has never reported a version', node);
     if (!isOld(version)) return [];
-    const mend = container
-      ? run(
-          'baton',
-          'update',
-          '--resource',
-          resource,
-          '--run',
-          `${container.engine} tag NEW_IMAGE ${container.image}`,
-        )
+    const retag = container && `${container.engine} tag NEW_IMAGE ${container.image}`;
+    const mend = retag
+      ? run('baton', 'update', '--resource', resource, '--run', retag)
       : install(node, baton);
-    return finding(
-      'versions-differ',
-      `it has Baton ${version}, and the newest in the cluster is ${newest}`,
-      mend,
-      node,
-    );
+    const why = `it has Baton ${version}, and the newest in the cluster is ${newest}`;
+    return finding('versions-differ', why, mend, node);
   });
 }
 

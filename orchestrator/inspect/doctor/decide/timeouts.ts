@@ -1,7 +1,9 @@
+import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
+import { toAddOperation, toChangeOperation } from '../../../../agents/lib/cib/decide/mends';
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import { formatBytes } from '../../../core/decide/bytes';
 import { type Case, type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
-import { addOperation, findFreeId, modify, run, xml } from './mend';
+import { run } from './mend';
 
 /** Pacemaker's default, which is enough for a small database. */
 const LEAST_SECONDS = 20;
@@ -50,15 +52,8 @@ function checkProbe({ cluster: { resource }, needs }: Case, bytes: number): Verd
   const name = 'inactive_probe_interval_to_master';
   const why = `${name} is ${probe} ms, and a copy of ${formatBytes(bytes)} may take ${needed}s, so it would start over for ever. Changing it restarts every member`;
   const value = String(advise(needed) * 1000);
-  const mend = run(
-    'crm_resource',
-    '--resource',
-    resource,
-    '--set-parameter',
-    name,
-    '--parameter-value',
-    value,
-  );
+  const setting = ['--set-parameter', name, '--parameter-value', value];
+  const mend = run('crm_resource', '--resource', resource, ...setting);
   return [finding('probe-short', why, mend)];
 }
 
@@ -76,10 +71,11 @@ export const checkTimeouts: Examination = (seen) => {
     const reason = bySize > LEAST_SECONDS ? `to ${work.task}, at ${formatBytes(bytes ?? 0)}` : 'at any size';
     const change = { timeout: `${advise(needed)}s` };
     const fresh = { id: findFreeId(`${resource}-${name}-interval-0s`, ids), name, interval: '0s' };
-    const mend =
-      id === undefined
-        ? addOperation(resource, { ...fresh, ...change })
-        : modify(xml('op', { id, ...change }));
+    const mend = run(
+      ...(id === undefined
+        ? toAddOperation(resource, { ...fresh, ...change })
+        : toChangeOperation(id, change)),
+    );
     return finding('timeout-short', `${what} has ${timeout / 1000}s, and needs ${needed}s ${reason}`, mend);
   });
   if (bytes !== undefined) return [...verdicts, ...checkProbe(seen, bytes)];

@@ -1,17 +1,25 @@
+import {
+  defineColocation,
+  defineOrder,
+  type Definition,
+  findFreeId,
+} from '../../../../agents/lib/cib/decide/definitions';
+import {
+  toAddConstraint,
+  toAddVip,
+  toDeleteConstraint,
+  toReplaceConstraint,
+} from '../../../../agents/lib/cib/decide/mends';
 import { INFINITY } from '../../../../schemas/observed';
 import { type Case, type Examination, finding, unchecked, type Verdict } from './case';
 import { buildInvitations, invite } from './configure';
-import { addConstraint, findFreeId, type Mend, remove, replace, run, type Xml, xml } from './mend';
+import { type Mend, run } from './mend';
 
-function buildColocation({ cluster, configuration }: Case, id: string, vip: string): Xml {
-  const master = { 'with-rsc': cluster.parent.id, 'with-rsc-role': configuration.roles.promoted };
-  return xml('rsc_colocation', { id, rsc: vip, ...master, score: 'INFINITY' });
-}
+const buildColocation = ({ cluster, configuration }: Case, id: string, vip: string): Definition =>
+  defineColocation(id, vip, cluster.parent.id, configuration.roles.promoted);
 
-function buildOrder({ cluster }: Case, id: string, vip: string): Xml {
-  const first = { first: cluster.parent.id, 'first-action': 'promote' };
-  return xml('rsc_order', { id, ...first, then: vip, 'then-action': 'start', kind: 'Optional' });
-}
+const buildOrder = ({ cluster }: Case, id: string, vip: string): Definition =>
+  defineOrder(id, vip, cluster.parent.id);
 
 function nameConstraints(
   { configuration: { ids } }: Case,
@@ -28,37 +36,17 @@ function createVip(seen: Case): Mend {
   const { ids, address, optIn, hosts } = seen.configuration;
   const id = findFreeId(`${seen.cluster.resource}-vip`, ids);
   const names = nameConstraints(seen, id);
-  const primitive = xml(
-    'primitive',
-    { id, class: 'ocf', provider: 'heartbeat', type: 'IPaddr2' },
-    xml(
-      'instance_attributes',
-      { id: `${id}-p` },
-      xml('nvpair', { id: `${id}-ip`, name: 'ip', value: address }),
-    ),
-    xml(
-      'operations',
-      {},
-      xml('op', { id: `${id}-monitor`, name: 'monitor', interval: '10s', timeout: '20s' }),
-    ),
-  );
   const constraints = [
     buildColocation(seen, names.colocation, id),
     buildOrder(seen, names.order, id),
     ...buildInvitations(seen.configuration, id, optIn ? hosts : []),
   ];
-  const both = xml(
-    'configuration',
-    {},
-    xml('resources', {}, primitive),
-    xml('constraints', {}, ...constraints),
-  );
-  return run('cibadmin', '--modify', '--scope', 'configuration', '--xml-text', both);
+  return run(...toAddVip(id, address, constraints));
 }
 
 interface Rule {
   kind: 'colocation' | 'order';
-  build: (seen: Case, id: string, vip: string) => Xml;
+  build: (seen: Case, id: string, vip: string) => Definition;
   /** From the VIP to the master, whether they do what is needed or not. */
   forward: { id: string; isRight: boolean }[];
   reversed: { id: string }[];
@@ -69,10 +57,11 @@ interface Rule {
 
 function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): Verdict[] {
   const { kind, build, forward, reversed, missing, whyReversed } = rule;
+  const replace = (id: string): Mend => run(...toReplaceConstraint(build(seen, id, vip)));
   const isMet = forward.some(({ isRight }) => isRight);
   if (reversed.length > 0) {
     return reversed.map(({ id }, index) => {
-      const mend = isMet || index > 0 ? remove(`rsc_${kind}`, id) : replace(build(seen, id, vip));
+      const mend = isMet || index > 0 ? run(...toDeleteConstraint(kind, id)) : replace(id);
       return finding(`vip-${kind}-reversed`, `${id} ${whyReversed}`, mend);
     });
   }
@@ -81,9 +70,8 @@ function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): 
     return [unchecked(`the ${kind} of ${vip} is in the sets of ${inSet}, which are not judged`)];
   const [code, why] = missing;
   const [weak] = forward;
-  if (weak)
-    return [finding(code, `${why}; ${weak.id} does not ensure it`, replace(build(seen, weak.id, vip)))];
-  return [finding(code, why, addConstraint(build(seen, nameConstraints(seen, vip)[kind], vip)))];
+  if (weak) return [finding(code, `${why}; ${weak.id} does not ensure it`, replace(weak.id))];
+  return [finding(code, why, run(...toAddConstraint(build(seen, nameConstraints(seen, vip)[kind], vip))))];
 }
 
 function checkInvitations({ configuration }: Case, vip: string): Verdict[] {

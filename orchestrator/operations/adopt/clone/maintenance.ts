@@ -1,6 +1,6 @@
 import { type Change, creation, deletion } from '../../../../agents/lib/cib/changes';
 import { listColocations, listOrders } from '../../../../agents/lib/cib/constraints';
-import { defineSet } from '../../../../agents/lib/cib/definitions';
+import { defineSet } from '../../../../agents/lib/cib/decide/definitions';
 import { findById, listLineageIds, listParts, readTags } from '../../../../agents/lib/cib/resources';
 import { listPairSets, type PairSet } from '../../../../agents/lib/cib/settings';
 import type { Cib } from '../../../backends/pacemaker/cib';

@@ -1,4 +1,4 @@
-import { element, type Markup } from '../system/xml';
+import { element, type Markup } from '../../system/decide/markup';
 
 // What Baton adds to the CIB. A role is given as that CIB spells it, and a time as Pacemaker does.
 
@@ -51,6 +51,17 @@ export const definePrimitive = ({ id, agent, parameters, meta, operations }: Pri
 
 export const defineClone = (id: string, primitive: Definition, meta: Pairs): Definition =>
   element('clone', { id }, primitive, defineSet('meta_attributes', `${id}-meta_attributes`, meta));
+
+/** The id of the location constraint that lets `resource` run on `node` in an opt-in cluster. */
+export const invitationId = (resource: string, node: string): string =>
+  `${resource}-on-${node.replace(/[^\w.-]/g, '_')}`;
+
+/** `wanted`, with a number after it if that id is taken. */
+export function findFreeId(wanted: string, taken: string[]): string {
+  let id = wanted;
+  for (let count = 1; taken.includes(id); count++) id = `${wanted}-${count}`;
+  return id;
+}
 
 export const defineLocation = (id: string, resource: string, node: string, score: string): Definition =>
   element('rsc_location', { id, rsc: resource, node, score });
