@@ -4,6 +4,12 @@
 const ORCHESTRATOR = ['cli', 'controller', 'operations', 'inspect', 'snapshots', 'backends', 'nodes', 'core'];
 const AGENTS = ['bin', 'node', 'profiles', 'member', 'ocf', 'lib'];
 const LIB = ['cib', 'ovsdb', 'system', 'protocol'];
+/** The CIB's reader, and those of XML that is no CIB: an agent's meta-data, S3's replies, the lab's own set-up. */
+const XML_READERS = [
+  '^agents/(lib/cib/|ocf/meta-data|node/adoption/inspect)',
+  '^orchestrator/(snapshots/locations/s3|lab|demo)/',
+  '^orchestrator/inspect/doctor/spell-mend',
+];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const under = (folder, parts) => `^${folder}/(${parts.join('|')})/`;
@@ -38,6 +44,8 @@ export default {
       { path: '^orchestrator/operations/update/', pathNot: '/snapshot-first\\.ts$' },
       { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
     ),
+    forbid('cib-xml-stays-in-lib-cib', { pathNot: '^agents/lib/cib/' }, { path: '^agents/lib/cib/xml/' }),
+    forbid('xml-has-few-readers', { pathNot: XML_READERS }, { path: '^agents/lib/system/xml\\.ts$' }),
     forbid(
       'orchestrator-uses-lib-and-node',
       { path: '^orchestrator/' },

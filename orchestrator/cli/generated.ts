@@ -1,11 +1,11 @@
 // What the build derives from the definitions of the commands and the agents. No program loads this.
+import { formatLauncher } from '../../agents/node/profiles';
+import { AGENTS, PACKAGED_EXECUTABLE } from '../operations/install/agents';
+import { NEEDRESTART } from '../operations/install/needrestart';
 import { formatAgentPage, nameAgentPage } from './help/agent-page';
 import { formatCommandPage } from './help/command-page';
 import { COMPLETION_SCRIPTS } from './help/completion-scripts';
 import { buildProgram } from './program';
-import { AGENTS, PACKAGED_EXECUTABLE } from '../operations/install/agents';
-import { NEEDRESTART } from '../operations/install/needrestart';
-import { formatLauncher } from '../../agents/node/profiles';
 
 /** Each file's path in the build, and its text. `date` is for the man pages, as YYYY-MM-DD. */
 export function generateFiles(date: string): [string, string][] {

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { BATON_VERSION } from '../../agents/lib/system/version';
-import { addAccess } from './commands/access';
+import { stripControls } from '../core/terminal/print';
+import { addAccess } from './access';
 import { addAdopt } from './commands/adopt';
 import { addCompletion } from './commands/completion';
 import { addConfig } from './commands/config';
@@ -21,14 +22,13 @@ import { addStatus } from './commands/status';
 import { addSwitchover } from './commands/switchover';
 import { addUpdate } from './commands/update';
 import { addExamples } from './help/examples';
-import { tame } from '../core/terminal/print';
 
 /** The tree of commands. Building it has no effects, so that completion and the man page can be derived from it. */
 export function buildProgram(): Command {
   const program = new Command('baton')
     .description("Keeps OVN's databases highly available under Pacemaker, and updates them without loss.")
     .version(BATON_VERSION)
-    .configureOutput({ outputError: (text, write) => write(tame(text)) })
+    .configureOutput({ outputError: (text, write) => write(stripControls(text)) })
     .exitOverride();
 
   // Each command file exports one `add…(program)`.

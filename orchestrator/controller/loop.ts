@@ -11,8 +11,7 @@ import { readCib } from '../backends/pacemaker/cib';
 import { findResource } from '../backends/pacemaker/resource';
 import { runTool, ToolError } from '../nodes/tools';
 import { Repeater } from './repeat';
-import { runApart } from './run-apart';
-import { TASKS } from './tasks';
+import { runInChild, TASKS } from './tasks';
 
 const WATCH_MILLISECONDS = 3000;
 const NO_SUCH_OBJECT = 105;
@@ -64,7 +63,7 @@ export async function runController(given: ControllerSettings, signal: AbortSign
     .map(
       (task) =>
         new Repeater(task, {
-          run: () => runApart(task, settings, signal),
+          run: () => runInChild(task, settings, signal),
           period: TASKS[task].period(settings),
           log,
         }),

@@ -6,9 +6,6 @@ import { codeOf, messageOf } from '../../agents/lib/system/errors';
 import { BATON_VERSION } from '../../agents/lib/system/version';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
 import { observe } from '../backends/pacemaker/observe';
-import { readStandings } from '../snapshots/locations/validate';
-import { diagnose } from '../inspect/status/decide/diagnose';
-import { confirmHealth } from '../inspect/status/probe-vip';
 import {
   METRICS,
   type Sample,
@@ -16,6 +13,9 @@ import {
   sampleLocations,
   sampleStatus,
 } from '../inspect/metrics/decide/samples';
+import { diagnose } from '../inspect/status/decide/diagnose';
+import { confirmHealth } from '../inspect/status/probe-vip';
+import { readLocationStatuses } from '../snapshots/locations/validate';
 import type { Repeater } from './repeat';
 
 /** Scrapes share one look at the cluster, so that no number of them is a load on Pacemaker. */
@@ -27,7 +27,7 @@ async function sampleCluster(resource: string): Promise<Sample[]> {
   try {
     const seen = await observe(resource);
     const locations = await Promise.resolve(seen)
-      .then(readStandings)
+      .then(readLocationStatuses)
       .catch(() => []);
     return [
       ['baton_cluster_readable', {}, true],
@@ -40,11 +40,11 @@ async function sampleCluster(resource: string): Promise<Sample[]> {
 }
 
 function sampleTasks(repeaters: Repeater[]): Sample[] {
-  return repeaters.flatMap(({ task, standing }): Sample[] => [
-    ['baton_controller_task_failing', { task }, standing.failuresInARow > 0],
-    ['baton_controller_task_runs_total', { task }, standing.runs],
-    ['baton_controller_task_failures_total', { task }, standing.failures],
-    ...(standing.holdings ? sampleHoldings(standing.holdings, Date.parse, Date.now()) : []),
+  return repeaters.flatMap(({ task, counters }): Sample[] => [
+    ['baton_controller_task_failing', { task }, counters.failuresInARow > 0],
+    ['baton_controller_task_runs_total', { task }, counters.runs],
+    ['baton_controller_task_failures_total', { task }, counters.failures],
+    ...(counters.holdings ? sampleHoldings(counters.holdings, Date.parse, Date.now()) : []),
   ]);
 }
 

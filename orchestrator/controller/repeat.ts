@@ -8,8 +8,8 @@ const SHORTEST_WAIT = 1000;
 /** The most that a timer takes. */
 const LONGEST_WAIT = 2 ** 31 - 1;
 
-/** How a task has fared since this controller started. */
-export interface Standing {
+/** How a task has gone since this controller started. */
+interface Counters {
   runs: number;
   failures: number;
   failuresInARow: number;
@@ -18,7 +18,7 @@ export interface Standing {
 
 /** Runs one task whenever it says that it is due, one run at a time. */
 export class Repeater {
-  readonly standing: Standing = { runs: 0, failures: 0, failuresInARow: 0 };
+  readonly counters: Counters = { runs: 0, failures: 0, failuresInARow: 0 };
   private alarm = new AbortController();
   private last: TaskResult | undefined;
 
@@ -40,7 +40,7 @@ export class Repeater {
       const result = await this.options.run();
       if (isEnded()) return;
       this.note(result);
-      const { failuresInARow } = this.standing;
+      const { failuresInARow } = this.counters;
       const wait =
         failuresInARow > 0 ? findRetry(failuresInARow, this.options.period) : (result.dueIn ?? Infinity);
       const bounded = Math.min(Math.max(wait, SHORTEST_WAIT), LONGEST_WAIT);
@@ -50,7 +50,7 @@ export class Repeater {
 
   /** Logs only what is new, so that a quiet cluster has a quiet log. */
   private note(result: TaskResult): void {
-    const { standing, task, last } = this;
+    const { counters, task, last } = this;
     const { log } = this.options;
     const { done, notes, error, holdings } = result;
     for (const line of [...done, ...notes.filter((each) => !last?.notes.includes(each))])
@@ -58,9 +58,9 @@ export class Repeater {
     if (error !== null && error !== last?.error) log.error(`${task}: ${error}`);
     if (error === null && last?.error) log.info(`${task}: it works again`);
     this.last = result;
-    standing.runs++;
-    standing.failures += Number(error !== null);
-    standing.failuresInARow = error === null ? 0 : standing.failuresInARow + 1;
-    standing.holdings = holdings ?? standing.holdings;
+    counters.runs++;
+    counters.failures += Number(error !== null);
+    counters.failuresInARow = error === null ? 0 : counters.failuresInARow + 1;
+    counters.holdings = holdings ?? counters.holdings;
   }
 }

@@ -7,7 +7,7 @@ import { leaveOutForeign, readCatalogue, summarise } from '../snapshots/list';
 import { findLocation, requireLocations } from '../snapshots/locations/registry';
 import { pruneSnapshots } from '../snapshots/prune';
 import { findSnapshotDue, findWhyNotNow } from './decide/schedule';
-import { loginOf, type Outcome } from './outcome';
+import { loginOf, type Outcome } from './task';
 
 /** So that the metrics learn of snapshots that others have taken. */
 const LIST_EVERY = 900_000;

@@ -1,11 +1,18 @@
+import { isSea } from 'node:sea';
+import { execa } from 'execa';
 import { messageOf } from '../../agents/lib/system/errors';
-import type { Task, TaskResult } from '../../schemas/controller';
-import type { ControllerSettings } from '../../schemas/controller-parameters';
-import { observe, type Observation } from '../backends/pacemaker/observe';
+import { type Task, TaskResult } from '../../schemas/controller';
+import { type ControllerSettings, spellSettings } from '../../schemas/controller-parameters';
+import { readRecord, valueOf } from '../../schemas/record';
+import { type Observation, observe } from '../backends/pacemaker/observe';
+import { formatDuration } from '../core/terminal/duration';
+import { validateDue } from '../snapshots/locations/validate';
 import { forgetWhenDue } from './forget-task';
-import type { Outcome } from './outcome';
 import { snapshotWhenDue } from './snapshot-task';
-import { validateWhenDue } from './validate-task';
+import { loginOf, type Outcome } from './task';
+
+/** Between TERM and KILL, for a task that is ended. */
+const GRACE = 5000;
 
 interface TaskKind {
   run: (seen: Observation, settings: ControllerSettings, signal: AbortSignal) => Promise<Outcome>;
@@ -15,16 +22,23 @@ interface TaskKind {
   period: (settings: ControllerSettings) => number;
 }
 
+/** A location that is Unavailable has been validated all the same: that is a finding, and no failure. */
+async function validateWhenDue(seen: Observation, settings: ControllerSettings): Promise<Outcome> {
+  const defaultFrequency = settings.validation_frequency;
+  const { locations, dueIn } = await validateDue(seen, { ...loginOf(settings), defaultFrequency });
+  const notes = locations.map(
+    ({ name, phase, reason }) => `location ${name} is ${phase}${reason ? `: ${reason}` : ''}`,
+  );
+  return { dueIn, notes };
+}
+
 export const TASKS: Record<Task, TaskKind> = {
   validate: { run: validateWhenDue, limit: 120_000, period: (settings) => settings.validation_frequency },
   snapshot: { run: snapshotWhenDue, limit: 3_600_000, period: (settings) => settings.snapshot_interval },
   forget: { run: forgetWhenDue, limit: 300_000, period: (settings) => settings.forget_grace },
 };
 
-export function completeResult(
-  task: Task,
-  { dueIn, done = [], notes = [], error, holdings }: Outcome,
-): TaskResult {
+function completeResult(task: Task, { dueIn, done = [], notes = [], error, holdings }: Outcome): TaskResult {
   const due = Number.isFinite(dueIn) ? dueIn : null;
   return { format: 1, task, dueIn: due, done, notes, error: error ?? null, holdings: holdings ?? null };
 }
@@ -40,4 +54,40 @@ export async function runTask(
     .run(seen, settings, signal)
     .catch((error: unknown) => ({ dueIn: 0, error: messageOf(error) }));
   return completeResult(task, outcome);
+}
+
+/**
+ * Runs `baton controller --once`. In a process of its own, a task that hangs on a dead mount, or runs out of
+ * memory, takes neither the heartbeat nor the other tasks with it. Never throws.
+ */
+export async function runInChild(
+  task: Task,
+  settings: ControllerSettings,
+  signal: AbortSignal,
+): Promise<TaskResult> {
+  const self = isSea() ? [] : [process.argv[1] ?? ''];
+  const { limit } = TASKS[task];
+  const ended = await execa(
+    process.execPath,
+    [...self, 'controller', '--once', task, '--json', ...spellSettings(settings)],
+    {
+      // The agent must not take it for the controller.
+      env: { BATON_DAEMON: 'task' },
+      stdin: 'ignore',
+      timeout: limit,
+      cancelSignal: signal,
+      forceKillAfterDelay: GRACE,
+      reject: false,
+    },
+  );
+  const said = ended.stderr
+    .split('\n')
+    .flatMap((line) => line.match(/^baton: (?:warning: )?(.*)/)?.[1] ?? []);
+  const result = valueOf(readRecord(TaskResult, ended.stdout));
+  if (result) return { ...result, notes: [...result.notes, ...said] };
+  const cause = said.at(-1) ?? `it ended with ${ended.signal ?? ended.exitCode ?? ended.code ?? '?'}`;
+  return completeResult(task, {
+    dueIn: 0,
+    error: ended.timedOut ? `it did not end within ${formatDuration(limit)}` : cause,
+  });
 }

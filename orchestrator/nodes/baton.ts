@@ -5,13 +5,13 @@ import { joinWords } from '../core/decide/shell-words';
 import { CommandError, Exit, Refusal } from '../core/exit';
 import type { Nodes } from './nodes';
 import type { NoAnswer } from './supervised';
+import { NOT_INSTALLED } from './tool-call';
 import { runTool, ToolError } from './tools';
 
 // Another machine's `baton` does what needs that machine's files or listeners. It may be of another version.
 
 /** It stands on either side of the answer to a hidden command. */
 export const ANSWER_MARK = 'baton-answer:';
-const NOT_FOUND = 127;
 
 export interface GatewayCall<T> {
   /** Such as `['snapshot', 'verify']`. It is run with `--json`. */
@@ -84,7 +84,7 @@ export async function callNode<T>(
   const script = `${launcher} ${joinWords(['baton', command, formatRecord(request)])}`;
   const reply = await nodes.ask(node, script, timeout);
   if ('error' in reply) {
-    const missing = reply.exitCode === NOT_FOUND || reply.error.includes(`unknown command '${command}'`);
+    const missing = reply.exitCode === NOT_INSTALLED || reply.error.includes(`unknown command '${command}'`);
     return { ...reply, missing: reply.began && missing };
   }
   const read = readRecord(answer, reply.said.split(ANSWER_MARK)[1] ?? reply.said);

@@ -1,4 +1,4 @@
-import { type Login, spellLine } from './ssh';
+import { buildLoginLine, type Login } from './ssh';
 import type { ToolCall } from './tool-call';
 
 // A login's rc files may print before and after what Baton runs, and a forced command may run in its place. So both
@@ -14,8 +14,8 @@ const RUN = `${PREPARE}; exec "$@"`;
 const RUN_ON_CIB = `${PREPARE}; file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap exit HUP PIPE TERM; cat >"$file" && CIB_file=$file "$@"`;
 
 /** What the login shell is given. The tool is ended there too, so that no write lands long after it was given up. */
-export function spellCall({ tool, args, env = {}, cib, timeout }: ToolCall, login: Login): string {
-  return spellLine(login, [
+export function buildCallLine({ tool, args, env = {}, cib, timeout }: ToolCall, login: Login): string {
+  return buildLoginLine(login, [
     ...['sh', '-c', cib === undefined ? RUN : RUN_ON_CIB, 'baton'],
     ...['timeout', '-s', 'KILL', String(Math.ceil(timeout / 1000) + 1)],
     ...['env', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), tool, ...args],

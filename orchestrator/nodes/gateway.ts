@@ -2,12 +2,18 @@ import { Deadline } from '../../agents/lib/system/deadline';
 import { messageOf } from '../../agents/lib/system/errors';
 import { warn } from '../core/terminal/print';
 import { findMismatch, rankNodes, readRoster } from './roster';
-import { SshLink } from './ssh-link';
 import { type Login, SSH_FAILED } from './ssh';
-import { NOT_CONNECTED, describeFailure, type ToolCall, ToolError, type ToolResult } from './tool-call';
+import { SshLink } from './ssh-link';
+import {
+  describeFailure,
+  NOT_CONNECTED,
+  NOT_INSTALLED,
+  type ToolCall,
+  ToolError,
+  type ToolResult,
+} from './tool-call';
 
 const OUT_OF_DATE = 103;
-const NOT_INSTALLED = 127;
 
 const PROBE_LIMIT = 15_000;
 /** Long enough for the other nodes to notice a loss and elect a DC. */
@@ -127,7 +133,6 @@ export class Gateway {
     const known = readRoster(this.cib ?? '');
     const hosts = new Set([...rankNodes(known, [lost, this.avoided]), this.first]);
     const reasons = new Map<string, string>();
-    let found: SshLink | undefined;
     const tryHost = async (host: string): Promise<SshLink | undefined> => {
       let link: SshLink | undefined;
       try {
@@ -145,9 +150,10 @@ export class Gateway {
       }
     };
     if (barred !== undefined) hosts.delete(barred);
-    await Deadline.after(SEARCH_LIMIT).until(async () => {
-      for (const host of hosts) found ??= await tryHost(host);
-      return found !== undefined;
+    const found = await Deadline.after(SEARCH_LIMIT).poll(async () => {
+      let link: SshLink | undefined;
+      for (const host of hosts) link ??= await tryHost(host);
+      return link;
     }, 1000);
     if (found) {
       this.host = found.host;

@@ -1,6 +1,6 @@
 import { messageOf } from '../../agents/lib/system/errors';
-import { spellCall } from './framing';
-import { type Login, spellLine, spellSsh } from './ssh';
+import { buildCallLine } from './framing';
+import { buildLoginLine, buildSsh, type Login } from './ssh';
 import { holdLink, type SshLink } from './ssh-link';
 import { Job, Unreached } from './stream';
 import {
@@ -44,7 +44,7 @@ export class Nodes {
 
   /** Runs an operator's command with bash. It ends with this process, and waits for an earlier one on its node. */
   run(node: string, command: RemoteCommand): Promise<Outcome> {
-    return runSupervised(this.spellSupervisor(node, command.timeout, LOCK), command);
+    return runSupervised(this.buildSupervised(node, command.timeout, LOCK), command);
   }
 
   /** Whether a command of `run` is running. False too where the node does not answer: one ends with its connection. */
@@ -55,7 +55,7 @@ export class Nodes {
 
   /** Runs a short bash script. If it exits 0, gives its whole standard output. */
   ask(node: string, script: string, timeout = 30_000): Promise<Answer> {
-    return askSupervised(this.spellSupervisor(node, timeout), script, timeout);
+    return askSupervised(this.buildSupervised(node, timeout), script, timeout);
   }
 
   askEach(nodes: string[], script: string): Promise<(Answer & { node: string })[]> {
@@ -73,8 +73,8 @@ export class Nodes {
     const sudo = this.login.sudo && process.geteuid?.() !== 0;
     const argv =
       node === this.here
-        ? ['/bin/sh', '-c', `exec ${spellCall(call, { sudo })}`]
-        : (await this.link(node)).spell(call);
+        ? ['/bin/sh', '-c', `exec ${buildCallLine(call, { sudo })}`]
+        : (await this.link(node)).buildCommand(call);
     return new Job(argv, patience ?? SILENCE);
   }
 
@@ -84,9 +84,9 @@ export class Nodes {
   }
 
   /** A node that is busy installing is given longer than a shared connection would give it. */
-  private spellSupervisor(node: string, timeout: number, lock?: string): string[] {
-    const line = spellLine(this.login, superviseCommand(timeout, lock));
-    return spellSsh(node, this.login, ['ServerAliveInterval=15'], line);
+  private buildSupervised(node: string, timeout: number, lock?: string): string[] {
+    const line = buildLoginLine(this.login, superviseCommand(timeout, lock));
+    return buildSsh(node, this.login, ['ServerAliveInterval=15'], line);
   }
 
   private async link(node: string): Promise<SshLink> {

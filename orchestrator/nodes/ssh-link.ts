@@ -4,8 +4,8 @@ import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describeEnd, Tail } from '../core/terminal/last-lines';
-import { afterMark, MARK, spellCall } from './framing';
-import { type Login, spellSsh } from './ssh';
+import { afterMark, buildCallLine, MARK, MarkFilter } from './framing';
+import { buildSsh, type Login } from './ssh';
 import { execute, type ToolCall, type ToolResult } from './tool-call';
 
 const LOGIN_LIMIT = 30_000;
@@ -34,7 +34,7 @@ export class SshLink {
     readonly host: string,
     private readonly login: Login,
   ) {
-    const ssh = this.spellSsh('yes', `echo ${MARK}; exec cat`);
+    const ssh = this.buildSsh('yes', `echo ${MARK}; exec cat`);
     this.master = spawn('/bin/sh', ['-c', KEEPER, this.folder, ...ssh], { detached: true });
     const { stdin, stdout, stderr } = this.master;
     stdin.on('error', () => undefined);
@@ -52,7 +52,7 @@ export class SshLink {
     const link = new SshLink(host, login);
     const { master } = link;
     const complaints = new Tail();
-    let heard = '';
+    const filter = new MarkFilter();
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => fail('it did not answer'), LOGIN_LIMIT);
       function fail(why: string): void {
@@ -63,9 +63,8 @@ export class SshLink {
       master.on('error', (error) => fail(error.message));
       master.on('close', (code) => fail(describeEnd(`exit ${code ?? 'by a signal'}`, complaints.text)));
       master.stderr.on('data', (data: Buffer) => complaints.add(data));
-      master.stdout.on('data', (data) => {
-        heard = `${heard.slice(-MARK.length)}${String(data)}`;
-        if (!heard.includes(MARK)) return;
+      master.stdout.on('data', (data: Buffer) => {
+        if (!filter.pass(data)) return;
         clearTimeout(timer);
         resolve(link);
       });
@@ -77,13 +76,16 @@ export class SshLink {
   }
 
   async run(call: ToolCall): Promise<ToolResult> {
-    const result = await execute(this.spell(call), { input: call.cib ?? call.input, timeout: call.timeout });
+    const result = await execute(this.buildCommand(call), {
+      input: call.cib ?? call.input,
+      timeout: call.timeout,
+    });
     return { ...result, stdout: afterMark(result.stdout), stderr: afterMark(result.stderr) };
   }
 
   /** The ssh command for a call whose streams the caller holds. Both outputs begin after the line `MARK`. */
-  spell(call: ToolCall): string[] {
-    return this.spellSsh('no', spellCall(call, this.login));
+  buildCommand(call: ToolCall): string[] {
+    return this.buildSsh('no', buildCallLine(call, this.login));
   }
 
   /** Calls that are under way finish first. */
@@ -101,9 +103,9 @@ export class SshLink {
     rmSync(this.folder, { recursive: true, force: true });
   };
 
-  private spellSsh(master: 'yes' | 'no', line: string): string[] {
+  private buildSsh(master: 'yes' | 'no', line: string): string[] {
     const sharing = [`ControlPath=${join(this.folder, 's')}`, `ControlMaster=${master}`];
-    return spellSsh(this.host, this.login, [...sharing, ...OPTIONS], line);
+    return buildSsh(this.host, this.login, [...sharing, ...OPTIONS], line);
   }
 }
 

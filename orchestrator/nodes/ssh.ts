@@ -10,11 +10,11 @@ export interface Login {
 export const SSH_FAILED = 255;
 
 /** The line that has any login shell run exactly these words. */
-export const spellLine = ({ sudo }: Login, words: string[]): string =>
+export const buildLoginLine = ({ sudo }: Login, words: string[]): string =>
   joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...words]);
 
 /** The command that hands `line` to the login shell on `host`, and never prompts. */
-export function spellSsh(host: string, { sshUser }: Login, options: string[], line: string): string[] {
+export function buildSsh(host: string, { sshUser }: Login, options: string[], line: string): string[] {
   return [
     ...['ssh', '-T'],
     ...['BatchMode=yes', 'ConnectTimeout=10', ...options].flatMap((option) => ['-o', option]),

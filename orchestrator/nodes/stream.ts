@@ -20,7 +20,7 @@ export class Job {
 
   constructor(
     [program = '', ...args]: string[],
-    private readonly patience: number,
+    private readonly silenceLimit: number,
   ) {
     // Out of the terminal's process group: after Ctrl-C, what is half-written is still to be removed.
     const child = (this.child = spawn(program, args, { detached: true }));
@@ -84,9 +84,9 @@ export class Job {
   private await<T>(step: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
-        reject(new Error(`no answer within ${this.patience / 1000}s`));
+        reject(new Error(`no answer within ${this.silenceLimit / 1000}s`));
         this.cancel();
-      }, this.patience);
+      }, this.silenceLimit);
       step.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }

@@ -53,15 +53,8 @@ export async function execute(
     reject: false,
   });
   // A program may exit 0 though the end of what it wrote was dropped.
-  return {
-    stdout,
-    stderr,
-    exitCode: isMaxBuffer ? undefined : exitCode,
-    signal,
-    timedOut,
-    isMaxBuffer,
-    code,
-  };
+  const result = { stdout, stderr, signal, timedOut, isMaxBuffer, code };
+  return isMaxBuffer ? result : { ...result, exitCode };
 }
 
 /** The standard output is left out: it may be a CIB, with the passwords of its fence devices. */
@@ -72,3 +65,5 @@ export function describeFailure({ stderr, exitCode, signal, timedOut, isMaxBuffe
 
 /** How Pacemaker's tools exit where it is not running, or may not be asked. */
 export const NOT_CONNECTED = 102;
+/** How a shell exits where there is no such program. */
+export const NOT_INSTALLED = 127;

@@ -1,3 +1,5 @@
+import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
+import { addingOwnConstraint, constraintId } from '../../../agents/lib/cib/own-constraints';
 import { deletingRecord, storing } from '../../../agents/lib/cib/records';
 import { consentKey } from '../../../schemas/schema-consent';
 import { heartbeatAttribute, updateKey } from '../../../schemas/update-record';
@@ -7,7 +9,6 @@ import { UPDATE_CLAIM } from '../../core/decide/claims';
 import { Refusal } from '../../core/exit';
 import { NOT_CONNECTED } from '../../nodes/tool-call';
 import { isRemote, runTool, ToolError } from '../../nodes/tools';
-import { keepingOut, lettingIn } from './changes';
 import { advanceClaims, fileClaim, releaseClaim } from './claims';
 import { specifyResource } from './databases';
 import { recordOutcome } from './history/record';
@@ -30,19 +31,18 @@ const store: StateStore = {
   recordOutcome,
 };
 
+const keepOutId = (resource: string, node: string): string =>
+  constraintId(resource, { kind: 'keep-out', node });
+
 function checkNode({ cluster, resource }: Observation): NodeCheck {
   const spec = specifyResource(resource);
   return {
     script: scriptUnits(spec),
     judge(node, said) {
       const units = readUnits(splitAnswers(said));
-      if (units.error !== undefined)
-        throw new Refusal({
-          code: 'units-unknown',
-          why: `systemd on ${node} does not answer: ${units.error}`,
-        });
       const member = cluster.members.find((each) => each.node === node);
-      return judgeUnits(units, spec, member);
+      if (units.error === undefined) return judgeUnits(units, spec, member);
+      throw new Refusal({ code: 'units-unknown', why: `systemd on ${node} does not answer: ${units.error}` });
     },
   };
 }
@@ -67,17 +67,17 @@ export const pacemaker = {
   requireLive: requireLiveCluster,
   findOwnNode,
 
-  takeOut: keepingOut,
-  bringBack: lettingIn,
+  takeOut({ cib, resource }: Observation, node) {
+    return hasLocation(cib, keepOutId(resource.id, node))
+      ? []
+      : [addingOwnConstraint(cib, resource, { kind: 'keep-out', node })];
+  },
+  bringBack: ({ cib, resource }: Observation, node) => deletingLocation(cib, keepOutId(resource.id, node)),
   async clearFailures({ parent, resource }, node) {
     // On its host, a bundled member fails as its container or the connection to it.
     const failed = parent.kind === 'bundle' ? parent.id : resource;
-    await runTool('crm_resource', [
-      '--cleanup',
-      `--resource=${failed}`,
-      `--node=${node}`,
-      '--operation=start',
-    ]);
+    const which = [`--resource=${failed}`, `--node=${node}`, '--operation=start'];
+    await runTool('crm_resource', ['--cleanup', ...which]);
   },
   allowConversion({ cib, resource: { id } }: Observation, consent) {
     return consent ? [storing(cib, id, consentKey(id), consent)] : deletingRecord(cib, consentKey(id));

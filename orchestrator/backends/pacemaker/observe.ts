@@ -1,9 +1,10 @@
 import { findHost, listReplicas } from '../../../agents/lib/cib/bundle';
-import { readScore } from '../../../agents/lib/cib/cib';
+import { type Cib, readScore } from '../../../agents/lib/cib/cib';
 import { isSticky, listFollowers, readClaims } from '../../../agents/lib/cib/claims';
 import type { CrmMon, ShownNode } from '../../../agents/lib/cib/crm-mon';
 import { listEligible } from '../../../agents/lib/cib/eligibility';
 import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { readStored } from '../../../agents/lib/cib/records';
 import { readTransientAttribute } from '../../../agents/lib/cib/status';
 import { LastSeen, seenKey } from '../../../schemas/installation';
 import { MemberReport } from '../../../schemas/member-report';
@@ -11,13 +12,13 @@ import { reportAttribute, scoreAttribute } from '../../../schemas/names';
 import type { FailedAction, Member, Observed, OwnConstraint } from '../../../schemas/observed';
 import { readBoolean } from '../../../schemas/parameter';
 import { readRecord, valueOf } from '../../../schemas/record';
-import { type Cib, readCib } from './cib';
+import { readCib } from './cib';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
 import { readLevers } from './levers';
 import { readPlacements } from './placements';
-import { readFloor, readStored } from './records';
+import { readFloor } from './records';
 import { explainReported } from './reported-failures';
 import { bareAddress, findResource, findVip, type Resource } from './resource';
 import { readUpdate } from './update-record';
@@ -130,5 +131,3 @@ export async function observe(name: string | undefined): Promise<Observation> {
   const [mon, update] = await Promise.all([runCrmMon(cib), readUpdate(cib, resource.id)]);
   return { cib, resource, cluster: { ...readCluster(cib, mon, resource), ...update } };
 }
-
-export { requireMember } from '../../core/backend';

@@ -1,14 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { FIXED_PARAMETERS } from '../../operations/adopt/decide/parameters';
-import { NODE_COMMAND } from '../../operations/adopt/nodes';
-import type { AdoptOptions } from '../../operations/adopt/options';
-import { addImageTrial } from '../../operations/adopt/bundle/trial-command';
-import { observe } from '../../backends/pacemaker/observe';
 import { Exit } from '../../core/exit';
 import { durationOption } from '../../core/terminal/duration';
 import { printJson } from '../../core/terminal/print';
-import { addAccessOptions } from './access';
+import { FIXED_PARAMETERS } from '../../operations/adopt/decide/parameters';
+import { type AdoptOptions, NODE_COMMAND, TRIAL_COMMAND } from '../../operations/adopt/options';
+import { JSON_OUTPUT, RESOURCE, YES } from '../options';
+
+const EPILOGUE = `
+It logs in to every node over ssh. If it is cut short, run it again, with or without --revert.
+In a bundle the master restarts once, which pauses the clients; tag the image with Baton on every host first.
+Exits 4 if the agent is changed but a member is not in sync.`;
 
 function collectParameter(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name = '', value] = /^\s*([^=]*?)\s*=\s*(\S.*?)\s*$/.exec(pair) ?? [];
@@ -19,23 +21,15 @@ function collectParameter(pair: string, earlier: Record<string, string> = {}): R
   return { ...earlier, [name]: value };
 }
 
-async function run({
-  param = {},
-  ...rest
-}: Omit<AdoptOptions, 'param'> & Partial<AdoptOptions>): Promise<void> {
-  const options = { ...rest, param };
-  const seen = await observe(options.resource);
-  const adopt =
-    seen.resource.parent.kind === 'bundle'
-      ? (await import('../../operations/adopt/bundle/adopt')).adoptBundle
-      : (await import('../../operations/adopt/adopt')).adopt;
-  const result = await adopt(seen, options);
+async function run(options: Omit<AdoptOptions, 'param'> & Partial<AdoptOptions>): Promise<void> {
+  const { adopt } = await import('../../operations/adopt/adopt');
+  const result = await adopt({ param: {}, ...options });
   if (options.json) printJson(result);
   if (result.changed && !options.dryRun && !result.converged) process.exitCode = Exit.degraded;
 }
 
 export function addAdopt(program: Command): void {
-  const command = program
+  program
     .command('adopt')
     .description("give a resource that runs OVN's own agent Baton's, with no restart of the master")
     .option('--dry-run', 'check every node, say what would be done, and change nothing')
@@ -49,27 +43,18 @@ export function addAdopt(program: Command): void {
     .addOption(
       durationOption('--timeout <duration>', 'how long to wait for Pacemaker, and for the members', '10m'),
     )
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
-    .option('--yes', 'do not ask')
-    .addHelpText(
-      'after',
-      [
-        '\nIt logs in to every node over ssh. If it is cut short, run it again, with or without --revert.',
-        'In a bundle the master restarts once, which pauses the clients; tag the image with Baton on every host first.',
-        'Exits 4 if the agent is changed but a member is not in sync.',
-        '\nExamples:',
-        '  baton adopt --dry-run',
-        '  baton adopt --ssh-user admin --sudo --param nb_peer_port=7643 --param sb_peer_port=7644',
-        '  baton adopt --revert',
-      ].join('\n'),
-    )
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
+    .option(...YES)
+    .addHelpText('after', EPILOGUE)
     .action(run);
-  addAccessOptions(command);
 
   program
     .command(NODE_COMMAND, { hidden: true })
     .argument('<request>')
     .action(async (request: string) => (await import('../../operations/adopt/serve')).serveStep(request));
-  addImageTrial(program);
+  program
+    .command(TRIAL_COMMAND, { hidden: true })
+    .argument('<request>')
+    .action(async (request: string) => (await import('../../operations/adopt/serve')).serveTrial(request));
 }

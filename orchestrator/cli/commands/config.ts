@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { buildJsonSchema, type Value } from '../../../schemas/settings';
 import { CommandError, Exit } from '../../core/exit';
-import { KEYS, SETTINGS, valueAt } from '../settings/keys';
-import { findSettingsFile, loadSettings, USUAL_FILES } from '../settings/load';
 import { formatDuration } from '../../core/terminal/duration';
 import { formatTable, print, printJson } from '../../core/terminal/print';
+import { KEYS, SETTINGS, valueAt } from '../settings/keys';
+import { findSettingsFile, loadSettings, USUAL_FILES } from '../settings/load';
 
 function formatValue(kind: string, value: Value): string {
   if (kind === 'command') return '(set; not shown, since it may hold a secret)';
@@ -36,11 +36,9 @@ export function addConfig(program: Command): void {
     .command('check')
     .description('report every mistake in a settings file, or show what it sets')
     .argument('[file]', 'the file (default: the one that other commands would use)')
-    .addHelpText('after', '\nExamples:\n  baton config check\n  baton config check staging.yaml')
     .action(check);
   config
     .command('schema')
     .description("print baton.yaml's JSON Schema, for editors")
-    .addHelpText('after', '\nExample:\n  baton config schema > baton.schema.json')
     .action(() => printJson(buildJsonSchema(SETTINGS)));
 }

@@ -10,11 +10,7 @@ import { catchSignals } from '../../core/terminal/signals';
 
 const EPILOGUE = `
 Pacemaker runs this on one node: see baton setup --controller.
-A frequency, an interval or a port of 0 turns its part off.
-
-Examples:
-  baton controller --snapshot-interval 1h --snapshot-keep 48
-  baton controller --once snapshot --json`;
+A frequency, an interval or a port of 0 turns its part off.`;
 
 const OPTIONS = describeParameters(ControllerSettings).map(({ name, type, summary, fallback }) => {
   const value =

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type DemoOptions, runDemo } from '../../demo/demo';
 import { Exit } from '../../core/exit';
+import { type DemoOptions, runDemo } from '../../demo/demo';
 import { endOwnLabsWhenInterrupted } from '../../lab/registry';
 
 export function addDemo(program: Command): void {

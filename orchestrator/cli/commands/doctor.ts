@@ -1,18 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type DoctorOptions, runDoctor } from '../../inspect/doctor/doctor';
-import { formatDiagnosis } from '../../inspect/doctor/format';
 import { Exit } from '../../core/exit';
 import { print, printJson } from '../../core/terminal/print';
-import { addAccessOptions } from './access';
+import { type DoctorOptions, runDoctor } from '../../inspect/doctor/doctor';
+import { formatDiagnosis } from '../../inspect/doctor/format';
+import { JSON_OUTPUT, RESOURCE } from '../options';
 
 const EPILOGUE = `
 It changes nothing. Words in capitals in a command are yours to fill in.
-Exits 0 if it finds nothing, and 4 otherwise.
-
-Examples:
-  baton doctor
-  baton doctor --via n1 --ssh-user admin --sudo
-  CIB_file=cib.xml baton doctor --database-size 60MB --json`;
+Exits 0 if it finds nothing, and 4 otherwise.`;
 
 export function parseSize(text: string): number {
   const [, amount, unit = '', binary] =
@@ -23,7 +18,7 @@ export function parseSize(text: string): number {
 }
 
 export function addDoctor(program: Command): void {
-  const command = program
+  program
     .command('doctor')
     .description('find what would bite later, each with the command that mends it')
     .option(
@@ -32,8 +27,8 @@ export function addDoctor(program: Command): void {
       parseSize,
     )
     .option('--no-nodes', 'check only the CIB, and log in to no node')
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
     .addHelpText('after', EPILOGUE)
     .action(async (options: DoctorOptions & { json?: boolean }) => {
       const diagnosis = await runDoctor(options);
@@ -41,5 +36,4 @@ export function addDoctor(program: Command): void {
       else print(...formatDiagnosis(diagnosis));
       process.exitCode = diagnosis.findings.length > 0 ? Exit.degraded : Exit.done;
     });
-  addAccessOptions(command);
 }

@@ -1,23 +1,21 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { HistoryListing } from '../../../schemas/command-history';
 import { formatEvent } from '../../../schemas/history';
 import { readCib } from '../../backends/pacemaker/cib';
-import { findResource } from '../../backends/pacemaker/resource';
 import { mergeHistories } from '../../backends/pacemaker/history/read';
+import { findResource } from '../../backends/pacemaker/resource';
 import { print, printJson, warn } from '../../core/terminal/print';
+import { JSON_OUTPUT, parseCount, RESOURCE } from '../options';
 
-function parseLimit(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number, 1 or more.');
-}
+const parseLimit = parseCount(1, Infinity, 'Give a whole number, 1 or more.');
 
 export function addHistory(program: Command): void {
   program
     .command('history')
     .description('show the last promotions, failures, schema changes and changing commands')
     .option('--limit <count>', 'show only the newest events (default: all that are kept)', parseLimit)
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
     .action(async (options: { limit?: number; resource?: string; json?: boolean }) => {
       const cib = await readCib();
       const resource = findResource(cib, options.resource).id;

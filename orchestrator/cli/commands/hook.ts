@@ -4,8 +4,9 @@ import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
 import { durationOption } from '../../core/terminal/duration';
 import { print, printJson } from '../../core/terminal/print';
-import { type HookOptions, runHook } from '../../operations/update/hook-call';
+import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
+import { RESOURCE } from '../options';
 import { deferOption, noBackupOption, noSnapshotOption, syncTimeoutOption } from './update-options';
 
 function parseId(text: string): string {
@@ -33,7 +34,7 @@ function addSharedOptions(command: Command): Command {
     .addOption(durationOption('--timeout <duration>', 'how long to wait for its turn', '30m'))
     .addOption(syncTimeoutOption())
     .option('--dry-run', 'say what would be done, and change nothing')
-    .option('--resource <id>', 'the resource, if the cluster has several')
+    .option(...RESOURCE)
     .option('--json', 'print the result as JSON');
 }
 
@@ -52,17 +53,9 @@ export function addHook(program: Command): void {
     .addOption(deferOption())
     .addOption(noBackupOption())
     .addOption(noSnapshotOption())
-    .addHelpText(
-      'after',
-      '\nExamples:\n  baton hook before-update\n  baton hook before-update --id ovn-24.03 --json',
-    )
     .action(actAs('before-update'));
   addSharedOptions(hook.command('after-update'))
     .description('start the member on this node again, and wait until it is in sync')
     .option('--skip', 'count this node, which was never taken out, as needing no update')
-    .addHelpText(
-      'after',
-      '\nExamples:\n  baton hook after-update\n  baton hook after-update --node n2 --json',
-    )
     .action(actAs('after-update'));
 }

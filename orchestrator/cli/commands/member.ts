@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { durationOption } from '../../core/terminal/duration';
 import { forget } from '../../operations/member/forget';
 import { reseed } from '../../operations/member/reseed';
-import { durationOption } from '../../core/terminal/duration';
+import { RESOURCE, YES } from '../options';
 
 export function addMember(program: Command): void {
   const member = program.command('member').description('give a member a fresh copy, or forget a deleted one');
@@ -18,8 +19,5 @@ export function addMember(program: Command): void {
       .argument('<node>', 'a node that has been deleted from the cluster')
       .action(forget),
   ];
-  for (const command of commands)
-    command
-      .option('--resource <id>', 'the resource, if the cluster has several')
-      .option('--yes', 'do not ask');
+  for (const command of commands) command.option(...RESOURCE).option(...YES);
 }

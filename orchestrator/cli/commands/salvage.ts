@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { durationOption } from '../../core/terminal/duration';
 import { print, printAside, printJson } from '../../core/terminal/print';
 import { salvage, type SalvageOptions } from '../../operations/salvage/salvage';
+import { JSON_OUTPUT, RESOURCE, YES } from '../options';
 
 type Options = Omit<SalvageOptions, 'say' | 'report'> & { json?: boolean };
 
@@ -23,8 +24,8 @@ export function addSalvage(program: Command): void {
     .argument('[node]', 'whose copy to go on with (default: the best that is running)')
     .option('--accept-data-loss', 'promote it; without this, nothing is changed')
     .addOption(durationOption('--timeout <duration>', 'how long to wait for it to serve', '5m'))
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
-    .option('--yes', 'do not ask')
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
+    .option(...YES)
     .action(run);
 }

@@ -3,27 +3,32 @@ import { compareSchemas } from '../../../schemas/compare-schemas';
 import type { SchemaDiff } from '../../../schemas/schema-diff';
 import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
+import { observe } from '../../backends/pacemaker/observe';
 import { findResource } from '../../backends/pacemaker/resource';
-import { findGateway, isRemote } from '../../nodes/tools';
 import { CommandError, Exit } from '../../core/exit';
-import { readPairs } from '../../core/schemas/files';
+import { readPairs, readSchemaStream } from '../../core/schemas/files';
+import { print, printJson } from '../../core/terminal/print';
+import { catchSignals } from '../../core/terminal/signals';
 import { formatDiff } from '../../inspect/schema/format';
 import { diffOnGateway, readLivePairs } from '../../inspect/schema/live';
-import { print, printJson } from '../../core/terminal/print';
-import { addRehearse } from './rehearse';
+import { findGateway, isRemote } from '../../nodes/tools';
+import { formatRehearsal } from '../../snapshots/rehearsal/format';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
+import type { Target } from '../../snapshots/rehearsal/targets';
+import { JSON_OUTPUT, RESOURCE } from '../options';
 import { addSchemaUpgrade } from './update';
 
-interface DiffOptions {
+interface Options {
   resource?: string;
   json?: boolean;
 }
 
-function show(diff: SchemaDiff, { json }: DiffOptions, ...heading: string[]): void {
+function show(diff: SchemaDiff, { json }: Options, ...heading: string[]): void {
   if (json) printJson(diff);
   else print(...heading, ...formatDiff(diff));
 }
 
-async function diffLive(options: DiffOptions): Promise<void> {
+async function diffLive(options: Options): Promise<void> {
   if (isRemote()) {
     const { id } = findResource(await readCib(), options.resource);
     const found = await diffOnGateway(id);
@@ -42,7 +47,7 @@ async function diffLive(options: DiffOptions): Promise<void> {
 async function diff(
   older: string | undefined,
   newer: string | undefined,
-  options: DiffOptions,
+  options: Options,
   command: Command,
 ): Promise<void> {
   if (older === undefined) return diffLive(options);
@@ -53,6 +58,30 @@ async function diff(
     ? specifyResource(findResource(await readCib(), options.resource)).databases
     : undefined;
   show(compareSchemas(await readPairs(older, newer, places)), options);
+}
+
+async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {
+  if (folder === undefined) return node === undefined ? { installed: 'here' } : { node };
+  if (node !== undefined) throw new CommandError(Exit.usage, 'give a path or --node, not both');
+  return folder === '-'
+    ? { schemas: await readSchemaStream(process.stdin, 'the standard input') }
+    : { folder };
+}
+
+async function showRehearsal(
+  folder: string | undefined,
+  options: Options & { node?: string },
+): Promise<void> {
+  const target = await chooseTarget(folder, options.node);
+  const seen = await observe(options.resource);
+  // Outside the cluster there is no copy to remove, so a signal may end this at once.
+  const signal = isRemote() ? undefined : catchSignals();
+  const rehearsal = await rehearse(seen, target, signal).catch((error: unknown) => {
+    throw signal?.aborted ? new Error('the rehearsal was interrupted; nothing was changed') : error;
+  });
+  if (options.json) printJson(rehearsal);
+  else print(...formatRehearsal(rehearsal));
+  if (rehearsal.problems.length > 0) process.exitCode = Exit.refused;
 }
 
 export function addSchema(program: Command): void {
@@ -69,9 +98,20 @@ export function addSchema(program: Command): void {
       '--resource <id>',
       'the resource, if the cluster has several; of folders or packages, compare its schemas',
     )
-    .option('--json', 'print JSON')
+    .option(...JSON_OUTPUT)
     .addHelpText('after', '\nExits 0 whenever the comparison was made, whatever it found.')
     .action(diff);
-  addRehearse(schema);
+  schema
+    .command('rehearse')
+    .description('convert a copy of the real data, and say whether promote could')
+    .argument(
+      '[path]',
+      "a folder, .deb or .rpm with the resource's schemas, or - to read them from the standard input (default: this node's installed schemas)",
+    )
+    .option('--node <node>', 'use the schemas that this running member has installed')
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
+    .addHelpText('after', '\nChanges nothing. Exits 0 if the conversion would work, and 3 if not.')
+    .action(showRehearsal);
   addSchemaUpgrade(schema);
 }

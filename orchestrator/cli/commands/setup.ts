@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import { readCib } from '../../backends/pacemaker/cib';
+import { print, printJson } from '../../core/terminal/print';
 import { type ApplyOptions, applyPlan } from '../../operations/setup/apply';
 import { listPcsCommands } from '../../operations/setup/pcs-commands';
 import { DEFAULT_RESOURCE, makePlan, type PlanOptions } from '../../operations/setup/plan';
-import { print, printJson } from '../../core/terminal/print';
+import { JSON_OUTPUT, YES } from '../options';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -28,8 +29,8 @@ export function addSetup(program: Command): void {
     .option('--controller-param <name=value>', 'a parameter of the controller; may be repeated', collect)
     .option('--print', 'show the pcs commands that do the same, and change nothing')
     .addOption(new Option('--dry-run', 'say what would be added, and change nothing').conflicts('print'))
-    .addOption(new Option('--json', 'print JSON').conflicts('print'))
-    .option('--yes', 'do not ask')
+    .addOption(new Option(...JSON_OUTPUT).conflicts('print'))
+    .option(...YES)
     .action(async (options: PlanOptions & ApplyOptions) => {
       const plan = await makePlan(options);
       if (options.print) print(...listPcsCommands(plan, await readCib().catch(() => undefined)));

@@ -1,14 +1,7 @@
 import type { Command } from 'commander';
 import type { Problem } from '../../../schemas/member-report';
-import {
-  type Pruning,
-  type Restoration,
-  SnapshotDiff,
-  type SnapshotFailure,
-  type SnapshotReason,
-  Verification,
-} from '../../../schemas/snapshot';
-import { type Observation, observe } from '../../backends/pacemaker/observe';
+import type { Pruning, Restoration, SnapshotFailure, SnapshotReason } from '../../../schemas/snapshot';
+import { observe } from '../../backends/pacemaker/observe';
 import { CommandError, describeFailure, Exit } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, printJson, warn } from '../../core/terminal/print';
@@ -17,7 +10,7 @@ import { isRemote } from '../../nodes/tools';
 import { restoreSnapshot } from '../../operations/restore/restore';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { LATEST } from '../../snapshots/decide/names';
-import { diffSnapshots } from '../../snapshots/diff';
+import { diffByName } from '../../snapshots/diff';
 import {
   formatDiff,
   formatRestored,
@@ -25,20 +18,11 @@ import {
   formatSnapshots,
   formatVerification,
 } from '../../snapshots/format';
-import type { Found } from '../../snapshots/found';
-import {
-  type Catalogue,
-  findInFolder,
-  findSnapshot,
-  isFolder,
-  listSnapshots,
-  readCatalogue,
-} from '../../snapshots/list';
+import { type Catalogue, listSnapshots, readCatalogue } from '../../snapshots/list';
 import type { LocationChoice } from '../../snapshots/locations/open';
 import { requireStoredNames } from '../../snapshots/locations/store';
-import { runOnGateway } from '../../snapshots/on-gateway';
-import { listExpired, removeSnapshots } from '../../snapshots/prune';
-import { verifySnapshot } from '../../snapshots/verify';
+import { listExpired, listNamed, removeSnapshots } from '../../snapshots/prune';
+import { verifyByName } from '../../snapshots/verify';
 
 interface Options extends LocationChoice {
   resource?: string;
@@ -83,63 +67,19 @@ export async function list(options: Options): Promise<void> {
   setExit(listed.problems);
 }
 
-type VerifyOptions = Options & { deep?: boolean };
-
-async function findAndVerify(name: string, options: VerifyOptions): Promise<Verification> {
-  if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
-  const seen = await observe(options.resource);
-  const { location, deep } = options;
-  // It takes ovsdb-tool, which only a node need have.
-  if (deep && isRemote())
-    return runOnGateway(
-      Verification,
-      ['verify', name],
-      { resource: seen.resource.id, location, deep },
-      options,
-    );
-  const { found, warnings } = await findSnapshot(seen, name, options);
-  warnOf(warnings);
-  return verifySnapshot(found, options);
-}
-
-export async function verify(name: string, options: VerifyOptions): Promise<void> {
-  const verification = await findAndVerify(name, options);
+export async function verify(name: string, options: Options & { deep?: boolean }): Promise<void> {
+  const verification = await verifyByName(name, options);
   if (options.json) printJson(verification);
   else print(...formatVerification(verification));
   if (!verification.good) process.exitCode = verification.databases.length > 0 ? Exit.degraded : Exit.failed;
 }
 
-type DiffOptions = Options & { limit: number };
-
-async function findAndDiff(a: string, b: string | undefined, options: DiffOptions): Promise<SnapshotDiff> {
-  const { location, limit } = options;
-  const compare = (...sides: [Found, Found | Observation]): Promise<SnapshotDiff> => {
-    const signal = catchSignals();
-    return diffSnapshots(...sides, { limit, signal }).catch((error: unknown) => {
-      throw signal.aborted ? new Error('interrupted') : error;
-    });
-  };
-  if (b !== undefined && isFolder(a) && isFolder(b))
-    return compare(await findInFolder(a), await findInFolder(b));
-  const seen = await observe(options.resource);
-  // Only a node need reach the members' listeners.
-  if (b === undefined && isRemote())
-    return runOnGateway(
-      SnapshotDiff,
-      ['diff', a],
-      { resource: seen.resource.id, location, limit: `${limit}` },
-      options,
-    );
-  const find = async (name: string): Promise<Found> => {
-    const { found, warnings } = await findSnapshot(seen, name, options);
-    warnOf(warnings);
-    return found;
-  };
-  return compare(await find(a), b === undefined ? seen : await find(b));
-}
-
-export async function diff(a: string, b: string | undefined, options: DiffOptions): Promise<void> {
-  const result = await findAndDiff(a, b, options);
+export async function diff(
+  a: string,
+  b: string | undefined,
+  options: Options & { limit: number },
+): Promise<void> {
+  const result = await diffByName(a, b, options);
   warnOf(result.warnings);
   if (options.json) printJson(result);
   else print(formatDiff(result));
@@ -163,15 +103,6 @@ export async function restore(name: string, options: Options & { timeout: number
   say(...formatRestored(result));
   warnOf(result.warnings);
   if (result.warnings.length > 0) process.exitCode = Exit.degraded;
-}
-
-function listNamed({ found, problems }: Catalogue, names: string[], advice: string): Pruning['removed'] {
-  return [...new Set(names)].flatMap((name) => {
-    const named = found.filter((each) => each.name === name);
-    if (named.length > 0) return named.map(({ location }) => ({ name, location: location ?? '' }));
-    const missing = `there is no snapshot named ${JSON.stringify(name.slice(0, 140))} (${advice})`;
-    throw new CommandError(Exit.usage, [missing, ...problems.map(({ why }) => why)].join('; '));
-  });
 }
 
 export async function prune(names: string[], options: PruneOptions): Promise<void> {

@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { countPhases, type LocationList, type LocationStatus } from '../../../schemas/location';
-import { observe, type Observation } from '../../backends/pacemaker/observe';
-import type { Login } from '../../nodes/ssh';
+import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { Exit } from '../../core/exit';
+import { parseDuration } from '../../core/terminal/duration';
+import { print, printJson } from '../../core/terminal/print';
+import type { Login } from '../../nodes/ssh';
 import { add, remove, set } from '../../snapshots/locations/change';
 import { formatLocationList } from '../../snapshots/locations/format';
 import { openAllLocations, openLocation } from '../../snapshots/locations/open';
-import { readStandings, validate } from '../../snapshots/locations/validate';
-import { parseDuration } from '../../core/terminal/duration';
-import { print, printJson } from '../../core/terminal/print';
-import { addAccessOptions } from './access';
+import { readLocationStatuses, validate } from '../../snapshots/locations/validate';
+import { JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
 
 const MOST_COPIES = 32;
 
@@ -31,10 +31,7 @@ function parseFrequency(text: string): number | 'default' {
   }
 }
 
-function parseCopies(text: string): number {
-  if (/^[1-9]\d?$/.test(text) && Number(text) <= MOST_COPIES) return Number(text);
-  throw new InvalidArgumentError(`Give a number from 1 to ${MOST_COPIES}.`);
-}
+const parseCopies = parseCount(1, MOST_COPIES, `Give a number from 1 to ${MOST_COPIES}.`);
 
 function show({ resource }: Observation, locations: LocationStatus[], { json }: Options): void {
   const list: LocationList = { resource: resource.id, counts: countPhases(locations), locations };
@@ -44,7 +41,7 @@ function show({ resource }: Observation, locations: LocationStatus[], { json }: 
 
 async function list(options: Options): Promise<void> {
   const observation = await observe(options.resource);
-  show(observation, await readStandings(observation), options);
+  show(observation, await readLocationStatuses(observation), options);
 }
 
 async function validateNow(location: string | undefined, options: Options): Promise<void> {
@@ -94,51 +91,32 @@ const addFields = (command: Command): Command =>
     )
     .option('--default', 'use it wherever no location is named');
 
-const examples = (...lines: string[]): string =>
-  ['', 'Examples:', ...lines.map((line) => `  baton snapshot location ${line}`)].join('\n');
-
-export function addLocation(snapshot: Command): Command {
+export function addLocation(snapshot: Command): void {
   const location = snapshot
     .command('location')
     .description('say where snapshots are kept, and see whether that works');
   addFields(location.command('add'))
     .description('add a directory or an S3 bucket, and validate it')
-    .addHelpText(
-      'after',
-      examples(
-        'add archive --path /srv/ovn-snapshots',
-        'add offsite --endpoint https://s3.example.net --bucket ovn \\\n    --credentials-file /etc/baton/s3-credentials --default',
-      ),
-    )
     .action(add);
   addFields(location.command('set'))
     .description('change a location, and validate it; an empty value unsets an S3 option')
-    .addHelpText('after', examples('set offsite --validation-frequency 1h', 'set local --copies 3 --default'))
     .action(set);
-  location
-    .command('list')
-    .description('show each location and what its last validation found')
-    .addHelpText('after', examples('list', 'list --json | jq .counts'))
-    .action(list);
+  location.command('list').description('show each location and what its last validation found').action(list);
   location
     .command('validate')
     .description('write, read and delete a small file in each location now')
     .argument('[name]', 'only this one')
     .addHelpText('after', '\nExits 0 if all are Available, on every node, and otherwise 4.')
-    .addHelpText('after', examples('validate', 'validate offsite'))
     .action(validateNow);
   location
     .command('remove')
     .description('forget a location, and leave its snapshots where they are')
     .argument('<name>', "the location's name")
-    .option('--yes', 'do not ask')
-    .addHelpText('after', examples('remove archive', 'remove archive --yes'))
+    .option(...YES)
     .action(remove);
 
   for (const command of location.commands) {
-    command.option('--resource <id>', 'the resource, if the cluster has several');
-    if (command.name() !== 'remove') command.option('--json', 'print JSON');
-    addAccessOptions(command, `snapshot location ${command.name()}`);
+    command.option(...RESOURCE);
+    if (command.name() !== 'remove') command.option(...JSON_OUTPUT);
   }
-  return snapshot;
 }

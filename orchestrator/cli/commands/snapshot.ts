@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { SnapshotReason } from '../../../schemas/snapshot';
-import { LATEST } from '../../snapshots/decide/names';
 import { durationOption } from '../../core/terminal/duration';
-import { addAccessOptions } from './access';
+import { LATEST } from '../../snapshots/decide/names';
+import { JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
 import { create, diff, list, prune, remove, reporting, restore, verify } from './snapshot-actions';
 import { addLocation } from './snapshot-location';
 
@@ -17,27 +17,12 @@ function parseAge(text: string): number {
   );
 }
 
-function parseKeep(text: string): number {
-  if (/^\d{1,6}$/.test(text.trim()) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1 on. To remove the last snapshot, name it.');
-}
-
-function parseLimit(text: string): number {
-  if (/^\d{1,9}$/.test(text.trim())) return Number(text);
-  throw new InvalidArgumentError('Give a whole number; 0 gives only the counts.');
-}
-
-function finish(command: Command, location: string, ...examples: string[]): Command {
-  command
-    .option('--location <name>', location)
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      ['', 'Examples:', ...examples.map((line) => `  baton snapshot ${line}`)].join('\n'),
-    );
-  return addAccessOptions(command, `snapshot ${command.name()}`);
-}
+const parseKeep = parseCount(
+  1,
+  999_999,
+  'Give a whole number from 1 on. To remove the last snapshot, name it.',
+);
+const parseLimit = parseCount(0, 999_999_999, 'Give a whole number; 0 gives only the counts.');
 
 const reasonOption = (description: string): Option =>
   new Option('--reason <reason>', description).choices(SnapshotReason.options);
@@ -47,32 +32,27 @@ export function addSnapshot(program: Command): void {
     .command('snapshot')
     .description('take, check, compare and restore copies of all the databases');
   const which = `its name, ${LATEST}, or the path of its folder`;
-  const only = 'look only there (default: everywhere)';
 
-  const creating = snapshot
+  snapshot
     .command('create')
     .description('take a snapshot, from a backup that is in sync if there is one')
     .argument('[name]', 'what to call it (default: after the time and the reason)')
-    .addOption(reasonOption('what it is for, which prune can go by').default('manual'));
-  finish(creating, 'where to keep it (default: the default one)', 'create', 'create before-migration').action(
-    reporting(create),
-  );
+    .addOption(reasonOption('what it is for, which prune can go by').default('manual'))
+    .action(reporting(create));
 
-  const listing = snapshot
+  snapshot
     .command('list')
-    .description('show the snapshots, and the files that members have kept');
-  finish(listing, only, 'list', 'list --location local --json').action(reporting(list));
+    .description('show the snapshots, and the files that members have kept')
+    .action(reporting(list));
 
-  const verifying = snapshot
+  snapshot
     .command('verify')
     .description('read every copy of a snapshot, and check it')
     .argument('<snapshot>', which)
-    .option('--deep', 'also have ovsdb-tool load it, which takes as much memory as a server');
-  finish(verifying, only, 'verify latest', 'verify --deep /mnt/rescued/before-migration').action(
-    reporting(verify),
-  );
+    .option('--deep', 'also have ovsdb-tool load it, which takes as much memory as a server')
+    .action(reporting(verify));
 
-  const diffing = snapshot
+  snapshot
     .command('diff')
     .description('show the rows that differ between two snapshots, or one and the live data')
     .argument('<a>', which)
@@ -82,12 +62,10 @@ export function addSnapshot(program: Command): void {
       'list this many rows of each table and kind; all are counted',
       parseLimit,
       1000,
-    );
-  finish(diffing, only, 'diff latest', 'diff before-migration after-migration --json').action(
-    reporting(diff),
-  );
+    )
+    .action(reporting(diff));
 
-  const restoring = snapshot
+  snapshot
     .command('restore')
     .description('replace all data with a snapshot; this node becomes the master')
     .argument('<snapshot>', which)
@@ -99,10 +77,10 @@ export function addSnapshot(program: Command): void {
         '10m',
       ),
     )
-    .option('--yes', 'do not ask');
-  finish(restoring, only, 'restore latest --dry-run', 'restore before-migration').action(reporting(restore));
+    .option(...YES)
+    .action(reporting(restore));
 
-  const pruning = snapshot
+  snapshot
     .command('prune')
     .description('remove old snapshots, or the ones named')
     .argument('[names...]', 'remove just these')
@@ -110,18 +88,26 @@ export function addSnapshot(program: Command): void {
     .option('--older-than <age>', 'remove only those older than this, such as 12h or 30d', parseAge)
     .addOption(reasonOption('count and remove only those taken for this'))
     .option('--dry-run', 'say what would go, and remove nothing')
-    .option('--yes', 'do not ask');
-  finish(pruning, only, 'prune --keep 10', 'prune --older-than 30d --reason update --yes').action(
-    reporting(prune),
-  );
+    .option(...YES)
+    .action(reporting(prune));
 
-  const deleting = snapshot
+  snapshot
     .command('delete')
     .description('remove snapshots, or dismiss files that a member has kept')
     .argument('<names...>', 'as list shows them')
     .option('--dry-run', 'say what would go, and remove nothing')
-    .option('--yes', 'do not ask');
-  finish(deleting, only, 'delete 20260301T020000.000Z-set-aside-n1').action(reporting(remove));
+    .option(...YES)
+    .action(reporting(remove));
 
+  for (const command of snapshot.commands) {
+    const location =
+      command.name() === 'create'
+        ? 'where to keep it (default: the default one)'
+        : 'look only there (default: everywhere)';
+    command
+      .option('--location <name>', location)
+      .option(...RESOURCE)
+      .option(...JSON_OUTPUT);
+  }
   addLocation(snapshot);
 }

@@ -4,6 +4,7 @@ import { CommandError, Exit } from '../../core/exit';
 import { durationOption } from '../../core/terminal/duration';
 import { print, printAside, printJson } from '../../core/terminal/print';
 import { switchOver, type SwitchoverOptions } from '../../operations/switchover/switchover';
+import { JSON_OUTPUT, RESOURCE, YES } from '../options';
 
 type Options = Omit<SwitchoverOptions, 'say' | 'report'> & { json?: boolean };
 
@@ -37,8 +38,8 @@ export function addSwitchover(program: Command): void {
     )
     .addOption(new Option('--release <name>', 'give a claim up').conflicts(['to', 'from', 'hold']))
     .addOption(durationOption('--timeout <duration>', 'how long to wait for the new master', '5m'))
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--json', 'print JSON')
-    .option('--yes', 'do not ask')
+    .option(...RESOURCE)
+    .option(...JSON_OUTPUT)
+    .option(...YES)
     .action(run);
 }

@@ -10,6 +10,7 @@ import { abort } from '../../operations/update/abort';
 import { Stopped } from '../../operations/update/halt';
 import { Journal } from '../../operations/update/journal';
 import { type Call, startUpdate } from '../../operations/update/start';
+import { RESOURCE, YES } from '../options';
 
 // What update, rollback, restart and schema upgrade have in common.
 
@@ -51,8 +52,8 @@ export function addCommonOptions(command: Command): Command {
     .addOption(syncTimeoutOption())
     .option('--log-dir <dir>', 'where to keep the logs (default: a new folder in /var/log/baton)')
     .option('--json', 'print one JSON event a line, and the words on the standard error')
-    .option('--resource <id>', 'the resource, if the cluster has several')
-    .option('--yes', 'do not ask');
+    .option(...RESOURCE)
+    .option(...YES);
 }
 
 /** For those that take each node out in turn. */

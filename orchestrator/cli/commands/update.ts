@@ -1,9 +1,6 @@
 import type { Command } from 'commander';
 import { actAs, addCommonOptions, addRollingOptions, noSnapshotOption } from './update-options';
 
-const examples = (...lines: string[]): string =>
-  `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
-
 function addCommandOptions(command: Command, what: string): Command {
   return command
     .option('--run <command>', `what ${what}; bash runs it there, over ssh`)
@@ -21,16 +18,7 @@ export function addUpdate(program: Command): void {
     .description(
       'run a command on each node in turn while its member is stopped: backups first, master last',
     );
-  addRollingOptions(addCommandOptions(update, 'updates a node'))
-    .addHelpText(
-      'after',
-      examples(
-        'baton update --dry-run --schemas ./ovn-central_25.03.0-1_amd64.deb',
-        "baton update --run 'apt-get install -y -o Dpkg::Options::=--force-confold ovn-central'",
-        'baton update --resume',
-      ),
-    )
-    .action(actAs('update'));
+  addRollingOptions(addCommandOptions(update, 'updates a node')).action(actAs('update'));
 
   const rollback = program
     .command('rollback')
@@ -39,20 +27,11 @@ export function addUpdate(program: Command): void {
     );
   addRollingOptions(addCommandOptions(rollback, 'gives a node its old software'))
     .option('--accept-data-loss', 'convert back even if the old schemas cannot hold some of the data')
-    .addHelpText(
-      'after',
-      examples(
-        'baton rollback --dry-run --schemas /var/tmp/old-ovn',
-        'baton rollback --run /usr/local/sbin/downgrade-ovn',
-      ),
-    )
     .action(actAs('rollback'));
 
   addRollingOptions(
     program.command('restart').description('restart each member in turn, as for new certificates'),
-  )
-    .addHelpText('after', examples('baton restart', 'baton restart --order n3,n2 --yes'))
-    .action(actAs('restart'));
+  ).action(actAs('restart'));
 }
 
 export function addSchemaUpgrade(schema: Command): void {
@@ -66,6 +45,5 @@ export function addSchemaUpgrade(schema: Command): void {
       'where those schemas are older, convert even if they cannot hold some of the data',
     )
     .addOption(noSnapshotOption())
-    .addHelpText('after', examples('baton schema upgrade --dry-run', 'baton schema upgrade'))
     .action(actAs('schema-upgrade'));
 }

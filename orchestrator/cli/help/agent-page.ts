@@ -1,6 +1,6 @@
+import type { AgentDescription } from '../../../agents/node/profiles';
 import { describeParameters } from '../../../schemas/parameter';
 import { asSentence, formatPage, item, paragraph, section, seeAlso, verbatim } from './roff';
-import type { AgentDescription } from '../../../agents/node/profiles';
 
 /** As resource-agents names its pages. */
 export const nameAgentPage = ({ name }: AgentDescription): string => `ocf_baton_${name}`;

@@ -9,7 +9,7 @@ const COLOURS: [RegExp, number][] = [
   [/^(Problems|Notes)$|(?<=^\S+ {2,})master\b/, 1],
 ];
 
-/** Colour repeats what the words say, and is only for a terminal without NO_COLOR. The line must be tame. */
+/** Colour repeats what the words say, and is only for a terminal without NO_COLOR. The line must hold no control characters. */
 export function colourStatus(line: string): string {
   if (!isScreen() || process.env.NO_COLOR) return line;
   const [pattern, code] = COLOURS.find(([each]) => each.test(line)) ?? [];

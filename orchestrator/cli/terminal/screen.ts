@@ -1,4 +1,4 @@
-import { tame } from '../../core/terminal/print';
+import { stripControls } from '../../core/terminal/print';
 
 const ENTER = '\x1b[?1049h\x1b[?25l';
 const LEAVE = '\x1b[?25h\x1b[?1049l';
@@ -31,7 +31,7 @@ export class Screen {
     this.lines = lines;
     // A terminal that was never given a size reports zero.
     const size = { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-    const rows = fitLines(tame(lines.join('\n')).split('\n'), size).map(
+    const rows = fitLines(stripControls(lines.join('\n')).split('\n'), size).map(
       (row) => CLEAR_LINE + this.decorate(row),
     );
     // From a row of its own, since clearing after a full row would take that row's last character.

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { CommandError, Exit } from '../../core/exit';
-import { isScreen } from './colour';
 import { formatDuration } from '../../core/terminal/duration';
 import { print, printDecorated, printJsonLine } from '../../core/terminal/print';
+import { isScreen } from './colour';
 import { Screen } from './screen';
 
 export interface Watched<T> {
@@ -15,12 +15,12 @@ export interface Watched<T> {
   json: boolean;
 }
 
-type Sight<T> = { value: T } | { error: string };
-type View<T> = (sight: Sight<T>) => void;
+type Reading<T> = { value: T } | { error: string };
+type View<T> = (reading: Reading<T>) => void;
 
 /** What was seen before is not shown beside an error: it may no longer be true. */
-function describe<T>(sight: Sight<T>, { format }: Watched<T>): string[] {
-  return 'value' in sight ? format(sight.value) : [`Cannot read the cluster: ${sight.error}`];
+function describe<T>(reading: Reading<T>, { format }: Watched<T>): string[] {
+  return 'value' in reading ? format(reading.value) : [`Cannot read the cluster: ${reading.error}`];
 }
 
 function viewOnScreen<T>(watched: Watched<T>): View<T> {
@@ -30,8 +30,8 @@ function viewOnScreen<T>(watched: Watched<T>): View<T> {
   process.on('exit', () => {
     if (last.length > 0) printDecorated(last, watched.decorate);
   });
-  return (sight) => {
-    last = describe(sight, watched);
+  return (reading) => {
+    last = describe(reading, watched);
     const clock = new Date().toTimeString().slice(0, 8);
     screen.draw([`${clock}, every ${formatDuration(watched.interval)}. Ctrl-C ends it.`, '', ...last]);
   };
@@ -39,8 +39,8 @@ function viewOnScreen<T>(watched: Watched<T>): View<T> {
 
 function viewChanges<T extends object>(watched: Watched<T>): View<T> {
   let last: string | undefined;
-  return (sight) => {
-    const [fields, lines] = ['value' in sight ? sight.value : sight, describe(sight, watched)];
+  return (reading) => {
+    const [fields, lines] = ['value' in reading ? reading.value : reading, describe(reading, watched)];
     const text = JSON.stringify(watched.json ? fields : lines);
     if (text === last) return;
     last = text;
@@ -58,7 +58,7 @@ export async function watch<T extends object>(watched: Watched<T>): Promise<neve
 
   const view = isScreen() && !watched.json ? viewOnScreen(watched) : viewChanges(watched);
   for (let first = true; ; first = false) {
-    const sight = await watched.read().then(
+    const reading = await watched.read().then(
       (value) => ({ value }),
       (error: unknown) => {
         // A mistake on the command line does not pass by waiting.
@@ -66,7 +66,7 @@ export async function watch<T extends object>(watched: Watched<T>): Promise<neve
         return { error: messageOf(error) };
       },
     );
-    view(sight);
+    view(reading);
     await sleep(watched.interval);
   }
 }

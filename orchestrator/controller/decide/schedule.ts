@@ -1,3 +1,4 @@
+import type { Absences } from '../../../schemas/controller';
 import type { Observed } from '../../../schemas/observed';
 import { isHeld } from '../../core/update/decide/describe';
 
@@ -33,3 +34,18 @@ export function findWhyNotNow(cluster: Observed): string | undefined {
 /** The wait after a task's `failures`th failure in a row. It is never longer than the task's own `period`. */
 export const findRetry = (failures: number, period: number): number =>
   Math.min(FIRST_RETRY * 2 ** (failures - 1), LONGEST_RETRY, period || Infinity);
+
+/** Over a longer gap, a node may have come back and gone again unseen. */
+export const LONGEST_GAP = 600_000;
+
+/** Carries on the clocks of `earlier` for the nodes that are still `deleted`, and starts one for each of the others. */
+export function trackAbsences(earlier: Absences[], deleted: string[], now: number): Absences {
+  const [last] = earlier
+    .filter(({ checked }) => Math.abs(now - checked) <= LONGEST_GAP)
+    .sort((a, b) => b.checked - a.checked);
+  const nodes = deleted.map((node) => ({
+    node,
+    since: Math.min(now, last?.nodes.find((each) => each.node === node)?.since ?? now),
+  }));
+  return { format: 1, checked: now, nodes };
+}

@@ -90,7 +90,7 @@ export function findNeglect(cluster: Observed, { node, maintenance }: Member): M
 }
 
 /** Why Pacemaker would not promote a running member, whatever its copy. */
-export function findHold(cluster: Observed, member: Member): Mendable | undefined {
+export function findPromotionBlock(cluster: Observed, member: Member): Mendable | undefined {
   const { node } = member;
   const bans = findBans(cluster, node, 'master');
   return (

@@ -1,6 +1,6 @@
 import type { Member, Observed } from '../../../schemas/observed';
 import type { SalvageReport } from '../../../schemas/salvage';
-import { type Cause, explainDown, findHold, isRunning } from './members';
+import { type Cause, explainDown, findPromotionBlock, isRunning } from './members';
 import { askWhy, checkDisk, deleteFloor, enable, liftStops, readLog, regainQuorum, startNode } from './mends';
 
 // Why a cluster has no master, and what would end that.
@@ -41,7 +41,7 @@ export function findBlocker(cluster: Observed): Cause | undefined {
   const fit = running.filter(
     ({ report }) => cluster.agent === 'stock' || (report?.role === 'backup' && !report.unfit),
   );
-  const holds = fit.map((member) => findHold(cluster, member));
+  const holds = fit.map((member) => findPromotionBlock(cluster, member));
   const free = fit.filter((_, index) => !holds[index]);
   if (free.length > 0) {
     const why = `${namesOf(free).join(' or ')} may be promoted, and Pacemaker has not done so yet`;

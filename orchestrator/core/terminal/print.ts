@@ -1,17 +1,17 @@
 /** Text from other nodes may hold control characters, which a terminal would obey. */
-export const tame = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');
+export const stripControls = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');
 
 export function print(...lines: string[]): void {
-  process.stdout.write(`${tame(lines.join('\n'))}\n`);
+  process.stdout.write(`${stripControls(lines.join('\n'))}\n`);
 }
 
 /** For people, where the standard output is JSON. */
 export function printAside(...lines: string[]): void {
-  process.stderr.write(`${tame(lines.join('\n'))}\n`);
+  process.stderr.write(`${stripControls(lines.join('\n'))}\n`);
 }
 
 export function warn(sentence: string): void {
-  process.stderr.write(`baton: warning: ${tame(sentence)}\n`);
+  process.stderr.write(`baton: warning: ${stripControls(sentence)}\n`);
 }
 
 /** JSON escapes the first 32 control characters, and a terminal obeys the others too. */
@@ -26,9 +26,9 @@ export function printJsonLine(value: unknown): void {
   process.stdout.write(`${escapeControls(JSON.stringify(value))}\n`);
 }
 
-/** `decorate` may add escape codes of its own to each line, once that is tame. */
+/** `decorate` may add escape codes of its own to each line, once that has no control characters. */
 export function printDecorated(lines: string[], decorate: (line: string) => string): void {
-  process.stdout.write(`${tame(lines.join('\n')).split('\n').map(decorate).join('\n')}\n`);
+  process.stdout.write(`${stripControls(lines.join('\n')).split('\n').map(decorate).join('\n')}\n`);
 }
 
 /** Lines up the cells of each column. */

@@ -2,31 +2,26 @@ import { Refusal } from '../exit';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
-/** The handlers stay, so that a second signal cannot end the process before it has cleaned up. */
-export function catchSignals(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of SIGNALS) process.on(name, () => controller.abort());
-  return controller.signal;
-}
-
 /** The first Ctrl-C, TERM or HUP asks for a safe point, and the second for an end now. */
 export interface Interruption {
   readonly soon: AbortSignal;
   readonly now: AbortSignal;
 }
 
-/** Like `catchSignals`, for an operation whose steps are long. */
-export function catchInterruptions(onFirst: () => void): Interruption {
+/** The handlers stay, so that no later signal can end the process before it has cleaned up. */
+export function catchInterruptions(onFirst?: () => void): Interruption {
   const [soon, now] = [new AbortController(), new AbortController()];
   const interrupt = (signal: string): void => {
     // A closed terminal sends HUP more than once, and means it only once.
     if (soon.signal.aborted && signal !== 'SIGHUP') now.abort();
-    if (!soon.signal.aborted) onFirst();
+    if (!soon.signal.aborted) onFirst?.();
     soon.abort();
   };
   for (const name of SIGNALS) process.on(name, interrupt);
   return { soon: soon.signal, now: now.signal };
 }
+
+export const catchSignals = (): AbortSignal => catchInterruptions().soon;
 
 /** For work that changes nothing. A signal may end the process again afterwards, as one must during a question. */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { readStored } from '../../../agents/lib/cib/records';
 import { findDaemons } from '../../../agents/lib/system/daemons';
 import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
@@ -13,7 +14,7 @@ import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { type HostSpec, specifyOnHost } from '../../backends/pacemaker/host-files';
 import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
-import { readStored, requireReadableFloor } from '../../backends/pacemaker/records';
+import { requireReadableFloor } from '../../backends/pacemaker/records';
 import { requireMember } from '../../core/backend';
 import { describeFailure, Refusal } from '../../core/exit';
 import { catchSignals, interruptibly } from '../../core/terminal/signals';
@@ -27,9 +28,9 @@ import { runOnGateway } from '../../snapshots/on-gateway';
 import { RestoreBan } from './ban';
 import {
   buildFloor,
-  foretellSchemas,
   judgeServing,
   listBehind,
+  predictSchemaMove,
   refuseRestore,
   type RestoredDatabase,
 } from './decide/plan';
@@ -138,16 +139,15 @@ async function awaitService(
 
 async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
   const { resource, node } = work;
-  let result = plan;
   const deed = { resource, what: 'baton snapshot restore', why: `to go back to ${plan.name}` };
-  await recordOutcome(deed, async () => {
+  const { result } = await recordOutcome(deed, async () => {
     const known = (await observe(resource)).cluster.failures.map(({ key }) => key);
     const kept = await replaceData(work);
     const { disabled, parent } = (await observe(resource)).cluster;
     const why = `${parent.id} is disabled, and serves the restored data after: pcs resource enable ${parent.id}`;
     const warnings = disabled ? [{ code: 'disabled', why }] : await awaitService(work, known);
-    result = { ...plan, outcome: disabled ? 'placed' : 'restored', kept, warnings };
-    return `restored on ${node}`;
+    const outcome = disabled ? ('placed' as const) : ('restored' as const);
+    return { why: `restored on ${node}`, result: { ...plan, outcome, kept, warnings } };
   });
   return result;
 }
@@ -165,7 +165,7 @@ async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restor
       stageSnapshot(found, { cluster, databases: spec.databases, signal }),
     );
     const consent = valueOf(readStored(seen.cib, SchemaConsent, consentKey(resource)));
-    const schemas = foretellSchemas(requireMember(cluster, node), restored, {
+    const schemas = predictSchemaMove(requireMember(cluster, node), restored, {
       upgrade: spec.upgrade,
       consent,
     });

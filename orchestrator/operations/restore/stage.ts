@@ -1,19 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { flush } from '../../../agents/lib/system/files';
 import { type DatabaseSpec, positionColumnOf } from '../../../agents/lib/protocol/spec';
+import { flush } from '../../../agents/lib/system/files';
+import { stagedFile } from '../../../agents/node/swap';
 import type { Problem } from '../../../schemas/member-report';
 import type { Observed } from '../../../schemas/observed';
-import { Refusal } from '../../core/exit';
 import { formatBytes } from '../../core/decide/bytes';
-import { freeBytes } from '../../snapshots/rehearsal/scratch';
-import { blaming, checkCopy, Flaw, useFirstGood } from '../../snapshots/check';
-import { chooseTerm, type RestoredDatabase } from './decide/plan';
-import { beginHistory } from '../../snapshots/decide/beginning';
-import { proveFile, stampFile } from '../../snapshots/files/stamp';
+import { Refusal } from '../../core/exit';
+import { BadCopy, catchDamage, checkCopy, useFirstGood } from '../../snapshots/check';
+import { appendPosition, beginHistory, verifyLoads } from '../../snapshots/files/position';
+import { freeBytes } from '../../snapshots/files/scratch';
 import type { Copy, Found } from '../../snapshots/found';
-import { stagedFile } from '../../../agents/node/swap';
+import { chooseTerm, type RestoredDatabase } from './decide/plan';
 
 /** Left free for the databases that are being served meanwhile. */
 const RESERVE_BYTES = 16 << 20;
@@ -53,7 +52,7 @@ function requireSameSet({ contents }: Copy, databases: DatabaseSpec[]): void {
       .sort()
       .join(' and ');
   if (spell(contents) !== spell(databases))
-    throw new Flaw(
+    throw new BadCopy(
       'other-databases',
       `it holds ${spell(contents)}, and the resource has ${spell(databases)}`,
     );
@@ -79,10 +78,13 @@ async function stageCopy(copy: Copy, { cluster, databases, signal }: Staging): P
   for (const { database, scan } of checked) {
     const spec = specOf(database.key);
     if (database.table !== spec.globalTable || database.column !== positionColumnOf(spec))
-      throw new Flaw('other-databases', `its ${spec.key} keeps its position elsewhere than the resource's`);
+      throw new BadCopy(
+        'other-databases',
+        `its ${spec.key} keeps its position elsewhere than the resource's`,
+      );
     const [file, record] = [stagedFile(spec), beginHistory(scan.record, beginning)];
-    await stampFile(file, scan, spec, record);
-    if (hasOvsdbTool()) await blaming(database.file, () => proveFile(file, scan, spec, record, signal));
+    await appendPosition(file, scan, spec, record);
+    if (hasOvsdbTool()) await catchDamage(database.file, () => verifyLoads(file, scan, spec, record, signal));
     chmodSync(file, 0o640);
     flush(file);
     restored.push({ key: spec.key, schema: database.schema, record, lastWrite: scan.lastWrite });

@@ -1,7 +1,7 @@
 import { formatPosition, type Position } from '../../../schemas/position';
 import type { MemberCopy } from '../../../schemas/salvage';
 import { formatTable } from '../../core/terminal/print';
-import type { Survey } from './decide/survey';
+import type { Survey } from './decide/plan';
 
 function formatCopies({ copies, floor }: Survey): string[] {
   const keys = [

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { storing } from '../../../agents/lib/cib/records';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { floorKey } from '../../../schemas/names';
 import { findMaster, type Observed } from '../../../schemas/observed';
@@ -6,7 +7,7 @@ import type { SalvageReport } from '../../../schemas/salvage';
 import { findUser, recordOutcome } from '../../backends/pacemaker/history/record';
 import { changeCib, requireLiveCluster, watch } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
-import { requireReadableFloor, storing } from '../../backends/pacemaker/records';
+import { requireReadableFloor } from '../../backends/pacemaker/records';
 import { requireMember } from '../../core/backend';
 import { joinWords } from '../../core/decide/shell-words';
 import { describeFailure, Refusal } from '../../core/exit';
@@ -14,9 +15,15 @@ import { undoOnFailure } from '../../core/operation';
 import { confirm } from '../../core/terminal/confirm';
 import { printAside } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
-import { addConsent, type Consent, findNeedless, type Plan, planSalvage } from './decide/plan';
-import { judgeSalvage } from './decide/progress';
-import { survey } from './decide/survey';
+import {
+  addConsent,
+  type Consent,
+  judgeSalvage,
+  type Plan,
+  planSalvage,
+  refuseUnlessStuck,
+  survey,
+} from './decide/plan';
 import { formatSurvey } from './format';
 
 export interface SalvageOptions {
@@ -99,7 +106,7 @@ export async function salvage(node: string | undefined, options: SalvageOptions)
   if (node !== undefined) requireMember(cluster, node);
   const plan = planSalvage(cluster, node);
   const facts = survey(cluster, plan);
-  if (!findNeedless(cluster)) say(...formatSurvey(facts), '');
+  if (!refuseUnlessStuck(cluster)) say(...formatSurvey(facts), '');
   try {
     if (plan.kind === 'refuse') throw new Refusal(plan);
     requireReadableFloor(cib, cluster.resource);

@@ -7,7 +7,7 @@ import { Halted } from '../../core/exit';
 import { runOperation } from '../../core/operation';
 import { judgeMove, type MoveProgress } from './decide/plan';
 
-async function steerAndJudge(resource: string, wish: Wish): Promise<MoveProgress> {
+async function advanceAndJudge(resource: string, wish: Wish): Promise<MoveProgress> {
   const seen = await observe(resource);
   await advanceClaims(seen);
   const progress = judgeMove(seen.cluster, wish);
@@ -19,14 +19,14 @@ async function steerAndJudge(resource: string, wish: Wish): Promise<MoveProgress
     : { kind: 'waiting', code: 'timed-out', why };
 }
 
-/** Steers until the master that `wish` asks for takes writes, or it is clear that it will not. Never gives `waiting`. */
+/** Applies the claims until the master that `wish` asks for takes writes, or it is clear that it will not. Never gives `waiting`. */
 export function followClaim(
   resource: string,
   wish: Wish,
   { timeout, signal }: { timeout: number; signal: AbortSignal },
 ): Promise<MoveProgress> {
   return runOperation({
-    observe: () => steerAndJudge(resource, wish),
+    observe: () => advanceAndJudge(resource, wish),
     next: (progress) => (progress.kind === 'waiting' ? wait(progress.code, progress.why) : { kind: 'done' }),
     timeout,
     signal,

@@ -101,12 +101,6 @@ async function carryOut(resource: string, wish: Wish, timeout: number, signal: A
   }
 }
 
-async function recorded(resource: string, why: string, act: () => Promise<Result>): Promise<Result> {
-  let result!: Result;
-  await recordOutcome({ resource, what: WHAT, why }, async () => (result = await act()).why);
-  return result;
-}
-
 async function move(cluster: Observed, options: SwitchoverOptions): Promise<Result> {
   const plan = requirePlan(cluster, options);
   const { wish } = plan;
@@ -125,7 +119,7 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
     wish.kind === 'hold'
       ? `to hold the master ${describeWish(wish)}, as claim ${wish.name}`
       : `to have the master ${describeWish(wish)}`;
-  return recorded(resource, aim, () => carryOut(resource, wish, timeout, signal));
+  return recordOutcome({ resource, what: WHAT, why: aim }, () => carryOut(resource, wish, timeout, signal));
 }
 
 /** If that lets another claim move the master, it waits for that move. */
@@ -154,17 +148,20 @@ async function release(cluster: Observed, name: string, options: SwitchoverOptio
   await confirm('Release it?', options);
 
   const signal = catchSignals();
-  return recorded(resource, `to release claim ${name}`, async () => {
-    await releaseClaim(resource, name);
-    const released = `the claim ${name} is released`;
-    if (!next) return { outcome: 'done', code: 'released', why: released };
-    const result = conclude(
-      await followClaim(resource, next, { timeout: options.timeout, signal }),
-      next,
-      `; ${released}`,
-    );
-    return { outcome: 'done', code: 'released', why: `${released}; ${result.why}` };
-  });
+  return recordOutcome(
+    { resource, what: WHAT, why: `to release claim ${name}` },
+    async (): Promise<Result> => {
+      await releaseClaim(resource, name);
+      const released = `the claim ${name} is released`;
+      if (!next) return { outcome: 'done', code: 'released', why: released };
+      const result = conclude(
+        await followClaim(resource, next, { timeout: options.timeout, signal }),
+        next,
+        `; ${released}`,
+      );
+      return { outcome: 'done', code: 'released', why: `${released}; ${result.why}` };
+    },
+  );
 }
 
 async function describeResult(before: Observed, result: Result): Promise<SwitchoverReport> {

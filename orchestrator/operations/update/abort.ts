@@ -49,7 +49,7 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
   await awaitFreeLease(backend, first);
   const additions = listAdditions(first);
   if (additions.length === 0) {
-    journal.show('done', ['No update is unfinished. Nothing was changed.'], {});
+    journal.finish('No update is unfinished. Nothing was changed.');
     return;
   }
   backend.requireLive('an abort');
@@ -78,7 +78,7 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
     });
     if (findUpdateClaim(first)) await backend.endHandOver(resource);
     if (shown) await forgetCommands(first, shown.settings, journal);
-    journal.show('done', ['The update is aborted.'], {});
+    journal.finish('The update is aborted.');
     return 'aborted';
   });
 }

@@ -30,13 +30,8 @@ async function rehearseOn(
 ): Promise<void> {
   run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
   const { kind } = run.lease.read(seen.cluster);
-  const { problem } = await rehearseConversion(run, seen, {
-    kind,
-    target: { node },
-    successor: node,
-    backwards,
-    signal: run.interruption.soon,
-  });
+  const conversion = { kind, target: { node }, successor: node, backwards, signal: run.interruption.soon };
+  const { problem } = await rehearseConversion(run, seen, conversion);
   if (problem) throw new Halted(problem.code, problem.why);
 }
 

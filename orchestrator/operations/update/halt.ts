@@ -6,7 +6,7 @@ import { describeFailure, Halted } from '../../core/exit';
 import { LeaseLost } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry } from '../../core/update/decide/entries';
-import { findSuspect } from './decide/in-hand';
+import { findUnverified } from './decide/node-step';
 import { haltRecord } from './decide/record';
 import type { Run } from './run';
 
@@ -21,7 +21,7 @@ export class Stopped extends Halted {
   }
 }
 
-function describeRemains(cluster: Observed): string[] {
+function describeLeftovers(cluster: Observed): string[] {
   const master = findMaster(cluster);
   const { nodes = [], remedy, schemaMoved } = describeUpdate(cluster) ?? {};
   const list = (done: boolean): string =>
@@ -48,7 +48,7 @@ async function withdraw({ backend, lease }: Run, { code, why }: Problem): Promis
     const unspent = latest.consented !== undefined && describeUpdate(seen.cluster)?.schemaMoved === false;
     const record = { ...haltRecord(latest, code, why), consented: unspent ? undefined : latest.consented };
     const changes = unspent ? backend.allowConversion(seen, undefined) : [];
-    const suspect = code === 'interrupted' ? undefined : findSuspect(seen.cluster, record);
+    const suspect = code === 'interrupted' ? undefined : findUnverified(seen.cluster, record);
     if (suspect === undefined) return { record, changes };
     return {
       record: amendEntry(record, suspect, { state: 'running' }),
@@ -64,7 +64,7 @@ export async function haltSafely(run: Run, error: unknown): Promise<Stopped> {
   let remains: string[];
   try {
     await withdraw(run, reason);
-    remains = describeRemains((await backend.observe(lease.resource)).cluster);
+    remains = describeLeftovers((await backend.observe(lease.resource)).cluster);
   } catch (failure) {
     const advice = 'Run baton status on a node that has quorum.';
     remains = [

@@ -88,6 +88,10 @@ export class Journal {
     this.say(...lines);
   }
 
+  finish(sentence: string): void {
+    this.show('done', [sentence], {});
+  }
+
   warn({ code, why }: Problem): void {
     this.record('warning', why, { code });
     warn(why);

@@ -3,10 +3,11 @@ import type { Observed } from '../../../schemas/observed';
 import { readRecord, valueOf } from '../../../schemas/record';
 import type { UpdateSettings } from '../../../schemas/update-record';
 import { joinWords } from '../../core/decide/shell-words';
-import type { Commands } from './decide/intent';
-import type { Journal } from './journal';
 import { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
+import type { Answer } from '../../nodes/supervised';
+import type { Commands } from './decide/intent';
+import type { Journal } from './journal';
 
 // A command may hold a token, and the CIB is copied far and wide. So an unfinished update's commands lie in a file
 // on each node, which only the account that runs them can read. They travel on ssh's standard input.
@@ -26,9 +27,19 @@ function askEach(
   { members, resource }: Observed,
   login: Login,
   script: string,
-): Promise<{ node: string; said?: string; error?: string }[]> {
+): ReturnType<Nodes['askEach']> {
   const online = members.flatMap(({ node, role }) => (role === 'offline' ? [] : node));
   return new Nodes(login).askEach(online, `${locate(resource)}\n${script}`);
+}
+
+function warnOfFailures(
+  journal: Journal,
+  code: string,
+  what: string,
+  answers: (Answer & { node: string })[],
+): void {
+  for (const answer of answers)
+    if ('error' in answer) journal.warn({ code, why: `${answer.node} ${what}: ${answer.error}` });
 }
 
 export async function keepCommands(
@@ -40,13 +51,8 @@ export async function keepCommands(
   if (id === undefined) return;
   const text = joinWords([JSON.stringify({ format: 1, id, run, healthCommand })]);
   const write = `mkdir -p "$folder" && umask 077 && rm -f "$file.new" && printf %s ${text} >"$file.new" && sync "$file.new" && mv "$file.new" "$file"`;
-  for (const { node, error } of await askEach(cluster, settings, write)) {
-    if (error !== undefined)
-      journal.warn({
-        code: 'command-not-kept',
-        why: `${node} has no copy of the command for --resume: ${error}`,
-      });
-  }
+  const answers = await askEach(cluster, settings, write);
+  warnOfFailures(journal, 'command-not-kept', 'has no copy of the command for --resume', answers);
 }
 
 /** Empty if no node that answers has them. */
@@ -54,7 +60,7 @@ export async function recallCommands(cluster: Observed, settings: UpdateSettings
   if (settings.kept === undefined) return {};
   const answers = await askEach(cluster, settings, 'cat "$file"');
   const found = answers
-    .map(({ said }) => valueOf(readRecord(KeptCommands, said)))
+    .map((answer) => ('said' in answer ? valueOf(readRecord(KeptCommands, answer.said)) : undefined))
     .find((each) => each?.id === settings.kept);
   return found ? { run: found.run, healthCommand: found.healthCommand } : {};
 }
@@ -67,11 +73,6 @@ export async function forgetCommands(
 ): Promise<void> {
   if (settings.kept === undefined) return;
   const remove = `if grep -qsF -e ${joinWords([JSON.stringify(settings.kept)])} "$file"; then rm "$file"; fi`;
-  for (const { node, error } of await askEach(cluster, settings, remove)) {
-    if (error !== undefined)
-      journal.warn({
-        code: 'command-left',
-        why: `${node} may keep its copy of the command until the next update: ${error}`,
-      });
-  }
+  const answers = await askEach(cluster, settings, remove);
+  warnOfFailures(journal, 'command-left', 'may keep its copy of the command until the next update', answers);
 }

@@ -6,7 +6,7 @@ import { type Wait, wait } from '../../core/decide/progress';
 import { haltIfAborted, runOperation } from '../../core/operation';
 import { endRecord } from '../../core/update/decide/record';
 import { perform } from './actions';
-import { nextStep, nextStepToRest } from './decide/next-step';
+import { nextStep, nextStepToStop } from './decide/next-step';
 import { findRedo } from './decide/record';
 import type { Action, Step } from './decide/step';
 import { haltSafely } from './halt';
@@ -17,14 +17,14 @@ const NO_PROMOTION_LIMIT = 30_000;
 
 /** The part of an update that one process is to do. */
 export interface Planner {
-  /** `resting` once the operator has asked for a safe point. */
-  next: (cluster: Observed, record: UpdateRecord, resting: boolean) => Step;
+  /** `stopping` once the operator has asked for a safe point. */
+  next: (cluster: Observed, record: UpdateRecord, stopping: boolean) => Step;
   /** The record to leave, after `next` has said done. */
   end: (cluster: Observed, record: UpdateRecord) => UpdateRecord;
 }
 
 const wholeUpdate: Planner = {
-  next: (cluster, record, resting) => (resting ? nextStepToRest : nextStep)(cluster, record),
+  next: (cluster, record, stopping) => (stopping ? nextStepToStop : nextStep)(cluster, record),
   end: (_, record) => record,
 };
 

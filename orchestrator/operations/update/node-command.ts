@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { Halted } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
@@ -71,15 +70,15 @@ async function awaitReboot(
 ): Promise<boolean> {
   journal.tell('await-reboot', `${node}: waiting for it to reboot`, { node });
   const [beginning, end] = [Deadline.after(REBOOT_BEGINS_WITHIN), Deadline.after(settings.timeout)];
-  for (;;) {
+  const rebooted = await end.poll(async () => {
     const answer = await nodes.ask(node, NAME_BOOT);
     if ('said' in answer && answer.said !== boot) return true;
     if ('said' in answer && (beginning.passed || end.passed)) return false;
     if (interruption.now.aborted) throw new Halted('interrupted', `interrupted while ${node} was rebooting`);
-    if (end.passed)
-      throw new Halted('reboot-timed-out', `${node} was not back after ${formatDuration(settings.timeout)}`);
-    await sleep(1000);
-  }
+    return undefined;
+  }, 1000);
+  if (rebooted !== undefined) return rebooted;
+  throw new Halted('reboot-timed-out', `${node} was not back after ${formatDuration(settings.timeout)}`);
 }
 
 async function nameBoot({ nodes }: Run, node: string): Promise<string> {
@@ -102,21 +101,16 @@ export async function runCommand(run: Run, node: string, begunIn: string | undef
 
   journal.tell('run-command', `${node}: stopped; running the command`, { node });
   const began = journal.elapsed;
+  const took = (): string => formatDuration(journal.elapsed - began);
   const outcome = await execute(run, node, settings.run);
   const mayReboot = outcome.kind === 'succeeded' || (outcome.kind === 'failed' && outcome.cutOff);
   if (boot !== undefined && mayReboot && (await awaitReboot(run, node, boot))) {
-    journal.tell(
-      'rebooted',
-      `${node}: back from its reboot after ${formatDuration(journal.elapsed - began)}`,
-      { node },
-    );
+    journal.tell('rebooted', `${node}: back from its reboot after ${took()}`, { node });
     return;
   }
   requireSuccess(run, node, 'command', outcome);
-  const took = `${node}: the command took ${formatDuration(journal.elapsed - began)}`;
-  journal.tell('command-succeeded', boot === undefined ? took : `${took}, and did not reboot the node`, {
-    node,
-  });
+  const noReboot = boot === undefined ? '' : ', and did not reboot the node';
+  journal.tell('command-succeeded', `${node}: the command took ${took()}${noReboot}`, { node });
 }
 
 export async function checkHealth(run: Run, node: string): Promise<void> {

@@ -26,11 +26,8 @@ export async function checkNodes(check: NodeCheck, nodes: Nodes, names: string[]
     const need = `ssh${nodes.login.sudo ? ' and sudo' : ''} must work on every node with no prompt`;
     throw new Refusal({ code: 'no-login', why: `${need} (see --ssh-user, --sudo); ${failures.join('; ')}` });
   }
-  requirePassed(
-    check,
-    answers.filter((answer) => 'said' in answer),
-    nodes.login,
-  );
+  const heard = answers.filter((answer) => 'said' in answer);
+  requirePassed(check, heard, nodes.login);
 }
 
 /** For a hook, which needs no ssh. `node` is this one, or the gateway. */

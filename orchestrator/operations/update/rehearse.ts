@@ -1,15 +1,24 @@
+import {
+  computeAvailable,
+  computeSpare,
+  listGroups,
+  listMemoryFiles,
+  MOUNTINFO,
+  type Read,
+} from '../../../agents/lib/system/decide/spare-memory';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateKind } from '../../../schemas/update-record';
 import type { View } from '../../core/backend';
+import { joinWords } from '../../core/decide/shell-words';
 import { haltIfAborted } from '../../core/operation';
+import type { Nodes } from '../../nodes/nodes';
 import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
 import type { Target } from '../../snapshots/rehearsal/targets';
 import type { Run } from './run';
 import { rehearseUpdate } from './snapshot-first';
-import { measureSpareMemory } from './spare-memory';
 
 type Context = Pick<Run, 'backend' | 'nodes' | 'journal' | 'settings'>;
 
@@ -20,6 +29,24 @@ interface Conversion {
   successor: string | undefined;
   backwards: boolean;
   signal?: AbortSignal;
+}
+
+async function ask(nodes: Nodes, node: string, script: string): Promise<string> {
+  const answer = await nodes.ask(node, `${script}; true`);
+  if ('error' in answer) throw new Error(answer.error);
+  return answer.said;
+}
+
+/** In the cgroups of the server with this pidfile, which are those of its promote. */
+async function measureSpareMemory(nodes: Nodes, node: string, pidfile?: string): Promise<number> {
+  const script = `grep cgroup ${MOUNTINFO}; cat "/proc/$(cat ${joinWords([pidfile ?? ''])})/cgroup"`;
+  const placing = pidfile === undefined ? '' : await ask(nodes, node, script);
+  const groups = listGroups(placing, placing);
+  const lines = (await ask(nodes, node, `grep -sH '' ${joinWords(listMemoryFiles(groups))}`)).split('\n');
+  const read: Read = (file) =>
+    lines.flatMap((line) => (line.startsWith(`${file}:`) ? line.slice(file.length + 1) : [])).join('\n') ||
+    undefined;
+  return computeSpare(computeAvailable(groups, read));
 }
 
 /** Adds what the successor's memory says, where the update logs in to that node anyway. */

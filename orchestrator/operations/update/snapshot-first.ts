@@ -1,5 +1,4 @@
 import { messageOf } from '../../../agents/lib/system/errors';
-import type { Problem } from '../../../schemas/member-report';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { describeFailure, Refusal } from '../../core/exit';
@@ -17,16 +16,13 @@ import type { Journal } from './journal';
 /** Of the snapshots that updates took, in the default location. */
 const KEPT = 10;
 
-interface Options extends Login {
-  journal: Journal;
-  signal?: AbortSignal;
-}
+type Options = Login & { journal: Journal };
 
 /**
  * A site that has set up no location is not stopped by a login or a gateway that cannot keep a snapshot: promote
  * still keeps the files that it converts. Nor is a rescue stopped by the want of a master.
  */
-function isBearable({ cib, resource }: Observation, { code }: Problem): boolean {
+function mayGoOnWithout({ cib, resource }: Observation, code: string): boolean {
   if (code === 'no-master') return true;
   const wants = ['not-root', 'no-baton', ...(resource.parent.kind === 'bundle' ? ['no-copy'] : [])];
   return wants.includes(code) && readLocations(cib, resource.id) === UNCONFIGURED;
@@ -34,15 +30,16 @@ function isBearable({ cib, resource }: Observation, { code }: Problem): boolean 
 
 async function refuseOnFailure(
   seen: Observation,
-  { journal, signal }: Options,
+  journal: Journal,
   work: () => Promise<unknown>,
+  signal?: AbortSignal,
 ): Promise<void> {
   try {
     await work();
   } catch (error) {
-    if (signal?.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
     const { code, why } = describeFailure(error, 'no-snapshot');
-    if (!isBearable(seen, { code, why }))
+    if (signal?.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+    if (!mayGoOnWithout(seen, code))
       throw new Refusal({
         code,
         why: `no snapshot can be taken first: ${why}; --no-snapshot goes on without one`,
@@ -52,18 +49,23 @@ async function refuseOnFailure(
 }
 
 /** For a dry run. From outside the cluster, the location is the gateway's to judge. */
-export async function checkSnapshotLocation(resource: string, options: Options): Promise<void> {
+export async function checkSnapshotLocation(
+  resource: string,
+  { journal, sshUser, sudo }: Options,
+): Promise<void> {
   if (isRemote()) return;
   const seen = await observe(resource);
-  await refuseOnFailure(seen, options, () => requireWritable(seen, options));
+  await refuseOnFailure(seen, journal, () => requireWritable(seen, { sshUser, sudo }));
 }
 
 export async function takeSnapshotFirst(
   resource: string,
-  { journal, signal, sshUser, sudo }: Options,
+  options: Options,
+  signal: AbortSignal,
 ): Promise<void> {
+  const { journal, sshUser, sudo } = options;
   const seen = await observe(resource);
-  await refuseOnFailure(seen, { journal, signal }, async () => {
+  async function takeAndPrune(): Promise<void> {
     const created = await createSnapshot(seen, { reason: 'update', signal, sshUser, sudo });
     const { name, location, places, warnings } = created;
     journal.tell('snapshot', describeCreated(created), { snapshot: name, location, places });
@@ -72,7 +74,8 @@ export async function takeSnapshotFirst(
       (error: unknown) =>
         journal.warn({ code: 'not-pruned', why: `older snapshots were not pruned: ${messageOf(error)}` }),
     );
-  });
+  }
+  await refuseOnFailure(seen, journal, takeAndPrune, signal);
 }
 
 export async function rehearseUpdate(

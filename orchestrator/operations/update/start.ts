@@ -12,8 +12,8 @@ import { listPresent } from '../../core/update/decide/entries';
 import { findMove, isHeldBack } from '../../core/update/decide/installed';
 import { findUnfinished, refuseUnreadable } from '../../core/update/decide/record';
 import { diagnose } from '../../inspect/status/decide/diagnose';
-import { exitCodeOf } from '../../inspect/status/exit-code';
 import { formatStatus } from '../../inspect/status/format';
+import { exitCodeOf } from '../../inspect/status/read';
 import { Nodes } from '../../nodes/nodes';
 import { isRemote } from '../../nodes/tools';
 import { orderControllers } from './decide/controller-order';
@@ -87,12 +87,8 @@ async function rehearseBeforehand(
   );
   const backwards = record.kind === 'rollback' || (upgrading && heldBack);
   const context = { backend, nodes: new Nodes(settings), journal, settings };
-  const { rehearsal, problem } = await rehearseConversion(context, seen, {
-    kind: record.kind,
-    target,
-    successor,
-    backwards,
-  });
+  const conversion = { kind: record.kind, target, successor, backwards };
+  const { rehearsal, problem } = await rehearseConversion(context, seen, conversion);
   showControllerOrder(journal, record, rehearsal);
   if (problem) throw new Refusal(problem);
 }
@@ -111,11 +107,8 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
   }
   if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
     const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
-    await checkNodes(
-      backend.checkNode(seen),
-      new Nodes(settings),
-      nodes.filter((node) => online.includes(node)),
-    );
+    const reachable = nodes.filter((node) => online.includes(node));
+    await checkNodes(backend.checkNode(seen), new Nodes(settings), reachable);
   }
   await rehearseBeforehand(seen, proposal, call);
 }
@@ -151,11 +144,7 @@ export async function startUpdate(given: Call): Promise<void> {
   for (const node of [...request.defer, ...(request.settings.order ?? [])]) requireMember(seen.cluster, node);
   const unfinished = findUnfinished(seen.cluster);
   if (resume && !unfinished && seen.cluster.update) {
-    journal.show(
-      'done',
-      [`Nothing is left to resume: the last ${seen.cluster.update.record.kind} is finished.`],
-      {},
-    );
+    journal.finish(`Nothing is left to resume: the last ${seen.cluster.update.record.kind} is finished.`);
     return;
   }
   const takesOver = unfinished && (resume === true || mayReplace(request.kind, unfinished));
@@ -169,16 +158,16 @@ export async function startUpdate(given: Call): Promise<void> {
   const shown = propose(seen.cluster, call);
   backend.requireLive('an update');
   if (request.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
-    journal.show('done', ['The live schemas are the installed ones already. Nothing was changed.'], {});
+    journal.finish('The live schemas are the installed ones already. Nothing was changed.');
     return;
   }
   await showProposal(seen, shown, call);
   const takesSnapshot = call.snapshot !== false && !resume && request.kind !== 'restart';
-  const snapshotOptions = { journal, sshUser: shown.settings.sshUser, sudo: shown.settings.sudo };
+  const snapshotOptions = { ...shown.settings, journal };
   if (takesSnapshot) journal.say('A snapshot is taken first.');
   if (call.dryRun) {
     if (takesSnapshot) await checkSnapshotLocation(resource, snapshotOptions);
-    journal.show('done', ['Nothing stands in the way. This was a dry run, and nothing was changed.'], {});
+    journal.finish('Nothing stands in the way. This was a dry run, and nothing was changed.');
     return;
   }
   await confirm(shown.recalled.length > 0 ? 'Run that command, and go on?' : 'Go on?', call);
@@ -188,7 +177,7 @@ export async function startUpdate(given: Call): Promise<void> {
   // The question may have stood for hours.
   if (takesSnapshot) {
     propose((await backend.observe(resource)).cluster, call);
-    await takeSnapshotFirst(resource, { ...snapshotOptions, signal: interruption.soon });
+    await takeSnapshotFirst(resource, snapshotOptions, interruption.soon);
   }
   const lease = await Lease.take(backend, resource, dead, (cluster) => {
     const { record, settings, plan } = propose(cluster, call);

@@ -4,7 +4,7 @@ import { LEASE_MILLISECONDS, type NodeEntry, type UpdateRecord } from '../../../
 import type { NodeProgress, Remedy, UpdateStatus } from '../../../../schemas/update-status';
 import { isRunning } from '../../decide/members';
 import { explainWait } from '../../decide/wait';
-import { findInHand, listLeft, listWaiting } from './entries';
+import { findCurrent, listLeft, listWaiting } from './entries';
 import { findInstallation, hashReported } from './installed';
 
 // The record as status shows it, and the one way on that applies.
@@ -30,9 +30,9 @@ function judgeState(cluster: Observed, record: UpdateRecord): UpdateStatus['stat
   if (isHeld(cluster)) return 'running';
   if (record.halted) return record.halted.code === 'paused' ? 'paused' : 'stopped';
   if (record.lease) return 'stopped';
-  const inHand = findInHand(cluster, record);
-  if (!inHand && listWaiting(cluster, record).length === 0 && listLeft(record).length > 0) return 'pending';
-  const lapsed = inHand?.turnEnds !== undefined && inHand.turnEnds <= cluster.now;
+  const current = findCurrent(cluster, record);
+  if (!current && listWaiting(cluster, record).length === 0 && listLeft(record).length > 0) return 'pending';
+  const lapsed = current?.turnEnds !== undefined && current.turnEnds <= cluster.now;
   return record.kind === 'hooks' && !lapsed ? 'between-hooks' : 'stopped';
 }
 
@@ -55,7 +55,7 @@ function describeNode(
 
 /** With no master, the update is not the first thing to mend. */
 function findRescue(cluster: Observed, record: UpdateRecord): Remedy | undefined {
-  if (findMaster(cluster) || findInHand(cluster, record)) return undefined;
+  if (findMaster(cluster) || findCurrent(cluster, record)) return undefined;
   const { code, why } = explainWait(cluster);
   if (code !== 'stranded' && code !== 'awaiting') return undefined;
   const emptied = cluster.members.every(
@@ -100,7 +100,7 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
         ? `bring ${away.node} back, or add --defer ${away.node}, and carry on`
         : `${halted && code !== 'paused' && code !== 'interrupted' ? 'mend the cause, and ' : ''}carry on`;
   if (kind === 'hooks') {
-    const node = findInHand(cluster, record)?.node ?? listLeft(record)[0] ?? 'NODE';
+    const node = findCurrent(cluster, record)?.node ?? listLeft(record)[0] ?? 'NODE';
     return {
       action: 'resume',
       why: `${why} by running the site's tooling again`,

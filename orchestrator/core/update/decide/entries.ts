@@ -21,7 +21,7 @@ export function stateOf(cluster: Observed, { node, state }: NodeEntry): NodeStat
 }
 
 /** The node that has been begun and not finished. Of several, the one that is nearest to serving again. */
-export function findInHand(cluster: Observed, { nodes }: UpdateRecord): NodeEntry | undefined {
+export function findCurrent(cluster: Observed, { nodes }: UpdateRecord): NodeEntry | undefined {
   const states: NodeState[] = ['joined', 'updated', 'running', 'out'];
   return states.flatMap((state) =>
     nodes.filter((entry) => !entry.deferred && stateOf(cluster, entry) === state),

@@ -7,9 +7,15 @@ import { findMaster, isKeptOut, type Member, type Observed } from '../../../../s
 import type { Position, PositionRecord } from '../../../../schemas/position';
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { refuseUnreadableClaims } from '../../../core/decide/claims';
-import { explainDown, findHold, isRunning, refuseFor, refuseStockAgent } from '../../../core/decide/members';
+import {
+  explainDown,
+  findPromotionBlock,
+  isRunning,
+  refuseFor,
+  refuseRestoring,
+  refuseStockAgent,
+} from '../../../core/decide/members';
 import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
-import { refuseRestoring } from '../../../core/decide/members';
 
 // A restore begins a new history, and gives the floor to it. Every other copy is then foreign: whenever its member
 // returns, it may not be promoted, and is set aside once the restored data has come in its place.
@@ -40,9 +46,9 @@ export function refuseRestore(cluster: Observed, node: string): Refused | undefi
     return refuse('not-a-member', `${node} is not a member of ${resource}: restore on one of ${known}`);
   }
   const neglect = members
-    .map((member) => findHold(cluster, member))
+    .map((member) => findPromotionBlock(cluster, member))
     .find((hold) => hold?.code !== 'master-banned' && hold);
-  const hold = neglect ?? findHold(cluster, own);
+  const hold = neglect ?? findPromotionBlock(cluster, own);
   if (hold) return refuseFor(hold);
   if (isKeptOut(cluster, node))
     return refuse(
@@ -72,7 +78,7 @@ export interface RestoredDatabase {
 }
 
 /** What the promotion that follows will do about schemas that are not the ones installed on `member`. */
-export function foretellSchemas(
+export function predictSchemaMove(
   { node, report }: Member,
   restored: RestoredDatabase[],
   rules: { upgrade: 'on-promote' | 'manual'; consent?: SchemaConsent },

@@ -1,12 +1,18 @@
+import { samePosition } from '../../../../agents/lib/protocol/positions';
 import type { Floor } from '../../../../schemas/floor';
-import type { Member, Observed } from '../../../../schemas/observed';
-import type { Loss } from '../../../../schemas/salvage';
-import { explainDown, findHold, refuseFor, refuseStockAgent } from '../../../core/decide/members';
+import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
+import type { Loss, SalvageReport } from '../../../../schemas/salvage';
+import {
+  explainDown,
+  findPromotionBlock,
+  isRunning,
+  refuseFor,
+  refuseStockAgent,
+} from '../../../core/decide/members';
 import { checkDisk } from '../../../core/decide/mends';
-import { refuse, type Refused } from '../../../core/decide/progress';
-import { findBlocker } from '../../../core/decide/wait';
-import { findBest, listEmpty, positionsOf } from './copies';
-import { listLosses } from './losses';
+import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import { findBlocker, listAwaited } from '../../../core/decide/wait';
+import { describeCopy, findBest, listEmpty, listLosses, positionsOf } from './copies';
 
 export type Consent = NonNullable<Floor['salvage']>;
 
@@ -16,7 +22,7 @@ export interface Plan extends Omit<Consent, 'by'> {
 }
 
 /** A salvage is only for a cluster in which nothing but the copies stands between it and a master. */
-export function findNeedless(cluster: Observed): Refused | undefined {
+export function refuseUnlessStuck(cluster: Observed): Refused | undefined {
   const master = cluster.members.find(({ role }) => role === 'master');
   if (master) return refuse('has-master', `${master.node} is the master, so there is nothing to salvage`);
   const blocker = findBlocker(cluster);
@@ -44,13 +50,13 @@ function findObstacle(cluster: Observed, chosen: Member): Refused | undefined {
   }
   if (report?.unfit?.code === 'disk-full')
     return refuseFor({ code: 'disk-full', why: `${node}'s disk is full`, mend: checkDisk(cluster, node) });
-  const hold = findHold(cluster, chosen);
+  const hold = findPromotionBlock(cluster, chosen);
   return hold && refuseFor(hold);
 }
 
 /** `node` is the operator's choice, if there is one. */
 export function planSalvage(cluster: Observed, node: string | undefined): Plan | Refused {
-  const needless = findNeedless(cluster);
+  const needless = refuseUnlessStuck(cluster);
   if (needless) return needless;
   const chosen =
     node === undefined ? findBest(cluster.members) : cluster.members.find((each) => each.node === node);
@@ -68,4 +74,59 @@ export function planSalvage(cluster: Observed, node: string | undefined): Plan |
 /** The term and the positions stay: should the salvage not happen, the cluster waits as before. */
 export function addConsent(floor: Floor | undefined, salvage: Consent): Floor {
   return { ...(floor ?? { format: 1, term: 0, positions: {}, holders: [] }), salvage };
+}
+
+export type Survey = Omit<SalvageReport, 'outcome' | 'code' | 'why'>;
+
+/** All that an operator needs in order to choose. */
+export function survey(cluster: Observed, plan: Plan | Refused): Survey {
+  const { resource, floor, members } = cluster;
+  const stuck = !refuseUnlessStuck(cluster);
+  return {
+    resource,
+    floor:
+      floor && Object.keys(floor.positions).length > 0
+        ? { positions: floor.positions, holders: floor.holders }
+        : null,
+    copies: members.map(describeCopy),
+    awaited: stuck ? listAwaited(cluster) : [],
+    best: (stuck ? findBest(members)?.node : undefined) ?? null,
+    chosen: plan.kind === 'salvage' ? plan.node : null,
+    losses: plan.kind === 'salvage' ? plan.losses : [],
+  };
+}
+
+function hasMoved(chosen: Member, { positions }: Consent): boolean {
+  const held = positionsOf(chosen);
+  return Object.keys({ ...held, ...positions }).some((key) => !samePosition(held[key], positions[key]));
+}
+
+/** `before` is the cluster as it was when the consent was written. */
+export function judgeSalvage(cluster: Observed, before: Observed, consent: Consent): Progress {
+  const { node } = consent;
+  const { floor, vip } = cluster;
+  const master = findMaster(cluster);
+  const chosen = cluster.members.find((member) => member.node === node);
+  const failure = cluster.failures.find(
+    (each) => each.node === node && !before.failures.some(({ key }) => key === each.key),
+  );
+  if (failure) return { kind: 'failed', why: `${failure.action} failed on ${node}: ${failure.reason}` };
+  if (!chosen || !isRunning(chosen)) return { kind: 'failed', why: `${node} is no longer running` };
+  if (master && master !== chosen) return { kind: 'failed', why: `${master.node} was promoted instead` };
+  if (!cluster.quorum) return { kind: 'failed', why: 'quorum was lost' };
+
+  if (master) {
+    if (master.pending || master.report?.role !== 'master' || floor?.salvage)
+      return { kind: 'waiting', why: `${node} is being promoted` };
+    return vip && vip.node !== node
+      ? { kind: 'waiting', why: `the VIP has not started on ${node}` }
+      : { kind: 'done' };
+  }
+  if (chosen.pending || chosen.report?.role !== 'backup')
+    return { kind: 'waiting', why: `${node} is being promoted` };
+  if (floor?.salvage?.node !== node) return { kind: 'failed', why: 'someone else has changed the floor' };
+  if (hasMoved(chosen, consent))
+    return { kind: 'failed', why: `${node}'s copy is no longer the one that was shown` };
+  const why = chosen.report.unfit ? `${node} has not seen the consent` : `Pacemaker has not promoted ${node}`;
+  return { kind: 'waiting', why };
 }

@@ -5,14 +5,14 @@ import { findUpdateClaim } from '../../../core/decide/claims';
 import { isRunning } from '../../../core/decide/members';
 import { type Halt, halt, wait } from '../../../core/decide/progress';
 import {
-  findInHand,
+  findCurrent,
   findMember,
   listDone,
   listPresent,
   listWaiting,
 } from '../../../core/update/decide/entries';
 import { beginHandOver, continueHandOver } from './hand-over';
-import { continueNode, describeState, NO_MASTER } from './in-hand';
+import { continueNode, describeState, NO_MASTER } from './node-step';
 import { checkEarly, wouldConvert } from './schema-gate';
 import type { Step } from './step';
 
@@ -71,16 +71,16 @@ export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string)
     ({ node, state, deferred }) => state !== 'done' && !deferred && !findMember(cluster, node),
   );
   if (gone) return halt('member-gone', `${gone.node} is no longer a member`);
-  const entry = findInHand(cluster, record);
+  const entry = findCurrent(cluster, record);
   const member = findMember(cluster, entry?.node);
   return entry && member ? continueNode(cluster, record, entry, member) : beginNext(cluster, record, turn);
 }
 
 /** After a first Ctrl-C: what is begun is finished, and a node whose command has not begun is put back. */
-export function nextStepToRest(cluster: Observed, record: UpdateRecord, turn?: string): Step {
+export function nextStepToStop(cluster: Observed, record: UpdateRecord, turn?: string): Step {
   const step = nextStep(cluster, record, turn);
   if (step.kind === 'done' || findUpdateClaim(cluster)) return step;
-  const entry = findInHand(cluster, record);
+  const entry = findCurrent(cluster, record);
   if (!entry || entry.state === 'joined') return halt('interrupted', 'interrupted');
   return entry.touched || !cluster.quorum ? step : { kind: 'put-back', node: entry.node };
 }

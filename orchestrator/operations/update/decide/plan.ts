@@ -4,7 +4,7 @@ import type { UpdateRecord } from '../../../../schemas/update-record';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import {
   amendEntry,
-  findInHand,
+  findCurrent,
   findMember,
   listDone,
   listPresent,
@@ -12,8 +12,8 @@ import {
 } from '../../../core/update/decide/entries';
 import { findMove } from '../../../core/update/decide/installed';
 import { listSuccessors } from './hand-over';
-import { describeState } from './in-hand';
 import { chooseNext, lastBackup } from './next-step';
+import { describeState } from './node-step';
 import { wouldConvert } from './schema-gate';
 
 /** `movesSchema` marks the hand-over at which new schemas, if the command brings any, go live. */
@@ -86,8 +86,8 @@ function outline(
     return undefined;
   };
 
-  const inHand = findInHand(cluster, record);
-  if (inHand) finish(inHand.node);
+  const current = findCurrent(cluster, record);
+  if (current) finish(current.node);
   const serving = findMember(cluster, master);
   if (serving && listDone(start).includes(serving.node) && wouldConvert(start, serving)) {
     const refusal = handOver(serving.node);
@@ -109,7 +109,7 @@ export function planUpdate(cluster: Observed, record: UpdateRecord): Plan | Refu
   const master = findSettledMaster(cluster)?.node;
   const [steps, dead] = outline(cluster, record, master);
   // Finishing what is begun gives the cluster a member, or a master, back. The planner judges what follows.
-  if (findInHand(cluster, record) ?? cluster.claims.some(({ kind }) => kind === 'update'))
+  if (findCurrent(cluster, record) ?? cluster.claims.some(({ kind }) => kind === 'update'))
     return { kind: 'plan', steps };
 
   if (master === undefined) return refuse('no-master', 'there is no master');

@@ -7,17 +7,17 @@ import { refuse, type Refused, type Wait, wait } from '../../../core/decide/prog
 import { isHeld } from '../../../core/update/decide/describe';
 import {
   amendEntry,
+  findCurrent,
   findEntry,
-  findInHand,
   findMember,
   listLeft,
   listPresent,
   stateOf,
 } from '../../../core/update/decide/entries';
 import { findUnfinished, refuseUnreadable } from '../../../core/update/decide/record';
-import { describeState } from './in-hand';
 import { refuseUnfinished } from './intent';
-import { nextStep, nextStepToRest } from './next-step';
+import { nextStep, nextStepToStop } from './next-step';
+import { describeState } from './node-step';
 import { checkResource } from './plan';
 import { beginRecord, type Request, resumeRecord } from './record';
 import type { Step } from './step';
@@ -41,7 +41,7 @@ const isOut = (cluster: Observed, node: string): boolean =>
   isKeptOut(cluster, node) &&
   cluster.members.some((member) => member.node === node && !isRunning(member) && !member.pending);
 
-function checkRivals(cluster: Observed): Wait | Refused | undefined {
+function checkOtherRuns(cluster: Observed): Wait | Refused | undefined {
   const refusal = refuseUnreadable(cluster) ?? checkResource(cluster);
   const record = findUnfinished(cluster);
   if (refusal ?? !record) return refusal;
@@ -50,7 +50,7 @@ function checkRivals(cluster: Observed): Wait | Refused | undefined {
 }
 
 /** Under another id, nodes that are done are to be updated again. A node that is kept out stays so. */
-function takeUp(cluster: Observed, request: HookRequest): UpdateRecord {
+function openRecord(cluster: Observed, request: HookRequest): UpdateRecord {
   const last = cluster.update?.record;
   const { id, settings, defer, node, hold } = request;
   // An update that has only just finished without this node was waiting for it after all.
@@ -76,7 +76,7 @@ function checkOthers(cluster: Observed, record: UpdateRecord, node: string): Ref
       member.node !== node &&
       !member.pending &&
       (member.role === 'offline' || member.standby || member.sync === 'detached') &&
-      findInHand(cluster, record)?.node !== member.node,
+      findCurrent(cluster, record)?.node !== member.node,
   );
   if (!down) return undefined;
   return refuse('member-down', `${describeState(cluster, down)}; --defer ${down.node} goes on without it`);
@@ -84,11 +84,11 @@ function checkOthers(cluster: Observed, record: UpdateRecord, node: string): Ref
 
 export function judgeBefore(cluster: Observed, request: HookRequest): Turn {
   const { node, hold } = request;
-  let record = takeUp(cluster, request);
+  let record = openRecord(cluster, request);
   const own = findEntry(record, node);
   if (own?.state === 'done' && !own.skipped && !isKeptOut(cluster, node))
     return rest('already-updated', `${node} is already updated`);
-  const rival = checkRivals(cluster);
+  const rival = checkOtherRuns(cluster);
   if (rival) return rival;
 
   const ready = own?.touched === true && isOut(cluster, node);
@@ -123,7 +123,7 @@ export function judgeBefore(cluster: Observed, request: HookRequest): Turn {
 export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequest): Turn {
   const unfinished = findUnfinished(cluster);
   if (!unfinished && !cluster.updateUnreadable) return rest('no-update', 'no update is under way');
-  const rival = checkRivals(cluster);
+  const rival = checkOtherRuns(cluster);
   if (rival ?? !unfinished) return rival ?? rest('no-update', 'no update is under way');
 
   // Other nodes keep their standing: a hook speaks for its own alone.
@@ -154,9 +154,9 @@ export function nextBeforeStep(
   cluster: Observed,
   record: UpdateRecord,
   node: string,
-  resting: boolean,
+  stopping: boolean,
 ): Step {
-  const step = (resting ? nextStepToRest : nextStep)(cluster, record, node);
+  const step = (stopping ? nextStepToStop : nextStep)(cluster, record, node);
   if (step.kind !== 'run-command') return step;
   // That node's own hook died before its caller was let loose on it.
   if (step.node !== node) return { kind: 'put-back', node: step.node };
@@ -164,9 +164,14 @@ export function nextBeforeStep(
 }
 
 /** Done once the node is; after the last node, once the whole update is. */
-export function nextAfterStep(cluster: Observed, record: UpdateRecord, node: string, resting: boolean): Step {
+export function nextAfterStep(
+  cluster: Observed,
+  record: UpdateRecord,
+  node: string,
+  stopping: boolean,
+): Step {
   if (findEntry(record, node)?.state === 'done' && listLeft(record).length > 0) return { kind: 'done' };
-  return (resting ? nextStepToRest : nextStep)(cluster, record);
+  return (stopping ? nextStepToStop : nextStep)(cluster, record);
 }
 
 /**

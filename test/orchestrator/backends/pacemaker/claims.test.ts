@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { arbitrate } from '../../../../agents/lib/protocol/arbiter';
 import { readCibView } from '../../../../agents/lib/cib/cib-view';
-import { fileClaim, releaseClaim, steer } from '../../../../orchestrator/backends/pacemaker/claims';
+import { arbitrate } from '../../../../agents/lib/protocol/arbiter';
+import { advanceClaims, fileClaim, releaseClaim } from '../../../../orchestrator/backends/pacemaker/claims';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { HAS_PACEMAKER } from '../../cib-file';
 import { buildClaim } from '../../operations/switchover/build';
@@ -9,7 +9,7 @@ import { useRunningCib } from '../../operations/switchover/running-cib';
 
 const to = (node: string) => ({ name: 'switchover', kind: 'switchover' as const, to: node });
 const look = async () => (await observe('ovn')).cluster;
-const step = async () => steer(await observe('ovn'));
+const step = async () => advanceClaims(await observe('ovn'));
 const inMinutes = (minutes: number) =>
   new Date(Date.now() + minutes * 60_000).toISOString().replace(/\.\d+/, '');
 

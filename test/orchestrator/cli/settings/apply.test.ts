@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { findGateway } from '../../../../orchestrator/nodes/tools';
-import { addAccess } from '../../../../orchestrator/cli/commands/access';
+import { addAccess } from '../../../../orchestrator/cli/access';
 import { durationOption } from '../../../../orchestrator/core/terminal/duration';
+import { findGateway } from '../../../../orchestrator/nodes/tools';
 import { writeSettings } from './scratch';
 
 const SAMPLE = readFileSync(join(import.meta.dirname, 'format-1.yaml'), 'utf8');

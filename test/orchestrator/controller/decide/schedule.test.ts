@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LONGEST_GAP, trackAbsences } from '../../../../orchestrator/controller/decide/absences';
 import {
   findRetry,
   findSnapshotDue,
   findWhyNotNow,
+  LONGEST_GAP,
+  trackAbsences,
 } from '../../../../orchestrator/controller/decide/schedule';
-import { buildClaim } from '../../operations/switchover/build';
 import { buildCluster } from '../../observed';
+import { buildClaim } from '../../operations/switchover/build';
 
 const HOUR = 3_600_000;
 

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { spellCall } from '../../../../orchestrator/nodes/framing';
 import { joinForLogin, joinWords } from '../../../../orchestrator/core/decide/shell-words';
 import { spellMend } from '../../../../orchestrator/inspect/doctor/spell-mend';
+import { buildCallLine } from '../../../../orchestrator/nodes/framing';
 import { SHELLS } from '../../shells';
 
 const WORDS = [
@@ -31,7 +31,7 @@ describe.each(SHELLS)('%s', (shell) => {
   });
 
   test.skipIf(process.platform !== 'linux')('runs a call through the gateway', () => {
-    const line = spellCall({ tool: 'printf', args: ['\\0%s', ...WITH_BREAKS, ''], timeout: 30_000 }, {});
+    const line = buildCallLine({ tool: 'printf', args: ['\\0%s', ...WITH_BREAKS, ''], timeout: 30_000 }, {});
     expect(split(shell, line).slice(1)).toEqual(WITH_BREAKS);
   });
 

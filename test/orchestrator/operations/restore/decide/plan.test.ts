@@ -4,9 +4,9 @@ import { nextBackupStep } from '../../../../../agents/member/rules/backup-step';
 import { judgeFitness } from '../../../../../agents/member/rules/fitness';
 import {
   buildFloor,
-  foretellSchemas,
   judgeServing,
   listBehind,
+  predictSchemaMove,
   refuseRestore,
 } from '../../../../../orchestrator/operations/restore/decide/plan';
 import { beginHistory } from '../../../../../orchestrator/snapshots/decide/beginning';
@@ -98,7 +98,7 @@ test.each([
   'a snapshot of %s (%s) where 1.0.0 is installed, upgraded %s: %s',
   (version, hash, upgrade, code) => {
     const restored = ['nb', 'sb'].map((key) => ({ key, schema: { version, hash }, record }));
-    expect(foretellSchemas(buildMember('n1', 'master'), restored, { upgrade })?.code).toBe(code);
+    expect(predictSchemaMove(buildMember('n1', 'master'), restored, { upgrade })?.code).toBe(code);
   },
 );
 

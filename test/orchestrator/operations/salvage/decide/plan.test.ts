@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { addConsent, planSalvage } from '../../../../../orchestrator/operations/salvage/decide/plan';
-import { judgeSalvage } from '../../../../../orchestrator/operations/salvage/decide/progress';
-import { survey } from '../../../../../orchestrator/operations/salvage/decide/survey';
+import {
+  addConsent,
+  judgeSalvage,
+  planSalvage,
+  survey,
+} from '../../../../../orchestrator/operations/salvage/decide/plan';
 import { formatSurvey } from '../../../../../orchestrator/operations/salvage/format';
 import { INFINITY, type Observed } from '../../../../../schemas/observed';
 import { buildCluster, buildFloor, buildPosition } from '../../../observed';

@@ -3,8 +3,8 @@ import { halt } from '../../../../../orchestrator/core/decide/progress';
 import { amendEntry } from '../../../../../orchestrator/core/update/decide/entries';
 import { endRecord } from '../../../../../orchestrator/core/update/decide/record';
 import { advance, beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
-import { findSuspect } from '../../../../../orchestrator/operations/update/decide/in-hand';
 import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
+import { findUnverified } from '../../../../../orchestrator/operations/update/decide/node-step';
 import { planUpdate } from '../../../../../orchestrator/operations/update/decide/plan';
 import { haltRecord } from '../../../../../orchestrator/operations/update/decide/record';
 import type { Action, Step } from '../../../../../orchestrator/operations/update/decide/step';
@@ -133,7 +133,7 @@ export class Model {
   private haltSafely({ code, why }) {
     this.release();
     this.record = haltRecord(this.record, code, why);
-    const suspect = code === 'interrupted' ? undefined : findSuspect(this.cluster, this.record);
+    const suspect = code === 'interrupted' ? undefined : findUnverified(this.cluster, this.record);
     if (suspect === undefined) return;
     this.record = amendEntry(this.record, suspect, { state: 'running' });
     this.keepOut(suspect);

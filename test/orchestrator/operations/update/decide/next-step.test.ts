@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { describeUpdate } from '../../../../../orchestrator/core/update/decide/describe';
-import { nextStep, nextStepToRest } from '../../../../../orchestrator/operations/update/decide/next-step';
+import { nextStep, nextStepToStop } from '../../../../../orchestrator/operations/update/decide/next-step';
 import type { Observed } from '../../../../../schemas/observed';
 import { buildCluster } from '../../../observed';
 import { Model, spellStep } from './model';
@@ -49,7 +49,7 @@ function play(model: Model, call: Call): string[] {
     const last = steps.at(-1) ?? 'start';
     const due = events.get(last)?.split(', ') ?? [];
     events.delete(last);
-    if (due.includes('ctrl-c')) planner = nextStepToRest;
+    if (due.includes('ctrl-c')) planner = nextStepToStop;
     for (const event of due.filter((each) => each !== 'ctrl-c' && each !== 'kill')) model.happen(event);
     return due.includes('kill');
   };

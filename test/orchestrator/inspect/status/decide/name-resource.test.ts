@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { nameResource } from '../../../../orchestrator/core/decide/name-resource';
-import { diagnose } from '../../../../orchestrator/inspect/status/decide/diagnose';
-import { buildCluster } from '../../observed';
+import { diagnose } from '../../../../../orchestrator/inspect/status/decide/diagnose';
+import { nameResource } from '../../../../../orchestrator/inspect/status/decide/name-resource';
+import { buildCluster } from '../../../observed';
 
 test("only baton's own commands are given the resource", () => {
   const mends = ['baton salvage', 'ssh n2 baton schema diff', 'pcs cluster start n2', null];

@@ -3,7 +3,7 @@ import { findMaster, isKeptOut, type Member, type Observed } from '../../../../s
 import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
 import { explainDown, isRunning } from '../../../core/decide/members';
 import { halt, wait } from '../../../core/decide/progress';
-import { findEntry, findInHand, stateOf } from '../../../core/update/decide/entries';
+import { findCurrent, findEntry, stateOf } from '../../../core/update/decide/entries';
 import { checkInstalled } from './schema-gate';
 import type { Step } from './step';
 
@@ -74,8 +74,8 @@ export function continueNode(
  * After a failure: the node to take out again, since it was updated but never passed the check.
  * Only while another node serves: without a master, its copy may be the one that is needed.
  */
-export function findSuspect(cluster: Observed, record: UpdateRecord): string | undefined {
-  const entry = findInHand(cluster, record);
+export function findUnverified(cluster: Observed, record: UpdateRecord): string | undefined {
+  const entry = findCurrent(cluster, record);
   const master = findMaster(cluster);
   if (entry?.state !== 'updated' || !cluster.quorum || !master || master.node === entry.node)
     return undefined;

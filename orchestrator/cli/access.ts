@@ -1,0 +1,50 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { isHost, isUser } from '../../schemas/settings';
+import { CommandError, Exit } from '../core/exit';
+import type { Login } from '../nodes/ssh';
+import { setGateway } from '../nodes/tools';
+import { listDescendants, pathOf } from './help/tree';
+import { addSettingsOptions } from './settings/apply';
+
+/** The commands that can work from outside the cluster, by their words. */
+const FROM_OUTSIDE =
+  /^(setup|adopt|status|doctor|history|update|restart|rollback|switchover|salvage|(schema|hook|member|snapshot) .+)$/;
+
+function parseHost(text: string): string {
+  if (isHost(text)) return text;
+  throw new InvalidArgumentError('Give a host name or an address, such as n1 or admin@192.0.2.1.');
+}
+
+function parseUser(text: string): string {
+  if (isUser(text)) return text;
+  throw new InvalidArgumentError('Give the name of an account.');
+}
+
+function useGateway(command: Command): void {
+  const { via } = command.opts<{ via?: string }>();
+  if (via === undefined) return;
+  const isTyped = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
+  if (process.env.CIB_file) {
+    if (isTyped('via')) throw new CommandError(Exit.usage, '--via needs a live cluster, and CIB_file is set');
+    return;
+  }
+  // The user of USER@HOST is the user on every node, since any of them may take over.
+  const at = via.lastIndexOf('@');
+  if (at > 0 && !isTyped('sshUser')) command.setOptionValueWithSource('sshUser', via.slice(0, at), 'implied');
+  const { sshUser, sudo } = command.opts<Login>();
+  setGateway(via.slice(at + 1), { sshUser, sudo });
+}
+
+/** Call it once every command is registered. Before an action, baton.yaml is applied and then the gateway is set. */
+export function addAccess(program: Command): void {
+  for (const command of listDescendants(program)) {
+    const name = pathOf(command).slice(program.name().length + 1);
+    if (command.commands.length > 0 || !FROM_OUTSIDE.test(name)) continue;
+    command
+      .option('--via <host>', 'from outside the cluster: the node to reach it through, over ssh', parseHost)
+      .option('--ssh-user <user>', "whom to log in as (default: ssh's choice)", parseUser)
+      .option('--sudo', 'use sudo after logging in');
+    addSettingsOptions(name, command);
+    command.hook('preAction', () => useGateway(command));
+  }
+}

@@ -1,1 +1,0 @@
-export { findMove, hashReported, isHeldBack } from './installed';
