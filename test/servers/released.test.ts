@@ -16,8 +16,9 @@ import {
   ledgerForTest,
   memberOf,
   sh,
+  status,
 } from '../cluster/steps';
-import { baton, expectExit } from '../cluster/updating';
+import { baton, counted, countRuns, expectExit, nbctl } from '../cluster/updating';
 import { CHECKOUT, findFile, makeScratch } from '../packages/steps';
 import { INSTALL, publishOvn, shippedRelease } from './apt';
 import {
@@ -52,13 +53,13 @@ async function releasedServers() {
       expect(memberOf(await converged(lab), node).installed.baton).toBe(BATON_VERSION),
     );
   };
-  return { lab, upgrade, master: state.master, backups: backupsOf(state) };
+  const identify = async () => [await identifyCluster(lab), await onAll(lab, 'cat /run/ovn/*.pid')];
+  return { lab, upgrade, identify, master: state.master, backups: backupsOf(state) };
 }
 
 test('the released .deb is upgraded node by node, and neither a database nor Pacemaker restarts', async () => {
-  const { lab, upgrade, master, backups } = await releasedServers();
+  const { lab, upgrade, identify, master, backups } = await releasedServers();
   const ledger = await ledgerForTest(lab);
-  const identify = async () => [await identifyCluster(lab), await onAll(lab, 'cat /run/ovn/*.pid')];
   const before = await identify();
 
   for (const node of [backups[0]!, master, backups[1]!]) {
@@ -92,5 +93,38 @@ test('released and new members take over from each other, and cross a schema cha
   await expectRelease(lab, next);
   await sh(lab, master, 'baton status; baton history; baton snapshot verify latest');
   await expectNothingLost(ledger);
+  await expectNoFailedAction(lab);
+});
+
+test('an update that the released build paused is resumed by this one, which also restores its snapshot', async () => {
+  const { lab, upgrade, identify, master, backups } = await releasedServers();
+  // The released build refuses to update until these aliases are masked themselves.
+  await onAll(
+    lab,
+    'for db in nb sb; do ln -sf /dev/null /etc/systemd/system/ovn-$db-ovsdb.service; done; systemctl daemon-reload',
+  );
+  await nbctl(lab, 'ls-add before');
+  await sh(lab, master, 'baton snapshot create released');
+  await nbctl(lab, 'ls-add after');
+  const next = deriveRelease(shippedRelease());
+  await publishOvn(lab, next);
+  const ledger = await ledgerForTest(lab);
+  await expectExit(baton(lab, master, 'update --yes --pause-before-master --run', counted(INSTALL)), 0);
+
+  const before = await identify();
+  for (const node of [backups[0]!, master, backups[1]!]) {
+    await upgrade(node);
+    expect((await status(lab)).update).toMatchObject({ state: 'paused', schemaMoved: false });
+  }
+  expect(await identify()).toEqual(before);
+
+  await expectExit(baton(lab, backups[0], 'update --resume --yes'), 0);
+  await expectRelease(lab, next);
+  expect(await countRuns(lab)).toEqual([1, 1, 1]);
+  await expectNothingLost(ledger);
+
+  await expectExit(baton(lab, backups[1], 'snapshot restore released --yes'), 0);
+  await expectRelease(lab, next);
+  expect(await nbctl(lab, '--bare --columns=name list Logical_Switch')).toBe('before');
   await expectNoFailedAction(lab);
 });
