@@ -8,9 +8,9 @@ import { compileFunction } from 'node:vm';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { build } from 'esbuild';
 
-const USAGE = `usage: simulate.mjs [--histories COUNT] [--seed FIRST] [--jobs COUNT]   every invariant must hold
-       simulate.mjs --replay SEED                                        one run, shrunk and step by step
-       simulate.mjs --guards [--blind] [--histories MOST] [NAME…]        each guard's removal must be found`;
+const USAGE = `usage: simulate.mjs [--histories COUNT] [--seed FIRST] [--jobs COUNT] [--kinds EVENT,…]
+       simulate.mjs --replay SEED [--kinds EVENT,…]
+       simulate.mjs --guards [--blind] [--histories MOST] [--seed FIRST] [NAME…]`;
 
 const root = join(import.meta.dirname, '..');
 
@@ -41,7 +41,7 @@ async function load(edits = []) {
   };
   const { outputFiles } = await build({
     stdin: {
-      contents: "export * from './histories'; export * from './guards';",
+      contents: "export * from './histories'; export * from './events'; export * from './guards';",
       resolveDir: join(root, 'test/simulator'),
     },
     plugins: [{ name: 'edits', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, edit) }],
@@ -56,17 +56,21 @@ async function load(edits = []) {
 }
 
 /** A worker's share of the runs. */
-async function playShare({ seed, runs, job, jobs }) {
+async function playShare({ seed, runs, job, jobs, kinds }) {
   const { drawRun, play } = await load();
   Error.stackTraceLimit = 0;
   for (let at = job; at < runs; at += jobs) {
     const coverage = {};
-    parentPort.postMessage({ seed: seed + at, failure: await play(drawRun(seed + at), coverage), coverage });
+    parentPort.postMessage({
+      seed: seed + at,
+      failure: await play(drawRun(seed + at, kinds), coverage),
+      coverage,
+    });
   }
 }
 
-async function search({ seed, histories = 1_000_000, jobs }) {
-  const runs = Math.ceil(histories / (await load()).HISTORIES_PER_RUN);
+async function search({ HISTORIES_PER_RUN }, { seed, histories = 1_000_000, jobs, kinds }) {
+  const runs = Math.ceil(histories / HISTORIES_PER_RUN);
   const [total, began] = [{}, Date.now()];
   let [played, failures] = [0, 0];
   const tellProgress = () => {
@@ -78,14 +82,14 @@ async function search({ seed, histories = 1_000_000, jobs }) {
   };
   const receive = ({ seed, failure, coverage }) => {
     for (const [what, count] of Object.entries(coverage)) total[what] = (total[what] ?? 0) + count;
-    if (failure) console.log(`--replay ${seed}: ${failure.message}`);
+    if (failure) console.log(`--replay ${seed}${kinds ? ` --kinds ${kinds}` : ''}:  ${failure.message}`);
     failures += Number(failure !== undefined);
     if (++played % 1000 === 0 && played < runs) tellProgress();
   };
   const work = (job) =>
     new Promise((resolve, reject) =>
       new Worker(import.meta.filename, {
-        workerData: { seed, runs, job, jobs },
+        workerData: { seed, runs, job, jobs, kinds },
         resourceLimits: { maxYoungGenerationSizeMb: 48 },
       })
         .on('message', receive)
@@ -99,10 +103,10 @@ async function search({ seed, histories = 1_000_000, jobs }) {
   return failures === 0;
 }
 
-async function replay(seed) {
-  const { drawRun, play, shrink, tell } = await load();
-  const failure = await play(drawRun(seed));
-  const run = failure ? await shrink(drawRun(seed), failure) : drawRun(seed);
+async function replay({ drawRun, play, shrink, tell }, { replay: seed, kinds }) {
+  const whole = drawRun(seed, kinds);
+  const failure = await play(whole);
+  const run = failure ? await shrink(whole, failure) : whole;
   console.log(await tell(run, true));
   if (failure) console.log(JSON.stringify(run));
   return !failure;
@@ -121,8 +125,7 @@ async function findRemoval(whole, { edits, breaks, kinds }, { seed, histories = 
   return undefined;
 }
 
-async function removeGuards(names, settings) {
-  const whole = await load();
+async function removeGuards(whole, { names, ...settings }) {
   const guards = whole.GUARDS.filter(
     ({ name }) => names.length === 0 || names.some((part) => name.includes(part)),
   );
@@ -137,19 +140,27 @@ async function removeGuards(names, settings) {
   return found > 0 && found === guards.length;
 }
 
-function readArguments() {
+function readArguments({ EVENTS }) {
   const numbers = ['histories', 'seed', 'jobs', 'replay'];
   const options = Object.fromEntries(numbers.map((name) => [name, { type: 'string' }]));
   try {
     const { values, positionals } = parseArgs({
-      options: { ...options, guards: { type: 'boolean' }, blind: { type: 'boolean' } },
+      options: {
+        ...options,
+        kinds: { type: 'string' },
+        guards: { type: 'boolean' },
+        blind: { type: 'boolean' },
+      },
       allowPositionals: process.argv.includes('--guards'),
     });
     for (const name of numbers.filter((each) => each in values)) {
       if (!/^[1-9]\d*$/.test(values[name])) throw new Error(`--${name} needs a whole number above 0`);
       values[name] = Number(values[name]);
     }
-    return { names: positionals, seed: 1, jobs: availableParallelism(), ...values };
+    const kinds = values.kinds?.split(',');
+    if (kinds?.some((kind) => !Object.hasOwn(EVENTS, kind)))
+      throw new Error(`the events are ${Object.keys(EVENTS).join(', ')}`);
+    return { names: positionals, seed: 1, jobs: availableParallelism(), ...values, kinds };
   } catch (error) {
     console.error(`${error.message}\n${USAGE}`);
     return process.exit(2);
@@ -157,11 +168,8 @@ function readArguments() {
 }
 
 if (isMainThread) {
-  const settings = readArguments();
-  const outcome = settings.guards
-    ? removeGuards(settings.names, settings)
-    : settings.replay
-      ? replay(settings.replay)
-      : search(settings);
-  process.exitCode = (await outcome) ? 0 : 1;
+  const whole = await load();
+  const settings = readArguments(whole);
+  const command = settings.guards ? removeGuards : settings.replay ? replay : search;
+  process.exitCode = (await command(whole, settings)) ? 0 : 1;
 } else await playShare(workerData);

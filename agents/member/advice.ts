@@ -1,4 +1,4 @@
-import type { ActionAdvice } from '../ocf/actions';
+import type { ActionAdvice } from '../ocf/agent';
 
 /** A server that gives or takes a large copy answers nothing for many seconds, and monitor must outlast that. */
 export const MEMBER_ACTIONS: ActionAdvice[] = [

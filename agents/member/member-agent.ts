@@ -1,6 +1,6 @@
 import type { MemberSpec } from '../lib/protocol/spec';
 import type { ActionContext, Agent, AgentDescription } from '../ocf/agent';
-import { callBackground } from '../ocf/background';
+import { callWatcher } from '../ocf/watcher';
 import { Ocf, OcfError } from '../ocf/exit-codes';
 import { demote } from './actions/demote';
 import type { Member } from './actions/member';
@@ -50,7 +50,7 @@ export function memberAgent<Parameters>(
     promote: onMember(promote),
     demote: onMember(demote),
     // A notification's lists are fixed before the transition runs, so it is only a cue to look.
-    notify: (context) => callBackground(context, 'wake'),
+    notify: (context) => callWatcher(context, 'wake'),
     background: onMember(watch),
   };
 }

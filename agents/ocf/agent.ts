@@ -1,6 +1,5 @@
 import type { ParameterSet } from '../../schemas/parameter';
 import type { Deadline } from '../lib/system/deadline';
-import type { ActionAdvice } from './actions';
 import type { Ocf } from './exit-codes';
 import type { Invocation } from './invocation';
 import type { Log } from '../lib/system/log';
@@ -10,6 +9,14 @@ export interface ActionContext {
   /** Ends a little before Pacemaker's timeout, after which an exit reason would not be read. */
   deadline: Deadline;
   log: Log;
+}
+
+/** An action as meta-data advises it, and as `baton setup` configures it. Times are in seconds. */
+export interface ActionAdvice {
+  name: 'start' | 'stop' | 'promote' | 'demote' | 'notify' | 'monitor' | 'validate-all' | 'meta-data';
+  timeout: number;
+  interval?: number;
+  role?: 'Promoted' | 'Unpromoted';
 }
 
 /** What meta-data and the launcher are made from. */
@@ -38,6 +45,6 @@ export interface Agent<Parameters> extends AgentDescription<Parameters> {
   promote?: Action<Parameters>;
   demote?: Action<Parameters>;
   notify?: Action<Parameters>;
-  /** Work that must not hold up a transition. `callBackground` starts it in a process of its own, which has no time limit. */
+  /** Work that must not hold up a transition. `callWatcher` starts it in a process of its own, which has no time limit. */
   background?: Action<Parameters>;
 }

@@ -2,7 +2,7 @@ import { parseParameters } from '../../schemas/parameter';
 import { messageOf } from '../lib/system/errors';
 import { findDaemons, isDaemon } from '../lib/system/daemons';
 import type { ActionContext, Agent } from './agent';
-import { BACKGROUND_ACTION, backgroundDaemon } from './background';
+import { WATCHER_ACTION, watcherDaemon } from './watcher';
 import { Ocf, OcfError } from './exit-codes';
 
 /** Runs one action that needs the agent's code. */
@@ -46,12 +46,9 @@ export async function dispatch<Parameters>(
       return Ocf.success;
     case 'promote':
     case 'demote':
-    case BACKGROUND_ACTION: {
+    case WATCHER_ACTION: {
       const run = agent[action];
-      if (
-        !run ||
-        (action === BACKGROUND_ACTION && !isDaemon(process.pid, backgroundDaemon(invocation.resource)))
-      )
+      if (!run || (action === WATCHER_ACTION && !isDaemon(process.pid, watcherDaemon(invocation.resource))))
         break;
       await run(context, valid());
       return Ocf.success;

@@ -5,7 +5,7 @@ import { type Log, oneLine } from '../lib/system/log';
 
 // How an action ends, whichever process runs it.
 
-export interface TimeLimit {
+interface TimeLimit {
   deadline: Deadline;
   /** Rejects a little after the deadline, while Pacemaker would still read a reason. */
   overrun: (signal?: AbortSignal) => Promise<never>;

@@ -1,5 +1,5 @@
 import type { Agent } from './agent';
-import { BACKGROUND_ACTION } from './background';
+import { WATCHER_ACTION } from './watcher';
 import { dispatch } from './dispatch';
 import { describeFailure, limitTime, logFailure } from './ending';
 import { readInvocation } from './invocation';
@@ -26,7 +26,7 @@ export function runAgent<Parameters>(agent: Agent<Parameters>): void {
   process.on('uncaughtException', fail);
 
   const { deadline, overrun } = limitTime(action, invocation.timeoutMilliseconds, process.uptime() * 1000);
-  if (action !== BACKGROUND_ACTION) overrun().catch(fail);
+  if (action !== WATCHER_ACTION) overrun().catch(fail);
 
   dispatch(agent, action, { invocation, deadline, log }).then((exit) => process.exit(exit), fail);
 }

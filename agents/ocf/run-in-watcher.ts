@@ -16,7 +16,7 @@ export interface Caller {
 export const DECLINED = '';
 
 /**
- * Runs an action in the background process, which has the code loaded, as if it were a process of its own: nothing of
+ * Runs an action in the watcher, which has the code loaded, as if it were a process of its own: nothing of
  * it goes on after a failure, after its timeout, or once the launcher is dead. In each case this process ends.
  * `act` gives false if it has not begun. It may call `succeed` before it ends.
  */

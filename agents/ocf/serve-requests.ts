@@ -8,7 +8,7 @@ import { messageOf } from '../lib/system/errors';
 import { readIfThere, stampOf } from '../lib/system/files';
 import { JsonStream } from '../lib/ovsdb/json-stream';
 import type { ActionContext } from './agent';
-import { backgroundSocket, type Request, REQUESTS, settingsOf } from './background';
+import { watcherSocket, type Request, REQUESTS, settingsOf } from './watcher';
 import { runFile } from '../lib/system/run-folder';
 import { type Caller, DECLINED } from './run-in-watcher';
 
@@ -22,14 +22,14 @@ export interface Service {
 }
 
 /**
- * Takes the place of any other background process, and has `handle` answer each request. It gives the place up when
+ * Takes the place of any other watcher, and has `handle` answer each request. It gives the place up when
  * its program is replaced or a caller's clone-max and parameters are not those that it was started with.
  */
 export async function serveRequests(
   context: ActionContext,
   handle: (request: Request, caller: Caller) => Promise<void>,
 ): Promise<Service> {
-  const [socket, turnFile] = [backgroundSocket(context), runFile(context, 'watcher.pid')];
+  const [socket, turnFile] = [watcherSocket(context), runFile(context, 'watcher.pid')];
   const program = isSea() ? process.execPath : (process.argv[1] ?? '');
   const stamp = stampOf(program);
   const pending = new Set<Promise<unknown>>();

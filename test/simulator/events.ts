@@ -1,9 +1,9 @@
 import { addClaim } from '../../agents/lib/protocol/claim-rank';
+import { WATCHER_ACTION } from '../../agents/ocf/watcher';
 import { commandsKey } from '../../schemas/command-history';
 import { addEvents, COMMANDS_KEPT, History } from '../../schemas/history';
 import { readRecord, valueOf } from '../../schemas/record';
 import { findServing } from './invariants';
-import { WATCHER } from './launcher';
 import {
   changeCib,
   FLOOR_KEY,
@@ -263,7 +263,7 @@ export const EVENTS = {
     (name) => `the watcher of ${name} is killed`,
     (world, node) => {
       world.ledger.noteTrap(node, node.operation?.kind !== 'demote');
-      findDaemon(node, WATCHER)?.kill();
+      findDaemon(node, WATCHER_ACTION)?.kill();
     },
   ),
   trap: kind(

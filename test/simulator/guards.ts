@@ -107,8 +107,8 @@ export const GUARDS: Guard[] = [
   ),
   guard(
     'rule 5: a backup that drops out is not left behind',
-    'write-lost',
-    ['cut', 'powerCut', 'dropRecords'],
+    'not-left-behind',
+    ['cut', 'standby'],
     never(MASTER_STEP, 'dropped.length > 0'),
   ),
   guard(

@@ -1,4 +1,4 @@
-import { sameTerm } from '../../agents/lib/protocol/positions';
+import { samePosition, sameTerm } from '../../agents/lib/protocol/positions';
 import { listWrites, previousFileOf } from './ledger';
 import { readCibView } from './model/cib';
 import { contentOf } from './model/disk';
@@ -13,6 +13,7 @@ export type Invariant =
   | 'cut-off-master'
   | 'write-lost'
   | 'write-after-seal'
+  | 'not-left-behind'
   | 'copy-destroyed'
   | 'schema-moved-back'
   | 'loss-unreported'
@@ -69,6 +70,20 @@ export function checkAvailable(world: World): void {
       'not-converged',
       `${good.name} has a good copy, and no one is promoted (${listReasons(world)})`,
     );
+}
+
+/** A copy that lacks writes shows that by its position, whatever becomes of the CIB's list of those that lag. */
+export function checkLeftBehind({ nodes }: World, master: Node): void {
+  for (const [key, { data }] of master.servers) {
+    for (const { name, disk } of nodes) {
+      const copy = contentOf(disk.files.get(fileOf(key)));
+      if (copy && data.writes & ~copy.writes && samePosition(copy.record?.at, data.record?.at))
+        throw new Violation(
+          'not-left-behind',
+          `${name} lacks writes to ${key}, and is at the master's position`,
+        );
+    }
+  }
 }
 
 /** With every fault mended, only destroyed copies excuse the want of a master, and each member says why it waits. */

@@ -5,7 +5,7 @@ import { promote } from '../../agents/member/actions/promote';
 import { start } from '../../agents/member/actions/start';
 import { stop } from '../../agents/member/actions/stop';
 import { watch } from '../../agents/member/actions/watcher/watcher';
-import type { Request } from '../../agents/ocf/background';
+import { type Request, WATCHER_ACTION } from '../../agents/ocf/watcher';
 import { describeFailure } from '../../agents/ocf/ending';
 import { Ocf } from '../../agents/ocf/exit-codes';
 import type { Operation } from './model/pacemaker';
@@ -25,7 +25,6 @@ const TIMEOUTS = {
   demote: 10_000,
 };
 const ANSWER_MILLISECONDS = 2000;
-export const WATCHER = 'background';
 
 const ACTIONS: Record<Operation, (member: Member) => Promise<unknown>> = {
   probe: monitor,
@@ -56,7 +55,7 @@ function runAction(world: World, node: Node, kind: Operation, finish: Finish): v
 }
 
 export function startWatcher(world: World, node: Node): void {
-  const process = new Process(world, node, WATCHER);
+  const process = new Process(world, node, WATCHER_ACTION);
   const end = () => process.kill();
   process.after(world.dice.between(40, 90), () => {
     watch(openMember(process, TIMEOUTS.monitor, false)).then(end, end);

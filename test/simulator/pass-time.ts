@@ -1,5 +1,5 @@
 import { runFile } from '../../agents/lib/system/run-folder';
-import { checkAvailable, findServing } from './invariants';
+import { checkAvailable, checkLeftBehind, findServing } from './invariants';
 import { stateOf } from './model/disk';
 import { writeAsClient } from './model/ovsdb';
 import { monitor } from './model/pacemaker';
@@ -60,6 +60,7 @@ export async function comeToRest(world: World, milliseconds: number): Promise<bo
   if (world.nodes.some(isHindered)) return true;
   checkAvailable(world);
   const master = findServing(world);
+  if (master && !world.ledger.unbounded) checkLeftBehind(world, master);
   if (master) world.ledger.noteRest(master);
   return true;
 }

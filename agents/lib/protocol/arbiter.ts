@@ -5,8 +5,8 @@ import type { Reason } from './step';
 import {
   type Board,
   chooseSuccessor,
-  findBar,
-  findHindrance,
+  explainBlocked,
+  explainNotReady,
   sumPlacements,
   wouldConvert,
 } from './successor';
@@ -47,41 +47,45 @@ export function findSettledMaster(board: Pick<Board, 'members'>): Member | undef
 /** Whether a wait may end by itself, as it does in the course of any hand-over. */
 export const mayPass = ({ code }: Reason): boolean => ['no-master', 'not-in-sync', 'unfit'].includes(code);
 
-interface Scene {
+interface Situation {
   board: Board;
   master?: Member;
   /** The target of a hand-over that is under way and may go on. */
-  aimed?: Member;
+  underWay?: Member;
 }
 
 const isInForce = ({ expires = 0 }: OwnConstraint, now: number): boolean => expires > now;
 
-function findAimed(board: Board): Member | undefined {
+function findPendingTarget(board: Board): Member | undefined {
   const aim = board.constraints.find((each) => each.kind === 'hand-over-to' && isInForce(each, board.now));
-  return board.members.find((member) => member.node === aim?.node && !findBar(board, member));
+  return board.members.find((member) => member.node === aim?.node && !explainBlocked(board, member));
 }
 
 /** Why `claim` cannot have the master on `member`. */
-function findObjection({ board, master, aimed }: Scene, claim: Claim, member: Member): Reason | undefined {
-  if (member === master || member === aimed) return undefined;
+function findObjection(
+  { board, master, underWay }: Situation,
+  claim: Claim,
+  member: Member,
+): Reason | undefined {
+  if (member === master || member === underWay) return undefined;
   if ((claim.tries ?? 0) >= MOST_TRIES)
     return { code: 'abandoned', why: `${MOST_TRIES} hand-overs for it failed or were undone` };
-  if (!master) return findBar(board, member) ?? { code: 'no-master', why: 'no master is serving yet' };
+  if (!master) return explainBlocked(board, member) ?? { code: 'no-master', why: 'no master is serving yet' };
   const mayConvert = claim.convert ?? (claim.kind === 'update' || claim.kind === 'restore');
   const converts = { code: 'would-convert', why: `promoting ${member.node} would convert the schemas` };
-  return findHindrance(board, member) ?? (wouldConvert(member) && !mayConvert ? converts : undefined);
+  return explainNotReady(board, member) ?? (wouldConvert(member) && !mayConvert ? converts : undefined);
 }
 
 /** Each claim in turn narrows the choice, unless that would leave no one. */
-function findTarget(scene: Scene, claims: Claim[]): Member | undefined {
-  const { board, master, aimed } = scene;
+function findTarget(situation: Situation, claims: Claim[]): Member | undefined {
+  const { board, master, underWay } = situation;
   let pool: Member[] | undefined;
   for (const claim of claims) {
     // The claim that first rules out the master answers for the move; later ones only help to choose.
     const moved: boolean = pool !== undefined && !pool.some((member) => member === master);
     const asked: Member[] = (pool ?? board.members).filter(({ node }) => admits(claim, node));
     const moves = !moved && !asked.some((member) => member === master);
-    const left = moves ? asked.filter((member) => !findObjection(scene, claim, member)) : asked;
+    const left = moves ? asked.filter((member) => !findObjection(situation, claim, member)) : asked;
     if (left.length > 0) pool = left;
   }
   if (!pool) return undefined;
@@ -90,13 +94,13 @@ function findTarget(scene: Scene, claims: Claim[]): Member | undefined {
     const rivalled = board.members.some(
       (each) => each !== master && (each.score ?? 0) >= (master.score ?? 0),
     );
-    return master === aimed && rivalled ? master : undefined;
+    return master === underWay && rivalled ? master : undefined;
   }
-  return aimed && pool.includes(aimed) ? aimed : chooseSuccessor(pool);
+  return underWay && pool.includes(underWay) ? underWay : chooseSuccessor(pool);
 }
 
-function judge(scene: Scene, claim: Claim, target: Member | undefined, overruled?: string): Verdict {
-  const { board, master } = scene;
+function judge(situation: Situation, claim: Claim, target: Member | undefined, overruled?: string): Verdict {
+  const { board, master } = situation;
   const verdict = (state: ClaimState, why: string, code: string = state): Verdict => ({
     claim,
     state,
@@ -110,7 +114,7 @@ function judge(scene: Scene, claim: Claim, target: Member | undefined, overruled
   if (followed) return verdict('moving', `the master is moving to ${target.node}`);
 
   const asked = board.members.filter(({ node }) => admits(claim, node));
-  const objections = asked.flatMap((member) => findObjection(scene, claim, member) ?? []);
+  const objections = asked.flatMap((member) => findObjection(situation, claim, member) ?? []);
   const first = objections.find(mayPass) ?? objections[0];
   if (first?.code === 'abandoned') return verdict('abandoned', first.why);
   if (first) return verdict('waiting', [...new Set(objections.map(({ why }) => why))].join('; '), first.code);
@@ -120,26 +124,33 @@ function judge(scene: Scene, claim: Claim, target: Member | undefined, overruled
 }
 
 /** Once the master has left, its tries are forgiven if it had stayed. */
-function noteDeparture({ board, master }: Scene, claim: Claim): Claim {
+function noteDeparture({ board, master }: Situation, claim: Claim): Claim {
   if (claim.arrived === undefined || !master || admits(claim, master.node)) return claim;
   const lasted = board.now - claim.arrived >= LASTING_MILLISECONDS;
   return { ...claim, arrived: undefined, tries: lasted ? undefined : claim.tries };
 }
 
 /** A plain switchover ends with its move. */
-function noteProgress({ board, master, aimed }: Scene, { claim, state }: Verdict, target?: Member): Claim[] {
+function noteProgress(
+  { board, master, underWay }: Situation,
+  { claim, state }: Verdict,
+  target?: Member,
+): Claim[] {
   if (state === 'satisfied' && claim.tries && claim.arrived === undefined)
     return claim.kind === 'switchover' ? [] : [{ ...claim, arrived: board.now, convert: undefined }];
-  const begins = state === 'moving' && target !== aimed && master && !admits(claim, master.node);
+  const begins = state === 'moving' && target !== underWay && master && !admits(claim, master.node);
   return [begins ? { ...claim, tries: (claim.tries ?? 0) + 1 } : claim];
 }
 
-function planConstraints({ board, master, aimed }: Scene, target?: Member): Pick<Ruling, 'add' | 'remove'> {
+function planConstraints(
+  { board, master, underWay }: Situation,
+  target?: Member,
+): Pick<Ruling, 'add' | 'remove'> {
   const present = board.constraints.filter(({ kind }) => kind !== 'keep-out');
   if (!target) return { add: [], remove: present };
   const kept = present.filter(
     (each) =>
-      target === aimed &&
+      target === underWay &&
       isInForce(each, board.now) &&
       (each.kind === 'hand-over-to') === (each.node === target.node),
   );
@@ -154,21 +165,28 @@ function planConstraints({ board, master, aimed }: Scene, target?: Member): Pick
 
 /** Judges every claim, and says what the CIB should hold. A claim that needs no change is given back as it is. */
 export function arbitrate(board: Board): Ruling {
-  const scene: Scene = { board, master: findSettledMaster(board), aimed: findAimed(board) };
-  const weighed = weighClaims({ ...board, claims: board.claims.map((claim) => noteDeparture(scene, claim)) });
+  const situation: Situation = {
+    board,
+    master: findSettledMaster(board),
+    underWay: findPendingTarget(board),
+  };
+  const weighed = weighClaims({
+    ...board,
+    claims: board.claims.map((claim) => noteDeparture(situation, claim)),
+  });
   const target = findTarget(
-    scene,
+    situation,
     weighed.flatMap(({ claim, overruled }) => (overruled === undefined ? claim : [])),
   );
-  const verdicts = weighed.map(({ claim, overruled }) => judge(scene, claim, target, overruled));
+  const verdicts = weighed.map(({ claim, overruled }) => judge(situation, claim, target, overruled));
   const expired = rankClaims(board.claims)
     .filter((claim) => hasExpired(claim, board.now))
     .map((claim): Verdict => ({ claim, state: 'expired', code: 'expired', why: 'it has expired' }));
   return {
     verdicts: [...verdicts, ...expired],
     target: target?.node,
-    claims: verdicts.flatMap((verdict) => noteProgress(scene, verdict, target)),
-    ...planConstraints(scene, target),
+    claims: verdicts.flatMap((verdict) => noteProgress(situation, verdict, target)),
+    ...planConstraints(situation, target),
   };
 }
 
@@ -177,8 +195,8 @@ export function changesRecord(stored: Claim[], { claims }: Ruling): boolean {
   return claims.length !== stored.length || claims.some((claim) => !stored.includes(claim));
 }
 
-/** What the agent on `node` should write, if anything. The master steers, and the others only while there is none. */
-export function findSteering(board: Board, node: string): Ruling | undefined {
+/** What the agent on `node` should write, if anything. The master does so, and the others only while there is none. */
+export function findClaimWork(board: Board, node: string): Ruling | undefined {
   const master = findMaster(board);
   if (master && master.node !== node) return undefined;
   const ruling = arbitrate(board);

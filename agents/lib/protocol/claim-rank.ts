@@ -15,7 +15,7 @@ export function rankClaims(claims: Claim[]): Claim[] {
   return [...claims].sort((a, b) => rank(a) - rank(b) || a.since - b.since || (a.name < b.name ? -1 : 1));
 }
 
-export function describeHold({ name, to, from = '' }: Claim): string {
+function describeHold({ name, to, from = '' }: Claim): string {
   return `the master is held ${to === undefined ? `off ${from}` : `on ${to}`} by claim ${name}`;
 }
 

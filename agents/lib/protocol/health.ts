@@ -1,7 +1,7 @@
 import type { MemberReport } from '../../../schemas/member-report';
 import type { Local } from './observed';
 
-export type Health =
+type Health =
   { state: 'stopped' | 'backup' | 'master' } | { state: 'failed'; wasMaster: boolean; why: string };
 
 const TITLES: Record<string, string> = { nb: 'Northbound', sb: 'Southbound' };

@@ -8,7 +8,7 @@ export type Board = Pick<
 >;
 
 /** The master's score less the best backup's: a preference this strong moves a healthy master. */
-export const MASTER_LEAD = 900;
+const MASTER_LEAD = 900;
 
 const placementsOn = ({ placements }: Board, node: string): Placement[] =>
   placements.filter((placement) => placement.node === node);
@@ -42,7 +42,7 @@ export function findObstacles(board: Board, to: string): Placement[] {
  * Why a hand-over to this member must not go on. Being in sync is not asked for: no one is once the
  * master has been demoted, and promote catches up with the seal.
  */
-export function findBar(board: Board, member: Member): Reason | undefined {
+export function explainBlocked(board: Board, member: Member): Reason | undefined {
   const { node, role, report, score = -INFINITY } = member;
   if (member.standby) return { code: 'standby', why: `${node} is in standby` };
   const failure = board.failures.find((each) => each.node === node && each.action === 'promote');
@@ -66,13 +66,14 @@ export function findBar(board: Board, member: Member): Reason | undefined {
 }
 
 /** Why a hand-over to this member must not begin. */
-export function findHindrance(board: Board, member: Member): Reason | undefined {
+export function explainNotReady(board: Board, member: Member): Reason | undefined {
   const { node, sync, pending } = member;
   const keptOut = board.constraints.some((each) => each.kind === 'keep-out' && each.node === node);
   if (keptOut) return { code: 'kept-out', why: `an update keeps ${node} out` };
   const ready = sync === 'in-sync' && !pending;
   return (
-    findBar(board, member) ?? (ready ? undefined : { code: 'not-in-sync', why: `${node} is not in sync` })
+    explainBlocked(board, member) ??
+    (ready ? undefined : { code: 'not-in-sync', why: `${node} is not in sync` })
   );
 }
 

@@ -6,7 +6,7 @@ import { countChangedRows, findTerms, traceStates } from '../../lib/ovsdb/trail'
 import { type Evidence, markTrail, placeTrail } from '../rules/forks';
 
 /** A database's current file. */
-export type Served = PositionPlace & { file: string };
+type Served = PositionPlace & { file: string };
 
 /** From the file of the master that began the term of `record`. It has no marks if that was compacted since. */
 export function readFork(served: Served, { at, forks }: PositionRecord, signal?: AbortSignal): Promise<Fork> {

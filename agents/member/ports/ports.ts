@@ -20,7 +20,7 @@ import type { CompanionSpec, DatabaseSpec, MemberSpec } from '../../lib/protocol
 import type { Deadline } from '../../lib/system/deadline';
 import type { Connection } from '../../lib/system/sockets';
 import type { ActionContext } from '../../ocf/agent';
-import type { Request } from '../../ocf/background';
+import type { Request } from '../../ocf/watcher';
 import type { Caller } from '../../ocf/run-in-watcher';
 import type { Service } from '../../ocf/serve-requests';
 import type { Evidence } from '../rules/forks';

@@ -16,7 +16,7 @@ import { takeLock } from '../../lib/system/lock';
 import { runFile } from '../../lib/system/run-folder';
 import { runTool } from '../../lib/system/run-tool';
 import type { ActionContext } from '../../ocf/agent';
-import { callBackground, killBackground } from '../../ocf/background';
+import { callWatcher, killWatcher } from '../../ocf/watcher';
 import { runInWatcher } from '../../ocf/run-in-watcher';
 import { serveRequests } from '../../ocf/serve-requests';
 import type { Processes } from './ports';
@@ -60,8 +60,8 @@ export function openProcesses(context: ActionContext): Processes {
     startCompanion: (name, companion, deadline) => launchCompanion({ resource, name }, companion, deadline),
     holdSocket,
     dropKeys: () => dropKeys(context),
-    callWatcher: (request, deadline) => callBackground({ ...context, deadline }, request),
-    killWatcher: (deadline) => killBackground({ ...context, deadline }),
+    callWatcher: (request, deadline) => callWatcher({ ...context, deadline }, request),
+    killWatcher: (deadline) => killWatcher({ ...context, deadline }),
     serveRequests: (handle) => serveRequests(context, handle),
     runInWatcher: (action, caller, act) => runInWatcher(context, action, caller, act),
   };

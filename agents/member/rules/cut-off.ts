@@ -1,5 +1,5 @@
 /** Another node of the cluster, whether or not it has a member. */
-export interface Voter {
+interface Voter {
   /** It was in Corosync's ring when the CIB was last read. */
   votes: boolean;
   /** Its kernel used to answer, and no longer does. */

@@ -62,8 +62,7 @@ export interface Evidence {
   ownTerm?: string;
 }
 
-export type Approach =
-  { kind: 'leave' } | { kind: 'wait' } | { kind: 'clear' } | ({ kind: 'compare' } & Evidence);
+type Approach = { kind: 'leave' } | { kind: 'wait' } | { kind: 'clear' } | ({ kind: 'compare' } & Evidence);
 
 const listTerms = (copy: Copy): Position[] =>
   copy.kind === 'placed' ? [copy.record.at, ...copy.record.forks] : [];

@@ -16,7 +16,7 @@ const SCHEMA_SETS_KEPT = 64;
 /** Begins the id of a history that was made outside any cluster. */
 export const LONE_HISTORY = 'lone-';
 
-export type PromoteStep = Step | ({ kind: 'refuse' } & Reason) | { kind: 'take-over'; term: number };
+type PromoteStep = Step | ({ kind: 'refuse' } & Reason) | { kind: 'take-over'; term: number };
 
 function nextTerm({ databases, peers, floor }: Observed): number {
   const seen = databases.flatMap(({ key, copy }) => [
@@ -83,7 +83,7 @@ export function explainPromotion(observed: Observed): string {
   return `the last master ${positions.every(({ sealed }) => sealed) ? 'handed over' : 'was lost'} at ${at}`;
 }
 
-export interface NewTerm {
+interface NewTerm {
   term: number;
   tag: string;
   /** Used if no database has a history yet. */

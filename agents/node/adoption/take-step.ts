@@ -1,7 +1,7 @@
 import { Deadline } from '../../lib/system/deadline';
 import { type Member, seizeLock } from '../../member/actions/member';
 import { openMember } from '../../member/open-member';
-import { killBackground } from '../../ocf/background';
+import { killWatcher } from '../../ocf/watcher';
 import { readInvocation } from '../../ocf/invocation';
 import { openLog } from '../../lib/system/log';
 import { specifyOvn } from '../../profiles/ovndb-servers/spec';
@@ -51,7 +51,7 @@ export async function takeAdoptionStep(
   await requireTurn(step.token);
   await seizeLock(member, member.deadline);
   await requireTurn(step.token);
-  await killBackground(member);
+  await killWatcher(member);
   member.log.info(`adoption: ${step.kind}`);
   if (step.kind === 'take-over') return takeOver(member);
   await (step.kind === 'give-back' ? giveBack : standDown)(member);

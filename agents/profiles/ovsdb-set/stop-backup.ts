@@ -2,12 +2,12 @@ import { flush } from '../../lib/system/files';
 import { type Member, whileLocked } from '../../member/actions/member';
 import { observeLocal } from '../../member/actions/observe/local';
 import { judgeHealth } from '../../lib/protocol/health';
-import { killBackground } from '../../ocf/background';
+import { killWatcher } from '../../ocf/watcher';
 import { endProcesses, findDaemons } from '../../lib/system/daemons';
 
 /** Ends the member if it is a healthy backup, and says whether it did. The cluster is not told: a start follows. */
 export async function stopBackup(member: Member): Promise<boolean> {
-  await killBackground(member);
+  await killWatcher(member);
   return whileLocked(member, member.deadline, async () => {
     const local = await observeLocal(member);
     if (judgeHealth(local).state !== 'backup' || local.databases.some(({ fileLost }) => fileLost))

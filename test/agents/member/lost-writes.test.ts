@@ -10,7 +10,7 @@ import { systemStorage } from '../../../agents/member/ports/files';
 import { runFile } from '../../../agents/lib/system/run-folder';
 import type { Observed } from '../../../agents/lib/protocol/observed';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
-import { callBackground } from '../../../agents/ocf/background';
+import { callWatcher } from '../../../agents/ocf/watcher';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { POSITION_KEY } from '../../../schemas/position';
 import { folderForTest, id } from '../../orchestrator/snapshots/rehearsal/databases';
@@ -18,9 +18,9 @@ import { PLACE, SCHEMA } from '../../orchestrator/snapshots/databases';
 import { backup, master, placed, serving } from './rules/build';
 
 // There is no watcher here to wake.
-vi.mock('../../../agents/ocf/background', async (importOriginal) => ({
+vi.mock('../../../agents/ocf/watcher', async (importOriginal) => ({
   ...(await importOriginal<object>()),
-  callBackground: vi.fn(() => Promise.resolve()),
+  callWatcher: vi.fn(() => Promise.resolve()),
 }));
 
 const search = searchLostWrites();
@@ -49,10 +49,10 @@ function buildMember(node: string) {
 }
 
 async function searchToEnd(member: Member, observed: Observed) {
-  vi.mocked(callBackground).mockClear();
+  vi.mocked(callWatcher).mockClear();
   await vi.waitFor(() => {
     search.resume(member, observed, { kind: 'rest', code: 'in-sync', why: '' });
-    expect(callBackground).toHaveBeenCalled();
+    expect(callWatcher).toHaveBeenCalled();
   }, 20_000);
   expect(member.log.warn).not.toHaveBeenCalled();
 }

@@ -1,6 +1,6 @@
 import type { MemberSpec } from '../../../agents/lib/protocol/spec';
 import type { Disk as Space } from '../../../agents/lib/protocol/observed';
-import type { Request } from '../../../agents/ocf/background';
+import type { Request } from '../../../agents/ocf/watcher';
 import type { Caller } from '../../../agents/ocf/run-in-watcher';
 import type { MemberReport } from '../../../schemas/member-report';
 import { type Invariant, Violation } from '../invariants';

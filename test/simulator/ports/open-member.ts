@@ -5,7 +5,8 @@ import type { Clock, Processes } from '../../../agents/member/ports/ports';
 import type { ActionContext } from '../../../agents/ocf/agent';
 import { describeFailure } from '../../../agents/ocf/ending';
 import { readInvocation } from '../../../agents/ocf/invocation';
-import { askWatcher, startWatcher, WATCHER } from '../launcher';
+import { WATCHER_ACTION } from '../../../agents/ocf/watcher';
+import { askWatcher, startWatcher } from '../launcher';
 import { findDaemon, listDaemons, Process } from '../model/process';
 import { schemaOf } from '../model/releases';
 import { EPOCH, RESOURCE } from '../model/world';
@@ -96,7 +97,7 @@ function openProcesses(process: Process, context: ActionContext, clock: Clock): 
       );
       if (answer === undefined) startWatcher(world, node);
     },
-    killWatcher: () => end('processes.killWatcher', list(WATCHER)),
+    killWatcher: () => end('processes.killWatcher', list(WATCHER_ACTION)),
     serveRequests(handle) {
       node.watcher = { process, handle };
       return Promise.resolve({

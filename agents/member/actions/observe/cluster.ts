@@ -4,7 +4,7 @@ import type { MasterNote } from '../../../../schemas/master-note';
 import { MemberReport } from '../../../../schemas/member-report';
 import { Position } from '../../../../schemas/position';
 import { readRecord, valueOf } from '../../../../schemas/record';
-import { findFailedHandOver, findSteering } from '../../../lib/protocol/arbiter';
+import { findFailedHandOver, findClaimWork } from '../../../lib/protocol/arbiter';
 import { judgeHealth } from '../../../lib/protocol/health';
 import type { Local, Observed, Peer } from '../../../lib/protocol/observed';
 import { isRewound } from '../../../lib/protocol/rewind';
@@ -51,7 +51,7 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     consent,
     stockMaster,
     inquorate,
-    hasClaimWork: steering && findSteering(steering.board, store.node) !== undefined,
+    hasClaimWork: steering && findClaimWork(steering.board, store.node) !== undefined,
     failedHandOver: steering && findFailedHandOver(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isSameInstallation, readInstallation, readListener } from '../../../../schemas/installation';
 import type { MemberReport } from '../../../../schemas/member-report';
-import { findSteering } from '../../../lib/protocol/arbiter';
+import { findClaimWork } from '../../../lib/protocol/arbiter';
 import { judgeHealth } from '../../../lib/protocol/health';
 import type { Observed } from '../../../lib/protocol/observed';
 import { messageOf } from '../../../lib/system/errors';
@@ -29,7 +29,7 @@ async function enactClaims(member: Member): Promise<void> {
   const { store, deadline, log } = member;
   try {
     const { steering } = await store.read(deadline);
-    const ruling = steering && findSteering(steering.board, store.node);
+    const ruling = steering && findClaimWork(steering.board, store.node);
     if (!ruling) return;
     await store.enact(steering, ruling, deadline);
     const mover = ruling.verdicts.find(({ state }) => state === 'moving')?.claim;

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import {
   arbitrate,
   findFailedHandOver,
-  findSteering,
+  findClaimWork,
   LASTING_MILLISECONDS,
   MOST_TRIES,
 } from '../../../../agents/lib/protocol/arbiter';
@@ -27,7 +27,7 @@ function rule(states: Record<string, string>, claims: string[], changes: Partial
 const place = (node: string, score: number) => ({
   placements: [{ id: 'mine', node, score, on: 'master' as const }],
 });
-const aimed = { constraints: [aimAt('n2')] };
+const underWay = { constraints: [aimAt('n2')] };
 const failed = { failures: [{ key: '', node: 'n2', action: 'promote', reason: 'x' }] };
 
 test.for<[Record<string, string>, string[], Partial<Observed>, string]>([
@@ -54,24 +54,24 @@ test.for<[Record<string, string>, string[], Partial<Observed>, string]>([
   [{}, ['a to n2'], failed, 'stay a:promote-failed'],
   [{ n2: 'failed' }, ['a to n2'], failed, 'stay a:promote-failed'],
   [{ n1: 'offline', n2: 'parked', n3: 'parked' }, ['a to n2'], {}, 'stay a:no-master'],
-  [{ n1: 'parked', n2: 'parked', n3: 'parked' }, ['a to n2'], aimed, 'n2 a:moving'],
-  [{ n1: 'parked', n2: 'master promote' }, ['a to n2'], aimed, 'n2 a:moving'],
-  [{ n1: 'parked', n2: 'master' }, ['a to n2'], aimed, 'stay a:satisfied'],
-  [{ n1: 'parked', n2: 'parked unfit' }, ['a to n2'], aimed, 'stay a:unfit'],
-  [{ n1: 'parked', n2: 'parked' }, ['a to n3'], aimed, 'stay a:no-master'],
-  [{ n2: 'detached' }, ['a to n2'], aimed, 'stay a:not-in-sync'],
-  [{}, ['a to n3'], aimed, 'n3 a:moving'],
-  [{}, [], aimed, 'stay'],
+  [{ n1: 'parked', n2: 'parked', n3: 'parked' }, ['a to n2'], underWay, 'n2 a:moving'],
+  [{ n1: 'parked', n2: 'master promote' }, ['a to n2'], underWay, 'n2 a:moving'],
+  [{ n1: 'parked', n2: 'master' }, ['a to n2'], underWay, 'stay a:satisfied'],
+  [{ n1: 'parked', n2: 'parked unfit' }, ['a to n2'], underWay, 'stay a:unfit'],
+  [{ n1: 'parked', n2: 'parked' }, ['a to n3'], underWay, 'stay a:no-master'],
+  [{ n2: 'detached' }, ['a to n2'], underWay, 'stay a:not-in-sync'],
+  [{}, ['a to n3'], underWay, 'n3 a:moving'],
+  [{}, [], underWay, 'stay'],
 ])('%j with %j and %j: %s', ([states, claims, changes, expected]) => {
   expect(rule(states, claims, changes)).toBe(expected);
 });
 
 test("the constraints stay until the new master's score is the highest", () => {
-  const cluster = buildCluster({ n1: 'parked', n2: 'master' }, { claims: [claim('a to n2')], ...aimed });
+  const cluster = buildCluster({ n1: 'parked', n2: 'master' }, { claims: [claim('a to n2')], ...underWay });
   cluster.members[0]!.score = 1000;
   expect(arbitrate(cluster)).toMatchObject({ target: 'n2', add: [], remove: [] });
   cluster.members[0]!.score = 100;
-  expect(arbitrate(cluster)).toMatchObject({ add: [], remove: aimed.constraints });
+  expect(arbitrate(cluster)).toMatchObject({ add: [], remove: underWay.constraints });
 });
 
 test('only an update, a restore or a claim that was told so converts the schemas', () => {
@@ -109,9 +109,9 @@ test('tries come back once the master has stayed, or the claim is filed again', 
 });
 
 test('the master steers, and a backup only while there is none', () => {
-  const steerers = (cluster: Observed) => ['n1', 'n2', 'n3'].filter((node) => findSteering(cluster, node));
-  expect(steerers(buildCluster(HEALTHY, aimed))).toEqual(['n1']);
-  expect(steerers(buildCluster({ ...HEALTHY, n1: 'parked' }, aimed))).toEqual(['n1', 'n2', 'n3']);
+  const steerers = (cluster: Observed) => ['n1', 'n2', 'n3'].filter((node) => findClaimWork(cluster, node));
+  expect(steerers(buildCluster(HEALTHY, underWay))).toEqual(['n1']);
+  expect(steerers(buildCluster({ ...HEALTHY, n1: 'parked' }, underWay))).toEqual(['n1', 'n2', 'n3']);
   expect(steerers(buildCluster(HEALTHY, { claims: [claim('a to n1'), claim('b to n2')] }))).toEqual([]);
 });
 
@@ -211,7 +211,7 @@ describe('for any claims, members and leftovers', () => {
           report: { unfit: undefined },
         });
       const after = enact(cluster);
-      expect(findSteering(after, 'n1')).toBeUndefined();
+      expect(findClaimWork(after, 'n1')).toBeUndefined();
       expect(new Set(after.constraints.map(({ kind }) => kind)).size).toBe(after.constraints.length);
     });
   });
@@ -233,7 +233,7 @@ describe('for any claims, members and leftovers', () => {
         ({ role, sync, report }) => role === 'master' || (sync === 'in-sync' && !report?.unfit),
       );
       if (winner && able.some((each) => admits(winner, each.node))) expect(admits(winner, master)).toBe(true);
-      expect(findSteering(cluster, master)).toBeUndefined();
+      expect(findClaimWork(cluster, master)).toBeUndefined();
     });
   });
 
