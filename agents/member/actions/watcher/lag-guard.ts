@@ -69,10 +69,12 @@ class LagTracker {
       streams: this.heard.length > 0 ? this.findStreams(await connections()) : [],
       answered: this.heard,
     });
-    // An upstream is asked for as long as its follower is.
+    // An upstream is asked for as long as its follower is. A report that was lost with its node's Pacemaker names the
+    // upstream again at once, but says `relayed` only once it is in sync.
     const owed = watched.filter((peer) => peer.node in this.missedRounds && isRunning(peer));
-    const isNeeded = (peer: Peer): boolean =>
-      owed.includes(peer) || owed.some(({ report }) => report?.relayed);
+    const isChained = ({ report }: Peer): boolean =>
+      report?.relayed === true || watched.some(({ node }) => node === report?.source);
+    const isNeeded = (peer: Peer): boolean => owed.includes(peer) || owed.some(isChained);
     for (const peer of watched.filter(isRunning).filter(isNeeded)) this.ask(member, peer, at);
   }
 
