@@ -120,7 +120,7 @@ export const GUARDS: Guard[] = [
   guard(
     'rule 6: demote leaves the floor where it is',
     'write-lost',
-    ['standby', 'stopPacemaker', 'cut'],
+    ['cut', 'killWatcher', 'stopPacemaker'],
     edit(DEMOTE, 'sealed && raiseFloorToSeal(member, sealed, demoted)', 'undefined'),
   ),
   guard(
@@ -149,7 +149,7 @@ export const GUARDS: Guard[] = [
     'rule 6, fault: demote passes over failing CIB tools',
     'write-lost',
     ['cut', 'breakTools', 'standby'],
-    edit(DEMOTE, 'throw new Error(formatUnheldSeal(seal), { cause: error });', 'return;'),
+    edit(DEMOTE, 'throw failWithSeal(member, formatUnheldSeal(seal, holders), error);', 'return;'),
   ),
   guard(
     'rule 6, fault: a lagging backup is not named',

@@ -75,7 +75,9 @@ export function checkAvailable(world: World): void {
 /** A copy that lacks writes shows that by its position, whatever becomes of the CIB's list of those that lag. */
 export function checkLeftBehind({ nodes }: World, master: Node): void {
   for (const [key, { data }] of master.servers) {
-    for (const { name, disk } of nodes) {
+    for (const { name, disk, memory } of nodes) {
+      // For a while, a backup takes the silence of a master that was busy for more of the same.
+      if ([...memory.files.keys()].some((path) => path.includes('/busy-'))) continue;
       const copy = contentOf(disk.files.get(fileOf(key)));
       if (copy && data.writes & ~copy.writes && samePosition(copy.record?.at, data.record?.at))
         throw new Violation(

@@ -90,6 +90,27 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     large: true,
     histories: [[event('move', 1)], [event('move', 1)], [{ ...event('cut', 1, 2), pause: 2500 }]],
   },
+  {
+    name: 'the last backup of a chain is in sync again after its Pacemaker was away',
+    size: 3,
+    large: true,
+    histories: [[{ ...event('maintenance', 2, 1), pause: 2500 }, event('cut', 2, 0, 2500)]],
+  },
+  {
+    name: "a failed demote's seal counts after its node has left",
+    size: 2,
+    histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],
+  },
+  {
+    name: "a failed demote's seal outlasts the failed start that follows",
+    size: 2,
+    histories: [[event('breakTools', 0, 0, 0), event('cut', 0, 0, 500), event('move', 1)]],
+  },
+  {
+    name: 'a backup that lacks the seal is not promoted for want of hearing from one that has it',
+    size: 3,
+    histories: [[event('cut', 1, 0, 0), event('breakTools', 0, 0, 100), event('move', 1)]],
+  },
 ];
 
 test.for(KEPT)('$name', async ({ size, large = false, histories }) => {

@@ -5,21 +5,21 @@ import { type Stored, valueOf } from '../../../schemas/record';
 import type { Observed } from './observed';
 import { isAhead, reportedPosition } from './positions';
 
-// Rule 6. A demote that can reach neither a backup nor the CIB fails, and gives its seal as the reason. Pacemaker
+// Rule 6. A demote that can reach neither the CIB nor every backup fails, and gives its seal as the reason. Pacemaker
 // writes that to the CIB itself, so the backups still learn which writes to wait for. It keeps 128 bytes.
 
-const LEAD = 'only this node holds the seal';
+const LEADS = { none: 'only this node holds the seal', some: 'a backup lacks the seal' };
 
-export function formatUnheldSeal(seal: Record<string, Position>): string {
+export function formatUnheldSeal(seal: Record<string, Position>, holders: string[] = []): string {
   const { history = '', term = 0, tag = '' } = Object.values(seal)[0] ?? {};
   const steps = Object.entries(seal).map(([key, { step }]) => ` ${key}=${step};`);
-  return `${LEAD} ${history}/${term}/${tag}${steps.join('')}`;
+  return `${holders.length > 0 ? LEADS.some : LEADS.none} ${history}/${term}/${tag}${steps.join('')}`;
 }
 
 /** The floor as `node`'s demote would have left it; undefined if `reason` tells of nothing above `floor`. */
 export function raiseToUnheldSeal(floor: Floor | undefined, node: string, reason: string): Floor | undefined {
   const [, history, term, tag = '', steps = ''] =
-    new RegExp(`^${LEAD} (\\S+)/(\\d+)/(\\S+)(.*)`).exec(reason) ?? [];
+    new RegExp(`^(?:${LEADS.none}|${LEADS.some}) (\\S+)/(\\d+)/(\\S+)(.*)`).exec(reason) ?? [];
   if (history === undefined) return undefined;
   const above = [...steps.matchAll(/ (\S+)=(\d+);/g)]
     .map(

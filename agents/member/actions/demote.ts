@@ -4,9 +4,10 @@ import { formatUnheldSeal, raiseFloor } from '../../lib/protocol/floor';
 import { ALL_DIED, judgeHealth } from '../../lib/protocol/health';
 import type { Database } from '../../lib/protocol/observed';
 import { messageOf } from '../../lib/system/errors';
+import { runFile } from '../../lib/system/run-folder';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { remoteFor } from '../ports/remotes';
-import { followersOf } from '../rules/peers';
+import { followersOf, isRunning } from '../rules/peers';
 import { advanceStep } from '../rules/promotion';
 import { reportBackup } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
@@ -26,7 +27,7 @@ import {
 import { publish } from './steps/publish';
 import { publishClients } from './watcher/client-list';
 
-// Rule 6: demote succeeds only once a backup holds the seal, or the floor does.
+// Rule 6: demote succeeds only once the floor holds the seal, or every running backup does.
 
 const SEAL_MILLISECONDS = 20_000;
 const PEER_MILLISECONDS = 1000;
@@ -36,6 +37,8 @@ interface Sealed {
   seal: Record<string, Position>;
   /** The backups that hold it. */
   holders: string[];
+  /** A running backup does not, and may not hear in time of those that do. */
+  isMissed: boolean;
   /** With the floor as it is to be. Absent if the CIB could not be read. */
   cluster?: ClusterState;
 }
@@ -51,12 +54,14 @@ async function awaitHolders(
   const read = (): Promise<ClusterState | undefined> =>
     readClusterState(within(member, CIB_MILLISECONDS)).catch(() => undefined);
   for (let seen = earlier ?? (await read()); ; seen = await read()) {
-    const followers = followersOf((seen ?? readLastObservation(member)).peers);
+    const { peers } = seen ?? readLastObservation(member);
+    const followers = followersOf(peers);
     const asked = await Promise.all(followers.map((peer) => askPeer(member, peer, PEER_MILLISECONDS)));
     const { done, holders } = judgeSeal(seal, asked, member.clock.uptime() - began);
     if (done || patience.passed) {
       const floor = raiseFloor(seen?.floor, seal, [member.store.node, ...holders]);
-      return { seal, holders, cluster: seen && { ...seen, floor } };
+      const isMissed = peers.some((peer) => isRunning(peer) && !holders.includes(peer.node));
+      return { seal, holders, isMissed, cluster: seen && { ...seen, floor } };
     }
     await member.clock.sleep(20);
   }
@@ -68,17 +73,29 @@ async function writeFloor({ store, deadline }: Member, { cluster }: Sealed, demo
   await store.writeFloor({ ...cluster.floor, demoted }, deadline.within(deadline.left / 2));
 }
 
+/** Where the start that recovers this member finds the reason. */
+export const unheldSealFile = (member: Member): string => runFile(member, 'unheld-seal');
+
+function failWithSeal(member: Member, reason: string, cause: unknown): Error {
+  try {
+    member.files.write(unheldSealFile(member), reason);
+  } catch (error) {
+    member.log.warn(`cannot note the seal: ${messageOf(error)}`);
+  }
+  return new Error(reason, { cause });
+}
+
 /** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
 async function raiseFloorToSeal(member: Member, sealed: Sealed, demoted: number): Promise<void> {
   const { log } = member;
-  const { seal, holders } = sealed;
+  const { seal, holders, isMissed } = sealed;
   try {
     await writeFloor(member, sealed, demoted);
   } catch (error) {
     log.warn(`cannot raise the floor: ${messageOf(error)}`);
     // Without quorum, nothing that this partition records reaches the one that promotes.
-    if (holders.length === 0 && !(error instanceof NoQuorumError))
-      throw new Error(formatUnheldSeal(seal), { cause: error });
+    if ((holders.length === 0 || isMissed) && !(error instanceof NoQuorumError))
+      throw failWithSeal(member, formatUnheldSeal(seal, holders), error);
   }
   const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
   if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);

@@ -1,6 +1,9 @@
 import type { DatabaseSpec } from '../../lib/protocol/spec';
+import { messageOf } from '../../lib/system/errors';
+import { describeFailure } from '../../ocf/ending';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { isServerRunning, startServer, writeEmptyFile } from './daemons/servers';
+import { unheldSealFile } from './demote';
 import { keepReadablePart, readPrevious, restorePrevious, archiveFile } from './files/database-files';
 import { noteEvent } from './history/events';
 import { forDatabases, type Member, whileLocked } from './member';
@@ -63,19 +66,30 @@ async function offerCopy(member: Member): Promise<void> {
   }
 }
 
+async function startLocked(member: Member): Promise<void> {
+  const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
+  const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
+  await forDatabases(member, down, async (database) => {
+    prepareFile(member, database);
+    checkRecords(member, database);
+    await startServer(member, database);
+  });
+  noteSilence(member, false);
+  // First, so that it listens by the time of the notification. It waits for the lock.
+  await member.processes.callWatcher('wake', member.deadline);
+  await offerCopy(member);
+}
+
 /** Lands as a backup with its data untouched. Following the master is left to the watcher. */
 export async function start(member: Member): Promise<void> {
-  await whileLocked(member, member.deadline, async () => {
-    const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
-    const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
-    await forDatabases(member, down, async (database) => {
-      prepareFile(member, database);
-      checkRecords(member, database);
-      await startServer(member, database);
-    });
-    noteSilence(member, false);
-    // First, so that it listens by the time of the notification. It waits for the lock.
-    await member.processes.callWatcher('wake', member.deadline);
-    await offerCopy(member);
-  });
+  try {
+    await whileLocked(member, member.deadline, () => startLocked(member));
+  } catch (error) {
+    // Pacemaker keeps only the last failure's reason, and the backups may not have read the demote's yet.
+    const reason = member.files.read(unheldSealFile(member));
+    if (reason === undefined) throw error;
+    member.log.error(`start: ${messageOf(error)}`);
+    throw new OcfError(describeFailure(error).exit, reason);
+  }
+  member.files.remove(unheldSealFile(member));
 }

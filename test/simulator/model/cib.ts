@@ -149,7 +149,7 @@ export function readCibView(world: World, reader?: Node): CibView {
       score,
       reseed,
       shownDegraded: failure?.exit === 190 || undefined,
-      exitReason: failure?.reason,
+      exitReason: node.lastFailure?.reason,
       lastSeen: lastSeen[at],
       votes: (reader?.ownCib ? isSeen : node.votes) || undefined,
       unmanaged: (!report && node.maintenance) || undefined,

@@ -72,9 +72,11 @@ export function join(world: World, node: Node): void {
   replicate(world);
 }
 
+/** The node's failed actions stay in the CIB until it joins again, or is fenced. */
 function leave(world: World, node: Node): void {
+  const { lastFailure } = node;
   forget(node);
-  Object.assign(node, { membership: 'offline', votes: node.stopping === 'pacemaker' });
+  Object.assign(node, { lastFailure, membership: 'offline', votes: node.stopping === 'pacemaker' });
   world.note(node, 'left');
   countVotes(world);
 }

@@ -66,6 +66,7 @@ test("a failed demote's reason raises the floor to its seal, until the floor has
   const reason = formatUnheldSeal({ nb: at('2.2s'), sb: at('2.2s') });
   const raised = raiseToUnheldSeal(floor, 'b', reason);
   expect(raised).toEqual(floorAt('2.2s', ['b']));
+  expect(raiseToUnheldSeal(floor, 'b', formatUnheldSeal(raised!.positions, ['c']))).toEqual(raised);
   expect(
     nextBackupStep(backup({ copy: placed('2.1') }, { floor: raised, floorRecord: 'unwritten' })),
   ).toMatchObject({
