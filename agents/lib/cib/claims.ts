@@ -50,6 +50,6 @@ export function enacting(cib: Cib, resource: ResourceIds, stored: Claim[], rulin
   return [
     ...(changesRecord(stored, ruling) ? storingClaims(cib, resource.id, ruling.claims) : []),
     ...ruling.remove.flatMap(({ id }) => deletingLocation(cib, id)),
-    ...ruling.add.map((wish) => addingOwnConstraint(cib, resource, { ...wish, expires })),
+    ...ruling.add.map((spec) => addingOwnConstraint(cib, resource, { ...spec, expires })),
   ];
 }

@@ -17,7 +17,7 @@ export interface ResourceIds {
   parent: { id: string };
 }
 
-export type ConstraintWish = Omit<OwnConstraint, 'id'>;
+export type ConstraintSpec = Omit<OwnConstraint, 'id'>;
 
 const KINDS = ['keep-out', 'hand-over-from', 'hand-over-to'] as const;
 
@@ -25,7 +25,7 @@ const KINDS = ['keep-out', 'hand-over-from', 'hand-over-to'] as const;
 const PREFERENCE = 100_000;
 
 /** Holds no character that means anything in XML or an XPath, whatever the node is called. */
-export function constraintId(resource: string, { kind, node }: ConstraintWish): string {
+export function constraintId(resource: string, { kind, node }: ConstraintSpec): string {
   return `baton-${kind}-${resource}-${node}`.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
 }
 
@@ -51,9 +51,9 @@ export function banningUntil(cib: Cib, id: string, resource: string, until: numb
  * score, which demote takes away: so it ends a term, and never keeps a member from being promoted.
  * In a bundle, Pacemaker judges a role on the guest node alone, to which the agent therefore copies its score.
  */
-export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: ConstraintWish): Definition {
-  const { kind, node, expires } = wish;
-  const id = constraintId(resource.id, wish);
+export function defineOwnConstraint(cib: Cib, resource: ResourceIds, spec: ConstraintSpec): Definition {
+  const { kind, node, expires } = spec;
+  const id = constraintId(resource.id, spec);
   const rsc = resource.parent.id;
   if (kind === 'keep-out') return defineLocation(id, rsc, node, '-INFINITY');
   const [score, test] =
@@ -74,8 +74,8 @@ export function constraintMarkup(cib: Cib, resource: ResourceIds, wish: Constrai
   );
 }
 
-export const addingOwnConstraint = (cib: Cib, resource: ResourceIds, wish: ConstraintWish): Change =>
-  addition(cib, 'constraints', constraintMarkup(cib, resource, wish));
+export const addingOwnConstraint = (cib: Cib, resource: ResourceIds, spec: ConstraintSpec): Change =>
+  addition(cib, 'constraints', defineOwnConstraint(cib, resource, spec));
 
 const outline = (location: XmlElement): unknown =>
   [location, ...descendants(location)].map(({ name, attributes }) => [name, { ...attributes }]);
@@ -84,11 +84,11 @@ function readExpiry(
   cib: Cib,
   resource: ResourceIds,
   location: XmlElement,
-  wish: ConstraintWish,
+  spec: ConstraintSpec,
 ): number | undefined {
   const expires = Date.parse(select(location, 'rule', 'date_expression')[0]?.attributes.end ?? '');
   if (Number.isNaN(expires)) return undefined;
-  const own = readXml(constraintMarkup(cib, resource, { ...wish, expires }).xml, 'a constraint');
+  const own = readXml(defineOwnConstraint(cib, resource, { ...spec, expires }).xml, 'a constraint');
   return isDeepStrictEqual(outline(location), outline(own)) ? expires : undefined;
 }
 
@@ -100,9 +100,9 @@ export function readOwnConstraints(cib: Cib, resource: ResourceIds): OwnConstrai
     if (!id.startsWith('baton-')) return [];
     const ruled = select(location, 'rule', 'expression').map(({ attributes }) => attributes.value);
     // A hand-over's is known by its id alone, so that one which was edited is still removed.
-    const wish = KINDS.flatMap((kind) =>
+    const spec = KINDS.flatMap((kind) =>
       (kind === 'keep-out' ? [named] : [named, ...ruled, ...known]).map((node = '') => ({ kind, node })),
     ).find((each) => constraintId(resource.id, each) === id);
-    return wish ? { id, ...wish, expires: readExpiry(cib, resource, location, wish) } : [];
+    return spec ? { id, ...spec, expires: readExpiry(cib, resource, location, spec) } : [];
   });
 }

@@ -1,7 +1,6 @@
-import { spellRole } from '../../../agents/lib/cib/cib';
+import { type Cib, spellRole } from '../../../agents/lib/cib/cib';
 import type { OperationSettings } from '../../../agents/lib/cib/decide/definitions';
 import { MEMBER_ACTIONS } from '../../../agents/node/profiles';
-import type { Cib } from './cib';
 
 export interface Operation {
   name: string;

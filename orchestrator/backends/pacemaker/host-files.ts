@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findBundle } from '../../../agents/lib/cib/bundle';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { DATA_FOLDERS } from '../../../agents/lib/ovsdb/ovn-layout';
 import type { DatabaseSpec, MemberSpec } from '../../../agents/lib/protocol/spec';
 import type { Observed } from '../../../schemas/observed';
-import type { Cib } from './cib';
 import { specifyResource } from './databases';
 import { isSet, type Resource } from './resource';
 

@@ -1,9 +1,9 @@
 import { findHost, listReplicas } from '../../../agents/lib/cib/bundle';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import type { CrmMon, ShownBan } from '../../../agents/lib/cib/crm-mon';
 import { readLocations } from '../../../agents/lib/cib/locations';
 import { readOwnConstraints, ruleId } from '../../../agents/lib/cib/own-constraints';
 import { INFINITY, type Placement } from '../../../schemas/observed';
-import type { Cib } from './cib';
 import type { Resource } from './resource';
 
 const isBanOfMaster = (ban: ShownBan, { id, parent }: Resource): boolean =>

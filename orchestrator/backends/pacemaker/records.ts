@@ -1,12 +1,12 @@
 import type * as z from 'zod/mini';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readStored } from '../../../agents/lib/cib/records';
 import { Floor } from '../../../schemas/floor';
 import { floorKey } from '../../../schemas/names';
 import { type Stored, valueOf } from '../../../schemas/record';
 import { Refusal } from '../../core/exit';
-import type { Cib } from './cib';
 
-export { findStored, listStored, readStored, storing } from '../../../agents/lib/cib/records';
+export { readStored, storing } from '../../../agents/lib/cib/records';
 
 export const readFloor = (cib: Cib, resource: string): Stored<Floor> =>
   readStored(cib, Floor, floorKey(resource));

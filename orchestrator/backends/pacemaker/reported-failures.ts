@@ -1,9 +1,9 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { listResourceHistories } from '../../../agents/lib/cib/status';
 import { ALL_DIED } from '../../../agents/lib/protocol/health';
 import { historyKey } from '../../../schemas/names';
 import type { FailedAction } from '../../../schemas/observed';
 import { valueOf } from '../../../schemas/record';
-import type { Cib } from './cib';
 import { readHistory } from './history/read';
 
 /** An event from longer before a failure tells of an earlier one. Both times are by the same node's clock. */

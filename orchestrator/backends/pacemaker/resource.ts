@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readInterval } from '../../../agents/lib/cib/durations';
 import { listEligible } from '../../../agents/lib/cib/eligibility';
 import {
@@ -14,7 +15,6 @@ import {
 import { AGENT } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import { CommandError, Exit } from '../../core/exit';
-import type { Cib } from './cib';
 
 const SET_TYPE = 'ovsdb-set';
 

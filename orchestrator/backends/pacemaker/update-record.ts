@@ -1,7 +1,7 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
+import { readStored } from '../../../agents/lib/cib/records';
 import type { Observed } from '../../../schemas/observed';
-import { heartbeatAttribute, UpdateRecord, updateKey } from '../../../schemas/update-record';
-import type { Cib } from './cib';
-import { readStored } from './records';
+import { heartbeatAttribute, updateKey, UpdateRecord } from '../../../schemas/update-record';
 import { runTool, ToolError } from '../../nodes/tools';
 
 /** attrd has no value, and says so as an error, until one has been written. */

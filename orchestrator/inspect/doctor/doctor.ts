@@ -4,8 +4,8 @@ import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe, type Observation } from '../../backends/pacemaker/observe';
 import { specifyOnHost } from '../../backends/pacemaker/host-files';
 import type { Login } from '../../nodes/ssh';
-import type { Case } from './decide/case';
-import { examine } from './decide/examine';
+import type { CheckInput } from './decide/check';
+import { runChecks } from './decide/run-checks';
 import { listCertificates, type NodeSpec } from './node-script';
 import { readConfiguration } from './read-configuration';
 import { spellMend } from './spell-mend';
@@ -19,7 +19,7 @@ export interface DoctorOptions extends Login {
   databaseSize?: number;
 }
 
-function readNeeds(seen: Observation): { spec?: NodeSpec; needs: Case['needs'] } {
+function readNeeds(seen: Observation): { spec?: NodeSpec; needs: CheckInput['needs'] } {
   try {
     const spec = specifyResource(seen.resource);
     const needs = {
@@ -46,12 +46,14 @@ export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
   const { cib, cluster, resource } = seen;
   const { spec, needs } = readNeeds(seen);
   const skipped = findWhyNoVisits(options);
-  const verdicts = examine({
+  const verdicts = runChecks({
     cluster,
     configuration: readConfiguration(cib, resource),
     needs,
     statedBytes: options.databaseSize,
-    ...(skipped === undefined ? await visitNodes(seen, spec, options) : { visits: { skipped }, knocks: [] }),
+    ...(skipped === undefined
+      ? await visitNodes(seen, spec, options)
+      : { visits: { skipped }, portProbes: [] }),
   });
   return {
     resource: resource.id,

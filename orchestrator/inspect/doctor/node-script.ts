@@ -93,13 +93,13 @@ export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): str
   ].join('\n');
 }
 
-const KNOCK_SECONDS = 4;
+const PROBE_SECONDS = 4;
 
 /** All at once, so that closed ports cost one wait. */
-export function scriptKnocks(targets: { host: string; port: number }[]): string {
-  const knocks = targets.map(
+export function scriptPortProbes(targets: { host: string; port: number }[]): string {
+  const portProbes = targets.map(
     ({ host, port }, index) =>
-      `{ said=$(timeout ${KNOCK_SECONDS} bash -c ': <>"/dev/tcp/$0/$1"' ${joinWords([host, String(port)])} 2>&1); echo "knock${index}:$?" $said; } &`,
+      `{ said=$(timeout ${PROBE_SECONDS} bash -c ': <>"/dev/tcp/$0/$1"' ${joinWords([host, String(port)])} 2>&1); echo "probe${index}:$?" $said; } &`,
   );
-  return [...knocks, 'wait'].join('\n');
+  return [...portProbes, 'wait'].join('\n');
 }

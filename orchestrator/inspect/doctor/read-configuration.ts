@@ -1,5 +1,5 @@
 import { findBundle } from '../../../agents/lib/cib/bundle';
-import { listIds, spellRole } from '../../../agents/lib/cib/cib';
+import { type Cib, listIds, spellRole } from '../../../agents/lib/cib/cib';
 import { listColocations, listLocations, listOrders } from '../../../agents/lib/cib/constraints';
 import { isOptIn, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
 import { listClauses } from '../../../agents/lib/cib/location-clauses';
@@ -17,9 +17,8 @@ import {
 } from '../../../agents/lib/cib/resources';
 import { listPairSets, readProperties } from '../../../agents/lib/cib/settings';
 import { readBoolean } from '../../../schemas/parameter';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { bareAddress, findVip, type Resource } from '../../backends/pacemaker/resource';
-import type { Action, Configuration } from './decide/case';
+import type { Action, Configuration } from './decide/check';
 import { findUninvited, readFencing } from './read-fencing';
 
 function readActions(primitive: ConfiguredResource): Action[] {
@@ -35,7 +34,7 @@ function readActions(primitive: ConfiguredResource): Action[] {
   }));
 }
 
-function readFollowers(cib: Cib, { id, parent }: Resource): Configuration['followers'] {
+function listColocated(cib: Cib, { id, parent }: Resource): Configuration['colocated'] {
   const tied = listColocations(cib)
     .filter(
       ({ withMaster, score, withResource }) =>
@@ -64,7 +63,7 @@ function readRuleOwners(cib: Cib, lineages: string[][]): Configuration['ruleOwne
   );
 }
 
-function listRivalledMeta(cib: Cib): Configuration['rivalledMeta'] {
+function listRepeatedMeta(cib: Cib): Configuration['repeatedMeta'] {
   const sets = listPairSets(cib, 'resource');
   return listAllResources(cib).flatMap((resource) => {
     const pairs = sets.flatMap((set) => (set.owner === resource.id ? set.pairs : []));
@@ -82,7 +81,7 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
   const inBundle = resource.parent.kind === 'bundle';
   // A clone sends the notifications, and its primitive may still decline them. A bundle goes by its primitive.
   const declines = readFlag([primitive], 'notify') === false && !isSet([primitive, parent], 'notify');
-  const silent = inBundle
+  const withoutNotify = inBundle
     ? [isSet([primitive, parent], 'notify') ? [] : resource.id]
     : [isSet([parent], 'notify') ? [] : resource.parent.id, declines ? resource.id : []];
   const address = bareAddress(resource.parameters.master_ip ?? '');
@@ -101,11 +100,11 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
     uninvited: findUninvited(cib, primitive),
     vipUninvited: vip ? listUninvited(cib, vipIds).filter((node) => hosts.includes(node)) : [],
     invitations: readInvitations(cib),
-    rivalledMeta: listRivalledMeta(cib),
+    repeatedMeta: listRepeatedMeta(cib),
     promotable: container
       ? container.promotedMax > 0
       : parent.kind === 'master' || isSet([parent], 'promotable'),
-    silent: silent.flat(),
+    withoutNotify: withoutNotify.flat(),
     attributesOnHost: readMeta([primitive, parent], 'container-attribute-target') === 'host',
     actions: readActions(primitive),
     address,
@@ -113,7 +112,7 @@ export function readConfiguration(cib: Cib, resource: Resource): Configuration {
     vipIds,
     colocations: listColocations(cib),
     orders: listOrders(cib),
-    followers: readFollowers(cib, resource),
+    colocated: listColocated(cib, resource),
     ruleOwners: readRuleOwners(cib, [[resource.id, resource.parent.id], vipIds]),
     container: container?.engine === 'rkt' ? undefined : container,
   };

@@ -3,7 +3,7 @@ import { BlockList, isIP } from 'node:net';
 import type { Member } from '../../../schemas/observed';
 import { judgeUnits, readUnits } from '../../backends/pacemaker/ovn-units';
 import type { Answers } from '../../core/decide/answers';
-import type { CertificateFile, Chain, Knock, NodeFacts, Volume } from './decide/facts';
+import type { CertificateFile, Chain, PortProbe, NodeFacts, Volume } from './decide/facts';
 import type { NodeSpec } from './node-script';
 import { readSelinux } from './selinux';
 
@@ -95,7 +95,7 @@ export function readFacts(answers: Answers, spec: NodeSpec | undefined, member?:
   };
 }
 
-export function readKnock(line = ''): Knock['result'] {
+export function readPortProbe(line = ''): PortProbe['result'] {
   if (line === '0') return 'open';
   if (line.includes('Connection refused')) return 'refused';
   return /^124\b|No route|unreachable|timed out|not permitted|Permission denied/.test(line)

@@ -1,3 +1,4 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readMilliseconds } from '../../../agents/lib/cib/durations';
 import { listEligible, listUninvited } from '../../../agents/lib/cib/eligibility';
 import {
@@ -10,9 +11,8 @@ import {
 } from '../../../agents/lib/cib/resources';
 import { type Pair, readProperties } from '../../../agents/lib/cib/settings';
 import { readBoolean } from '../../../schemas/parameter';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { readNodeParameters } from '../../backends/pacemaker/resource';
-import type { Configuration, Uninvited } from './decide/case';
+import type { Configuration, Uninvited } from './decide/check';
 
 /** Set for a resource that may run nowhere, if an invitation would change that. */
 export function findUninvited(cib: Cib, resource: ConfiguredResource): Uninvited | undefined {

@@ -3,9 +3,9 @@ import type { Observation } from '../../backends/pacemaker/observe';
 import { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
 import { type Answers, splitAnswers } from '../../core/decide/answers';
-import type { Knock, Visit } from './decide/facts';
-import { type NodeSpec, scriptFacts, scriptKnocks } from './node-script';
-import { readFacts, readKnock } from './read-facts';
+import type { PortProbe, Visit } from './decide/facts';
+import { type NodeSpec, scriptFacts, scriptPortProbes } from './node-script';
+import { readFacts, readPortProbe } from './read-facts';
 
 const TIMEOUT = 45_000;
 
@@ -21,7 +21,7 @@ export async function visitNodes(
   { cluster, resource }: Observation,
   spec: NodeSpec | undefined,
   login: Login,
-): Promise<{ visits: Visit[]; knocks: Knock[] }> {
+): Promise<{ visits: Visit[]; portProbes: PortProbe[] }> {
   async function visit(member: Member): Promise<Visit> {
     const { node } = member;
     const answers = await ask(node, login, scriptFacts(resource, spec));
@@ -33,7 +33,7 @@ export async function visitNodes(
   const visits = await Promise.all(cluster.members.map(visit));
   const reached = visits.filter((each) => 'facts' in each);
 
-  async function knock(from: string): Promise<Knock[]> {
+  async function probe(from: string): Promise<PortProbe[]> {
     const targets = reached
       .filter(({ node }) => node !== from)
       .flatMap(({ node, facts }) =>
@@ -44,11 +44,11 @@ export async function visitNodes(
         })),
       );
     if (targets.length === 0) return [];
-    const answers = await ask(from, login, scriptKnocks(targets));
+    const answers = await ask(from, login, scriptPortProbes(targets));
     return targets.map(({ to, port }, index) => {
-      const result = 'error' in answers ? 'unknown' : readKnock(answers(`knock${index}`)[0]);
+      const result = 'error' in answers ? 'unknown' : readPortProbe(answers(`probe${index}`)[0]);
       return { from, to, port, result };
     });
   }
-  return { visits, knocks: (await Promise.all(reached.map(({ node }) => knock(node)))).flat() };
+  return { visits, portProbes: (await Promise.all(reached.map(({ node }) => probe(node)))).flat() };
 }

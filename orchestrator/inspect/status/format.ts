@@ -84,7 +84,7 @@ function formatMembers(members: MemberStatus[]): string[] {
     : table;
 }
 
-export function formatClaims(claims: ClaimStatus[]): string[] {
+function formatClaims(claims: ClaimStatus[]): string[] {
   const rows = claims.map(({ name, kind, to, from, by, satisfied, why }) => [
     name,
     kind,
@@ -105,19 +105,8 @@ export function formatFindings(title: string, findings: Finding[]): string[] {
   return lines.length > 0 ? ['', title, ...lines] : [];
 }
 
-export function formatStatus({
-  resource,
-  health,
-  converged,
-  master,
-  vip,
-  members,
-  claims,
-  update,
-  locations,
-  problems,
-  notes,
-}: Status): string[] {
+export function formatStatus(status: Status): string[] {
+  const { resource, health, converged, master, vip, locations } = status;
   const verdict = {
     healthy: converged ? 'healthy' : 'no known problem',
     degraded: 'DEGRADED',
@@ -131,11 +120,11 @@ export function formatStatus({
   return [
     summary.join('; '),
     '',
-    ...formatMembers(members),
-    ...formatClaims(claims),
-    ...formatUpdate(update),
+    ...formatMembers(status.members),
+    ...formatClaims(status.claims),
+    ...formatUpdate(status.update),
     ...(locations ? ['', `Snapshot locations: ${formatCounts(locations)}`] : []),
-    ...formatFindings('Problems', problems),
-    ...formatFindings('Notes', notes),
+    ...formatFindings('Problems', status.problems),
+    ...formatFindings('Notes', status.notes),
   ];
 }

@@ -62,8 +62,7 @@ async function awaitMembers(run: Run): Promise<boolean> {
 }
 
 /** Gives a clone or a bundle Baton's agent, or with `revert` the stock one. Run again, it finishes what was cut short. */
-export async function adopt(...args: [AdoptOptions] | [Observation, AdoptOptions]): Promise<AdoptResult> {
-  const options = args.length === 1 ? args[0] : args[1];
+export async function adopt(options: AdoptOptions): Promise<AdoptResult> {
   const seen = await observe(options.resource);
   const { resource, cluster } = seen;
   const { id, parent } = resource;

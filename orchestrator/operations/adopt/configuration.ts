@@ -1,4 +1,5 @@
 import type { Change } from '../../../agents/lib/cib/changes';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import type { OperationSettings } from '../../../agents/lib/cib/decide/definitions';
 import { Edits } from '../../../agents/lib/cib/edits';
 import {
@@ -12,7 +13,6 @@ import { settingProperty } from '../../../agents/lib/cib/settings';
 import type { Undo } from '../../../schemas/adoption';
 import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { requireParameters } from '../../backends/pacemaker/databases';
 import { MEMBER_OPERATIONS, PRIMITIVE_META, spellOperation } from '../../backends/pacemaker/defaults';
 import type { Resource } from '../../backends/pacemaker/resource';
@@ -24,10 +24,9 @@ export const HOLD_PREFIX = 'baton-adopting-';
 const isHoldId = (id: string): boolean => id.startsWith(HOLD_PREFIX);
 
 /** One patch that gives the resource the other agent, and what it does in words. */
-export interface Reconfiguration {
+interface Reconfiguration {
   changes: Change[];
   sentences: string[];
-  undo: Undo;
 }
 
 export const interpret = (typed: Record<string, string>): OvndbParameters =>
@@ -68,7 +67,7 @@ export function planConfiguration(
   cib: Cib,
   resource: Resource,
   parameters: Record<string, string>,
-): Reconfiguration {
+): Reconfiguration & { undo: Undo } {
   const primitive = requirePrimitive(cib, resource.id);
   const { parent = primitive } = primitive;
   const edits = new Edits(cib, isHoldId);
@@ -111,7 +110,7 @@ export function planStockConfiguration(
       sentences.push(`leave ${name} in the set that it shares, where the stock agent ignores it`);
     else sentences.push(value === undefined ? `remove ${name}` : `set ${name}=${value}`);
   }
-  return { changes: edits.changes, sentences, undo: { added: [], changed: [] } };
+  return { changes: edits.changes, sentences };
 }
 
 /** The stock agent's note of its last master. Undefined removes it, so that it never outlives its truth. */

@@ -1,11 +1,12 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readClaims } from '../../../agents/lib/cib/claims';
 import { listNodes } from '../../../agents/lib/cib/nodes';
 import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { listStored } from '../../../agents/lib/cib/records';
 import { listPrimitives, readMeta } from '../../../agents/lib/cib/resources';
 import { seenKey } from '../../../schemas/installation';
 import { historyKey } from '../../../schemas/names';
-import type { Cib } from '../../backends/pacemaker/cib';
-import { listStored, requireReadableFloor } from '../../backends/pacemaker/records';
+import { requireReadableFloor } from '../../backends/pacemaker/records';
 import type { Resource } from '../../backends/pacemaker/resource';
 import { runTool } from '../../nodes/tools';
 

@@ -1,11 +1,12 @@
-import { type Cib, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import type { Cib } from '../../../agents/lib/cib/cib';
+import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireQuorum } from '../../backends/pacemaker/live';
 import { findResource, type Resource } from '../../backends/pacemaker/resource';
+import { joinWords } from '../../core/decide/shell-words';
 import { Refusal } from '../../core/exit';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, warn } from '../../core/terminal/print';
-import { joinWords } from '../../core/decide/shell-words';
 import { listAllNodes } from './deleted';
 import { findTraces } from './traces';
 
@@ -25,8 +26,8 @@ async function readCibWithout(node: string): Promise<Cib> {
 
 /** Removes the node's records in one change, provided that it is still deleted. `what` is for the history. */
 export async function forgetNode(resource: Resource, node: string, what: string): Promise<void> {
-  const deed = { resource: resource.id, what, why: `${node} was deleted from the cluster`, forgotten: node };
-  await recordOutcome(deed, async () => {
+  const entry = { resource: resource.id, what, why: `${node} was deleted from the cluster`, forgotten: node };
+  await recordOutcome(entry, async () => {
     await untilPatched(async () => {
       const cib = await readCibWithout(node);
       const changes = findTraces(cib, resource, node).map(({ change }) => change);

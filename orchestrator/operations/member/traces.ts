@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Change, deletion } from '../../../agents/lib/cib/changes';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readClaims, storingClaims } from '../../../agents/lib/cib/claims';
 import { deletingLocation } from '../../../agents/lib/cib/constraints';
 import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
+import { deletingRecord, readStored, storing } from '../../../agents/lib/cib/records';
 import { listPairSets } from '../../../agents/lib/cib/settings';
 import { commandsKey } from '../../../schemas/command-history';
 import { seenKey } from '../../../schemas/installation';
@@ -16,11 +18,10 @@ import {
 } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
 import { updateKey, UpdateRecord } from '../../../schemas/update-record';
-import type { Cib } from '../../backends/pacemaker/cib';
-import { listHistories, readHistory } from '../../backends/pacemaker/history/read';
-import { findStored, readStored, requireReadableFloor, storing } from '../../backends/pacemaker/records';
-import type { Resource } from '../../backends/pacemaker/resource';
 import { maskNode } from '../../backends/pacemaker/decide/mask-node';
+import { listHistories, readHistory } from '../../backends/pacemaker/history/read';
+import { requireReadableFloor } from '../../backends/pacemaker/records';
+import type { Resource } from '../../backends/pacemaker/resource';
 import { endRecord } from '../../core/update/decide/record';
 
 /** Something that Baton recorded for a node, and the change that removes it. */
@@ -29,6 +30,9 @@ export interface Trace {
   change: Change;
   warning?: string;
 }
+
+const findRecord = (cib: Cib, name: string, summary: string): Trace[] =>
+  deletingRecord(cib, name).map((change) => ({ summary, change }));
 
 /** The positions stay: forgetting a node must not let a worse copy be promoted. */
 function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
@@ -51,9 +55,7 @@ function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
 }
 
 function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
-  const own = findStored(cib, historyKey(resource, node));
-  const traces = own ? [{ summary: 'its history', change: deletion(own) }] : [];
-  const masks = listHistories(cib, resource).flatMap((name) => {
+  return listHistories(cib, resource).flatMap((name) => {
     const history = valueOf(readHistory(cib, name));
     if (!history || name === historyKey(resource, node)) return [];
     const events = history.events.map((event) => maskNode(event, node));
@@ -64,18 +66,6 @@ function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
       change: storing(cib, resource, name, { ...history, events }),
     };
   });
-  return [...traces, ...masks];
-}
-
-function findLastSeen(cib: Cib, resource: string, node: string): Trace[] {
-  const seen = findStored(cib, seenKey(resource, node));
-  return seen ? [{ summary: 'what it last had installed', change: deletion(seen) }] : [];
-}
-
-/** The master rewrites its own list without a node that is gone. */
-function findLagging(cib: Cib, resource: string, node: string): Trace[] {
-  const own = findStored(cib, laggingKey(resource, node));
-  return own ? [{ summary: 'its list of the backups that lagged behind it', change: deletion(own) }] : [];
 }
 
 /** Not while an update is running: that one stops for a member that is gone, and its resume drops it. */
@@ -115,14 +105,17 @@ function findAttributes(cib: Cib, resource: string, node: string): Trace[] {
 }
 
 export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] {
+  const { id } = resource;
   return [
-    ...findInHistories(cib, resource.id, node),
-    ...findInFloor(cib, resource.id, node),
-    ...findLastSeen(cib, resource.id, node),
-    ...findLagging(cib, resource.id, node),
-    ...findInUpdate(cib, resource.id, node),
-    ...findClaims(cib, resource.id, node),
+    ...findRecord(cib, historyKey(id, node), 'its history'),
+    ...findInHistories(cib, id, node),
+    ...findInFloor(cib, id, node),
+    ...findRecord(cib, seenKey(id, node), 'what it last had installed'),
+    // The master rewrites its own list without a node that is gone.
+    ...findRecord(cib, laggingKey(id, node), 'its list of the backups that lagged behind it'),
+    ...findInUpdate(cib, id, node),
+    ...findClaims(cib, id, node),
     ...findConstraints(cib, resource, node),
-    ...findAttributes(cib, resource.id, node),
+    ...findAttributes(cib, id, node),
   ];
 }

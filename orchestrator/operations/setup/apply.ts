@@ -1,6 +1,7 @@
 import { addition } from '../../../agents/lib/cib/changes';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import type { SetupResult } from '../../../schemas/deployment';
-import { type Cib, patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';

@@ -1,6 +1,5 @@
-import { listIds } from '../../../agents/lib/cib/cib';
+import { type Cib, listIds } from '../../../agents/lib/cib/cib';
 import { type ParameterSet, parseParameters } from '../../../schemas/parameter';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { CommandError, Exit } from '../../core/exit';
 
 export const conflict = (why: string): CommandError =>

@@ -1,8 +1,8 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { listPrimitives } from '../../../agents/lib/cib/resources';
 import { CONTROLLER } from '../../../agents/node/profiles';
 import { ControllerParameters } from '../../../schemas/controller-parameters';
 import { AGENT } from '../../../schemas/names';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { requireParameters } from '../../backends/pacemaker/databases';
 import { PRIMITIVE_META } from '../../backends/pacemaker/defaults';
 import { listResources, readNodeParameters } from '../../backends/pacemaker/resource';

@@ -1,6 +1,6 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { defineLocation, invitationId } from '../../../agents/lib/cib/decide/definitions';
 import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { listResources } from '../../backends/pacemaker/resource';
 import { buildConstraint, type Part } from './parts';
 import type { Plan } from './plan';

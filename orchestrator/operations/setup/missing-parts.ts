@@ -1,8 +1,8 @@
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { listColocations, listOrders } from '../../../agents/lib/cib/constraints';
 import { listAllResources, listPrimitives, readFlag } from '../../../agents/lib/cib/resources';
 import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { findVip, listResources, readNodeParameters } from '../../backends/pacemaker/resource';
 import { conflict, normalise, refuseDifferences, refuseTakenIds } from './conflicts';
 import { findMissingController } from './controller';

@@ -1,6 +1,5 @@
-import { spellRole } from '../../../agents/lib/cib/cib';
+import { type Cib, spellRole } from '../../../agents/lib/cib/cib';
 import { ORDER_KIND } from '../../../agents/lib/cib/decide/definitions';
-import type { Cib } from '../../backends/pacemaker/cib';
 import { joinWords } from '../../core/decide/shell-words';
 import { findMissingInvitations } from './invitations';
 import { type Primitive, type Settings, spellPairs } from './parts';

@@ -1,7 +1,8 @@
+import { recordId } from '../../../../schemas/names';
 import { element, type Markup } from '../../system/decide/markup';
 import { defineOperation, definePair, type Definition, type OperationSettings } from './definitions';
 
-// The cibadmin commands that doctor gives an operator, each on one line.
+// The cibadmin commands that doctor and status give an operator, each on one line.
 
 const withXml = (args: string[], { xml }: Markup): string[] => [
   'cibadmin',
@@ -39,6 +40,9 @@ export const toReplaceConstraint = (constraint: Definition): string[] => withXml
 
 export const toDeleteConstraint = (kind: 'location' | 'colocation' | 'order', id: string): string[] =>
   withXml(['--delete'], element(`rsc_${kind}`, { id }));
+
+export const toDeleteRecord = (name: string): string[] =>
+  withXml(['--delete'], element('nvpair', { id: recordId(name) }));
 
 export function toAddVip(id: string, address: string, constraints: Definition[]): string[] {
   const monitor = { id: `${id}-monitor`, name: 'monitor', interval: '10s', timeout: '20s' };

@@ -1,10 +1,9 @@
-import { readStored } from '../../../../agents/lib/cib/records';
+import type { Cib } from '../../../../agents/lib/cib/cib';
+import { listStored, readStored } from '../../../../agents/lib/cib/records';
 import { commandsKey } from '../../../../schemas/command-history';
 import { History, type HistoryEvent } from '../../../../schemas/history';
 import { historyKey } from '../../../../schemas/names';
 import { type Stored, valueOf } from '../../../../schemas/record';
-import type { Cib } from '../cib';
-import { listStored } from '../records';
 
 export const readHistory = (cib: Cib, key: string): Stored<History> => readStored(cib, History, key);
 

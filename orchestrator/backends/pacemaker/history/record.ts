@@ -1,4 +1,5 @@
 import { hostname, userInfo } from 'node:os';
+import { storing } from '../../../../agents/lib/cib/records';
 import { messageOf } from '../../../../agents/lib/system/errors';
 import { commandsKey } from '../../../../schemas/command-history';
 import {
@@ -15,10 +16,9 @@ import { findGateway, isRemote, runTool } from '../../../nodes/tools';
 import { patchCib, readCib, untilPatched } from '../cib';
 import { maskNode } from '../decide/mask-node';
 import { requireQuorum } from '../live';
-import { storing } from '../records';
 import { readHistory } from './read';
 
-export interface Deed extends Pick<HistoryEvent, 'what' | 'why'> {
+export interface CommandEntry extends Pick<HistoryEvent, 'what' | 'why'> {
   resource: string;
   /** A node whose name only syslog may get. */
   forgotten?: string;
@@ -47,7 +47,11 @@ async function store(resource: string, event: HistoryEvent): Promise<void> {
 }
 
 /** Never fails. A change to a saved CIB has not happened to any cluster, and is not recorded. */
-async function record({ resource, what, why, forgotten }: Deed, time: string, result: string): Promise<void> {
+async function record(
+  { resource, what, why, forgotten }: CommandEntry,
+  time: string,
+  result: string,
+): Promise<void> {
   if (process.env.CIB_file) return;
   const node = await runTool('crm_node', ['--name']).catch(() => findGateway() ?? hostname());
   const event = trimEvent({ time, node: node.trim(), who: findUser(), what, why, result });
@@ -62,21 +66,24 @@ async function record({ resource, what, why, forgotten }: Deed, time: string, re
 }
 
 /** Runs `act`, whose result says in words how it ended, and records that. A refusal changed nothing, and is left out. */
-export function recordOutcome<T extends { why: string }>(deed: Deed, act: () => Promise<T>): Promise<T>;
-export function recordOutcome(deed: Deed, act: () => Promise<string>): Promise<void>;
+export function recordOutcome<T extends { why: string }>(
+  entry: CommandEntry,
+  act: () => Promise<T>,
+): Promise<T>;
+export function recordOutcome(entry: CommandEntry, act: () => Promise<string>): Promise<void>;
 export async function recordOutcome(
-  deed: Deed,
+  entry: CommandEntry,
   act: () => Promise<string | { why: string }>,
 ): Promise<unknown> {
   // When it began, so that a command is listed before what it caused.
   const time = new Date().toISOString();
   try {
     const result = await act();
-    await record(deed, time, typeof result === 'string' ? result : result.why);
+    await record(entry, time, typeof result === 'string' ? result : result.why);
     return result;
   } catch (error) {
     const refused = error instanceof CommandError && error.exit === Exit.refused;
-    if (!refused) await record(deed, time, `failed: ${messageOf(error).split('\n')[0] ?? ''}`);
+    if (!refused) await record(entry, time, `failed: ${messageOf(error).split('\n')[0] ?? ''}`);
     throw error;
   }
 }

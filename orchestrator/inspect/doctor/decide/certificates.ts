@@ -1,11 +1,11 @@
 import { formatTime } from '../../../../schemas/time';
-import { type Examination, finding, onEachNode, unchecked } from './case';
+import { type Checker, finding, onEachNode, unchecked } from './check';
 import { runOn } from './mend';
 
 const DAY = 86_400_000;
 const NOTICE_DAYS = 30;
 
-export const checkCertificates: Examination = (seen) => {
+export const checkCertificates: Checker = (seen) => {
   if ('error' in seen.needs) return [unchecked(seen.needs.error)];
   if (!seen.needs.usesTls) return [];
   return onEachNode(seen, (node, { files, filesHidden = '' }) => {

@@ -5,7 +5,7 @@ import {
   invitationId,
 } from '../../../../agents/lib/cib/decide/definitions';
 import { toAddConstraints, toSetValue } from '../../../../agents/lib/cib/decide/mends';
-import type { Configuration } from './case';
+import type { Configuration } from './check';
 import { type Mend, run, setMeta } from './mend';
 
 // The mends that depend on how the cluster is configured.
@@ -20,11 +20,11 @@ export const invite = (configuration: Configuration, rsc: string, nodes: string[
 
 /** crm_resource refuses to choose between two sets that have the name. */
 export function overrideMeta(
-  { rivalledMeta }: Configuration,
+  { repeatedMeta }: Configuration,
   resource: string,
   name: string,
   value: string,
 ): Mend {
-  const pair = rivalledMeta.find((each) => each.resource === resource && each.name === name);
+  const pair = repeatedMeta.find((each) => each.resource === resource && each.name === name);
   return pair ? run(...toSetValue(pair.id, value)) : setMeta(resource, name, value);
 }

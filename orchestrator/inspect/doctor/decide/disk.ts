@@ -1,5 +1,5 @@
 import { formatBytes } from '../../../core/decide/bytes';
-import { type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
+import { type Checker, finding, listFacts, onEachNode, unchecked, type Verdict } from './check';
 import type { Volume } from './facts';
 import { type Mend, runOn } from './mend';
 
@@ -20,14 +20,14 @@ function makeRoom(node: string, { kind, device, mount, bytes }: Volume, missing:
 }
 
 /** A member reports a disk that is nearly full, which is all that is known of a node that was not measured. */
-const checkReports: Examination = (seen) =>
+const checkReports: Checker = (seen) =>
   seen.cluster.members.flatMap(({ node, report }) => {
     if (listFacts(seen).some((each) => each.node === node && each.facts.files)) return [];
     const short = [report?.unfit, ...(report?.problems ?? [])].find((each) => each?.code.startsWith('disk-'));
     return short ? finding('disk-short', short.why, clearOut(node), node) : [];
   });
 
-const checkVolumes: Examination = (seen) =>
+const checkVolumes: Checker = (seen) =>
   onEachNode(seen, (node, { files, filesHidden = '' }) => {
     if (!files) return [unchecked('error' in seen.needs ? seen.needs.error : filesHidden, node)];
     const verdicts: Verdict[] = [];
@@ -49,4 +49,4 @@ const checkVolumes: Examination = (seen) =>
     return verdicts;
   });
 
-export const checkDisk: Examination = (seen) => [...checkReports(seen), ...checkVolumes(seen)];
+export const checkDisk: Checker = (seen) => [...checkReports(seen), ...checkVolumes(seen)];

@@ -55,7 +55,7 @@ export interface NodeFacts {
   firewall: { manager?: 'firewalld' | 'ufw' | 'iptables'; chains: Chain[] };
 }
 
-export interface Knock {
+export interface PortProbe {
   from: string;
   to: string;
   port: number;

@@ -1,10 +1,10 @@
 import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
 import { toSetValue } from '../../../../agents/lib/cib/decide/mends';
-import { type Examination, finding, unchecked, type Verdict } from './case';
+import { type Checker, finding, unchecked, type Verdict } from './check';
 import { invite, overrideMeta } from './configure';
 import { type Mend, run } from './mend';
 
-export const checkFencing: Examination = ({ cluster, configuration }) => {
+export const checkFencing: Checker = ({ cluster, configuration }) => {
   const { fencing, ids, optIn, quorumIgnoredBy } = configuration;
   const nodes = configuration.uninvited?.nodes ?? cluster.members.map(({ node }) => node);
   function create(wanted: string, hosts: string[]): Mend {
@@ -34,15 +34,10 @@ export const checkFencing: Examination = ({ cluster, configuration }) => {
   }
 
   const verdicts: Verdict[] = [];
-  if (!fencing.watchdog && fencing.devices.length === 0)
-    verdicts.push(
-      finding(
-        'no-fence-device',
-        'there is no fence device, so a node that vanishes blocks the failover',
-        create('fence', nodes),
-      ),
-    );
-  else if (!fencing.watchdog) verdicts.push(...nodes.flatMap(checkNode));
+  if (!fencing.watchdog && fencing.devices.length === 0) {
+    const why = 'there is no fence device, so a node that vanishes blocks the failover';
+    verdicts.push(finding('no-fence-device', why, create('fence', nodes)));
+  } else if (!fencing.watchdog) verdicts.push(...nodes.flatMap(checkNode));
   for (const { id, uninvited } of fencing.devices) {
     if (!uninvited) continue;
     const why = `no location constraint lets ${id} run anywhere, so no node can fence with it`;

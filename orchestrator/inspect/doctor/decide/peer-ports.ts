@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
-import { type Case, type Examination, finding, listFacts, onEachNode, unchecked } from './case';
-import type { Chain, Knock, NodeFacts } from './facts';
+import { type CheckInput, type Checker, finding, listFacts, onEachNode, unchecked } from './check';
+import type { Chain, PortProbe, NodeFacts } from './facts';
 import { type Mend, runOn } from './mend';
 
 interface End {
@@ -57,19 +57,22 @@ function open(from: End, to: End, ports: number[]): Mend | undefined {
 }
 
 /** A refusal is what a port gives where nothing listens, so it tells of a firewall only where something does. */
-function judge({ result, port }: Knock, { listening }: NodeFacts): 'open' | 'closed' | 'idle' | 'unknown' {
+function judge(
+  { result, port }: PortProbe,
+  { listening }: NodeFacts,
+): 'open' | 'closed' | 'idle' | 'unknown' {
   if (result === 'refused') return listening.includes(port) ? 'closed' : 'idle';
   return result === 'blocked' ? 'closed' : result;
 }
 
-export const checkPeerPorts: Examination = (seen: Case) => {
+export const checkPeerPorts: Checker = (seen: CheckInput) => {
   if ('error' in seen.needs) return [unchecked(seen.needs.error)];
   const ends = listFacts(seen);
   return onEachNode(seen, (node, facts) => {
-    const knocks = seen.knocks.filter(({ to }) => to === node);
+    const portProbes = seen.portProbes.filter(({ to }) => to === node);
     const listPorts = (verdict: string, from?: string): number[] => [
       ...new Set(
-        knocks.flatMap((each) =>
+        portProbes.flatMap((each) =>
           judge(each, facts) === verdict && [undefined, each.from].includes(from) ? each.port : [],
         ),
       ),

@@ -2,7 +2,7 @@ import { toDeleteConstraint, toSetScore } from '../../../../agents/lib/cib/decid
 import { ANCHOR_SCORE } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Placement } from '../../../../schemas/observed';
 import { findUnfinished } from '../../../core/update/decide/record';
-import { type Case, type Examination, finding, type Verdict } from './case';
+import { type CheckInput, type Checker, finding, type Verdict } from './check';
 import { overrideMeta } from './configure';
 import { type Mend, run } from './mend';
 
@@ -13,8 +13,8 @@ const isLeftover = ({ id }: Placement): boolean => id.startsWith('cli-');
 
 const remove = (location: string): Mend => run(...toDeleteConstraint('location', location));
 
-function checkStickiness({ configuration }: Case): Verdict[] {
-  return configuration.followers
+function checkStickiness({ configuration }: CheckInput): Verdict[] {
+  return configuration.colocated
     .filter(({ stickiness }) => stickiness >= ANCHOR_SCORE)
     .map(({ id, stickiness }) => {
       const why = `${id} has a stickiness of ${spellScore(stickiness)}, which Pacemaker adds to the master's score, so no better score moves the master`;
@@ -22,7 +22,7 @@ function checkStickiness({ configuration }: Case): Verdict[] {
     });
 }
 
-function checkPlacements({ cluster: { placements, members }, configuration }: Case): Verdict[] {
+function checkPlacements({ cluster: { placements, members }, configuration }: CheckInput): Verdict[] {
   const nodes = members.map(({ node }) => node);
   const bans = placements.filter(({ score }) => score === -INFINITY);
   const promotable = nodes.filter((node) => !bans.some((ban) => ban.node === node && !isLeftover(ban)));
@@ -70,7 +70,7 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ca
   return [...verdicts.values()];
 }
 
-function checkOwn({ cluster }: Case): Verdict[] {
+function checkOwn({ cluster }: CheckInput): Verdict[] {
   const { constraints, claims, updateUnreadable, resource } = cluster;
   const updating = updateUnreadable ?? findUnfinished(cluster) !== undefined;
   const keepOuts = constraints
@@ -82,15 +82,11 @@ function checkOwn({ cluster }: Case): Verdict[] {
     .filter(({ kind, expires }) => kind === 'hold' && expires === undefined)
     .map(({ name, by, to, from }) => {
       const why = `${by}'s hold ${name} keeps the master ${to === undefined ? 'off' : 'on'} this node until it is released`;
-      return finding(
-        'master-held',
-        why,
-        run('baton', 'switchover', '--resource', resource, '--release', name, '--yes'),
-        to ?? from,
-      );
+      const mend = run('baton', 'switchover', '--resource', resource, '--release', name, '--yes');
+      return finding('master-held', why, mend, to ?? from);
     });
   return [...keepOuts, ...holds];
 }
 
-export const checkPins: Examination = (seen) =>
+export const checkPins: Checker = (seen) =>
   [checkStickiness, checkPlacements, checkOwn].flatMap((check) => check(seen));

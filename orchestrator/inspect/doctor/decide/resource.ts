@@ -1,10 +1,10 @@
 import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
 import { toAddOperation, toChangeOperation, toMakePromotable } from '../../../../agents/lib/cib/decide/mends';
-import { type Action, type Examination, finding, type Verdict } from './case';
+import { type Action, type Checker, finding, type Verdict } from './check';
 import { invite, overrideMeta } from './configure';
 import { run } from './mend';
 
-export const checkResource: Examination = ({ cluster: { resource, parent }, configuration }) => {
+export const checkResource: Checker = ({ cluster: { resource, parent }, configuration }) => {
   const verdicts: Verdict[] = [];
   if (!configuration.promotable) {
     const mend = configuration.container
@@ -14,19 +14,16 @@ export const checkResource: Examination = ({ cluster: { resource, parent }, conf
       finding('not-promotable', `${parent.id} is not promotable, so it never has a master`, mend),
     );
   }
-  if (configuration.silent.length > 0) {
-    const mend = configuration.silent.flatMap((id) => overrideMeta(configuration, id, 'notify', 'true'));
+  if (configuration.withoutNotify.length > 0) {
+    const mend = configuration.withoutNotify.flatMap((id) =>
+      overrideMeta(configuration, id, 'notify', 'true'),
+    );
     verdicts.push(finding('no-notify', 'notify is off, so backups are not told of a new master', mend));
   }
   if (parent.kind === 'bundle' && !configuration.attributesOnHost) {
     const why = "scores are kept by container, and a container's name does not stay with its host's files";
-    verdicts.push(
-      finding(
-        'attributes-not-on-host',
-        why,
-        overrideMeta(configuration, resource, 'container-attribute-target', 'host'),
-      ),
-    );
+    const mend = overrideMeta(configuration, resource, 'container-attribute-target', 'host');
+    verdicts.push(finding('attributes-not-on-host', why, mend));
   }
   // Last, since the members then start.
   if (configuration.uninvited) {
@@ -40,7 +37,7 @@ export const checkResource: Examination = ({ cluster: { resource, parent }, conf
 const isMonitor = ({ name, interval }: Action): boolean => name === 'monitor' && interval !== undefined;
 
 /** Pacemaker tells monitors apart by their intervals alone, so it ignores one that repeats another's. */
-export const checkMonitors: Examination = ({ cluster: { resource }, configuration }) => {
+export const checkMonitors: Checker = ({ cluster: { resource }, configuration }) => {
   const monitors = configuration.actions.filter(isMonitor);
   const taken = monitors.map(({ interval }) => interval);
   function takeInterval(): string {

@@ -1,4 +1,4 @@
-import { type Examination, finding, onEachNode, unchecked, type Verdict } from './case';
+import { type Checker, finding, onEachNode, unchecked, type Verdict } from './check';
 import type { Selinux } from './facts';
 import { runOn } from './mend';
 
@@ -41,7 +41,7 @@ function checkRunFolder(node: string, { run, ovsRunType, batonRunType, labelledA
 }
 
 /** A bundle's servers run in their container's domain, which its engine labels for. */
-export const checkSelinux: Examination = (seen) =>
+export const checkSelinux: Checker = (seen) =>
   onEachNode(seen, (node, { selinux }) => {
     if (!selinux) return [];
     if (seen.configuration.container)

@@ -1,8 +1,16 @@
-import { type Case, type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
+import {
+  type CheckInput,
+  type Checker,
+  finding,
+  listFacts,
+  onEachNode,
+  unchecked,
+  type Verdict,
+} from './check';
 import type { NodeFacts } from './facts';
 import { type Mend, run, runOn } from './mend';
 
-export const checkUnits: Examination = (seen) =>
+export const checkUnits: Checker = (seen) =>
   onEachNode(seen, (node, { units }) =>
     'error' in units
       ? [unchecked(`systemd does not answer: ${units.error}`, node)]
@@ -35,7 +43,7 @@ function install(node: string, baton: NodeFacts['baton']): Mend {
   }
 }
 
-function compareMembers(seen: Case): Verdict[] {
+function compareMembers(seen: CheckInput): Verdict[] {
   const { members, resource } = seen.cluster;
   const { container } = seen.configuration;
   const known = members.map(({ node, report, lastSeen }) => {
@@ -65,7 +73,7 @@ function compareMembers(seen: Case): Verdict[] {
   });
 }
 
-export const checkVersions: Examination = (seen) => {
+export const checkVersions: Checker = (seen) => {
   const verdicts = compareMembers(seen);
   // Baton's members report their versions, and the stock agent's hosts have to be asked.
   return seen.cluster.agent === 'stock' ? [...verdicts, ...onEachNode(seen, () => [])] : verdicts;

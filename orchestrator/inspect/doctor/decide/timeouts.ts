@@ -2,7 +2,15 @@ import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
 import { toAddOperation, toChangeOperation } from '../../../../agents/lib/cib/decide/mends';
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import { formatBytes } from '../../../core/decide/bytes';
-import { type Case, type Examination, finding, listFacts, onEachNode, unchecked, type Verdict } from './case';
+import {
+  type CheckInput,
+  type Checker,
+  finding,
+  listFacts,
+  onEachNode,
+  unchecked,
+  type Verdict,
+} from './check';
 import { run } from './mend';
 
 /** Pacemaker's default, which is enough for a small database. */
@@ -35,7 +43,7 @@ const findSeconds = (rate: number, bytes: number): number => Math.ceil((rate * M
 const advise = (seconds: number): number => Math.ceil((seconds * 1.5) / 60) * 60;
 
 /** The size of all of a member's databases, on the node where they are largest. */
-export function findSize(seen: Case): number | undefined {
+function findSize(seen: CheckInput): number | undefined {
   const sizes = listFacts(seen).flatMap(({ facts }) => {
     const known = (facts.files?.databases ?? []).flatMap(({ bytes }) => bytes ?? []);
     return known.length > 0 ? known.reduce((sum, bytes) => sum + bytes) : [];
@@ -44,7 +52,7 @@ export function findSize(seen: Case): number | undefined {
   return sizes.length > 0 ? Math.max(...sizes) : undefined;
 }
 
-function checkProbe({ cluster: { resource }, needs }: Case, bytes: number): Verdict[] {
+function checkProbe({ cluster: { resource }, needs }: CheckInput, bytes: number): Verdict[] {
   if ('error' in needs) return [unchecked(needs.error)];
   const needed = findSeconds(COPY, bytes);
   const probe = needs.peerProbeMilliseconds;
@@ -57,7 +65,7 @@ function checkProbe({ cluster: { resource }, needs }: Case, bytes: number): Verd
   return [finding('probe-short', why, mend)];
 }
 
-export const checkTimeouts: Examination = (seen) => {
+export const checkTimeouts: Checker = (seen) => {
   const { resource, agent } = seen.cluster;
   const { actions, ids } = seen.configuration;
   const bytes = findSize(seen);

@@ -11,18 +11,18 @@ import {
   toReplaceConstraint,
 } from '../../../../agents/lib/cib/decide/mends';
 import { INFINITY } from '../../../../schemas/observed';
-import { type Case, type Examination, finding, unchecked, type Verdict } from './case';
+import { type CheckInput, type Checker, finding, unchecked, type Verdict } from './check';
 import { buildInvitations, invite } from './configure';
 import { type Mend, run } from './mend';
 
-const buildColocation = ({ cluster, configuration }: Case, id: string, vip: string): Definition =>
+const buildColocation = ({ cluster, configuration }: CheckInput, id: string, vip: string): Definition =>
   defineColocation(id, vip, cluster.parent.id, configuration.roles.promoted);
 
-const buildOrder = ({ cluster }: Case, id: string, vip: string): Definition =>
+const buildOrder = ({ cluster }: CheckInput, id: string, vip: string): Definition =>
   defineOrder(id, vip, cluster.parent.id);
 
 function nameConstraints(
-  { configuration: { ids } }: Case,
+  { configuration: { ids } }: CheckInput,
   vip: string,
 ): { colocation: string; order: string } {
   return {
@@ -32,7 +32,7 @@ function nameConstraints(
 }
 
 /** In one change, or the VIP would first start on any node. */
-function createVip(seen: Case): Mend {
+function createVip(seen: CheckInput): Mend {
   const { ids, address, optIn, hosts } = seen.configuration;
   const id = findFreeId(`${seen.cluster.resource}-vip`, ids);
   const names = nameConstraints(seen, id);
@@ -46,7 +46,7 @@ function createVip(seen: Case): Mend {
 
 interface Rule {
   kind: 'colocation' | 'order';
-  build: (seen: Case, id: string, vip: string) => Definition;
+  build: (seen: CheckInput, id: string, vip: string) => Definition;
   /** From the VIP to the master, whether they do what is needed or not. */
   forward: { id: string; isRight: boolean }[];
   reversed: { id: string }[];
@@ -55,7 +55,7 @@ interface Rule {
   whyReversed: string;
 }
 
-function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): Verdict[] {
+function judge(seen: CheckInput, vip: string, inSet: string | undefined, rule: Rule): Verdict[] {
   const { kind, build, forward, reversed, missing, whyReversed } = rule;
   const replace = (id: string): Mend => run(...toReplaceConstraint(build(seen, id, vip)));
   const isMet = forward.some(({ isRight }) => isRight);
@@ -74,13 +74,13 @@ function judge(seen: Case, vip: string, inSet: string | undefined, rule: Rule): 
   return [finding(code, why, run(...toAddConstraint(build(seen, nameConstraints(seen, vip)[kind], vip))))];
 }
 
-function checkInvitations({ configuration }: Case, vip: string): Verdict[] {
+function checkInvitations({ configuration }: CheckInput, vip: string): Verdict[] {
   const nodes = configuration.vipUninvited;
   const why = `no location constraint lets ${vip} run on ${nodes.join(', ')}, so a master there has no address`;
   return nodes.length > 0 ? [finding('vip-not-invited', why, invite(configuration, vip, nodes))] : [];
 }
 
-export const checkVip: Examination = (seen) => {
+export const checkVip: Checker = (seen) => {
   const { vipIds, address, balanced, colocations, orders } = seen.configuration;
   const vip = vipIds.at(-1);
   const behindBalancer = unchecked(

@@ -1,10 +1,11 @@
+import { toDeleteRecord } from '../../../../agents/lib/cib/decide/mends';
 import { arbitrate } from '../../../../agents/lib/protocol/arbiter';
 import { claimsKey } from '../../../../schemas/claims';
-import { formatRecordDeletion } from '../../../../schemas/names';
 import type { Observed } from '../../../../schemas/observed';
 import type { ClaimStatus, Finding } from '../../../../schemas/status';
 import { refuseUnreadableClaims } from '../../../core/decide/claims';
 import { deleteConstraints } from '../../../core/decide/mends';
+import { joinWords } from '../../../core/decide/shell-words';
 
 export function describeClaims(cluster: Observed): ClaimStatus[] {
   return arbitrate(cluster).verdicts.map(
@@ -29,7 +30,7 @@ export function findClaimProblems(cluster: Observed): Finding[] {
   const unreadable = refuseUnreadableClaims(cluster);
   if (unreadable) {
     const why = `${unreadable.why}, so no claim is in force. If no later Baton wrote it, delete it`;
-    const mend = formatRecordDeletion(claimsKey(cluster.resource));
+    const mend = joinWords(toDeleteRecord(claimsKey(cluster.resource)));
     return [{ code: 'claims-unreadable', node: null, why, mend }];
   }
   const { verdicts, target, remove } = arbitrate(cluster);

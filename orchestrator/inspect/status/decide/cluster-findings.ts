@@ -16,6 +16,7 @@ import {
   release,
 } from '../../../core/decide/mends';
 import { explainWait } from '../../../core/decide/wait';
+import { findUnfinished } from '../../../core/update/decide/record';
 import { findClaimProblems } from './claim-findings';
 
 const about = (code: string, why: string, mend: string | null = null): Finding => ({
@@ -29,11 +30,8 @@ function explainNoMaster(cluster: Observed): Finding {
   const { members, resource } = cluster;
   const masters = members.filter(({ role }) => role === 'master').map(({ node }) => node);
   if (masters.length > 1) {
-    return about(
-      'several-masters',
-      `Pacemaker shows ${masters.join(' and ')} as promoted`,
-      'crm_mon -1 --exclude=all --include=nodes,failures,fencing',
-    );
+    const mend = 'crm_mon -1 --exclude=all --include=nodes,failures,fencing';
+    return about('several-masters', `Pacemaker shows ${masters.join(' and ')} as promoted`, mend);
   }
   const { why, mend } = explainWait(cluster);
   return about('no-master', `no member of ${resource} is the master: ${why}`, mend);
@@ -64,8 +62,8 @@ function explainFailure(
   };
 }
 
-function explainKeepOut({ update }: Observed, { id, node }: OwnConstraint): Finding {
-  const owned = update !== undefined && update.record.finished === undefined;
+function explainKeepOut(cluster: Observed, { id, node }: OwnConstraint): Finding {
+  const owned = findUnfinished(cluster) !== undefined;
   const why = owned
     ? 'the update keeps it out, so it cannot be promoted'
     : `${id} keeps it out, and no update is under way`;
@@ -127,13 +125,8 @@ export function findClusterNotes({ agent, vip, placements, members }: Observed):
     }));
   if (!vip) notes.push(about('no-vip', 'no resource of this cluster holds master_ip'));
   if (agent === 'stock') {
-    notes.push(
-      about(
-        'stock-agent',
-        'the stock agent reports neither sync nor schemas, so convergence is unknown',
-        'baton adopt --dry-run',
-      ),
-    );
+    const why = 'the stock agent reports neither sync nor schemas, so convergence is unknown';
+    notes.push(about('stock-agent', why, 'baton adopt --dry-run'));
   }
   return notes;
 }

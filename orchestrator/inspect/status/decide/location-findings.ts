@@ -1,6 +1,7 @@
-import { type LocationStatus, locationsKey } from '../../../../schemas/location';
-import { formatRecordDeletion } from '../../../../schemas/names';
+import { toDeleteRecord } from '../../../../agents/lib/cib/decide/mends';
+import { locationsKey, type LocationStatus } from '../../../../schemas/location';
 import type { Finding } from '../../../../schemas/status';
+import { joinWords } from '../../../core/decide/shell-words';
 
 /** Notes, since the databases are served all the same. Null is a record that cannot be read. */
 export function findLocationNotes(resource: string, locations: LocationStatus[] | null): Finding[] {
@@ -8,7 +9,12 @@ export function findLocationNotes(resource: string, locations: LocationStatus[] 
     const why =
       "the record of snapshot locations is damaged, or a later Baton's, so no snapshot can be taken";
     return [
-      { code: 'locations-unreadable', node: null, why, mend: formatRecordDeletion(locationsKey(resource)) },
+      {
+        code: 'locations-unreadable',
+        node: null,
+        why,
+        mend: joinWords(toDeleteRecord(locationsKey(resource))),
+      },
     ];
   }
   return locations.flatMap((location) =>

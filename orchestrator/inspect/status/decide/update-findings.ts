@@ -1,8 +1,9 @@
-import { formatRecordDeletion } from '../../../../schemas/names';
+import { toDeleteRecord } from '../../../../agents/lib/cib/decide/mends';
 import type { Observed } from '../../../../schemas/observed';
 import type { Finding } from '../../../../schemas/status';
 import { updateKey } from '../../../../schemas/update-record';
 import type { UpdateStatus } from '../../../../schemas/update-status';
+import { joinWords } from '../../../core/decide/shell-words';
 
 function explain({ state, halted, remedy }: UpdateStatus): Finding {
   const what = {
@@ -23,7 +24,7 @@ export function findUpdateProblems(cluster: Observed, update: UpdateStatus | nul
   if (cluster.updateUnreadable) {
     const key = updateKey(cluster.resource);
     const why = `this version of Baton cannot read the record ${key}. If no later Baton wrote it, delete it`;
-    return [{ code: 'unreadable-record', node: null, why, mend: formatRecordDeletion(key) }];
+    return [{ code: 'unreadable-record', node: null, why, mend: joinWords(toDeleteRecord(key)) }];
   }
   return update?.state === 'stopped' || update?.state === 'pending' ? [explain(update)] : [];
 }

@@ -1,10 +1,9 @@
 import { type Bundle, findBundle } from '../../../../agents/lib/cib/bundle';
 import type { Change } from '../../../../agents/lib/cib/changes';
-import { readEpoch } from '../../../../agents/lib/cib/cib';
+import { type Cib, readEpoch } from '../../../../agents/lib/cib/cib';
 import { Edits } from '../../../../agents/lib/cib/edits';
 import { findById, listLineage, readMeta } from '../../../../agents/lib/cib/resources';
 import { PODMAN_CONTAINERS } from '../../../../schemas/image';
-import type { Cib } from '../../../backends/pacemaker/cib';
 import type { Resource } from '../../../backends/pacemaker/resource';
 import { refuse, type Refused } from '../../../core/decide/progress';
 

@@ -20,7 +20,7 @@ import { CLONE_STEPS, type CloneAction, type Known, TAKEN_OVER } from '../decide
 import { readAdoption, requireTurn } from '../record';
 import { listPastOperations, nameAgent, providerOf, type Run, takeSteps } from '../run';
 import { askNodes } from './ask-nodes';
-import { holding, releasing } from './maintenance';
+import { enteringMaintenance, leavingMaintenance } from './maintenance';
 
 /** A run, with the token that gives it the turn. */
 type Turn = Run & { token: string };
@@ -59,7 +59,7 @@ async function hold({ resource, token, towards, provider, given: parameters, say
       parameters,
       undo: earlier?.undo,
     };
-    return [...holding(seen.cib, seen.resource), saving(seen, record)];
+    return [...enteringMaintenance(seen.cib, seen.resource), saving(seen, record)];
   });
   if (isNeeded) say('In maintenance; waiting for Pacemaker to let go.');
   return { token };
@@ -130,7 +130,7 @@ async function refresh(before: Observation): Promise<Known> {
 async function release(run: Turn): Promise<void> {
   await amend(run, (seen, record) => {
     const { cib, resource, cluster } = seen;
-    const changes = releasing(cib, resource);
+    const changes = leavingMaintenance(cib, resource);
     if (run.towards === 'baton')
       return [...changes, saving(seen, { ...record, stage: 'finished', master: undefined, parameters: {} })];
     const { id } = resource;

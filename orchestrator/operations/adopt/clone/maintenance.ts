@@ -1,9 +1,9 @@
 import { type Change, creation, deletion } from '../../../../agents/lib/cib/changes';
+import type { Cib } from '../../../../agents/lib/cib/cib';
 import { listColocations, listOrders } from '../../../../agents/lib/cib/constraints';
 import { defineSet } from '../../../../agents/lib/cib/decide/definitions';
 import { findById, listLineageIds, listParts, readTags } from '../../../../agents/lib/cib/resources';
 import { listPairSets, type PairSet } from '../../../../agents/lib/cib/settings';
-import type { Cib } from '../../../backends/pacemaker/cib';
 import { findVip, type Resource } from '../../../backends/pacemaker/resource';
 import { HOLD_PREFIX } from '../configuration';
 
@@ -47,7 +47,7 @@ const listHolds = (cib: Cib, resource: Resource): PairSet[] =>
   listPairSets(cib, 'resource').filter(({ id }) => id.startsWith(stemOf(resource)));
 
 /** Sets of adoption's own, which outrank the operator's and leave them as they are. A part outranks its parent. */
-export function holding(cib: Cib, resource: Resource): Change[] {
+export function enteringMaintenance(cib: Cib, resource: Resource): Change[] {
   const present = listHolds(cib, resource).map(({ id }) => id);
   return listHeld(cib, resource)
     .flatMap((top) => listParts(cib, top))
@@ -59,7 +59,8 @@ export function holding(cib: Cib, resource: Resource): Change[] {
     });
 }
 
-export const releasing = (cib: Cib, resource: Resource): Change[] => listHolds(cib, resource).map(deletion);
+export const leavingMaintenance = (cib: Cib, resource: Resource): Change[] =>
+  listHolds(cib, resource).map(deletion);
 
 /** What Pacemaker restarts whenever any member starts, and so when the backups come back. */
 export const listRestarted = (cib: Cib, { parent }: Resource): string[] =>

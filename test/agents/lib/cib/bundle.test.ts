@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { findGuest, findHost, isVacated } from '../../../../agents/lib/cib/bundle';
 import { parseCib } from '../../../../agents/lib/cib/cib';
 import { readCibView } from '../../../../agents/lib/cib/cib-view';
-import { constraintMarkup } from '../../../../agents/lib/cib/own-constraints';
+import { defineOwnConstraint } from '../../../../agents/lib/cib/own-constraints';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { buildCib, HAS_PACEMAKER, SHARED_CIBS, useCib } from '../../../orchestrator/cib-file';
 
@@ -97,7 +97,7 @@ describe.skipIf(!HAS_PACEMAKER || !existsSync(SHARED_CIBS))(
     test('a hand-over moves the master to the host that it names, once its guest has a score', async () => {
       const file = useSteady();
       const wish = { kind: 'hand-over-to', node: 'controller-1', expires: Date.now() + 600_000 } as const;
-      constrain(constraintMarkup(readSaved(), RESOURCE, wish).xml);
+      constrain(defineOwnConstraint(readSaved(), RESOURCE, wish).xml);
       expect(listMoves(file)).toEqual([]);
 
       const scored = `<instance_attributes id="status-ovn-dbs-bundle-2"><nvpair id="p" name="master-${ID}" value="100"/></instance_attributes>`;

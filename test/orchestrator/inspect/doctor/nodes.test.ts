@@ -35,7 +35,7 @@ function judge(check, facts, more = {}) {
 
     needs: { usesTls: true },
     visits,
-    knocks: [],
+    portProbes: [],
     ...more,
   };
   return check(seen).map(({ kind, code, mend }) => [code ?? kind, mend && spellMend(mend, {})]);
@@ -132,10 +132,10 @@ test.each([
     ['peer-port-closed', 'ssh n2 iptables -I INPUT -s 192.0.2.1 -p tcp -m multiport --dports 6643 -j ACCEPT'],
   ],
 ])('a port that is %s, with %j listening, behind %j', (result, listening, firewall, expected) => {
-  const knocks = [{ from: 'n1', to: 'n2', port: 6643, result }];
-  expect(judge(checkPeerPorts, { listening, firewall: { chains: [], ...firewall } }, { knocks })).toEqual([
-    expected,
-  ]);
+  const portProbes = [{ from: 'n1', to: 'n2', port: 6643, result }];
+  expect(judge(checkPeerPorts, { listening, firewall: { chains: [], ...firewall } }, { portProbes })).toEqual(
+    [expected],
+  );
 });
 
 test("a node that was not measured is judged by its member's report", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { splitAnswers } from '../../../../orchestrator/core/decide/answers';
-import type { Case } from '../../../../orchestrator/inspect/doctor/decide/case';
+import type { CheckInput } from '../../../../orchestrator/inspect/doctor/decide/check';
 import { checkSelinux } from '../../../../orchestrator/inspect/doctor/decide/selinux';
 import { readSelinux } from '../../../../orchestrator/inspect/doctor/selinux';
 import { spellMend } from '../../../../orchestrator/inspect/doctor/spell-mend';
@@ -15,18 +15,18 @@ selinux-run:/var/run
 selinux-ovs:system_u:object_r:openvswitch_var_run_t:s0
 selinux-baton:system_u:object_r:var_run_t:s0`;
 
-function examine(said: string) {
+function runChecks(said: string) {
   const facts = { selinux: readSelinux(splitAnswers(said), [6641, 6642, 6643, 6644]) };
-  const seen = { configuration: {}, visits: [{ node: 'n1', facts }] } as unknown as Case;
+  const seen = { configuration: {}, visits: [{ node: 'n1', facts }] } as unknown as CheckInput;
   return checkSelinux(seen).map((each) => (each.kind === 'finding' ? spellMend(each.mend!, {}) : each.why));
 }
 
 test('a node that does not enforce has no finding', () => {
-  expect(examine('')).toEqual([]);
+  expect(runChecks('')).toEqual([]);
 });
 
 test('the peer ports and the run folder get the labels of Open vSwitch', () => {
-  expect(examine(RED_HAT)).toEqual([
+  expect(runChecks(RED_HAT)).toEqual([
     'ssh n1 semanage port --add --type openvswitch_port_t --proto tcp 6643 && ssh n1 semanage port --modify --type openvswitch_port_t --proto tcp 6644',
     expect.stringMatching(
       /fcontext --add --type openvswitch_var_run_t '\/var\/run\/baton\(\/\.\*\)\?'.*tmpfiles.*restorecon/,
@@ -39,12 +39,12 @@ test('once labelled there is none, but a label that no boot applies is not enoug
     ':var_run_t',
     ':openvswitch_var_run_t',
   );
-  expect(examine(`${labelled}\nselinux-tmpfiles:yes`)).toEqual([]);
-  expect(examine(labelled)).toEqual([expect.stringMatching(/^ssh n1 "sh -c .*tmpfiles/)]);
+  expect(runChecks(`${labelled}\nselinux-tmpfiles:yes`)).toEqual([]);
+  expect(runChecks(labelled)).toEqual([expect.stringMatching(/^ssh n1 "sh -c .*tmpfiles/)]);
 });
 
 test('without the tools, it says that it could not check', () => {
-  expect(examine('selinux:enforcing\nselinux-ovs:')).toEqual([
+  expect(runChecks('selinux:enforcing\nselinux-ovs:')).toEqual([
     expect.stringContaining('semanage is missing'),
     expect.stringContaining('no type'),
   ]);

@@ -9,10 +9,10 @@ import {
   planStockConfiguration,
 } from '../../../../orchestrator/operations/adopt/configuration';
 import {
-  holding,
+  enteringMaintenance,
   listHeld,
   listRestarted,
-  releasing,
+  leavingMaintenance,
 } from '../../../../orchestrator/operations/adopt/clone/maintenance';
 import { buildCib, buildSet, HAS_PACEMAKER, useCib } from '../../cib-file';
 
@@ -139,11 +139,11 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
     const [cib, before] = [await readCib(), await readLines()];
     expect(listHeld(cib, findResource(cib, undefined))).toEqual(['c', 'g', 'after', 'beside']);
 
-    await patch(holding);
+    await patch(enteringMaintenance);
     const { cib: held, resource, cluster } = await observe(undefined);
     expect(cluster.managed).toBe(false);
-    expect(holding(held, resource)).toEqual([]);
-    expect(await patch(releasing)).toEqual(before);
+    expect(enteringMaintenance(held, resource)).toEqual([]);
+    expect(await patch(leavingMaintenance)).toEqual(before);
   });
 
   test('only a mandatory order after the members’ start restarts anything', async () => {

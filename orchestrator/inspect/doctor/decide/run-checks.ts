@@ -1,5 +1,5 @@
 import { Check } from '../../../../schemas/doctor';
-import type { Case, CheckedVerdict, Examination } from './case';
+import type { CheckInput, CheckedVerdict, Checker } from './check';
 import { checkCertificates } from './certificates';
 import { checkDisk } from './disk';
 import { checkFencing } from './fencing';
@@ -11,7 +11,7 @@ import { checkUnits, checkVersions } from './software';
 import { checkTimeouts } from './timeouts';
 import { checkVip } from './vip';
 
-const EXAMINATIONS: Record<Check, Examination> = {
+const CHECKERS: Record<Check, Checker> = {
   fencing: checkFencing,
   resource: checkResource,
   monitors: checkMonitors,
@@ -26,5 +26,5 @@ const EXAMINATIONS: Record<Check, Examination> = {
   disk: checkDisk,
 };
 
-export const examine = (seen: Case): CheckedVerdict[] =>
-  Check.options.flatMap((check) => EXAMINATIONS[check](seen).map((verdict) => ({ ...verdict, check })));
+export const runChecks = (seen: CheckInput): CheckedVerdict[] =>
+  Check.options.flatMap((check) => CHECKERS[check](seen).map((verdict) => ({ ...verdict, check })));

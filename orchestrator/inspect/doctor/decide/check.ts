@@ -1,7 +1,7 @@
 import type { Colocation, Order } from '../../../../agents/lib/cib/decide/constraints';
 import type { Check } from '../../../../schemas/doctor';
 import type { Observed } from '../../../../schemas/observed';
-import type { Knock, NodeFacts, Visit } from './facts';
+import type { PortProbe, NodeFacts, Visit } from './facts';
 import type { Mend } from './mend';
 
 // All that the checks decide on, and what they give back.
@@ -51,10 +51,10 @@ export interface Configuration {
   /** By the id of each location constraint that a resource needs in order to run, the elements with its scores above 0. */
   invitations: Record<string, { kind: string; id: string }[]>;
   /** Of each meta attribute that a resource sets more than once, the id of the pair that prevails. */
-  rivalledMeta: { resource: string; name: string; id: string }[];
+  repeatedMeta: { resource: string; name: string; id: string }[];
   promotable: boolean;
   /** The ids on which notify has to be set, and is not. */
-  silent: string[];
+  withoutNotify: string[];
   attributesOnHost: boolean;
   actions: Action[];
   /** master_ip. */
@@ -66,7 +66,7 @@ export interface Configuration {
   colocations: Colocation[];
   orders: Order[];
   /** The primitives that are colocated with the master. */
-  followers: { id: string; stickiness: number }[];
+  colocated: { id: string; stickiness: number }[];
   /** By the id of a rule, that of its location constraint. */
   ruleOwners: Record<string, string>;
   /** A bundle's. `engine` is `podman` or `docker`. */
@@ -79,14 +79,14 @@ export interface Needs {
   usesTls: boolean;
 }
 
-export interface Case {
+export interface CheckInput {
   cluster: Observed;
   configuration: Configuration;
   /** Why not, if the parameters cannot be read. */
   needs: Needs | { error: string };
   /** Why not, if no node was asked. */
   visits: Visit[] | { skipped: string };
-  knocks: Knock[];
+  portProbes: PortProbe[];
   /** What the operator says the databases hold, or will. */
   statedBytes?: number;
 }
@@ -95,7 +95,7 @@ export type Verdict =
   | { kind: 'finding'; code: string; node?: string; why: string; mend?: Mend }
   | { kind: 'unchecked'; node?: string; why: string };
 
-export type Examination = (seen: Case) => Verdict[];
+export type Checker = (seen: CheckInput) => Verdict[];
 export type CheckedVerdict = Verdict & { check: Check };
 
 export const finding = (code: string, why: string, mend: Mend | undefined, node?: string): Verdict => ({
@@ -108,12 +108,12 @@ export const finding = (code: string, why: string, mend: Mend | undefined, node?
 
 export const unchecked = (why: string, node?: string): Verdict => ({ kind: 'unchecked', node, why });
 
-export const listFacts = ({ visits }: Case): { node: string; facts: NodeFacts }[] =>
+export const listFacts = ({ visits }: CheckInput): { node: string; facts: NodeFacts }[] =>
   'skipped' in visits ? [] : visits.filter((visit) => 'facts' in visit);
 
 /** Judges each node that answered, and says which did not. */
 export function onEachNode(
-  { visits }: Case,
+  { visits }: CheckInput,
   judge: (node: string, facts: NodeFacts) => Verdict[],
 ): Verdict[] {
   if ('skipped' in visits) return [unchecked(visits.skipped)];

@@ -1,1 +1,0 @@
-export { adopt as adoptBundle } from '../adopt';

@@ -1,1 +1,0 @@
-export { NODE_COMMAND } from './options';
