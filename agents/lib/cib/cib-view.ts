@@ -87,14 +87,15 @@ export function readCibView(text: string, resource: string): CibView {
       // A container that dies runs no stop, and its host keeps what the member last said.
       const outlived = report?.role !== 'stopped' && isVacated(cib, resource, name);
       const guest = findGuest(cib, resource, name);
-      const failure = state && findResult(cib, guest ?? state, resource, 'last_failure');
+      // Read for an offline node too: the reason may hold a seal that no other member has.
+      const failure = findResult(cib, guest ?? name, resource, 'last_failure');
       reasons.set(name, failure?.exitReason);
       return {
         name,
         eligible: eligible.includes(name),
         report: outlived ? undefined : report,
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
-        shownDegraded: failure?.exitCode === DEGRADED || undefined,
+        shownDegraded: (state !== undefined && failure?.exitCode === DEGRADED) || undefined,
         votes: states.some(({ votes }) => votes) || undefined,
         unmanaged: (!report && !isManagedOn(cib, resource, name)) || undefined,
         reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,

@@ -96,16 +96,15 @@ export const listResourceHistories = (cib: Cib): ResourceHistory[] =>
     })),
   );
 
-/** `node` is a name, or just one of the states that have that name. */
 export function findResult(
   cib: Cib,
-  node: string | NodeState,
+  node: string,
   resource: string,
   entry: 'last' | 'last_failure',
 ): ActionResult | undefined {
   const id = `${resource}_${entry}_0`;
   const found = listNodeStates(cib)
-    .filter((state) => state === node || state.name === node)
+    .filter((state) => state.name === node)
     .flatMap(selectHistories)
     .flatMap((history) => select(history, 'lrm_rsc_op'))
     .find((each) => idOf(each) === id);

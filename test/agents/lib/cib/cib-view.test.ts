@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { readCibView } from '../../../../agents/lib/cib/cib-view';
+import { formatUnheldSeal } from '../../../../agents/lib/protocol/floor';
 
 const state = (
   id,
@@ -30,6 +31,16 @@ test("reads bans and both forms of presence, and ignores an offline node's attri
     ],
   });
   expect(readCibView(CIB, 'absent').configured).toBe(false);
+});
+
+test("the seal in a failed demote's reason still raises the floor once its node is offline", () => {
+  const seal = { history: 'h', term: 2, tag: 't', step: 7, sealed: true };
+  const failure = `<lrm_rsc_op id="db_last_failure_0" rc-code="1" exit-reason="${formatUnheldSeal({ nb: seal })}"/>`;
+  const history = `<lrm><lrm_resources><lrm_resource id="db">${failure}</lrm_resource></lrm_resources></lrm>`;
+  expect(readCibView(CIB.replace('crmd="0">', `crmd="0" uname="c">${history}`), 'db')).toMatchObject({
+    floor: { term: 2, positions: { nb: seal }, holders: ['c'] },
+    floorRecord: 'unwritten',
+  });
 });
 
 test('a cut-off CIB is an error, never a smaller cluster', () => {
