@@ -6,9 +6,8 @@ const AGENTS = ['bin', 'node', 'profiles', 'member', 'ocf', 'lib'];
 const LIB = ['cib', 'ovsdb', 'system', 'protocol'];
 /** The CIB's reader, and those of XML that is no CIB: an agent's meta-data, S3's replies, the lab's own set-up. */
 const XML_READERS = [
-  '^agents/(lib/cib/|ocf/meta-data|node/adoption/inspect)',
+  '^agents/(lib/cib/|lib/system/xml|ocf/meta-data|node/adoption/inspect)',
   '^orchestrator/(snapshots/locations/s3|lab|demo)/',
-  '^orchestrator/inspect/doctor/spell-mend',
 ];
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
@@ -45,7 +44,11 @@ export default {
       { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
     ),
     forbid('cib-xml-stays-in-lib-cib', { pathNot: '^agents/lib/cib/' }, { path: '^agents/lib/cib/xml/' }),
-    forbid('xml-has-few-readers', { pathNot: XML_READERS }, { path: '^agents/lib/system/xml\\.ts$' }),
+    forbid(
+      'xml-has-few-readers',
+      { pathNot: XML_READERS },
+      { path: '^agents/lib/system/(xml|decide/markup)\\.ts$' },
+    ),
     forbid(
       'orchestrator-uses-lib-and-node',
       { path: '^orchestrator/' },

@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 
 // The options that many commands share, as the arguments of commander's `option`.
 
@@ -13,3 +13,17 @@ export const parseCount =
     if (/^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(advice);
   };
+
+const UNITS: Record<string, number> = { '': 1000, s: 1000, sec: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
+const LONGEST = 24 * 3_600_000;
+
+/** Reads an option such as `90`, `90s`, `10m` or `1.5h`, and gives milliseconds. */
+export function parseDuration(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(s|sec|m|min|h)?$/.exec(text.trim().toLowerCase()) ?? [];
+  const milliseconds = Math.round(Number(amount) * (UNITS[unit] ?? NaN));
+  if (milliseconds >= 1000 && milliseconds <= LONGEST) return milliseconds;
+  throw new InvalidArgumentError('Give a time from 1s to 24h, such as 90s, 10m or 2h.');
+}
+
+export const durationOption = (flags: string, description: string, fallback: string): Option =>
+  new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);

@@ -40,24 +40,21 @@ export async function forgetWhenDue(seen: Observation, settings: ControllerSetti
   const absences = trackAbsences(earlier, await listDeleted(cib, resource), cluster.now);
   if ([absences, ...earlier].some(({ nodes }) => nodes.length > 0)) await writeAbsences(seen, absences);
 
-  const outcome = {
-    dueIn: Math.min(LOOK_EVERY, settings.forget_grace),
-    done: [] as string[],
-    notes: [] as string[],
-  };
+  let dueIn = Math.min(LOOK_EVERY, settings.forget_grace);
+  const [done, notes]: [string[], string[]] = [[], []];
   for (const { node, since } of absences.nodes) {
     const due = since + settings.forget_grace;
     if (findTraces(cib, resource, node).some(({ warning }) => warning)) {
-      outcome.notes.push(
+      notes.push(
         `${node} was deleted, but is the floor's last holder, so only baton member forget forgets it`,
       );
     } else if (due > cluster.now) {
-      outcome.notes.push(`${node} was deleted, and will be forgotten at ${new Date(due).toISOString()}`);
-      outcome.dueIn = Math.min(outcome.dueIn, due - cluster.now);
+      notes.push(`${node} was deleted, and will be forgotten at ${new Date(due).toISOString()}`);
+      dueIn = Math.min(dueIn, due - cluster.now);
     } else {
       await forgetNode(resource, node, 'baton controller');
-      outcome.done.push(`forgot ${node}, which was deleted from the cluster`);
+      done.push(`forgot ${node}, which was deleted from the cluster`);
     }
   }
-  return outcome;
+  return { dueIn, done, notes };
 }

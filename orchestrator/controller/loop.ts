@@ -38,21 +38,6 @@ function queryLocations(resource: string): Promise<string | undefined> {
   );
 }
 
-/** A new location or frequency takes effect at once, however long the tasks meant to sleep. */
-async function watchLocations(
-  resource: string,
-  first: string | undefined,
-  repeaters: Repeater[],
-  signal: AbortSignal,
-): Promise<void> {
-  let known = first;
-  while (await sleep(WATCH_MILLISECONDS, true, { signal }).catch(() => false)) {
-    const found = (await queryLocations(resource)) ?? known;
-    if (found !== known) for (const repeater of repeaters) repeater.wake();
-    known = found;
-  }
-}
-
 /** Runs until `signal`. It only schedules, and nothing in this process ever touches a location. */
 export async function runController(given: ControllerSettings, signal: AbortSignal): Promise<void> {
   const resource = findResource(await readCib(), given.resource).id;
@@ -60,25 +45,26 @@ export async function runController(given: ControllerSettings, signal: AbortSign
   const log = openLog(`baton-controller(${resource})[${process.pid}]`, process.env);
   const repeaters = Task.options
     .filter((task) => task !== 'forget' || settings.forget_deleted_nodes)
-    .map(
-      (task) =>
-        new Repeater(task, {
-          run: () => runInChild(task, settings, signal),
-          period: TASKS[task].period(settings),
-          log,
-        }),
-    );
+    .map((task) => {
+      const period = TASKS[task].period(settings);
+      return new Repeater(task, { run: () => runInChild(task, settings, signal), period, log });
+    });
   const server =
     settings.metrics_port === 0
       ? undefined
       : await (await import('./metrics')).serveMetrics(settings, repeaters);
   const heartbeat = startHeartbeat(log);
   log.info(`started, with the tasks ${repeaters.map(({ task }) => task).join(', ')}`);
-  const locations = await queryLocations(resource);
-  await Promise.all([
-    watchLocations(resource, locations, repeaters, signal),
-    ...repeaters.map((each) => each.repeat(signal)),
-  ]);
+  let known = await queryLocations(resource);
+  /** A new location or frequency takes effect at once, however long the tasks meant to sleep. */
+  async function watchLocations(): Promise<void> {
+    while (await sleep(WATCH_MILLISECONDS, true, { signal }).catch(() => false)) {
+      const found = (await queryLocations(resource)) ?? known;
+      if (found !== known) for (const repeater of repeaters) repeater.wake();
+      known = found;
+    }
+  }
+  await Promise.all([watchLocations(), ...repeaters.map((each) => each.repeat(signal))]);
   clearInterval(heartbeat);
   server?.close().closeAllConnections();
 }

@@ -40,11 +40,11 @@ async function sampleCluster(resource: string): Promise<Sample[]> {
 }
 
 function sampleTasks(repeaters: Repeater[]): Sample[] {
-  return repeaters.flatMap(({ task, counters }): Sample[] => [
+  return repeaters.flatMap(({ task, counters, holdings }): Sample[] => [
     ['baton_controller_task_failing', { task }, counters.failuresInARow > 0],
     ['baton_controller_task_runs_total', { task }, counters.runs],
     ['baton_controller_task_failures_total', { task }, counters.failures],
-    ...(counters.holdings ? sampleHoldings(counters.holdings, Date.parse, Date.now()) : []),
+    ...(holdings ? sampleHoldings(holdings, Date.parse, Date.now()) : []),
   ]);
 }
 

@@ -8,17 +8,11 @@ const SHORTEST_WAIT = 1000;
 /** The most that a timer takes. */
 const LONGEST_WAIT = 2 ** 31 - 1;
 
-/** How a task has gone since this controller started. */
-interface Counters {
-  runs: number;
-  failures: number;
-  failuresInARow: number;
-  holdings?: Holdings;
-}
-
 /** Runs one task whenever it says that it is due, one run at a time. */
 export class Repeater {
-  readonly counters: Counters = { runs: 0, failures: 0, failuresInARow: 0 };
+  /** Since this controller started. */
+  readonly counters = { runs: 0, failures: 0, failuresInARow: 0 };
+  holdings: Holdings | undefined;
   private alarm = new AbortController();
   private last: TaskResult | undefined;
 
@@ -61,6 +55,6 @@ export class Repeater {
     counters.runs++;
     counters.failures += Number(error !== null);
     counters.failuresInARow = error === null ? 0 : counters.failuresInARow + 1;
-    counters.holdings = holdings ?? counters.holdings;
+    this.holdings = holdings ?? this.holdings;
   }
 }

@@ -1,5 +1,4 @@
 import { messageOf } from '../../agents/lib/system/errors';
-import type { Holdings } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
 import type { Observation } from '../backends/pacemaker/observe';
 import { createSnapshot } from '../snapshots/create';
@@ -32,21 +31,15 @@ export async function snapshotWhenDue(
   const unread = problems.find(({ code }) => code === 'location-unread');
   if (unread) return { dueIn: 0, error: unread.why };
   const times = snapshots.map(({ created, reason }) => ({ created: Date.parse(created), reason }));
-  const holdings: Holdings = {
-    location: name,
-    count: snapshots.length,
-    newest: snapshots[0]?.created ?? null,
-  };
+  const holdings = { location: name, count: snapshots.length, newest: snapshots[0]?.created ?? null };
   const notes = problems.map(({ why }) => why);
   const dueIn = findSnapshotDue(times, { interval, now: Date.now() });
   if (dueIn > 0) return { dueIn: Math.min(dueIn, listEvery), holdings, notes };
   const busy = findWhyNotNow(seen.cluster);
-  if (busy)
-    return {
-      dueIn: Math.min(WHILE_BUSY, interval),
-      holdings,
-      notes: [...notes, `a snapshot waits, since ${busy}`],
-    };
+  if (busy) {
+    notes.push(`a snapshot waits, since ${busy}`);
+    return { dueIn: Math.min(WHILE_BUSY, interval), holdings, notes };
+  }
 
   const done: string[] = [];
   try {
@@ -55,11 +48,8 @@ export async function snapshotWhenDue(
     notes.push(...taken.warnings.map(({ why }) => why));
     Object.assign(holdings, { count: holdings.count + 1, newest: taken.created });
     // Only now, so that failures never wear down what is there.
-    const pruned = await pruneSnapshots(seen, {
-      ...choice,
-      reason: 'scheduled',
-      keep: settings.snapshot_keep,
-    });
+    const keep = settings.snapshot_keep;
+    const pruned = await pruneSnapshots(seen, { ...choice, reason: 'scheduled', keep });
     done.push(...pruned.removed.map((each) => `removed ${each.name}, from ${name}`));
     notes.push(...pruned.problems.map(({ why }) => why));
     holdings.count -= pruned.removed.length;

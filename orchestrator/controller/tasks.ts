@@ -67,19 +67,16 @@ export async function runInChild(
 ): Promise<TaskResult> {
   const self = isSea() ? [] : [process.argv[1] ?? ''];
   const { limit } = TASKS[task];
-  const ended = await execa(
-    process.execPath,
-    [...self, 'controller', '--once', task, '--json', ...spellSettings(settings)],
-    {
-      // The agent must not take it for the controller.
-      env: { BATON_DAEMON: 'task' },
-      stdin: 'ignore',
-      timeout: limit,
-      cancelSignal: signal,
-      forceKillAfterDelay: GRACE,
-      reject: false,
-    },
-  );
+  const words = ['controller', '--once', task, '--json', ...spellSettings(settings)];
+  const ended = await execa(process.execPath, [...self, ...words], {
+    // The agent must not take it for the controller.
+    env: { BATON_DAEMON: 'task' },
+    stdin: 'ignore',
+    timeout: limit,
+    cancelSignal: signal,
+    forceKillAfterDelay: GRACE,
+    reject: false,
+  });
   const said = ended.stderr
     .split('\n')
     .flatMap((line) => line.match(/^baton: (?:warning: )?(.*)/)?.[1] ?? []);

@@ -22,6 +22,10 @@ export class Refusal extends CommandError {
   }
 }
 
+export function refuseIf(reason: Problem | undefined): void {
+  if (reason) throw new Refusal(reason);
+}
+
 /** The operation cannot go on, and may have changed something. */
 export class Halted extends Error {
   constructor(

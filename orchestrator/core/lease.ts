@@ -4,7 +4,7 @@ import { Deadline } from '../../agents/lib/system/deadline';
 import type { Observed } from '../../schemas/observed';
 import { LEASE_MILLISECONDS, type UpdateRecord } from '../../schemas/update-record';
 import type { Backend, Change, View } from './backend';
-import { Halted, Refusal } from './exit';
+import { Halted, Refusal, refuseIf } from './exit';
 import { refuseRunning, refuseUnreadable } from './update/decide/record';
 
 const BEAT_MILLISECONDS = 1500;
@@ -24,12 +24,6 @@ export interface Amendment {
   changes?: Change[];
 }
 
-function requireReadable(cluster: Observed): Observed['update'] {
-  const refused = refuseUnreadable(cluster);
-  if (refused) throw new Refusal(refused);
-  return cluster.update;
-}
-
 /**
  * Refuses while the lease's holder lives, and else gives the token that it left, if any. Only a change of
  * heartbeat counts as life, so no two clocks are compared.
@@ -38,7 +32,8 @@ export async function awaitFreeLease(backend: Backend, first: Observed): Promise
   let cluster: Observed | undefined;
   await Deadline.after(LEASE_MILLISECONDS).until(async () => {
     cluster = cluster ? (await backend.observe(first.resource)).cluster : first;
-    const { record, heartbeat } = requireReadable(cluster) ?? {};
+    refuseIf(refuseUnreadable(cluster));
+    const { record, heartbeat } = cluster.update ?? {};
     if (!record?.lease) return true;
     const { token } = record.lease;
     if (token !== first.update?.record.lease?.token || (heartbeat && heartbeat !== first.update.heartbeat))
@@ -67,7 +62,8 @@ export class Lease {
   ): Promise<Lease> {
     const lease = new Lease(backend, resource);
     await backend.store.change(resource, (seen) => {
-      const present = requireReadable(seen.cluster)?.record;
+      refuseIf(refuseUnreadable(seen.cluster));
+      const present = seen.cluster.update?.record;
       if (present?.lease?.token === lease.token) return [];
       if (present?.lease && present.lease.token !== dead) throw new Refusal(refuseRunning(present));
       const held = { token: lease.token, host: hostname(), since: seen.cluster.now };

@@ -5,7 +5,7 @@ import { addClaim } from '../../../agents/lib/protocol/claim-rank';
 import type { Claim, Wish } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { refuseFiling, refuseUnreadableClaims } from '../../core/decide/claims';
-import { Refusal } from '../../core/exit';
+import { refuseIf } from '../../core/exit';
 import { findUser } from './history/record';
 import { changeCib, commitCib } from './live';
 import type { Observation } from './observe';
@@ -17,8 +17,7 @@ const applying = ({ cib, resource, cluster }: Observation, claims: Claim[]): Cha
 /** `revise` gives the claims that should stand, and is asked again whenever the CIB has changed meanwhile. */
 export function reviseClaims(resource: string, revise: (cluster: Observed) => Claim[]): Promise<void> {
   return changeCib(resource, (seen) => {
-    const refused = refuseUnreadableClaims(seen.cluster);
-    if (refused) throw new Refusal(refused);
+    refuseIf(refuseUnreadableClaims(seen.cluster));
     return applying(seen, revise(seen.cluster));
   });
 }
@@ -26,8 +25,7 @@ export function reviseClaims(resource: string, revise: (cluster: Observed) => Cl
 /** Replaces any claim of the same name. Without a `lifetime`, in milliseconds, it stands until it is released. */
 export function fileClaim(resource: string, wish: Wish & { lifetime?: number }): Promise<void> {
   return reviseClaims(resource, (cluster) => {
-    const refused = refuseFiling(cluster, wish);
-    if (refused) throw new Refusal(refused);
+    refuseIf(refuseFiling(cluster, wish));
     return addClaim(cluster, wish, { by: findUser(), lifetime: wish.lifetime });
   });
 }

@@ -1,11 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
 import { Exit } from '../../core/exit';
-import { durationOption } from '../../core/terminal/duration';
 import { printJson } from '../../core/terminal/print';
 import { FIXED_PARAMETERS } from '../../operations/adopt/decide/parameters';
 import { type AdoptOptions, NODE_COMMAND, TRIAL_COMMAND } from '../../operations/adopt/options';
-import { JSON_OUTPUT, RESOURCE, YES } from '../options';
+import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
 
 const EPILOGUE = `
 It logs in to every node over ssh. If it is cut short, run it again, with or without --revert.

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { Exit } from '../../core/exit';
-import { print, printJson } from '../../core/terminal/print';
+import { printResult } from '../../core/terminal/print';
 import { type DoctorOptions, runDoctor } from '../../inspect/doctor/doctor';
 import { formatDiagnosis } from '../../inspect/doctor/format';
 import { JSON_OUTPUT, RESOURCE } from '../options';
@@ -32,8 +32,7 @@ export function addDoctor(program: Command): void {
     .addHelpText('after', EPILOGUE)
     .action(async (options: DoctorOptions & { json?: boolean }) => {
       const diagnosis = await runDoctor(options);
-      if (options.json) printJson(diagnosis);
-      else print(...formatDiagnosis(diagnosis));
+      printResult(options.json, diagnosis, () => formatDiagnosis(diagnosis));
       process.exitCode = diagnosis.findings.length > 0 ? Exit.degraded : Exit.done;
     });
 }

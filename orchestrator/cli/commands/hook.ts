@@ -2,11 +2,10 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { HookResult } from '../../../schemas/hook';
 import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
-import { durationOption } from '../../core/terminal/duration';
 import { print, printJson } from '../../core/terminal/print';
 import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
-import { RESOURCE } from '../options';
+import { durationOption, RESOURCE } from '../options';
 import { deferOption, noBackupOption, noSnapshotOption, syncTimeoutOption } from './update-options';
 
 function parseId(text: string): string {

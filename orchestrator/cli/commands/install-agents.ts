@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { print, printJson } from '../../core/terminal/print';
+import { printResult } from '../../core/terminal/print';
 import { DEFAULT_ROOT, installAgents } from '../../operations/install/install';
 import { JSON_OUTPUT } from '../options';
 
@@ -19,7 +19,6 @@ export function addInstallAgents(program: Command): void {
       const lines = result.agents.map(({ agent, file, changed }) =>
         changed ? `${verb} ${agent} as ${file}` : `${agent} is already installed as ${file}`,
       );
-      if (json) printJson(result);
-      else print(...lines);
+      printResult(json, result, () => lines);
     });
 }

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { durationOption } from '../../core/terminal/duration';
 import { forget } from '../../operations/member/forget';
 import { reseed } from '../../operations/member/reseed';
-import { RESOURCE, YES } from '../options';
+import { durationOption, RESOURCE, YES } from '../options';
 
 export function addMember(program: Command): void {
   const member = program.command('member').description('give a member a fresh copy, or forget a deleted one');

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { durationOption } from '../../core/terminal/duration';
 import { print, printAside, printJson } from '../../core/terminal/print';
 import { salvage, type SalvageOptions } from '../../operations/salvage/salvage';
-import { JSON_OUTPUT, RESOURCE, YES } from '../options';
+import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
 
 type Options = Omit<SalvageOptions, 'say' | 'report'> & { json?: boolean };
 

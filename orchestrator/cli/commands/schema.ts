@@ -7,7 +7,7 @@ import { observe } from '../../backends/pacemaker/observe';
 import { findResource } from '../../backends/pacemaker/resource';
 import { CommandError, Exit } from '../../core/exit';
 import { readPairs, readSchemaStream } from '../../core/schemas/files';
-import { print, printJson } from '../../core/terminal/print';
+import { printResult } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { formatDiff } from '../../inspect/schema/format';
 import { diffOnGateway, readLivePairs } from '../../inspect/schema/live';
@@ -21,27 +21,19 @@ import { addSchemaUpgrade } from './update';
 interface Options {
   resource?: string;
   json?: boolean;
+  node?: string;
 }
 
-function show(diff: SchemaDiff, { json }: Options, ...heading: string[]): void {
-  if (json) printJson(diff);
-  else print(...heading, ...formatDiff(diff));
-}
-
-async function diffLive(options: Options): Promise<void> {
+async function diffLive({ resource, json }: Options): Promise<void> {
+  const show = (diff: SchemaDiff, heading: string): void =>
+    printResult(json, diff, () => [heading, '', ...formatDiff(diff)]);
   if (isRemote()) {
-    const { id } = findResource(await readCib(), options.resource);
-    const found = await diffOnGateway(id);
-    show(found, options, `OLD is live on the master. NEW is installed on ${findGateway() ?? ''}.`, '');
-    return;
+    const found = await diffOnGateway(findResource(await readCib(), resource).id);
+    show(found, `OLD is live on the master. NEW is installed on ${findGateway() ?? ''}.`);
+  } else {
+    const { master, pairs } = await readLivePairs(resource);
+    show(compareSchemas(pairs), `OLD is live on the master, ${master}. NEW is installed on this node.`);
   }
-  const { master, pairs } = await readLivePairs(options.resource);
-  show(
-    compareSchemas(pairs),
-    options,
-    `OLD is live on the master, ${master}. NEW is installed on this node.`,
-    '',
-  );
 }
 
 async function diff(
@@ -57,7 +49,8 @@ async function diff(
   const places = isAsked
     ? specifyResource(findResource(await readCib(), options.resource)).databases
     : undefined;
-  show(compareSchemas(await readPairs(older, newer, places)), options);
+  const found = compareSchemas(await readPairs(older, newer, places));
+  printResult(options.json, found, () => formatDiff(found));
 }
 
 async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {
@@ -68,10 +61,7 @@ async function chooseTarget(folder: string | undefined, node: string | undefined
     : { folder };
 }
 
-async function showRehearsal(
-  folder: string | undefined,
-  options: Options & { node?: string },
-): Promise<void> {
+async function showRehearsal(folder: string | undefined, options: Options): Promise<void> {
   const target = await chooseTarget(folder, options.node);
   const seen = await observe(options.resource);
   // Outside the cluster there is no copy to remove, so a signal may end this at once.
@@ -79,8 +69,7 @@ async function showRehearsal(
   const rehearsal = await rehearse(seen, target, signal).catch((error: unknown) => {
     throw signal?.aborted ? new Error('the rehearsal was interrupted; nothing was changed') : error;
   });
-  if (options.json) printJson(rehearsal);
-  else print(...formatRehearsal(rehearsal));
+  printResult(options.json, rehearsal, () => formatRehearsal(rehearsal));
   if (rehearsal.problems.length > 0) process.exitCode = Exit.refused;
 }
 

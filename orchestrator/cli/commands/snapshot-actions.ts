@@ -4,7 +4,7 @@ import type { Pruning, Restoration, SnapshotFailure, SnapshotReason } from '../.
 import { observe } from '../../backends/pacemaker/observe';
 import { CommandError, describeFailure, Exit } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
-import { print, printAside, printJson, warn } from '../../core/terminal/print';
+import { print, printAside, printJson, printResult, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { isRemote } from '../../nodes/tools';
 import { restoreSnapshot } from '../../operations/restore/restore';
@@ -55,22 +55,19 @@ export async function create(
     throw signal?.aborted ? new Error('interrupted; no snapshot was kept') : error;
   });
   warnOf(created.warnings);
-  if (options.json) printJson(created);
-  else print(`${describeCreated(created).replace(/^t/, 'T')}.`);
+  printResult(options.json, created, () => [`${describeCreated(created).replace(/^t/, 'T')}.`]);
 }
 
 export async function list(options: Options): Promise<void> {
   const listed = await listSnapshots(await observe(options.resource), options);
   warnOf(listed.problems);
-  if (options.json) printJson(listed);
-  else print(...formatSnapshots(listed.snapshots));
+  printResult(options.json, listed, () => formatSnapshots(listed.snapshots));
   setExit(listed.problems);
 }
 
 export async function verify(name: string, options: Options & { deep?: boolean }): Promise<void> {
   const verification = await verifyByName(name, options);
-  if (options.json) printJson(verification);
-  else print(...formatVerification(verification));
+  printResult(options.json, verification, () => formatVerification(verification));
   if (!verification.good) process.exitCode = verification.databases.length > 0 ? Exit.degraded : Exit.failed;
 }
 
@@ -81,8 +78,7 @@ export async function diff(
 ): Promise<void> {
   const result = await diffByName(a, b, options);
   warnOf(result.warnings);
-  if (options.json) printJson(result);
-  else print(formatDiff(result));
+  printResult(options.json, result, () => [formatDiff(result)]);
 }
 
 export async function restore(name: string, options: Options & { timeout: number }): Promise<void> {

@@ -2,14 +2,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { countPhases, type LocationList, type LocationStatus } from '../../../schemas/location';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { Exit } from '../../core/exit';
-import { parseDuration } from '../../core/terminal/duration';
-import { print, printJson } from '../../core/terminal/print';
+import { printResult } from '../../core/terminal/print';
 import type { Login } from '../../nodes/ssh';
 import { add, remove, set } from '../../snapshots/locations/change';
 import { formatLocationList } from '../../snapshots/locations/format';
 import { openAllLocations, openLocation } from '../../snapshots/locations/open';
 import { readLocationStatuses, validate } from '../../snapshots/locations/validate';
-import { JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
+import { JSON_OUTPUT, parseCount, parseDuration, RESOURCE, YES } from '../options';
 
 const MOST_COPIES = 32;
 
@@ -35,8 +34,7 @@ const parseCopies = parseCount(1, MOST_COPIES, `Give a number from 1 to ${MOST_C
 
 function show({ resource }: Observation, locations: LocationStatus[], { json }: Options): void {
   const list: LocationList = { resource: resource.id, counts: countPhases(locations), locations };
-  if (json) printJson(list);
-  else print(...formatLocationList(list));
+  printResult(json, list, () => formatLocationList(list));
 }
 
 async function list(options: Options): Promise<void> {

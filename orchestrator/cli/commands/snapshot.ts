@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { SnapshotReason } from '../../../schemas/snapshot';
-import { durationOption } from '../../core/terminal/duration';
 import { LATEST } from '../../snapshots/decide/names';
-import { JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
+import { durationOption, JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
 import { create, diff, list, prune, remove, reporting, restore, verify } from './snapshot-actions';
 import { addLocation } from './snapshot-location';
 

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import type { Status } from '../../../schemas/status';
 import { CommandError, Exit } from '../../core/exit';
-import { durationOption } from '../../core/terminal/duration';
 import { printDecorated, printJson } from '../../core/terminal/print';
 import { formatStatus } from '../../inspect/status/format';
 import { exitCodeOf, readStatus } from '../../inspect/status/read';
-import { RESOURCE } from '../options';
+import { durationOption, RESOURCE } from '../options';
 import { colourStatus } from '../terminal/colour';
 import { watch } from '../terminal/watch';
 

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { faultHoldName } from '../../../schemas/claims';
 import { CommandError, Exit } from '../../core/exit';
-import { durationOption } from '../../core/terminal/duration';
 import { print, printAside, printJson } from '../../core/terminal/print';
 import { switchOver, type SwitchoverOptions } from '../../operations/switchover/switchover';
-import { JSON_OUTPUT, RESOURCE, YES } from '../options';
+import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
 
 type Options = Omit<SwitchoverOptions, 'say' | 'report'> & { json?: boolean };
 

@@ -5,12 +5,11 @@ import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
 import { CommandError, describeFailure, Exit } from '../../core/exit';
 import { newToken } from '../../core/lease';
-import { durationOption, parseDuration } from '../../core/terminal/duration';
 import { abort } from '../../operations/update/abort';
 import { Stopped } from '../../operations/update/halt';
 import { Journal } from '../../operations/update/journal';
 import { type Call, startUpdate } from '../../operations/update/start';
-import { RESOURCE, YES } from '../options';
+import { durationOption, parseDuration, RESOURCE, YES } from '../options';
 
 // What update, rollback, restart and schema upgrade have in common.
 
@@ -25,7 +24,7 @@ type Options = Partial<UpdateSettings> &
   };
 
 /** For an option that may be repeated, and takes lists with commas. */
-export function collectNodes(text: string, earlier: string[] = []): string[] {
+function collectNodes(text: string, earlier: string[] = []): string[] {
   const nodes = [...earlier, ...text.split(',').map((node) => node.trim())];
   if (nodes.includes('')) throw new InvalidArgumentError('Give node names, with commas between them.');
   if (new Set(nodes).size < nodes.length) throw new InvalidArgumentError('Name each node once.');

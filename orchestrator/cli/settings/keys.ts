@@ -5,7 +5,7 @@ import {
   type Settings,
   type Value,
 } from '../../../schemas/settings';
-import { parseDuration } from '../../core/terminal/duration';
+import { parseDuration } from '../options';
 
 export const SETTINGS = defineSettings((text) => {
   try {

@@ -14,7 +14,7 @@ import {
 } from 'yaml';
 import { type Mistake, SettingsError, spellPath } from './mistakes';
 
-export const LIMITS = { depth: 16, aliases: 32, values: 1000 };
+const LIMITS = { depth: 16, aliases: 32, values: 1000 };
 
 const TAB = 'a tab is used to indent; use spaces';
 const TAB_FOR_COLON = 'a tab follows the key; use a colon and a space';

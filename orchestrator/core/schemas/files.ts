@@ -17,6 +17,8 @@ import { findPackage, type Package, unpackSchemas } from './package';
 const MOST_MEGABYTES = 4;
 const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
 
+const badInput = (why: string): Error => new CommandError(Exit.usage, why);
+
 /** PowerShell's `>` writes UTF-16. */
 function decode(bytes: Buffer): string {
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
@@ -47,15 +49,11 @@ export async function readSchemaText(file: string): Promise<SchemaText> {
     if (bytes.length > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for a schema`);
     return checkSchema(decode(bytes), file);
   } catch (error) {
-    throw new CommandError(
-      Exit.usage,
-      `${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`,
-    );
+    throw badInput(`${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`);
   }
 }
 
-export const readSchemaFile = async (file: string): Promise<OvsdbSchema> =>
-  (await readSchemaText(file)).schema;
+const readSchemaFile = async (file: string): Promise<OvsdbSchema> => (await readSchemaText(file)).schema;
 
 /** Reads schemas that follow one another, as `cat` gives them. */
 export async function readSchemaStream(
@@ -77,26 +75,26 @@ export async function readSchemaStream(
     if (stream.isInObject) throw new Error('not JSON: it ends in the middle of a schema');
     return texts.map((text) => checkSchema(text, origin));
   } catch (error) {
-    throw new CommandError(Exit.usage, `${origin}: ${messageOf(error)}`);
+    throw badInput(`${origin}: ${messageOf(error)}`);
   }
 }
 
 async function readPackage(found: Package): Promise<SchemaText[]> {
   const bytes = await unpackSchemas(found, MOST_BYTES).catch((error: unknown) => {
-    throw new CommandError(Exit.usage, `${found.file}: ${messageOf(error)}`);
+    throw badInput(`${found.file}: ${messageOf(error)}`);
   });
   const schemas = await readSchemaStream([bytes], `a schema in ${found.file}`);
   // A package may ship one file in two places.
   if (schemas.length > 0) return [...new Map(schemas.map((each) => [each.text.trim(), each])).values()];
   const hint = "OVN's are in its central package, such as ovn-central";
-  throw new CommandError(Exit.usage, `${found.file}: this package holds no *.ovsschema file; ${hint}`);
+  throw badInput(`${found.file}: this package holds no *.ovsschema file; ${hint}`);
 }
 
 export function pickSchema(schemas: SchemaText[], name: string, holder?: string): SchemaText {
   const [found, ...others] = schemas.filter(({ schema }) => schema.name === name);
   if (found && others.length === 0) return found;
   const why = `expected one schema of ${name}, and found ${found ? 'several' : 'none'}`;
-  throw new CommandError(Exit.usage, holder === undefined ? why : `${holder}: ${why}`);
+  throw badInput(holder === undefined ? why : `${holder}: ${why}`);
 }
 
 const isFolder = (path: string): Promise<boolean> =>
@@ -128,16 +126,13 @@ export async function readSchemaSet(folder: string, places: SchemaPlace[]): Prom
     const what = existsSync(folder)
       ? 'not a folder, a .deb or an .rpm'
       : 'not a folder or a file that exists';
-    throw new CommandError(Exit.usage, `${folder}: ${what}; give the one that holds ${names}`);
+    throw badInput(`${folder}: ${what}; give the one that holds ${names}`);
   }
   const found: SchemaText[] = [];
   for (const place of places) {
     const each = await readSchemaText(fileIn(folder, place));
     if (each.schema.name !== place.name)
-      throw new CommandError(
-        Exit.usage,
-        `${each.origin}: a schema of ${each.schema.name}, not of ${place.name}`,
-      );
+      throw badInput(`${each.origin}: a schema of ${each.schema.name}, not of ${place.name}`);
     found.push(each);
   }
   return found;
@@ -154,8 +149,7 @@ async function listSchemaFiles(folders: string[]): Promise<Pick<SchemaPlace, 'sc
 async function readPair(oldFile: string, newFile: string): Promise<SchemaPair> {
   const [older, newer] = [await readSchemaFile(oldFile), await readSchemaFile(newFile)];
   if (older.name === newer.name) return { older, newer };
-  throw new CommandError(
-    Exit.usage,
+  throw badInput(
     `these are different databases: ${oldFile} is ${older.name}, and ${newFile} is ${newer.name}`,
   );
 }
@@ -218,7 +212,6 @@ export async function readPairs(
   const single = await readSchemaFile(file);
   const place = (places ?? OVN_PLACES).find(({ name }) => name === single.name) ?? { schemaFile: file };
   const other = await readSchemaFile(fileIn(folder, place));
-  if (other.name !== single.name)
-    throw new CommandError(Exit.usage, `${folder} holds no schema of ${single.name}`);
+  if (other.name !== single.name) throw badInput(`${folder} holds no schema of ${single.name}`);
   return [oldIsFolder ? { older: other, newer: single } : { older: single, newer: other }];
 }

@@ -22,6 +22,11 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${escapeControls(JSON.stringify(value, undefined, 2))}\n`);
 }
 
+export function printResult(json: boolean | undefined, value: unknown, format: () => string[]): void {
+  if (json) printJson(value);
+  else print(...format());
+}
+
 export function printJsonLine(value: unknown): void {
   process.stdout.write(`${escapeControls(JSON.stringify(value))}\n`);
 }

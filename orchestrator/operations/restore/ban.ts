@@ -17,7 +17,7 @@ import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireReadableFloor } from '../../backends/pacemaker/records';
 import { findRestore } from '../../core/decide/members';
 import { halt, wait } from '../../core/decide/progress';
-import { Refusal } from '../../core/exit';
+import { refuseIf } from '../../core/exit';
 import { awaitFreeLease } from '../../core/lease';
 import { haltIfAborted, runOperation } from '../../core/operation';
 import { formatDuration } from '../../core/terminal/duration';
@@ -52,10 +52,10 @@ export class RestoreBan {
     await changeCib(this.resource, (seen) => {
       const { cluster } = seen;
       const update = cluster.update?.record;
-      const refused =
+      refuseIf(
         refuseRestore(cluster, this.node) ??
-        (update?.lease && update.lease.token !== dead ? refuseRunning(update) : undefined);
-      if (refused) throw new Refusal(refused);
+          (update?.lease && update.lease.token !== dead ? refuseRunning(update) : undefined),
+      );
       requireReadableFloor(seen.cib, this.resource);
       const wish = { name: 'restore', kind: 'restore', to: this.node } as const;
       this.claim = addClaim({ ...cluster, claims: listOthers(seen) }, wish, { by: findUser() }).at(-1);

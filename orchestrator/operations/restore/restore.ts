@@ -16,7 +16,7 @@ import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireReadableFloor } from '../../backends/pacemaker/records';
 import { requireMember } from '../../core/backend';
-import { describeFailure, Refusal } from '../../core/exit';
+import { describeFailure, Refusal, refuseIf } from '../../core/exit';
 import { catchSignals, interruptibly } from '../../core/terminal/signals';
 import { isHeld } from '../../core/update/decide/describe';
 import { refuseRunning } from '../../core/update/decide/record';
@@ -56,8 +56,7 @@ interface Work {
 
 function requireFit({ cib, cluster, resource }: Observation, node: string, spec: HostSpec): void {
   const update = isHeld(cluster) ? cluster.update?.record : undefined;
-  const refused = refuseRestore(cluster, node) ?? (update && refuseRunning(update));
-  if (refused) throw new Refusal(refused);
+  refuseIf(refuseRestore(cluster, node) ?? (update && refuseRunning(update)));
   requireReadableFloor(cib, resource.id);
   if (process.geteuid?.() !== 0)
     throw new Refusal({ code: 'not-root', why: "only root may replace the databases' files" });

@@ -11,7 +11,7 @@ import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
 import { requireMember } from '../../core/backend';
 import { refuseUnreadableClaims } from '../../core/decide/claims';
-import { describeFailure, Halted, Refusal } from '../../core/exit';
+import { describeFailure, Halted, Refusal, refuseIf } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
@@ -124,8 +124,7 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
 
 /** If that lets another claim move the master, it waits for that move. */
 async function release(cluster: Observed, name: string, options: SwitchoverOptions): Promise<Result> {
-  const refused = refuseUnreadableClaims(cluster);
-  if (refused) throw new Refusal(refused);
+  refuseIf(refuseUnreadableClaims(cluster));
   const { resource, claims, members } = cluster;
   const claim = claims.find((each) => each.name === name);
   if (!claim) {

@@ -5,7 +5,7 @@ import { warnOfJump } from '../../core/decide/ovn-releases';
 import { Halted } from '../../core/exit';
 import { findEntry, listDone } from '../../core/update/decide/entries';
 import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
-import { advance } from './decide/advance';
+import { advance } from './decide/next-record';
 import type { Action } from './decide/step';
 import { checkHealth, runCommand } from './node-command';
 import { rehearseConversion } from './rehearse';

@@ -6,8 +6,8 @@ import { describeFailure, Halted } from '../../core/exit';
 import { LeaseLost } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry } from '../../core/update/decide/entries';
+import { haltRecord } from './decide/next-record';
 import { findUnverified } from './decide/node-step';
-import { haltRecord } from './decide/record';
 import type { Run } from './run';
 
 const SETTLE_LIMIT = 30_000;

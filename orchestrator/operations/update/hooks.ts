@@ -11,7 +11,7 @@ import { findUnfinished } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
-import { beginCommand } from './decide/advance';
+import { beginCommand } from './decide/next-record';
 import {
   type HookRequest,
   judgeAfter,

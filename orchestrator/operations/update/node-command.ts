@@ -5,7 +5,7 @@ import { lastLines, Tail } from '../../core/terminal/last-lines';
 import { printAside } from '../../core/terminal/print';
 import type { Outcome } from '../../nodes/supervised';
 import { avoidGateway } from '../../nodes/tools';
-import { beginCommand } from './decide/advance';
+import { beginCommand } from './decide/next-record';
 import type { Run } from './run';
 
 /** A container shares its host's boot id, so the start of its first process is part of the name. */

@@ -5,7 +5,7 @@ import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import { type Backend, requireMember, type View } from '../../core/backend';
 import { refuseRestoring } from '../../core/decide/members';
-import { Refusal } from '../../core/exit';
+import { Refusal, refuseIf } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
 import { listPresent } from '../../core/update/decide/entries';
@@ -90,7 +90,7 @@ async function rehearseBeforehand(
   const conversion = { kind: record.kind, target, successor, backwards };
   const { rehearsal, problem } = await rehearseConversion(context, seen, conversion);
   showControllerOrder(journal, record, rehearsal);
-  if (problem) throw new Refusal(problem);
+  refuseIf(problem);
 }
 
 async function showProposal(seen: View, proposal: Proposal, call: Call): Promise<void> {

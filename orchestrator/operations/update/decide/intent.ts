@@ -5,7 +5,7 @@ import { refuse, type Refused } from '../../../core/decide/progress';
 import { describeUpdate, isHeld } from '../../../core/update/decide/describe';
 import { stateOf } from '../../../core/update/decide/entries';
 import { findUnfinished, refuseRunning } from '../../../core/update/decide/record';
-import { beginRecord, resumeRecord } from './record';
+import { beginRecord, resumeRecord } from './next-record';
 
 // From what the operator asked for, and the record that is there, to the record to be written.
 

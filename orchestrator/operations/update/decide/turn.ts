@@ -16,10 +16,10 @@ import {
 } from '../../../core/update/decide/entries';
 import { findUnfinished, refuseUnreadable } from '../../../core/update/decide/record';
 import { refuseUnfinished } from './intent';
+import { beginRecord, type Request, resumeRecord } from './next-record';
 import { nextStep, nextStepToStop } from './next-step';
 import { describeState } from './node-step';
 import { checkResource } from './plan';
-import { beginRecord, type Request, resumeRecord } from './record';
 import type { Step } from './step';
 
 // Whose turn it is among hooks. Between its two hooks no process stands for a node: the record does.

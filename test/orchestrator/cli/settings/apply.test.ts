@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { addAccess } from '../../../../orchestrator/cli/access';
-import { durationOption } from '../../../../orchestrator/core/terminal/duration';
+import { durationOption } from '../../../../orchestrator/cli/options';
 import { findGateway } from '../../../../orchestrator/nodes/tools';
 import { writeSettings } from './scratch';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { diagnose } from '../../../../../orchestrator/inspect/status/decide/diagnose';
 import { formatStatus } from '../../../../../orchestrator/inspect/status/format';
-import { beginRecord } from '../../../../../orchestrator/operations/update/decide/record';
+import { beginRecord } from '../../../../../orchestrator/operations/update/decide/next-record';
 import { LEASE_MILLISECONDS } from '../../../../../schemas/update-record';
 import { buildCluster, buildFloor, HEALTHY } from '../../../observed';
 import { SETTINGS } from '../../../operations/update/decide/model';

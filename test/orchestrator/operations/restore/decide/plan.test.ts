@@ -9,7 +9,7 @@ import {
   predictSchemaMove,
   refuseRestore,
 } from '../../../../../orchestrator/operations/restore/decide/plan';
-import { beginHistory } from '../../../../../orchestrator/snapshots/decide/beginning';
+import { beginHistory } from '../../../../../orchestrator/snapshots/files/position';
 import { INFINITY } from '../../../../../schemas/observed';
 import {
   answering,

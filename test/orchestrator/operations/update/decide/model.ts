@@ -2,11 +2,14 @@ import { findUpdateClaim, UPDATE_CLAIM } from '../../../../../orchestrator/core/
 import { halt } from '../../../../../orchestrator/core/decide/progress';
 import { amendEntry } from '../../../../../orchestrator/core/update/decide/entries';
 import { endRecord } from '../../../../../orchestrator/core/update/decide/record';
-import { advance, beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
 import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
+import {
+  advance,
+  beginCommand,
+  haltRecord,
+} from '../../../../../orchestrator/operations/update/decide/next-record';
 import { findUnverified } from '../../../../../orchestrator/operations/update/decide/node-step';
 import { planUpdate } from '../../../../../orchestrator/operations/update/decide/plan';
-import { haltRecord } from '../../../../../orchestrator/operations/update/decide/record';
 import type { Action, Step } from '../../../../../orchestrator/operations/update/decide/step';
 import { findMaster, isKeptOut, type Observed } from '../../../../../schemas/observed';
 import { UpdateRecord } from '../../../../../schemas/update-record';

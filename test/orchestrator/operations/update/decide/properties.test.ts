@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findEntry } from '../../../../../orchestrator/core/update/decide/entries';
-import { beginCommand } from '../../../../../orchestrator/operations/update/decide/advance';
+import { beginCommand } from '../../../../../orchestrator/operations/update/decide/next-record';
 import { nextStep } from '../../../../../orchestrator/operations/update/decide/next-step';
 import type { Step } from '../../../../../orchestrator/operations/update/decide/step';
 import {

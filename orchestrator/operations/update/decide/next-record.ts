@@ -2,11 +2,12 @@ import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observ
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
 import type { NodeEntry, UpdateKind, UpdateRecord, UpdateSettings } from '../../../../schemas/update-record';
-import { findEntry, findMember } from '../../../core/update/decide/entries';
+import { amendEntry, findEntry, findMember } from '../../../core/update/decide/entries';
 import { findInstallation, hashReported } from '../../../core/update/decide/installed';
 import { findUnfinished, listInOrder } from '../../../core/update/decide/record';
+import type { Action } from './step';
 
-// How a record begins, is taken up again, and halts.
+// How the record begins, is taken up again, follows each action, and halts.
 
 const LONGEST_REASON = 1000;
 
@@ -83,6 +84,53 @@ export function resumeRecord(cluster: Observed, record: UpdateRecord, defer: str
     rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
     halted: undefined,
   };
+}
+
+const needsHealthCheck = ({ settings }: UpdateRecord): boolean =>
+  settings.healthCommand !== undefined || settings.withheld?.includes('healthCommand') === true;
+
+/** Written before the command begins, so that no kill can hide that it did. */
+export const beginCommand = (record: UpdateRecord, node: string, boot?: string): UpdateRecord =>
+  amendEntry(record, node, { state: 'running', touched: true, boot });
+
+/** The record after `action` has succeeded on `cluster`. */
+export function advance(record: UpdateRecord, action: Action, cluster: Observed): UpdateRecord {
+  switch (action.kind) {
+    case 'keep-out': {
+      const { touched, before } = findEntry(record, action.node) ?? {};
+      return {
+        ...amendEntry(record, action.node, {
+          state: touched ? 'running' : 'out',
+          before: touched ? before : (findInstallation(cluster, action.node) ?? before),
+        }),
+        handOvers: 0,
+        rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
+      };
+    }
+    case 'put-back':
+      return amendEntry(record, action.node, { state: 'waiting', turnEnds: undefined });
+    case 'run-command':
+      return amendEntry(record, action.node, { state: 'updated', boot: undefined });
+    case 'let-in':
+      return amendEntry(record, action.node, { state: 'updated' });
+    case 'accept':
+      return amendEntry(record, action.node, {
+        state: needsHealthCheck(record) ? 'joined' : 'done',
+        after: findInstallation(cluster, action.node),
+        turnEnds: undefined,
+      });
+    case 'check-health':
+      return amendEntry(record, action.node, { state: 'done' });
+    case 'rehearse':
+      return { ...record, rehearsed: { ...action.move, fresh: true } };
+    case 'consent':
+      return { ...record, consented: action.move };
+    case 'hand-over':
+      return { ...record, handOvers: record.handOvers + 1 };
+    case 'clear-failures':
+    case 'end-hand-over':
+      return record;
+  }
 }
 
 /** The command may have failed, so no later reboot may pass for its success. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { formatDuration, parseDuration } from '../../../../orchestrator/core/terminal/duration';
+import { parseDuration } from '../../../orchestrator/cli/options';
+import { formatDuration } from '../../../orchestrator/core/terminal/duration';
 
 test.each([
   ['90', 90_000],
