@@ -70,6 +70,32 @@ export const LOSS_FAULTS: Fault[] = [
     },
   },
   {
+    name: "replication is cut and the master's CIB tools fail as its Pacemaker stops",
+    async inject({ lab, master, backups, ledger }) {
+      await cutReplication(lab, master);
+      await ledger.progress();
+      await sh(lab, master, `chmod a-x ${TOOLS}; systemctl stop pacemaker; chmod a+x ${TOOLS}`);
+      for (const node of backups) await becomes(lab, node, { unfit: { code: 'below-floor' } });
+      await mend(lab, master);
+      await lab.startCluster(master);
+    },
+  },
+  {
+    name: "the preferred backup is cut off, and the master's CIB tools fail as it goes into standby",
+    async inject(scene) {
+      const { lab, master, backup, ledger } = scene;
+      await whilePreferred(lab, backup, async () => {
+        await sh(lab, master, `chmod a-x ${TOOLS}`);
+        await cutReplication(lab, backup);
+        await ledger.progress();
+        await sh(lab, backup, `crm_standby --node ${master} --update on`);
+        expect(await newMaster(scene)).not.toBe(backup);
+        await mend(lab, backup);
+      });
+      await bringBack(scene);
+    },
+  },
+  {
     name: 'the floor cannot be read for a while',
     async inject({ lab, master, backups }) {
       const key = `baton-floor-${RESOURCE}`;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { readLog } from '../../orchestrator/core/decide/members';
+import { readLog } from '../../orchestrator/core/decide/mends';
 import { readRelease } from '../../orchestrator/lab/release';
 import {
   backupsOf,
