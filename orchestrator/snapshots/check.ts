@@ -112,7 +112,7 @@ function findMismatch(expected: Expected, found: SnapshotDatabase, scan: Scan): 
   return at === said || samePosition(at, said) ? undefined : 'it has another position than the manifest says';
 }
 
-/** Turns damage to `file` into a flaw of its copy. */
+/** Turns damage to `file` into a `BadCopy`. */
 export async function catchDamage<T>(file: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
@@ -161,5 +161,3 @@ export async function useFirstGood<T>(
   const why = `${found.name} cannot be ${deed} (${flaws.map((flaw) => flaw.why).join('; ')})`;
   throw new Refusal({ code: flaws[0]?.code ?? 'unreadable', why });
 }
-
-export { BadCopy as Flaw, catchDamage as blaming };

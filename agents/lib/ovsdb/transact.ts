@@ -1,10 +1,8 @@
 import * as z from 'zod/mini';
-import type { Row } from '../../../schemas/datum';
 import type { Deadline } from '../system/deadline';
 import { type JsonRpc, RefusedError } from './json-rpc';
 
 export type Operation = { op: string } & Record<string, unknown>;
-export type { Row };
 
 const Result = z.object({
   rows: z.optional(z.array(z.record(z.string(), z.unknown()))),

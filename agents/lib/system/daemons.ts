@@ -86,8 +86,6 @@ export function ticksOf(pid: number): number {
   return Number(user ?? 0) + Number(system ?? 0);
 }
 
-export { signal };
-
 /** Returns once all are gone. They get `graceMilliseconds` before SIGKILL. */
 export async function endProcesses(
   pids: number[],

@@ -118,5 +118,3 @@ export async function validateDue(
     dueIn: Math.max(0, Math.min(...results.map(({ due }) => due)) - Date.now()),
   };
 }
-
-export { readLocationStatuses as readStandings };

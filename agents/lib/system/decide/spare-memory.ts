@@ -70,5 +70,3 @@ export const computeSpare = (available: number): number =>
 
 /** Something else is taking the reserve. */
 export const isRunningOut = (available: number): boolean => available < RESERVE.leastBytes / 2;
-
-export { computeAvailable as reckonAvailable, computeSpare as reckonSpare };

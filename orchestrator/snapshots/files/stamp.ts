@@ -1,1 +1,0 @@
-export { appendPosition as stampFile, verifyLoads as proveFile } from './position';

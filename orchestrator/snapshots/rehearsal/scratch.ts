@@ -1,1 +1,0 @@
-export { freeBytes } from '../files/scratch';
