@@ -13,9 +13,6 @@ export const recordsId = (resource: string): string => `baton-records-${resource
 export const recordId = (key: string): string =>
   key.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
 
-export const formatRecordDeletion = (key: string): string =>
-  `cibadmin --delete --xml-text '<nvpair id="${recordId(key)}"/>'`;
-
 /** The record that holds a `Floor` as JSON. */
 export const floorKey = (resource: string): string => `baton-floor-${resource}`;
 

@@ -3,7 +3,7 @@ import { type Location, Locations, locationsKey, type LocationStatus } from '../
 import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { requireQuorum } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
-import { storing } from '../../backends/pacemaker/records';
+import { storing } from '../../../agents/lib/cib/records';
 import { findResource } from '../../backends/pacemaker/resource';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';

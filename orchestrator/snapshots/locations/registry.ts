@@ -7,9 +7,10 @@ import {
   locationsKey,
 } from '../../../schemas/location';
 import { valueOf } from '../../../schemas/record';
-import type { Cib } from '../../backends/pacemaker/cib';
-import { readStored } from '../../backends/pacemaker/records';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import type { Cib } from '../../../agents/lib/cib/cib';
+import { readStored } from '../../../agents/lib/cib/records';
+import { requireReadable } from '../../backends/pacemaker/records';
+import { CommandError, Exit } from '../../core/exit';
 
 export const UNCONFIGURED: Locations = {
   format: 1,
@@ -23,12 +24,8 @@ export function readLocations(cib: Cib, resource: string): Locations | undefined
   return stored.kind === 'absent' ? UNCONFIGURED : valueOf(stored);
 }
 
-export function requireLocations(cib: Cib, resource: string): Locations {
-  const locations = readLocations(cib, resource);
-  if (locations) return locations;
-  const why = `this version of Baton cannot read the record ${locationsKey(resource)}`;
-  throw new Refusal({ code: 'unreadable-record', why });
-}
+export const requireLocations = (cib: Cib, resource: string): Locations =>
+  requireReadable(cib, Locations, locationsKey(resource)) ?? UNCONFIGURED;
 
 export function findLocation(record: Locations, name = record.default): Location {
   const found = record.locations.find((each) => each.name === name);

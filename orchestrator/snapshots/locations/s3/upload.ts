@@ -58,74 +58,63 @@ async function* cutParts(content: Bytes, part: Buffer): AsyncGenerator<{ body: B
   yield { body: part.subarray(0, filled), last: true };
 }
 
-class Multipart {
-  private readonly parts: Markup[] = [];
-  private size = 0;
+async function createUpload(client: S3Client, key: string): Promise<string> {
+  const action = 'CreateMultipartUpload';
+  const reply = await client.ask(
+    { action, method: 'POST', key, query: { uploads: '' }, headers: CONTENT_TYPE, body: Buffer.alloc(0) },
+    'InitiateMultipartUploadResult',
+  );
+  const id = textOf(reply, 'UploadId');
+  if (!id) throw new Error(`${action} failed: the reply has no UploadId`);
+  return id;
+}
 
-  private constructor(
-    private readonly client: S3Client,
-    private readonly key: string,
-    readonly id: string,
-  ) {}
-
-  static async create(client: S3Client, key: string): Promise<Multipart> {
-    const action = 'CreateMultipartUpload';
-    const reply = await client.ask(
-      { action, method: 'POST', key, query: { uploads: '' }, headers: CONTENT_TYPE, body: Buffer.alloc(0) },
-      'InitiateMultipartUploadResult',
+async function completeUpload(
+  client: S3Client,
+  key: string,
+  uploadId: string,
+  parts: Markup[],
+  size: number,
+): Promise<void> {
+  const xmlns = 'http://s3.amazonaws.com/doc/2006-03-01/';
+  const body = Buffer.from(element('CompleteMultipartUpload', { xmlns }, ...parts).xml);
+  const headers = { 'content-type': 'application/xml' };
+  try {
+    await client.ask(
+      { action: 'CompleteMultipartUpload', method: 'POST', key, query: { uploadId }, headers, body },
+      'CompleteMultipartUploadResult',
     );
-    const id = textOf(reply, 'UploadId');
-    if (!id) throw new Error(`${action} failed: the reply has no UploadId`);
-    return new Multipart(client, key, id);
-  }
-
-  async add(body: Buffer): Promise<void> {
-    const { client, key, id: uploadId, parts } = this;
-    if (parts.length === MOST_PARTS)
-      throw new Error(`${key} is larger than S3's ${MOST_PARTS} parts of 5 MiB`);
-    const partNumber = String(parts.length + 1);
-    const { etag } = await client.send({
-      action: 'UploadPart',
-      method: 'PUT',
-      key,
-      query: { partNumber, uploadId },
-      body,
-    });
-    if (!etag) throw new Error('UploadPart failed: the reply has no ETag');
-    parts.push(element('Part', {}, element('PartNumber', {}, partNumber), element('ETag', {}, etag)));
-    this.size += body.length;
-  }
-
-  async complete(): Promise<void> {
-    const { client, key, id: uploadId } = this;
-    const xmlns = 'http://s3.amazonaws.com/doc/2006-03-01/';
-    const body = Buffer.from(element('CompleteMultipartUpload', { xmlns }, ...this.parts).xml);
-    const headers = { 'content-type': 'application/xml' };
-    try {
-      await client.ask(
-        { action: 'CompleteMultipartUpload', method: 'POST', key, query: { uploadId }, headers, body },
-        'CompleteMultipartUploadResult',
-      );
-    } catch (error) {
-      // An attempt whose reply was lost may have completed it.
-      if (!hasCode(error, 'NoSuchUpload')) throw error;
-      const found = await client.send({ action: 'HeadObject', method: 'HEAD', key }).catch(() => undefined);
-      if (found?.['content-length'] !== String(this.size)) throw error;
-    }
+  } catch (error) {
+    // An attempt whose reply was lost may have completed it.
+    if (!hasCode(error, 'NoSuchUpload')) throw error;
+    const found = await client.send({ action: 'HeadObject', method: 'HEAD', key }).catch(() => undefined);
+    if (found?.['content-length'] !== String(size)) throw error;
   }
 }
 
 /** Holds one part in memory, in `part`, however long `content` is. */
 export async function upload(client: S3Client, key: string, content: Bytes, part: Buffer): Promise<void> {
-  let multipart: Multipart | undefined;
+  const parts: Markup[] = [];
+  let uploadId: string | undefined;
+  let size = 0;
   try {
     for await (const { body, last } of cutParts(content, part)) {
-      if (last && !multipart) await putObject(client, key, body);
-      else await (multipart ??= await Multipart.create(client, key)).add(body);
+      if (last && !uploadId) {
+        await putObject(client, key, body);
+        return;
+      }
+      uploadId ??= await createUpload(client, key);
+      if (parts.length === MOST_PARTS)
+        throw new Error(`${key} is larger than S3's ${MOST_PARTS} parts of 5 MiB`);
+      const query = { partNumber: String(parts.length + 1), uploadId };
+      const { etag } = await client.send({ action: 'UploadPart', method: 'PUT', key, query, body });
+      if (!etag) throw new Error('UploadPart failed: the reply has no ETag');
+      parts.push(element('Part', {}, element('PartNumber', {}, query.partNumber), element('ETag', {}, etag)));
+      size += body.length;
+      if (last) await completeUpload(client, key, uploadId, parts, size);
     }
-    await multipart?.complete();
   } catch (error) {
-    if (multipart) await abortUpload(client, key, multipart.id).catch(() => undefined);
+    if (uploadId) await abortUpload(client, key, uploadId).catch(() => undefined);
     throw error;
   }
 }
