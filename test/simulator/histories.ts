@@ -148,7 +148,7 @@ async function playHistory(world: World, history: History): Promise<void> {
     await passTime(world, pause);
     if (
       rests &&
-      (await comeToRest(world, 12_000)) &&
+      (await comeToRest(world, 30_000)) &&
       world.nodes.every(({ watcher }) => watcher?.process.alive)
     )
       holds = Math.max(holds, countHolds(world));

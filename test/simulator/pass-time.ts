@@ -7,8 +7,8 @@ import { type Node, RESOURCE, type World } from './model/world';
 
 /** Longer than a master takes to name a backup that lags. */
 const QUIET_MILLISECONDS = 1500;
-/** Longer than a watcher that still looks waits for any one thing. */
-const STILL_MILLISECONDS = 7000;
+/** Longer than a monitor, and the look that follows it, wait for silent peers. */
+const STILL_MILLISECONDS = 10_000;
 
 const STATE_FILE = runFile({ invocation: { resource: RESOURCE } }, 'watcher.state');
 

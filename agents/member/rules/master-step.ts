@@ -57,7 +57,8 @@ function nextPositionStep(observed: Observed, positions: Positions): Step | unde
       why: `${dropped.join(', ')} stopped following`,
     };
   }
-  const joined = followers.filter((node) => !noted.includes(node));
+  // A backup reads the first note alone, which a step that failed half-way may have left out.
+  const joined = followers.filter((node) => !databases.every(({ note }) => note?.followers.includes(node)));
   if (joined.length === 0) return undefined;
   return { kind: 'note-followers', followers, code: 'backup-joined', why: `${joined.join(', ')} joined` };
 }

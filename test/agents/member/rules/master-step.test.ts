@@ -23,6 +23,12 @@ test('a backup that has left the upstream which named it as lagging is given a n
   ]);
 });
 
+test('a backup that only one of the notes has is noted again', () => {
+  const { note } = serving('2.1', ['b']).databases[1]!;
+  const observed = serving('2.1', [], { floor: floorAt('2.1'), peers: [b('1.0')] }, { note });
+  expect(nextMasterStep(observed)).toMatchObject({ kind: 'note-followers', followers: ['b'] });
+});
+
 test.for([
   ['idle', ['b'], floorAt('2.1', ['b', 'me']), [b('2.1')], { kind: 'rest' }],
   [
