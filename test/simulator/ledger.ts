@@ -13,8 +13,6 @@ const LAG_MILLISECONDS = 2000;
 /** A master that is cut off takes writes for no longer. */
 const ISOLATION_MILLISECONDS = 1500;
 
-const FIRST_PROBE_MILLISECONDS = 1000;
-
 const CLIENT = '10.0.1.1';
 
 export function listWrites(writes: Writes): string {
@@ -46,7 +44,6 @@ export class Ledger {
   private readonly torn = new Map<Node, Writes>();
   /** The last that took writes. */
   private master: Node | undefined;
-  private term: { tag: string; began: number } | undefined;
   private readonly crashed = new Set<Node>();
   /** The watcher or the CIB has been hindered, so the bounds in seconds do not hold. */
   unbounded = false;
@@ -83,8 +80,6 @@ export class Ledger {
     const { node, key, data } = server;
     if (!isWrittenTo(server)) return;
     this.master = node;
-    if (data.record && data.record.at.tag !== this.term?.tag)
-      this.term = { tag: data.record.at.tag, began: world.now };
     for (const other of world.nodes) {
       if (other !== node && [...other.servers.values()].some(takesWrites))
         world.violate('two-masters', `${other.name} and ${node.name} both take writes`);
@@ -150,8 +145,6 @@ export class Ledger {
   }
 
   noteIsolation(node: Node): void {
-    // A master that has yet to hear from a node takes its silence for a firewall's.
-    if (this.world.now - (this.term?.began ?? 0) < FIRST_PROBE_MILLISECONDS) this.liftBounds();
     this.isolatedAt.set(node, this.world.now);
     this.noteSilence(node);
   }

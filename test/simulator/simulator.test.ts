@@ -97,6 +97,11 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[{ ...event('maintenance', 2, 1), pause: 2500 }, event('cut', 2, 0, 2500)]],
   },
   {
+    name: 'a master that is cut off just as it is promoted shuts its clients out in time',
+    size: 3,
+    histories: [[event('update', 0, 4, 0), event('partition', 0, 0, 4000)]],
+  },
+  {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],

@@ -1,3 +1,4 @@
+import type { Peer } from '../../../lib/protocol/observed';
 import { normalizeAddress } from '../../../lib/system/sockets';
 import { isCutOff } from '../../rules/cut-off';
 import { endShutOut, isShutOut, shutClientsOut } from '../daemons/clients';
@@ -25,7 +26,7 @@ async function isStillMaster({ store, deadline }: Member): Promise<boolean> {
 export function guardQuorum(wake: () => void): Check {
   /** By node: the probes since its last answer. */
   const missed = new Map<string, number>();
-  /** Those that have answered one. The others are behind a firewall. */
+  /** Those that answer them. The others are behind a firewall. */
   const reachable = new Set<string>();
   /** Of nodes that have reported none. Each name is looked up once, since a resolver may hang with the network. */
   const addresses = new Map<string, Promise<string | undefined>>();
@@ -33,7 +34,12 @@ export function guardQuorum(wake: () => void): Check {
 
   async function confirm(member: Member): Promise<void> {
     if (!(await isStillMaster(member).catch(() => false))) return member.clock.sleep(2 * ROUND_MILLISECONDS);
-    for (const [node, count] of missed) if (count >= MISSED.doubt) missed.delete(node);
+    // The ring is whole, so a firewall may have come up since these last answered.
+    for (const [node, count] of missed) {
+      if (count < MISSED.doubt) continue;
+      missed.delete(node);
+      reachable.delete(node);
+    }
     if (!isShutOut(member)) return;
     member.log.info('this is still the master, and has quorum: letting clients in');
     endShutOut(member);
@@ -55,13 +61,32 @@ export function guardQuorum(wake: () => void): Check {
     }
   }
 
+  function probe({ network, spec }: Member, { node, report }: Peer): void {
+    if (report?.address !== undefined) addresses.set(node, Promise.resolve(report.address));
+    else if (!addresses.has(node)) addresses.set(node, network.resolveName(node));
+    void addresses.get(node)?.then((host) => {
+      if (host === undefined) return;
+      network.probe(host, spec.databases[0]?.clientPort ?? 0, MISSED.shut * ROUND_MILLISECONDS, () => {
+        missed.set(node, 0);
+        reachable.add(node);
+      });
+    });
+  }
+
   async function round(present: Round): Promise<void> {
     const {
       member: now,
       observation: { master, peers },
     } = present;
-    if (!master || peers.length < 2) {
+    if (peers.length < 2) {
       missed.clear();
+      return;
+    }
+    if (!master) {
+      // A master may be cut off before its first probe, so a backup finds out beforehand whose silence will count.
+      missed.clear();
+      for (const node of reachable) missed.set(node, 0);
+      for (const peer of peers) if (peer.votes && !reachable.has(peer.node)) probe(now, peer);
       return;
     }
     await judgeFirewalled(present);
@@ -74,23 +99,10 @@ export function guardQuorum(wake: () => void): Check {
       shutting(now, () => shutClientsOut(now, silent));
     }
     if (isCutOffFor(MISSED.doubt) || isShutOut(now)) confirming(now, () => confirm(now));
-    for (const { node, report } of peers.filter(({ votes }) => votes)) {
-      const count = missed.get(node);
-      if (count !== undefined) missed.set(node, count + 1);
-      if (report?.address !== undefined) addresses.set(node, Promise.resolve(report.address));
-      else if (!addresses.has(node)) addresses.set(node, now.network.resolveName(node));
-      void addresses.get(node)?.then((host) => {
-        if (host !== undefined)
-          now.network.probe(
-            host,
-            now.spec.databases[0]?.clientPort ?? 0,
-            MISSED.shut * ROUND_MILLISECONDS,
-            () => {
-              missed.set(node, 0);
-              reachable.add(node);
-            },
-          );
-      });
+    for (const peer of peers.filter(({ votes }) => votes)) {
+      const count = missed.get(peer.node);
+      if (count !== undefined) missed.set(peer.node, count + 1);
+      probe(now, peer);
     }
   }
 
