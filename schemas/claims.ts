@@ -33,7 +33,8 @@ export const Claims = z.object({ format: z.literal(1), claims: z.array(Claim) })
 export type Claims = z.infer<typeof Claims>;
 
 /** A claim as it is asked for. */
-export type Wish = Pick<Claim, 'name' | 'kind' | 'to' | 'from' | 'convert'>;
+export type ClaimRequest = Pick<Claim, 'name' | 'kind' | 'to' | 'from' | 'convert'>;
+export type Wish = ClaimRequest;
 
 export const MOST_HOLDS = 16;
 
