@@ -2,7 +2,7 @@ import type { Change } from '../../../agents/lib/cib/changes';
 import { enacting } from '../../../agents/lib/cib/claims';
 import { arbitrate } from '../../../agents/lib/protocol/arbiter';
 import { addClaim } from '../../../agents/lib/protocol/claim-rank';
-import type { Claim, Wish } from '../../../schemas/claims';
+import type { Claim, ClaimRequest } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { refuseFiling, refuseUnreadableClaims } from '../../core/decide/claims';
 import { refuseIf } from '../../core/exit';
@@ -23,7 +23,7 @@ export function reviseClaims(resource: string, revise: (cluster: Observed) => Cl
 }
 
 /** Replaces any claim of the same name. Without a `lifetime`, in milliseconds, it stands until it is released. */
-export function fileClaim(resource: string, wish: Wish & { lifetime?: number }): Promise<void> {
+export function fileClaim(resource: string, wish: ClaimRequest & { lifetime?: number }): Promise<void> {
   return reviseClaims(resource, (cluster) => {
     refuseIf(refuseFiling(cluster, wish));
     return addClaim(cluster, wish, { by: findUser(), lifetime: wish.lifetime });

@@ -1,11 +1,10 @@
-import { spellRole } from '../../../agents/lib/cib/cib';
+import { type Cib, spellRole } from '../../../agents/lib/cib/cib';
 import { listColocations } from '../../../agents/lib/cib/constraints';
 import type { CrmMon } from '../../../agents/lib/cib/crm-mon';
 import { findById, listLineageIds } from '../../../agents/lib/cib/resources';
 import { listPairSets, type PairSet } from '../../../agents/lib/cib/settings';
 import type { Brake, Levers } from '../../../schemas/levers';
 import { readBoolean } from '../../../schemas/parameter';
-import type { Cib } from './cib';
 import { readFailures } from './crm-mon';
 import { listResources } from './resource';
 

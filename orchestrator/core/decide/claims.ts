@@ -1,6 +1,6 @@
 import { arbitrate, type Verdict } from '../../../agents/lib/protocol/arbiter';
 import { addClaim, weighClaims } from '../../../agents/lib/protocol/claim-rank';
-import { type Claim, claimsKey, MOST_HOLDS, type Wish } from '../../../schemas/claims';
+import { type Claim, type ClaimRequest, claimsKey, MOST_HOLDS } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { refuse, type Refused } from './progress';
 
@@ -11,13 +11,13 @@ export const findUpdateClaim = ({ claims }: Observed): Claim | undefined =>
   claims.find(({ name }) => name === UPDATE_CLAIM.name);
 
 /** The cluster as it would be with `wish` filed. */
-export const supposeFiled = (cluster: Observed, wish: Wish): Observed => ({
+export const supposeFiled = (cluster: Observed, wish: ClaimRequest): Observed => ({
   ...cluster,
   claims: addClaim(cluster, wish, { by: '' }),
 });
 
 /** Which standing claim would beat `wish`, in words. */
-export function findOverruling(cluster: Observed, wish: Wish): string | undefined {
+export function findOverruling(cluster: Observed, wish: ClaimRequest): string | undefined {
   return weighClaims(supposeFiled(cluster, wish)).find(({ claim }) => claim.name === wish.name)?.overruled;
 }
 
@@ -32,7 +32,7 @@ export function refuseUnreadableClaims({ claimsUnreadable, resource }: Observed)
   return claimsUnreadable ? refuse('unreadable-record', why) : undefined;
 }
 
-export function refuseFiling(cluster: Observed, wish: Wish): Refused | undefined {
+export function refuseFiling(cluster: Observed, wish: ClaimRequest): Refused | undefined {
   const holds = supposeFiled(cluster, wish).claims.filter(({ kind }) => kind === 'hold');
   if (wish.kind !== 'hold' || holds.length <= MOST_HOLDS) return refuseUnreadableClaims(cluster);
   return refuse('too-many-claims', `there are ${MOST_HOLDS} holds already; release one first`);

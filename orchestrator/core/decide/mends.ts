@@ -1,5 +1,6 @@
+import { toDeleteRecord } from '../../../agents/lib/cib/decide/mends';
 import type { Brake } from '../../../schemas/levers';
-import { floorKey, recordId } from '../../../schemas/names';
+import { floorKey } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import { joinWords } from './shell-words';
 
@@ -50,8 +51,7 @@ export const deleteConstraints = (...ids: string[]): string =>
   joinWords(['pcs', 'constraint', 'delete', ...ids]);
 
 /** A master writes it again. Without one, every member must then report before one is promoted. */
-export const deleteFloor = ({ resource }: Observed): string =>
-  joinWords(['cibadmin', '--delete', '--xml-text', `<nvpair id="${recordId(floorKey(resource))}"/>`]);
+export const deleteFloor = ({ resource }: Observed): string => joinWords(toDeleteRecord(floorKey(resource)));
 
 export const resumeNorthd = (node: string): string => onNode(node, 'ovn-appctl -t ovn-northd resume');
 

@@ -1,4 +1,4 @@
-import type { Wish } from '../../../schemas/claims';
+import type { ClaimRequest } from '../../../schemas/claims';
 import { advanceClaims } from '../../backends/pacemaker/claims';
 import { observe } from '../../backends/pacemaker/observe';
 import { probeWrites } from '../../backends/pacemaker/probe-writes';
@@ -7,7 +7,7 @@ import { Halted } from '../../core/exit';
 import { runOperation } from '../../core/operation';
 import { judgeMove, type MoveProgress } from './decide/plan';
 
-async function advanceAndJudge(resource: string, wish: Wish): Promise<MoveProgress> {
+async function advanceAndJudge(resource: string, wish: ClaimRequest): Promise<MoveProgress> {
   const seen = await observe(resource);
   await advanceClaims(seen);
   const progress = judgeMove(seen.cluster, wish);
@@ -22,7 +22,7 @@ async function advanceAndJudge(resource: string, wish: Wish): Promise<MoveProgre
 /** Applies the claims until the master that `wish` asks for takes writes, or it is clear that it will not. Never gives `waiting`. */
 export function followClaim(
   resource: string,
-  wish: Wish,
+  wish: ClaimRequest,
   { timeout, signal }: { timeout: number; signal: AbortSignal },
 ): Promise<MoveProgress> {
   return runOperation({

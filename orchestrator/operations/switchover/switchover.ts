@@ -2,7 +2,7 @@ import { arbitrate } from '../../../agents/lib/protocol/arbiter';
 import { addClaim, isSameWish } from '../../../agents/lib/protocol/claim-rank';
 import { wouldConvert } from '../../../agents/lib/protocol/successor';
 import { messageOf } from '../../../agents/lib/system/errors';
-import type { Wish } from '../../../schemas/claims';
+import type { ClaimRequest } from '../../../schemas/claims';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import type { SwitchoverReport } from '../../../schemas/switchover';
 import { releaseClaim, reviseClaims } from '../../backends/pacemaker/claims';
@@ -35,7 +35,8 @@ export interface SwitchoverOptions extends Request {
 
 type Result = Pick<SwitchoverReport, 'outcome' | 'code' | 'why'>;
 
-const describeWish = ({ to, from = '' }: Wish): string => (to === undefined ? `off ${from}` : `on ${to}`);
+const describePlace = ({ to, from = '' }: ClaimRequest): string =>
+  to === undefined ? `off ${from}` : `on ${to}`;
 
 const conversionWarning = (node: string): string =>
   `Promoting ${node} CONVERTS the databases to its installed schemas; baton schema diff there shows the change.`;
@@ -51,17 +52,17 @@ function announce(cluster: Observed, { wish, target, overruled }: Plan): string[
   const move = `The master will move ${master === undefined ? '' : `from ${master} `}to ${target ?? ''}. Clients are cut off meanwhile, and reconnect.`;
   const holds = wish.kind === 'hold';
   return [
-    holds && `The claim ${wish.name} will hold the master ${describeWish(wish)} until it is released.`,
+    holds && `The claim ${wish.name} will hold the master ${describePlace(wish)} until it is released.`,
     overruled !== undefined && `It must wait its turn: ${overruled}.`,
     overruled === undefined && target !== undefined && move,
     !holds &&
       target === undefined &&
-      `The master is to be ${describeWish(wish)}, in place of any earlier switchover.`,
+      `The master is to be ${describePlace(wish)}, in place of any earlier switchover.`,
     wish.convert === true && conversionWarning(target ?? ''),
   ].filter((line) => line !== false);
 }
 
-function conclude(progress: MoveProgress, wish: Wish, aftermath: string): Result {
+function conclude(progress: MoveProgress, wish: ClaimRequest, aftermath: string): Result {
   if (progress.kind === 'arrived')
     return { outcome: 'done', code: 'serving', why: `${progress.master} is the master, and takes writes` };
   if (progress.kind === 'overruled' && wish.kind === 'hold')
@@ -74,12 +75,17 @@ function conclude(progress: MoveProgress, wish: Wish, aftermath: string): Result
 }
 
 /** Leaves alone a later wish of the same name. */
-const withdraw = (resource: string, wish: Wish): Promise<void> =>
+const withdraw = (resource: string, wish: ClaimRequest): Promise<void> =>
   reviseClaims(resource, ({ claims }) => claims.filter((claim) => !isSameWish(claim, wish))).catch(
     (error: unknown) => warn(`the claim ${wish.name} is left to expire: ${messageOf(error)}`),
   );
 
-async function carryOut(resource: string, wish: Wish, timeout: number, signal: AbortSignal): Promise<Result> {
+async function carryOut(
+  resource: string,
+  wish: ClaimRequest,
+  timeout: number,
+  signal: AbortSignal,
+): Promise<Result> {
   const holds = wish.kind === 'hold';
   await reviseClaims(resource, (cluster) => {
     // The question may have stood for long.
@@ -108,7 +114,7 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
   const { timeout } = options;
   requireLiveCluster('a switchover');
   if (plan.needless) {
-    options.say(`The master is ${describeWish(wish)} already. Nothing was changed.`);
+    options.say(`The master is ${describePlace(wish)} already. Nothing was changed.`);
     return conclude(await followClaim(resource, wish, { timeout, signal: catchSignals() }), wish, '');
   }
   for (const line of announce(cluster, plan)) options.say(line);
@@ -117,8 +123,8 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
   const signal = catchSignals();
   const aim =
     wish.kind === 'hold'
-      ? `to hold the master ${describeWish(wish)}, as claim ${wish.name}`
-      : `to have the master ${describeWish(wish)}`;
+      ? `to hold the master ${describePlace(wish)}, as claim ${wish.name}`
+      : `to have the master ${describePlace(wish)}`;
   return recordOutcome({ resource, what: WHAT, why: aim }, () => carryOut(resource, wish, timeout, signal));
 }
 
@@ -139,7 +145,7 @@ async function release(cluster: Observed, name: string, options: SwitchoverOptio
   const { verdicts, target } = arbitrate({ ...cluster, claims: claims.filter((each) => each !== claim) });
   const next = verdicts.find(({ state }) => state === 'moving')?.claim;
   options.say(
-    `The claim ${name}, by which ${claim.by} wants the master ${describeWish(claim)}, will be released.`,
+    `The claim ${name}, by which ${claim.by} wants the master ${describePlace(claim)}, will be released.`,
   );
   if (next) options.say(`The claim ${next.name} will then move the master to ${target ?? ''}.`);
   if (members.some((member) => member.node === target && wouldConvert(member)))

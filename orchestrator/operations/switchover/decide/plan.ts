@@ -1,7 +1,7 @@
 import { arbitrate, findSettledMaster, mayPass } from '../../../../agents/lib/protocol/arbiter';
 import { admits, isSameWish } from '../../../../agents/lib/protocol/claim-rank';
 import { wouldConvert } from '../../../../agents/lib/protocol/successor';
-import type { Wish } from '../../../../schemas/claims';
+import type { ClaimRequest } from '../../../../schemas/claims';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import { findOverruling, findVerdict, refuseFiling, supposeFiled } from '../../../core/decide/claims';
 import { refuseStockAgent } from '../../../core/decide/members';
@@ -15,7 +15,7 @@ export interface Request {
 
 export interface Plan {
   kind: 'file';
-  wish: Wish;
+  wish: ClaimRequest;
   /** Absent if no move is due, or its target is not known yet. */
   target?: string;
   overruled?: string;
@@ -24,7 +24,7 @@ export interface Plan {
 }
 
 /** With no node named, a switchover is away from the master, and a hold keeps it where it is. */
-function makeWish(cluster: Observed, { to, from, hold }: Request): Wish | undefined {
+function makeClaim(cluster: Observed, { to, from, hold }: Request): ClaimRequest | undefined {
   const name =
     hold === undefined
       ? ({ name: 'switchover', kind: 'switchover' } as const)
@@ -44,7 +44,7 @@ export function planSwitchover(cluster: Observed, request: Request): Plan | Refu
   const stock = refuseStockAgent(cluster);
   if (stock) return stock;
   if (!cluster.quorum) return refuse('no-quorum', 'there is no quorum');
-  const asked = makeWish(cluster, request);
+  const asked = makeClaim(cluster, request);
   if (!asked) return refuse('no-master', 'no master is serving; baton status says why');
   const refused = refuseFiling(cluster, asked);
   if (refused) return refused;
@@ -69,7 +69,7 @@ export type MoveProgress =
   | { kind: 'waiting' | 'overruled' | 'failed'; code: string; why: string };
 
 /** How far the cluster is from what `wish` asks. Its claim may be gone: a plain switchover's ends with the move. */
-export function judgeMove(cluster: Observed, wish: Wish): MoveProgress {
+export function judgeMove(cluster: Observed, wish: ClaimRequest): MoveProgress {
   const { verdicts, target, remove } = arbitrate(cluster);
   const verdict = verdicts.find(({ claim }) => claim.name === wish.name);
   const waiting = (why: string): MoveProgress => ({ kind: 'waiting', code: 'timed-out', why });
