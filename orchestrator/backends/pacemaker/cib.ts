@@ -7,8 +7,6 @@ import { Refusal } from '../../core/exit';
 import { NOT_CONNECTED } from '../../nodes/tool-call';
 import { runTool, ToolError } from '../../nodes/tools';
 
-export type { Cib };
-
 const OUT_OF_DATE = 103;
 const BUSY_CIB_PATIENCE = 30_000;
 

@@ -6,8 +6,6 @@ import { floorKey } from '../../../schemas/names';
 import { type Stored, valueOf } from '../../../schemas/record';
 import { Refusal } from '../../core/exit';
 
-export { readStored, storing } from '../../../agents/lib/cib/records';
-
 export const readFloor = (cib: Cib, resource: string): Stored<Floor> =>
   readStored(cib, Floor, floorKey(resource));
 

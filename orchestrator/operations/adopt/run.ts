@@ -6,8 +6,6 @@ import { Adoption, adoptionKey, type AgentKind, type Undo } from '../../../schem
 import { AGENT } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
-import type { Refused } from '../../core/decide/progress';
-import { Refusal } from '../../core/exit';
 import { runOperation } from '../../core/operation';
 import type { Login } from '../../nodes/ssh';
 import { type Act, type Await, type Known, type Look, nextStep } from './decide/steps';
@@ -44,10 +42,6 @@ export interface Plan {
   canSnapshot: boolean;
   /** `converged` is absent where Pacemaker has yet to bring the members back. */
   carryOut: (run: Run) => Promise<{ why: string; converged?: boolean }>;
-}
-
-export function refuseIf(refused: Refused | undefined): void {
-  if (refused) throw new Refusal(refused);
 }
 
 export const providerOf = ({ towards, provider }: Goal): string =>

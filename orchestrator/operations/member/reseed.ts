@@ -7,7 +7,7 @@ import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireMember } from '../../core/backend';
-import { Refusal } from '../../core/exit';
+import { refuseIf } from '../../core/exit';
 import { undoOnFailure } from '../../core/operation';
 import { confirm } from '../../core/terminal/confirm';
 import { print } from '../../core/terminal/print';
@@ -23,8 +23,7 @@ export interface ReseedOptions {
 
 async function observeReady(resource: string | undefined, node: string): Promise<Observation> {
   const seen = await observe(resource);
-  const refused = refuseReseed(seen.cluster, requireMember(seen.cluster, node));
-  if (refused) throw new Refusal(refused);
+  refuseIf(refuseReseed(seen.cluster, requireMember(seen.cluster, node)));
   return seen;
 }
 

@@ -2,11 +2,11 @@ import { hasParameterRules, requirePrimitive } from '../../../../agents/lib/cib/
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import type { Observation } from '../../../backends/pacemaker/observe';
-import { Refusal } from '../../../core/exit';
+import { Refusal, refuseIf } from '../../../core/exit';
 import { interpret, planConfiguration, planStockConfiguration } from '../configuration';
 import { findObstacle, findProblems, findServing, findSkew, listOnline, NO_MASTER } from '../decide/checks';
 import { findMisread, findTunedProbe } from '../decide/parameters';
-import { type Goal, nameAgent, type Plan, providerOf, refuseIf } from '../run';
+import { type Goal, nameAgent, type Plan, providerOf } from '../run';
 import { changeOrGoBack } from './actions';
 import { askNodes } from './ask-nodes';
 import { listHeld, listRestarted } from './maintenance';
