@@ -151,7 +151,9 @@ export function guardAgainstLag(): Check {
       const peers = observation.peers.map(withPlainAddress);
       const named = written && !written.fresh.passed ? written.nodes : listNamed(observation);
       const watched = listWatched(member.store.node, master, peers, named);
-      if (!at || (watched.length === 0 && named.length === 0)) {
+      // What it said as the master holds for the rest of that term: the others' reports may be older than that.
+      const wasMaster = !master && observation.lagging?.master && sameTerm(observation.lagging.at, at);
+      if (!at || wasMaster || (watched.length === 0 && named.length === 0)) {
         close();
         return;
       }
