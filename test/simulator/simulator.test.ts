@@ -102,6 +102,12 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[event('update', 0, 4, 0), event('partition', 0, 0, 4000)]],
   },
   {
+    name: 'a master that comes back as a backup does not take back its word on those that lag',
+    size: 3,
+    large: true,
+    histories: [[event('cut', 0, 2, 500), event('dropSessions', 0, 1, 2500), event('reboot', 0, 0, 0)]],
+  },
+  {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],
