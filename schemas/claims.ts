@@ -34,7 +34,6 @@ export type Claims = z.infer<typeof Claims>;
 
 /** A claim as it is asked for. */
 export type ClaimRequest = Pick<Claim, 'name' | 'kind' | 'to' | 'from' | 'convert'>;
-export type Wish = ClaimRequest;
 
 export const MOST_HOLDS = 16;
 

@@ -1,10 +1,10 @@
-import { type Claim, ClaimKind, type Wish } from '../../../schemas/claims';
+import { type Claim, ClaimKind, type ClaimRequest } from '../../../schemas/claims';
 import type { Board } from './successor';
 
-export const admits = ({ to, from }: Pick<Wish, 'to' | 'from'>, node: string): boolean =>
+export const admits = ({ to, from }: Pick<ClaimRequest, 'to' | 'from'>, node: string): boolean =>
   node !== from && (to === undefined || node === to);
 
-export const isSameWish = (a: Wish, b: Wish): boolean =>
+export const isSameWish = (a: ClaimRequest, b: ClaimRequest): boolean =>
   a.name === b.name && a.kind === b.kind && a.to === b.to && a.from === b.from;
 
 export const hasExpired = ({ expires = Infinity }: Claim, now: number): boolean => expires <= now;
@@ -48,7 +48,7 @@ export function weighClaims({ claims, members, now }: Board): { claim: Claim; ov
 /** The claims with `wish` in place of any of its name. The same wish keeps its age, and gets its tries back. */
 export function addClaim(
   { claims, now }: Pick<Board, 'claims' | 'now'>,
-  { name, kind, to, from, convert }: Wish,
+  { name, kind, to, from, convert }: ClaimRequest,
   { by, lifetime }: { by: string; lifetime?: number },
 ): Claim[] {
   const standing = claims.filter((claim) => !hasExpired(claim, now));
