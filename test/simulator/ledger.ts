@@ -68,7 +68,8 @@ export class Ledger {
 
     if (server.data.record?.at.sealed)
       world.violate('write-after-seal', `${node.name} takes a write in ${key}`);
-    const late = world.now - (this.isolatedAt.get(node) ?? 0);
+    // A server that thaws may read a client's request before the watcher's.
+    const late = world.now - Math.max(this.isolatedAt.get(node) ?? 0, server.frozenUntil);
     if (node.isolated && world.nodes.length > 2 && !this.unbounded && late > ISOLATION_MILLISECONDS)
       world.violate('cut-off-master', `${node.name} takes a write ${late} ms after it was cut off`);
     return write;
