@@ -1,8 +1,9 @@
 // Runs in the hub. Makes one call for each line of input, so that a test can act between two calls.
 import { createInterface } from 'node:readline';
 import { addition } from '../../agents/lib/cib/changes';
+import type { Cib } from '../../agents/lib/cib/cib';
 import { element } from '../../agents/lib/system/xml';
-import { type Cib, patchCib, readCib } from '../../orchestrator/backends/pacemaker/cib';
+import { patchCib, readCib } from '../../orchestrator/backends/pacemaker/cib';
 import {
   avoidGateway,
   findGateway,
