@@ -84,6 +84,13 @@ const shape = {
 
 const PORTS = ['nb_master_port', 'sb_master_port', 'nb_peer_port', 'sb_peer_port'] as const;
 
+/** What is wrong with `peer_address`, if anything. */
+export function checkPeerAddress(value: { master_ip: string; peer_address?: string }): string | undefined {
+  const peer = value.peer_address && spellAddress(value.peer_address);
+  if (peer === spellAddress(value.master_ip)) return 'must differ from master_ip';
+  return peer === '0.0.0.0' || peer === '::' ? 'must be an address that other nodes can reach' : undefined;
+}
+
 /** The parameters of ocf:baton:ovndb-servers: all of the stock agent's, with its defaults, and Baton's own. */
 export const OvndbParameters = z.object(shape).check((context) => {
   const { value } = context;
@@ -94,9 +101,7 @@ export const OvndbParameters = z.object(shape).check((context) => {
     const first = PORTS.find((other) => value[other] === value[name]);
     if (first !== name) refuse(name, `must differ from ${first ?? ''}`);
   }
-  const peer = value.peer_address && spellAddress(value.peer_address);
-  if (peer === spellAddress(value.master_ip)) refuse('peer_address', 'must differ from master_ip');
-  if (peer === '0.0.0.0' || peer === '::')
-    refuse('peer_address', 'must be an address that other nodes can reach');
+  const mistake = checkPeerAddress(value);
+  if (mistake) refuse('peer_address', mistake);
 });
 export type OvndbParameters = z.infer<typeof OvndbParameters>;

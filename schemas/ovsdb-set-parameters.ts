@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { OvndbParameters } from './ovndb-parameters';
+import { checkPeerAddress, OvndbParameters } from './ovndb-parameters';
 import { choice, define, readBoolean, type Words } from './parameter';
 
 /** Each has a server of its own, which every monitor asks. */
@@ -167,7 +167,8 @@ function listMistakes(value: Values): [keyof Values, string][] {
     if (value.protocol === 'ssl' && value[name] === undefined)
       mistakes.push([name, 'is required with protocol=ssl']);
   }
-  if (value.peer_address === value.master_ip) mistakes.push(['peer_address', 'must differ from master_ip']);
+  const mistake = checkPeerAddress(value);
+  if (mistake) mistakes.push(['peer_address', mistake]);
   return mistakes;
 }
 

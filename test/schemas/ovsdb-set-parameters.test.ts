@@ -59,6 +59,8 @@ test.each([
   [{ protocol: 'ssl', private_key: '/k', certificate: '/c' }, 'ca_cert is required with protocol=ssl'],
   [{ run_dir: 'run' }, 'run_dir must be an absolute path, not "run"'],
   [{ peer_address: IC_PARAMETERS.master_ip }, 'peer_address must differ from master_ip'],
+  [{ master_ip: 'fd00::1', peer_address: 'fd00:0::1' }, 'peer_address must differ from master_ip'],
+  [{ peer_address: '0.0.0.0' }, 'peer_address must be an address that other nodes can reach'],
 ])('%j is refused', (typed, error) => {
   expect(parse(typed)).toEqual({ ok: false, errors: [error] });
 });
