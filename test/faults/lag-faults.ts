@@ -61,6 +61,22 @@ export const LAG_FAULTS: Fault[] = [
     },
   },
   {
+    name: 'both backups are cut off, and 1 s later the master loses power',
+    crash: true,
+    // Two seconds of the ledger's writes.
+    mostLost: 80,
+    async inject(scene) {
+      const { stage, lab, master, backups } = scene;
+      await Promise.all(backups.map((node) => cutReplication(lab, node)));
+      await sleep(1000);
+      await cutPower(stage, [master]);
+      await becomes(lab, master, { role: 'offline' });
+      await Promise.all(backups.map((node) => mend(lab, node)));
+      await powerBack(lab, master);
+      await newMaster(scene);
+    },
+  },
+  {
     name: 'both backups are cut off, and 2 s later the master loses power',
     crash: true,
     async inject(scene) {
