@@ -193,7 +193,8 @@ function plan(world: World, nodes: Node[]): void {
   const [kind, targets] = phases.find(([, some]) => some.length > 0) ?? [];
   for (const node of targets ?? []) if (!node.operation) begin(world, node, kind!);
   // A node that is shutting down need not wait for the rest of the transition.
-  const isDone = ({ role, operation }: Node) => !kind || (role === 'stopped' && !operation && world.dice.oneIn(2));
+  const isDone = ({ role, operation }: Node) =>
+    !kind || (role === 'stopped' && !operation && world.dice.oneIn(2));
   const leaving = nodes.find((node) => node.stopping && !node.ownCib && isDone(node));
   if (leaving) leave(world, leaving);
 }
