@@ -108,6 +108,11 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[event('cut', 0, 2, 500), event('dropSessions', 0, 1, 2500), event('reboot', 0, 0, 0)]],
   },
   {
+    name: 'a master that was slow just before it lost power is not waited for',
+    size: 2,
+    histories: [[event('freezeServer', 0, 4, 9000), event('powerCut', 0)]],
+  },
+  {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],

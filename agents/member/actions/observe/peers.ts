@@ -80,8 +80,10 @@ export async function askPeerAllowingBusy(
   const mark = runFile(member, `busy-${encodeURIComponent(peer.node)}`);
   const asked = await askPeer(member, peer, patienceMilliseconds);
   const { answer } = asked;
+  // Pacemaker has stopped or fenced a member that it managed and no longer sees, however busy that was.
+  const isGone = peer.last?.unmanaged === false;
   if (answer?.kind === 'busy') member.files.write(mark, '');
-  else if (answer?.kind !== 'unreachable' || !answer.silent) member.files.remove(mark);
+  else if (answer?.kind !== 'unreachable' || !answer.silent || isGone) member.files.remove(mark);
   else {
     const since = member.clock.now() - (member.files.statIfThere(mark)?.mtimeMs ?? 0);
     if (since < Math.max(LEAST_MILLISECONDS, member.spec.peerProbeMilliseconds))
