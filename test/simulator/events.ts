@@ -44,12 +44,8 @@ const isStopped = (node: Node) => !node.powered || (node.role === 'stopped' && !
 
 /** Fencing does not reach a member that Pacemaker has left running, so no one can tell its silence from its end. */
 const hasOrphan = ({ nodes }: World) => nodes.some(({ maintenance, stopping }) => maintenance && stopping);
-/** Nor can anyone tell a new master whose peer listener has yet to open from a member that has stopped. */
-const hidesMaster = ({ isolated, cutFrom, trap, servers }: Node) =>
-  isolated ||
-  cutFrom.length > 0 ||
-  trap !== undefined ||
-  [...servers.values()].some(({ note, listeners }) => note && !listeners.peer);
+const hidesMaster = ({ isolated, cutFrom, trap }: Node) =>
+  isolated || cutFrom.length > 0 || trap !== undefined;
 
 async function whileStopped(world: World, node: Node, change: () => void): Promise<void> {
   node.standby = true;

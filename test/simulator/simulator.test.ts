@@ -135,3 +135,20 @@ test.for(KEPT)('$name', async ({ size, large = false, histories }) => {
     await expectToHold({ size, large, firstStart: false, histories: seeded });
   }
 });
+
+test('a new master that is left running in maintenance with its peer listener closed gets no rival', async () => {
+  // These dice have a backup still point at it when it is promoted again.
+  const histories = [
+    [
+      { ...event('move', 4, 3, 220), dice: 844164488 },
+      { ...event('trap', 0, 2, 0), dice: 480183851 },
+    ],
+    [
+      { ...event('reboot', 4, 0, 800), dice: 1494814157 },
+      { ...event('move', 0, 3, 145), dice: 1347403033 },
+      { ...event('reboot', 0, 5, 771), dice: 776231222 },
+      { ...event('maintenance', 0, 2, 215), dice: 1195632483 },
+    ],
+  ];
+  await expectToHold({ size: 3, large: false, firstStart: false, histories });
+});

@@ -153,6 +153,13 @@ function findMinimum(observed: Observed): Minimum | Fitness {
   return 'fit' in agreed ? floor : agreed;
 }
 
+/** Rule 9. A new master's peer listener may still be closed, so until its term has arrived its silence shows nothing. */
+function findUnheardMaster({ floor, databases, peers }: Observed): Peer | undefined {
+  if (!floor || databases.some((database) => positionOf(heldCopy(database))?.term === floor.term))
+    return undefined;
+  return peers.find(({ node, last }) => node === floor.promoted && last?.unmanaged);
+}
+
 export function judgeFitness(observed: Observed): Fitness {
   const { node, databases, peers, disk } = observed;
   if (disk === 'full') return { fit: false, ...DISK_FULL };
@@ -164,6 +171,9 @@ export function judgeFitness(observed: Observed): Fitness {
   const salvaged = findSalvaged(observed);
   if (salvaged === node) return { fit: true, catchUp: {} };
   if (salvaged !== undefined) return unfit('salvage-elsewhere', `an operator has chosen ${salvaged}`);
+  const unheard = findUnheardMaster(observed);
+  if (unheard)
+    return unfit('unheard-master', `${unheard.node} was promoted, and may still serve with no Pacemaker`);
   const damaged = databases.find((database) => database.damaged);
   if (damaged)
     return unfit(

@@ -37,7 +37,7 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
   // Its node's maintenance may have been ended since.
-  const wasOrphan = own?.report?.unfit?.code === 'rival-master';
+  const wasOrphan = ['rival-master', 'unheard-master'].includes(own?.report?.unfit?.code ?? '');
   return {
     node: store.node,
     alone: store.alone,

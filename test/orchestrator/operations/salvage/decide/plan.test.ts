@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { explainWait } from '../../../../../orchestrator/core/decide/wait';
 import {
   addConsent,
   judgeSalvage,
@@ -124,4 +125,12 @@ test.each([
   ['failed', stranded(['1.0', '1.1'], { ...consented, failures })],
 ])('a salvage is %s (%#)', (kind, cluster) => {
   expect(judgeSalvage(cluster, stranded(['1.0', '1.1']), consent).kind).toBe(kind);
+});
+
+test('a new master that no one has heard from is waited for, and a salvage can end that wait', () => {
+  const cluster = stranded(['1.2', '1.2'], { floor: { ...buildFloor('1.2', 'n1'), promoted: 'n3' } });
+  for (const { report } of cluster.members.slice(0, 2))
+    report!.unfit = { code: 'unheard-master', why: 'n3 was promoted' };
+  expect(explainWait(cluster)).toMatchObject({ code: 'unheard-master', mend: expect.stringContaining('n3') });
+  expect(planSalvage(cluster, 'n1')).toMatchObject({ kind: 'salvage', node: 'n1' });
 });
