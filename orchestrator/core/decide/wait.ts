@@ -1,3 +1,4 @@
+import type { Problem } from '../../../schemas/member-report';
 import type { Member, Observed } from '../../../schemas/observed';
 import type { SalvageReport } from '../../../schemas/salvage';
 import { type Cause, explainDown, findPromotionBlock, isRunning } from './members';
@@ -22,6 +23,10 @@ export function listAwaited(cluster: Observed): SalvageReport['awaited'] {
     .map((member) => ({ node: member.node, mend: explainDown(cluster, member).mend ?? 'baton status' }));
 }
 
+/** The first reason with this code that one of `members` gives for not being promoted. */
+const findUnfit = (members: Member[], code: string): Problem | undefined =>
+  members.flatMap(({ report }) => report?.unfit ?? []).find((reason) => reason.code === code);
+
 /** What keeps the cluster from promoting anyone, other than the state of the copies. A salvage cannot help. */
 export function findBlocker(cluster: Observed): Cause | undefined {
   const { members, parent } = cluster;
@@ -32,11 +37,10 @@ export function findBlocker(cluster: Observed): Cause | undefined {
     return { code: 'in-transition', why: `Pacemaker is running ${busy.pending} on ${busy.node}`, mend: null };
 
   const running = members.filter(isRunning);
-  const reasons = running.flatMap(({ report }) => report?.unfit ?? []);
-  const rival = reasons.find(({ code }) => code === 'rival-master');
+  const rival = findUnfit(running, 'rival-master');
   const away = members.find(({ node, role }) => role === 'offline' && rival?.why.startsWith(`${node} `));
   if (rival) return { ...rival, mend: away ? startNode(away.node) : null };
-  const unreadable = reasons.find(({ code }) => code === 'floor-unreadable');
+  const unreadable = findUnfit(running, 'floor-unreadable');
   if (unreadable) return { ...unreadable, mend: deleteFloor(cluster) };
   const fit = running.filter(
     ({ report }) => cluster.agent === 'stock' || (report?.role === 'backup' && !report.unfit),
@@ -69,9 +73,7 @@ export function explainWait(cluster: Observed): Cause {
       mend: checkDisk(cluster, full.node),
     };
 
-  const unheard = running
-    .flatMap(({ report }) => report?.unfit ?? [])
-    .find(({ code }) => code === 'unheard-master');
+  const unheard = findUnfit(running, 'unheard-master');
   if (unheard && cluster.floor?.promoted !== undefined) {
     const why = `${unheard.why}. If that node is off for good, baton salvage shows what going on would lose`;
     return { ...unheard, why, mend: startNode(cluster.floor.promoted) };
