@@ -24,7 +24,7 @@ export function printJson(value: unknown): void {
 
 export function printResult(json: boolean | undefined, value: unknown, format: () => string[]): void {
   if (json) printJson(value);
-  else print(...format());
+  else print(format().join('\n'));
 }
 
 export function printJsonLine(value: unknown): void {
@@ -38,10 +38,11 @@ export function printDecorated(lines: string[], decorate: (line: string) => stri
 
 /** Lines up the cells of each column. */
 export function formatTable(rows: string[][]): string[] {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, cell.length)));
   return rows.map((row) =>
     row
-      .map((cell, column) => cell.padEnd(width(column)))
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
       .join('  ')
       .trimEnd(),
   );
