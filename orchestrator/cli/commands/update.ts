@@ -30,7 +30,9 @@ export function addUpdate(program: Command): void {
     .action(actAs('rollback'));
 
   addRollingOptions(
-    program.command('restart').description('restart each member in turn, as for new certificates'),
+    program
+      .command('restart')
+      .description('stop and start each member in turn, with no command: backups first, master last'),
   ).action(actAs('restart'));
 }
 
