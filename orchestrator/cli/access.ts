@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { isHost, isUser } from '../../schemas/settings';
-import { CommandError, Exit } from '../core/exit';
+import { UsageError } from '../core/exit';
 import type { Login } from '../nodes/ssh';
-import { setGateway } from '../nodes/tools';
+import { isLive, setGateway } from '../nodes/tools';
 import { listDescendants, pathOf } from './help/tree';
 import { addSettingsOptions } from './settings/apply';
 
@@ -24,8 +24,8 @@ function useGateway(command: Command): void {
   const { via } = command.opts<{ via?: string }>();
   if (via === undefined) return;
   const isTyped = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
-  if (process.env.CIB_file) {
-    if (isTyped('via')) throw new CommandError(Exit.usage, '--via needs a live cluster, and CIB_file is set');
+  if (!isLive()) {
+    if (isTyped('via')) throw new UsageError('--via needs a live cluster, and CIB_file is set');
     return;
   }
   // The user of USER@HOST is the user on every node, since any of them may take over.

@@ -3,7 +3,7 @@ import type { Problem } from '../../schemas/member-report';
 import type { Member, Observed } from '../../schemas/observed';
 import type { SchemaConsent } from '../../schemas/schema-consent';
 import type { UpdateRecord } from '../../schemas/update-record';
-import { CommandError, Exit } from './exit';
+import { UsageError } from './exit';
 
 /** One look at a cluster. A backend adds what it needs to guard a change, so it takes only views of its own. */
 export interface View {
@@ -82,8 +82,5 @@ export function requireMember({ members, resource }: Observed, node: string): Me
   const member = members.find((each) => each.node === node);
   if (member) return member;
   const known = members.map((each) => each.node).join(', ');
-  throw new CommandError(
-    Exit.usage,
-    `${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`,
-  );
+  throw new UsageError(`${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from '../../agents/lib/system/errors';
 import type { Problem } from '../../schemas/member-report';
+import type { Refused } from './decide/progress';
 
 /** The command's exit codes. Other programs rely on them. */
 export const Exit = { done: 0, failed: 1, usage: 2, refused: 3, degraded: 4 } as const;
@@ -15,6 +16,12 @@ export class CommandError extends Error {
   }
 }
 
+export class UsageError extends CommandError {
+  constructor(message: string) {
+    super(Exit.usage, message);
+  }
+}
+
 /** Nothing was changed. `code` is stable, for scripts. */
 export class Refusal extends CommandError {
   constructor(readonly reason: Problem) {
@@ -25,6 +32,14 @@ export class Refusal extends CommandError {
 export function refuseIf(reason: Problem | undefined): void {
   if (reason) throw new Refusal(reason);
 }
+
+/** What a planner answered, unless that is a refusal. */
+export function unlessRefused<T extends { kind: string }>(answer: T | Refused): T {
+  if (isRefused(answer)) throw new Refusal(answer);
+  return answer;
+}
+
+const isRefused = (answer: { kind: string }): answer is Refused => answer.kind === 'refuse';
 
 /** The operation cannot go on, and may have changed something. */
 export class Halted extends Error {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Done, Halt, Wait } from './decide/progress';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { type Done, type Halt, halt, type Progress, type Wait, wait } from './decide/progress';
 import { describeFailure, Halted } from './exit';
 import { formatDuration } from './terminal/duration';
 
@@ -31,26 +32,21 @@ export interface Operation<Seen, Action> extends WaitLimits {
   signal?: AbortSignal;
 }
 
-/** Bounds the waiting between two actions, and reports on it. */
-class WaitTimer {
-  private readonly began = performance.now();
-  private current = { code: '', since: 0 };
-  private nextReport = this.began + FIRST_REPORT;
-
-  constructor(private readonly options: WaitLimits) {}
-
-  check(wait: Wait): void {
-    const { timeout = Infinity, limits = {}, report } = this.options;
+/** Gives the check to make after each wait, which bounds the waiting between two actions and reports on it. */
+function limitWaiting({ timeout = Infinity, limits = {}, report }: WaitLimits): (wait: Wait) => void {
+  const end = Deadline.after(timeout);
+  let nextReport = Deadline.after(FIRST_REPORT);
+  let current: { code: string; end: Deadline } | undefined;
+  return (wait) => {
     const { code, why } = wait;
-    const now = performance.now();
-    if (code !== this.current.code) this.current = { code, since: now };
     const limit = limits[code] ?? Infinity;
-    const passed = now - this.began >= timeout ? timeout : now - this.current.since >= limit && limit;
-    if (passed !== false) throw new Halted(code, `timed out after ${formatDuration(passed)}: ${why}`);
-    if (now < this.nextReport) return;
+    if (code !== current?.code) current = { code, end: Deadline.after(limit) };
+    if (end.passed || current.end.passed)
+      throw new Halted(code, `timed out after ${formatDuration(end.passed ? timeout : limit)}: ${why}`);
+    if (!nextReport.passed) return;
     report?.(wait);
-    this.nextReport = now + NEXT_REPORT;
-  }
+    nextReport = Deadline.after(NEXT_REPORT);
+  };
 }
 
 const isDone = (step: { kind: string }): step is Done => step.kind === 'done';
@@ -65,7 +61,7 @@ export async function runOperation<Seen, Action extends { kind: string } = never
   operation: Operation<Seen, Action>,
 ): Promise<Seen> {
   const { observe, next, perform, whileWaiting, signal } = operation;
-  let timer = new WaitTimer(operation);
+  let checkWait = limitWaiting(operation);
   for (;;) {
     const seen = await observe();
     const step = next(seen);
@@ -75,10 +71,22 @@ export async function runOperation<Seen, Action extends { kind: string } = never
     if (isWait(step)) await whileWaiting?.(seen);
     const awaited = isWait(step) ? step : await perform?.(seen, step);
     if (awaited) {
-      timer.check(awaited);
+      checkWait(awaited);
       await sleep(POLL_INTERVAL);
-    } else timer = new WaitTimer(operation);
+    } else checkWait = limitWaiting(operation);
   }
+}
+
+/** Looks until it is done. Throws if it has failed, or on the timeout or the signal. */
+export async function awaitProgress(
+  { timeout, signal }: { timeout: number; signal: AbortSignal },
+  look: () => Promise<Progress>,
+): Promise<void> {
+  function next(progress: Progress): Wait | Halt | Done {
+    if (progress.kind === 'done') return progress;
+    return progress.kind === 'failed' ? halt('failed', progress.why) : wait('timed-out', progress.why);
+  }
+  await runOperation({ observe: look, next, timeout, signal });
 }
 
 /** If `work` fails, `undo` takes back what it can, and gives what is left in words, which the error then ends with. */

@@ -5,8 +5,8 @@ import { joinWords } from '../core/decide/shell-words';
 import { CommandError, Exit, Refusal } from '../core/exit';
 import type { Nodes } from './nodes';
 import type { NoAnswer } from './supervised';
-import { NOT_INSTALLED } from './tool-call';
-import { runTool, ToolError } from './tools';
+import { NOT_INSTALLED, ToolError } from './tool-call';
+import { runTool } from './tools';
 
 // Another machine's `baton` does what needs that machine's files or listeners. It may be of another version.
 

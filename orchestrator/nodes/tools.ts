@@ -1,5 +1,5 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Gateway } from './gateway';
 import type { Login } from './ssh';
@@ -18,6 +18,9 @@ export function setGateway(host: string, login: Login): void {
 
 /** Whether this machine is outside the cluster, so that its own files and programs say nothing of a node. */
 export const isRemote = (): boolean => gateway !== undefined;
+
+/** False where CIB_file names a saved CIB, which the tools then work on: there is no node to ask. */
+export const isLive = (): boolean => !process.env.CIB_file;
 
 /** The host in use, which need not be the one that was set. */
 export const findGateway = (): string | undefined => gateway?.host;
@@ -60,3 +63,10 @@ export function runTool(
   if (gateway) return gateway.run(call);
   return call.cib === undefined ? runHere(call) : runHereOnCib(call, call.cib);
 }
+
+/** The cluster's name for this node, or for the gateway. For a saved CIB, this machine stands in. */
+export const findNodeName = async (): Promise<string> =>
+  isLive() ? (await runTool('crm_node', ['--name'])).trim() : hostname();
+
+/** The same, where the name is only for people to read, and so must not fail. */
+export const guessNodeName = (): Promise<string> => findNodeName().catch(() => findGateway() ?? hostname());

@@ -7,8 +7,8 @@ import type { Backend, NodeCheck, StateStore } from '../../core/backend';
 import { splitAnswers } from '../../core/decide/answers';
 import { UPDATE_CLAIM } from '../../core/decide/claims';
 import { Refusal } from '../../core/exit';
-import { NOT_CONNECTED } from '../../nodes/tool-call';
-import { isRemote, runTool, ToolError } from '../../nodes/tools';
+import { NOT_CONNECTED, ToolError } from '../../nodes/tool-call';
+import { findNodeName, isLive, isRemote, runTool } from '../../nodes/tools';
 import { advanceClaims, fileClaim, releaseClaim } from './claims';
 import { specifyResource } from './databases';
 import { recordOutcome } from './history/record';
@@ -55,7 +55,7 @@ async function findOwnNode(command: string): Promise<string> {
     const why = `Pacemaker is not running on this node, or you are not root: start it with pcs cluster start, or run ${command} on another node, or here with --via NODE`;
     throw new Refusal({ code: 'pacemaker-down', why });
   }
-  return (await runTool('crm_node', ['--name'])).trim();
+  return findNodeName();
 }
 
 export const pacemaker = {
@@ -63,7 +63,7 @@ export const pacemaker = {
   observe,
   specify: ({ resource }: Observation) => specifyResource(resource),
   checkNode,
-  isLive: () => !process.env.CIB_file,
+  isLive,
   requireLive: requireLiveCluster,
   findOwnNode,
 

@@ -4,8 +4,8 @@ import { type Cib, parseCib } from '../../../agents/lib/cib/cib';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { Refusal } from '../../core/exit';
-import { NOT_CONNECTED } from '../../nodes/tool-call';
-import { runTool, ToolError } from '../../nodes/tools';
+import { NOT_CONNECTED, ToolError } from '../../nodes/tool-call';
+import { findGateway, isLive, runTool } from '../../nodes/tools';
 
 const OUT_OF_DATE = 103;
 const BUSY_CIB_PATIENCE = 30_000;
@@ -53,4 +53,20 @@ export async function patchCib(seen: Cib, changes: Change[]): Promise<boolean> {
 export async function untilPatched(attempt: () => Promise<boolean>): Promise<void> {
   if (await Deadline.after(BUSY_CIB_PATIENCE).until(attempt, 200)) return;
   throw new Refusal({ code: 'cib-busy', why: 'the CIB kept changing; try again' });
+}
+
+/** The CIB takes writes without quorum, and its own have-quorum lags behind Corosync. A saved CIB needs none. */
+export async function requireQuorum(): Promise<void> {
+  if (!isLive() || (await runTool('crm_node', ['--quorum'])).trim() === '1') return;
+  throw new Refusal({ code: 'no-quorum', why: `${findGateway() ?? 'this node'} has no quorum` });
+}
+
+/** For a change that needs no look at the cluster. `decide` may refuse, and is asked again if the CIB has changed. */
+export function editCib(decide: (cib: Cib) => Change[]): Promise<void> {
+  return untilPatched(async () => {
+    await requireQuorum();
+    const cib = await readCib();
+    const changes = decide(cib);
+    return changes.length === 0 || patchCib(cib, changes);
+  });
 }

@@ -2,7 +2,8 @@ import { type Cib, isPromoted } from '../../../agents/lib/cib/cib';
 import { type CrmMon, readCrmMon, type ShownResource } from '../../../agents/lib/cib/crm-mon';
 import { isInstanceOf } from '../../../agents/lib/cib/status';
 import type { FailedAction, Member } from '../../../schemas/observed';
-import { runTool, ToolError } from '../../nodes/tools';
+import { ToolError } from '../../nodes/tool-call';
+import { runTool } from '../../nodes/tools';
 import type { Resource } from './resource';
 
 const PENDING: Record<string, Member['pending']> = {

@@ -1,16 +1,16 @@
 import type { MemberSpec } from '../../../agents/lib/protocol/spec';
+import { specifyOvn, specifySet } from '../../../agents/node/profiles';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
 import { OvsdbSetParameters } from '../../../schemas/ovsdb-set-parameters';
 import { type ParameterSet, parseParameters } from '../../../schemas/parameter';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { isSet, type Resource } from './resource';
-import { specifyOvn, specifySet } from '../../../agents/node/profiles';
 
 /** Wrong ones are wrong usage. The error begins with `prefix`. */
 export function requireParameters<T>(set: ParameterSet<T>, typed: Record<string, string>, prefix = ''): T {
   const parsed = parseParameters(set, typed);
   if (parsed.ok) return parsed.value;
-  throw new CommandError(Exit.usage, prefix + parsed.errors.join('; '));
+  throw new UsageError(prefix + parsed.errors.join('; '));
 }
 
 /** The resource's databases, files, ports and keys, as its agent would have them on this node. */

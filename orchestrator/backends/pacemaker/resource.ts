@@ -14,7 +14,7 @@ import {
 } from '../../../agents/lib/cib/resources';
 import { AGENT } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 
 const SET_TYPE = 'ovsdb-set';
 
@@ -68,13 +68,10 @@ export function findResource(cib: Cib, name: string | undefined): Resource {
   const [found, ...others] = all.filter(({ id, parent }) => [undefined, id, parent.id].includes(name));
   if (found && others.length === 0) return found;
   const candidates = all.map(({ id, parent }) => `${id} (in ${parent.id})`).join(', ');
-  if (found) throw new CommandError(Exit.usage, `choose a resource with --resource: ${candidates}`);
+  if (found) throw new UsageError(`choose a resource with --resource: ${candidates}`);
   const types = all.some(isSet) ? `${AGENT.type} or ${SET_TYPE}` : AGENT.type;
   const missing = `this cluster has no promotable ${types} resource${name === undefined ? '' : ` named ${JSON.stringify(name)}`}`;
-  throw new CommandError(
-    Exit.usage,
-    `${missing}; ${candidates ? `it has ${candidates}` : 'baton setup creates one'}`,
-  );
+  throw new UsageError(`${missing}; ${candidates ? `it has ${candidates}` : 'baton setup creates one'}`);
 }
 
 export const bareAddress = (text: string): string =>

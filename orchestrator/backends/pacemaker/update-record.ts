@@ -2,11 +2,12 @@ import type { Cib } from '../../../agents/lib/cib/cib';
 import { readStored } from '../../../agents/lib/cib/records';
 import type { Observed } from '../../../schemas/observed';
 import { heartbeatAttribute, updateKey, UpdateRecord } from '../../../schemas/update-record';
-import { runTool, ToolError } from '../../nodes/tools';
+import { ToolError } from '../../nodes/tool-call';
+import { isLive, runTool } from '../../nodes/tools';
 
 /** attrd has no value, and says so as an error, until one has been written. */
 async function readHeartbeat(resource: string, token: string): Promise<number | undefined> {
-  if (process.env.CIB_file) return undefined;
+  if (!isLive()) return undefined;
   const query = ['--query', '--all', `--name=${heartbeatAttribute(resource)}`];
   const text = await runTool('attrd_updater', query).catch((error: unknown) => {
     if (error instanceof ToolError) return '';

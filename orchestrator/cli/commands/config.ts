@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { buildJsonSchema, type Value } from '../../../schemas/settings';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
 import { formatTable, print, printJson } from '../../core/terminal/print';
 import { KEYS, SETTINGS, valueAt } from '../settings/keys';
@@ -17,10 +17,7 @@ function formatValue(kind: string, value: Value): string {
 function check(given: string | undefined): void {
   const file = given ?? findSettingsFile();
   if (file === undefined) {
-    throw new CommandError(
-      Exit.usage,
-      `name a file: BATON_CONFIG is not set, and there is no ${USUAL_FILES.join(' or ')}`,
-    );
+    throw new UsageError(`name a file: BATON_CONFIG is not set, and there is no ${USUAL_FILES.join(' or ')}`);
   }
   const settings = loadSettings(file);
   const rows = KEYS.flatMap(({ path, kind }) => {

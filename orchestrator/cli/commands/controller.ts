@@ -4,7 +4,7 @@ import { ControllerSettings, spellOption } from '../../../schemas/controller-par
 import { describeParameters, parseParameters } from '../../../schemas/parameter';
 import { runController } from '../../controller/loop';
 import { runTask } from '../../controller/tasks';
-import { CommandError, Exit } from '../../core/exit';
+import { Exit, UsageError } from '../../core/exit';
 import { print, printJson } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 
@@ -32,10 +32,7 @@ function readSettings(options: Record<string, string | boolean | undefined>): Co
   );
   const parsed = parseParameters(ControllerSettings, Object.fromEntries(typed));
   if (parsed.ok) return parsed.value;
-  throw new CommandError(
-    Exit.usage,
-    parsed.errors.map((error) => error.replace(/^\w+/, spellOption)).join('; '),
-  );
+  throw new UsageError(parsed.errors.map((error) => error.replace(/^\w+/, spellOption)).join('; '));
 }
 
 async function runOnce(task: Task, settings: ControllerSettings, json: boolean): Promise<void> {
@@ -61,7 +58,7 @@ export function addController(program: Command): void {
     .action(async (options: { once?: Task; json?: boolean }) => {
       const settings = readSettings(options);
       if (options.once) return runOnce(options.once, settings, options.json === true);
-      if (options.json) throw new CommandError(Exit.usage, '--json needs --once');
+      if (options.json) throw new UsageError('--json needs --once');
       return runController(settings, catchSignals());
     });
 }

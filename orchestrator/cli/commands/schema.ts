@@ -5,7 +5,7 @@ import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe } from '../../backends/pacemaker/observe';
 import { findResource } from '../../backends/pacemaker/resource';
-import { CommandError, Exit } from '../../core/exit';
+import { Exit, UsageError } from '../../core/exit';
 import { readPairs, readSchemaStream } from '../../core/schemas/files';
 import { printResult } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
@@ -43,7 +43,7 @@ async function diff(
   command: Command,
 ): Promise<void> {
   if (older === undefined) return diffLive(options);
-  if (newer === undefined) throw new CommandError(Exit.usage, 'give both OLD and NEW, or neither');
+  if (newer === undefined) throw new UsageError('give both OLD and NEW, or neither');
   // Comparing files needs no cluster, whatever baton.yaml names.
   const isAsked = command.getOptionValueSource('resource') === 'cli';
   const places = isAsked
@@ -55,7 +55,7 @@ async function diff(
 
 async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {
   if (folder === undefined) return node === undefined ? { installed: 'here' } : { node };
-  if (node !== undefined) throw new CommandError(Exit.usage, 'give a path or --node, not both');
+  if (node !== undefined) throw new UsageError('give a path or --node, not both');
   return folder === '-'
     ? { schemas: await readSchemaStream(process.stdin, 'the standard input') }
     : { folder };

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Problem } from '../../../schemas/member-report';
 import type { Pruning, Restoration, SnapshotFailure, SnapshotReason } from '../../../schemas/snapshot';
 import { observe } from '../../backends/pacemaker/observe';
-import { CommandError, describeFailure, Exit } from '../../core/exit';
+import { CommandError, describeFailure, Exit, UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, printJson, printResult, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
@@ -47,8 +47,7 @@ export async function create(
   options: Options & { reason: SnapshotReason },
 ): Promise<void> {
   if (name !== undefined) requireStoredNames(name);
-  if (name === LATEST)
-    throw new CommandError(Exit.usage, `${LATEST} stands for the newest: choose another name`);
+  if (name === LATEST) throw new UsageError(`${LATEST} stands for the newest: choose another name`);
   const seen = await observe(options.resource);
   const signal = isRemote() ? undefined : catchSignals();
   const created = await createSnapshot(seen, { ...options, name, signal }).catch((error: unknown) => {
@@ -104,7 +103,7 @@ export async function restore(name: string, options: Options & { timeout: number
 export async function prune(names: string[], options: PruneOptions): Promise<void> {
   const { keep, olderThan, reason } = options;
   if (names.length > 0 ? (keep ?? olderThan ?? reason) !== undefined : (keep ?? olderThan) === undefined)
-    throw new CommandError(Exit.usage, 'say what is to go: either by name, or with --keep or --older-than');
+    throw new UsageError('say what is to go: either by name, or with --keep or --older-than');
   const catalogue = await readCatalogue(await observe(options.resource), { ...options, kept: false });
   const doomed =
     names.length > 0

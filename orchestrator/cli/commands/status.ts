@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Status } from '../../../schemas/status';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { printDecorated, printJson } from '../../core/terminal/print';
 import { formatStatus } from '../../inspect/status/format';
 import { exitCodeOf, readStatus } from '../../inspect/status/read';
@@ -20,7 +20,7 @@ async function showStatus(options: StatusOptions, command: Command): Promise<voi
   const read = (): Promise<Status> => readStatus(resource);
   if (options.watch) return watch({ read, format: formatStatus, decorate: colourStatus, interval, json });
   if (command.getOptionValueSource('interval') === 'cli') {
-    throw new CommandError(Exit.usage, '--interval needs --watch');
+    throw new UsageError('--interval needs --watch');
   }
   const status = await read();
   if (json) printJson(status);

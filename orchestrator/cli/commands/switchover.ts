@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { faultHoldName } from '../../../schemas/claims';
-import { CommandError, Exit } from '../../core/exit';
+import { Exit, UsageError } from '../../core/exit';
 import { print, printAside, printJson } from '../../core/terminal/print';
 import { switchOver, type SwitchoverOptions } from '../../operations/switchover/switchover';
 import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
@@ -15,7 +15,7 @@ function parseHoldName(name: string): string {
 
 async function run({ json, ...options }: Options): Promise<void> {
   if (options.to !== undefined && options.to === options.from)
-    throw new CommandError(Exit.usage, '--to and --from name the same node');
+    throw new UsageError('--to and --from name the same node');
   const { outcome, why } = await switchOver({
     ...options,
     ...(json ? { say: printAside, report: printJson } : { say: print }),

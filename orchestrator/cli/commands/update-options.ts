@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { type UpdateKind, UpdateSettings } from '../../../schemas/update-record';
 import { pacemaker } from '../../backends/pacemaker/backend';
 import { findUser } from '../../backends/pacemaker/history/record';
-import { CommandError, describeFailure, Exit } from '../../core/exit';
+import { describeFailure, UsageError } from '../../core/exit';
 import { newToken } from '../../core/lease';
 import { abort } from '../../operations/update/abort';
 import { Stopped } from '../../operations/update/halt';
@@ -76,7 +76,7 @@ export function addRollingOptions(command: Command): Command {
       const rival = notForAbort.find((name) => command.getOptionValueSource(name) === 'cli');
       if (command.opts<Options>().abort && rival) {
         const flag = command.options.find((option) => option.attributeName() === rival)?.long ?? rival;
-        throw new CommandError(Exit.usage, `--abort cannot be used with ${flag}`);
+        throw new UsageError(`--abort cannot be used with ${flag}`);
       }
     });
   return addCommonOptions(command);
@@ -87,16 +87,12 @@ function checkCommands(
   kind: UpdateKind,
 ): void {
   for (const [flag, text] of Object.entries({ '--run': run, '--health-command': healthCommand })) {
-    if (text?.trim() === '' || text?.includes('\0'))
-      throw new CommandError(Exit.usage, `${flag} needs a command`);
+    if (text?.trim() === '' || text?.includes('\0')) throw new UsageError(`${flag} needs a command`);
     if (text && Buffer.byteLength(text) > LONGEST_COMMAND)
-      throw new CommandError(
-        Exit.usage,
-        `${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`,
-      );
+      throw new UsageError(`${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`);
   }
   if ((kind === 'update' || kind === 'rollback') && run === undefined && !resume && !dryRun && !aborting)
-    throw new CommandError(Exit.usage, `give the command with --run, or under ${kind}: in baton.yaml`);
+    throw new UsageError(`give the command with --run, or under ${kind}: in baton.yaml`);
 }
 
 function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command, Option } from 'commander';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { printAside } from '../../core/terminal/print';
 import { KEYS, takes, valueAt } from './keys';
 import { findSettingsFile, loadSettings } from './load';
@@ -17,7 +17,7 @@ const matchKeys = (name: string, command: Command): { path: string[]; kind: stri
 
 function applySettings(name: string, command: Command): void {
   const { config } = command.opts<{ config?: string | false }>();
-  if (config === '') throw new CommandError(Exit.usage, '--config needs a file');
+  if (config === '') throw new UsageError('--config needs a file');
   const file = config ?? findSettingsFile();
   if (!file) return;
   const settings = loadSettings(file);

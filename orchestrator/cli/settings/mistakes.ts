@@ -1,4 +1,4 @@
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 
 const MOST_SHOWN = 50;
 
@@ -8,13 +8,13 @@ export interface Mistake {
 }
 
 /** Each mistake is a line of the form that editors jump to. */
-export class SettingsError extends CommandError {
+export class SettingsError extends UsageError {
   constructor(file: string, mistakes: Mistake[]) {
     const sorted = [...mistakes].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
     const lines = [...new Set(sorted.map(({ line, why }) => `${file}${line ? `:${line}` : ''}: ${why}`))];
     const heading = lines.length > 1 ? [`${file} has ${lines.length} mistakes:`] : [];
     const rest = lines.length > MOST_SHOWN ? [`and ${lines.length - MOST_SHOWN} more`] : [];
-    super(Exit.usage, [...heading, ...lines.slice(0, MOST_SHOWN), ...rest].join('\n'));
+    super([...heading, ...lines.slice(0, MOST_SHOWN), ...rest].join('\n'));
   }
 }
 

@@ -47,8 +47,8 @@ function explainStopped(cluster: Observed, member: Member): Cause {
   if (!cluster.quorum) return stopped(' for lack of quorum', regainQuorum(cluster));
   if (cluster.failures.some((failure) => failure.node === node))
     return stopped(' after a failure', cleanUp(cluster, node));
-  const neglect = findNeglect(cluster, member);
-  if (neglect) return stopped(`, and ${neglect.why}`, neglect.mend);
+  const unmanaged = explainUnmanaged(cluster, member);
+  if (unmanaged) return stopped(`, and ${unmanaged.why}`, unmanaged.mend);
   const lift = liftStops(cluster);
   return lift ? stopped(' by the configuration', lift) : stopped('', askWhy(cluster.parent.id, node));
 }
@@ -80,7 +80,7 @@ export function explainDown(cluster: Observed, member: Member): Cause {
 }
 
 /** Why Pacemaker would take no action on a member. */
-export function findNeglect(cluster: Observed, { node, maintenance }: Member): Mendable | undefined {
+export function explainUnmanaged(cluster: Observed, { node, maintenance }: Member): Mendable | undefined {
   if (maintenance) {
     const mend = releaseNode(cluster, node, 'maintenance');
     return { code: 'maintenance', why: `${node} is in maintenance`, mend };
@@ -89,12 +89,14 @@ export function findNeglect(cluster: Observed, { node, maintenance }: Member): M
   return { code: 'unmanaged', why: `Pacemaker does not manage ${cluster.parent.id}`, mend: manage(cluster) };
 }
 
+export const findNeglect = explainUnmanaged;
+
 /** Why Pacemaker would not promote a running member, whatever its copy. */
 export function findPromotionBlock(cluster: Observed, member: Member): Mendable | undefined {
   const { node } = member;
   const bans = findBans(cluster, node, 'master');
   return (
-    findNeglect(cluster, member) ??
+    explainUnmanaged(cluster, member) ??
     (bans[0]
       ? {
           code: 'master-banned',

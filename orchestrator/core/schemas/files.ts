@@ -10,14 +10,12 @@ import type { SchemaPair } from '../../../schemas/compare-schemas';
 import { parseJson } from '../../../schemas/json';
 import { type OvsdbSchema, parseSchema, type RawSchema } from '../../../schemas/ovsdb-schema';
 import { findSchemaFault } from '../../../schemas/schema-rules';
-import { CommandError, Exit } from '../exit';
+import { UsageError } from '../exit';
 import { findPackage, type Package, unpackSchemas } from './package';
 
 /** OVN's largest schema has about 50 kB. */
 const MOST_MEGABYTES = 4;
 const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
-
-const badInput = (why: string): Error => new CommandError(Exit.usage, why);
 
 /** PowerShell's `>` writes UTF-16. */
 function decode(bytes: Buffer): string {
@@ -49,7 +47,7 @@ export async function readSchemaText(file: string): Promise<SchemaText> {
     if (bytes.length > MOST_BYTES) throw new Error(`over ${MOST_MEGABYTES} MB, too large for a schema`);
     return checkSchema(decode(bytes), file);
   } catch (error) {
-    throw badInput(`${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`);
+    throw new UsageError(`${file}: ${codeOf(error) === 'ENOENT' ? 'no such file' : messageOf(error)}`);
   }
 }
 
@@ -75,26 +73,26 @@ export async function readSchemaStream(
     if (stream.isInObject) throw new Error('not JSON: it ends in the middle of a schema');
     return texts.map((text) => checkSchema(text, origin));
   } catch (error) {
-    throw badInput(`${origin}: ${messageOf(error)}`);
+    throw new UsageError(`${origin}: ${messageOf(error)}`);
   }
 }
 
 async function readPackage(found: Package): Promise<SchemaText[]> {
   const bytes = await unpackSchemas(found, MOST_BYTES).catch((error: unknown) => {
-    throw badInput(`${found.file}: ${messageOf(error)}`);
+    throw new UsageError(`${found.file}: ${messageOf(error)}`);
   });
   const schemas = await readSchemaStream([bytes], `a schema in ${found.file}`);
   // A package may ship one file in two places.
   if (schemas.length > 0) return [...new Map(schemas.map((each) => [each.text.trim(), each])).values()];
   const hint = "OVN's are in its central package, such as ovn-central";
-  throw badInput(`${found.file}: this package holds no *.ovsschema file; ${hint}`);
+  throw new UsageError(`${found.file}: this package holds no *.ovsschema file; ${hint}`);
 }
 
 export function pickSchema(schemas: SchemaText[], name: string, holder?: string): SchemaText {
   const [found, ...others] = schemas.filter(({ schema }) => schema.name === name);
   if (found && others.length === 0) return found;
   const why = `expected one schema of ${name}, and found ${found ? 'several' : 'none'}`;
-  throw badInput(holder === undefined ? why : `${holder}: ${why}`);
+  throw new UsageError(holder === undefined ? why : `${holder}: ${why}`);
 }
 
 const isFolder = (path: string): Promise<boolean> =>
@@ -126,13 +124,13 @@ export async function readSchemaSet(folder: string, places: SchemaPlace[]): Prom
     const what = existsSync(folder)
       ? 'not a folder, a .deb or an .rpm'
       : 'not a folder or a file that exists';
-    throw badInput(`${folder}: ${what}; give the one that holds ${names}`);
+    throw new UsageError(`${folder}: ${what}; give the one that holds ${names}`);
   }
   const found: SchemaText[] = [];
   for (const place of places) {
     const each = await readSchemaText(fileIn(folder, place));
     if (each.schema.name !== place.name)
-      throw badInput(`${each.origin}: a schema of ${each.schema.name}, not of ${place.name}`);
+      throw new UsageError(`${each.origin}: a schema of ${each.schema.name}, not of ${place.name}`);
     found.push(each);
   }
   return found;
@@ -149,7 +147,7 @@ async function listSchemaFiles(folders: string[]): Promise<Pick<SchemaPlace, 'sc
 async function readPair(oldFile: string, newFile: string): Promise<SchemaPair> {
   const [older, newer] = [await readSchemaFile(oldFile), await readSchemaFile(newFile)];
   if (older.name === newer.name) return { older, newer };
-  throw badInput(
+  throw new UsageError(
     `these are different databases: ${oldFile} is ${older.name}, and ${newFile} is ${newer.name}`,
   );
 }
@@ -212,6 +210,6 @@ export async function readPairs(
   const single = await readSchemaFile(file);
   const place = (places ?? OVN_PLACES).find(({ name }) => name === single.name) ?? { schemaFile: file };
   const other = await readSchemaFile(fileIn(folder, place));
-  if (other.name !== single.name) throw badInput(`${folder} holds no schema of ${single.name}`);
+  if (other.name !== single.name) throw new UsageError(`${folder} holds no schema of ${single.name}`);
   return [oldIsFolder ? { older: other, newer: single } : { older: single, newer: other }];
 }

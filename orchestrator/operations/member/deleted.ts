@@ -8,7 +8,7 @@ import { seenKey } from '../../../schemas/installation';
 import { historyKey } from '../../../schemas/names';
 import { requireReadableFloor } from '../../backends/pacemaker/records';
 import type { Resource } from '../../backends/pacemaker/resource';
-import { runTool } from '../../nodes/tools';
+import { isLive, runTool } from '../../nodes/tools';
 
 /** Online or not. Remote and guest nodes are defined by resources, and need not be among the nodes. */
 export function listAllNodes(cib: Cib): string[] {
@@ -38,7 +38,7 @@ function listRecorded(cib: Cib, resource: Resource): string[] {
 export async function listDeleted(cib: Cib, resource: Resource): Promise<string[]> {
   const present = listAllNodes(cib);
   const missing = listRecorded(cib, resource).filter((node) => !present.includes(node));
-  if (missing.length === 0 || process.env.CIB_file) return missing;
+  if (missing.length === 0 || !isLive()) return missing;
   const nodelist = await runTool('corosync-cmapctl', ['nodelist.node.']);
   const listed = [...nodelist.matchAll(/\.(?:name|ring0_addr) \(str\) = (.*)/g)].map(([, name]) => name);
   return missing.filter((node) => !listed.includes(node));

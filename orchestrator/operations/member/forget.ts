@@ -1,7 +1,6 @@
 import type { Cib } from '../../../agents/lib/cib/cib';
-import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
+import { editCib, readCib, requireQuorum } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
-import { requireQuorum } from '../../backends/pacemaker/live';
 import { findResource, type Resource } from '../../backends/pacemaker/resource';
 import { joinWords } from '../../core/decide/shell-words';
 import { Refusal } from '../../core/exit';
@@ -11,34 +10,29 @@ import { listAllNodes } from './deleted';
 import { findTraces } from './traces';
 
 /** A node that is only offline may come back with the newest copy. */
-async function readCibWithout(node: string): Promise<Cib> {
-  const cib = await readCib();
-  if (listAllNodes(cib).includes(node)) {
-    const command = joinWords(['pcs', 'cluster', 'node', 'remove', node]);
-    throw new Refusal({
-      code: 'still-a-node',
-      why: `${node} is still a node of the cluster; delete it first: ${command}`,
-    });
-  }
-  if (!process.env.CIB_file) await requireQuorum();
-  return cib;
+function requireDeleted(cib: Cib, node: string): void {
+  if (!listAllNodes(cib).includes(node)) return;
+  const command = joinWords(['pcs', 'cluster', 'node', 'remove', node]);
+  const why = `${node} is still a node of the cluster; delete it first: ${command}`;
+  throw new Refusal({ code: 'still-a-node', why });
 }
 
 /** Removes the node's records in one change, provided that it is still deleted. `what` is for the history. */
 export async function forgetNode(resource: Resource, node: string, what: string): Promise<void> {
   const entry = { resource: resource.id, what, why: `${node} was deleted from the cluster`, forgotten: node };
   await recordOutcome(entry, async () => {
-    await untilPatched(async () => {
-      const cib = await readCibWithout(node);
-      const changes = findTraces(cib, resource, node).map(({ change }) => change);
-      return changes.length === 0 || patchCib(cib, changes);
+    await editCib((cib) => {
+      requireDeleted(cib, node);
+      return findTraces(cib, resource, node).map(({ change }) => change);
     });
     return 'its records are removed';
   });
 }
 
 export async function forget(node: string, options: { resource?: string; yes?: boolean }): Promise<void> {
-  const first = await readCibWithout(node);
+  const first = await readCib();
+  requireDeleted(first, node);
+  await requireQuorum();
   const resource = findResource(first, options.resource);
   const shown = findTraces(first, resource, node);
   if (shown.length === 0) {

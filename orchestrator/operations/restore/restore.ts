@@ -20,10 +20,9 @@ import { describeFailure, Refusal, refuseIf } from '../../core/exit';
 import { catchSignals, interruptibly } from '../../core/terminal/signals';
 import { isHeld } from '../../core/update/decide/describe';
 import { refuseRunning } from '../../core/update/decide/record';
-import { isRemote } from '../../nodes/tools';
+import { findNodeName, isRemote } from '../../nodes/tools';
 import { LATEST } from '../../snapshots/decide/names';
 import { findSnapshot, type Scope } from '../../snapshots/list';
-import { findThisNode } from '../../snapshots/locations/open';
 import { runOnGateway } from '../../snapshots/on-gateway';
 import { RestoreBan } from './ban';
 import {
@@ -154,7 +153,7 @@ async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
 async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restoration> {
   requireLiveCluster('a restore');
   const { cluster } = seen;
-  const [resource, spec, node] = [seen.resource.id, specifyOnHost(seen), (await findThisNode()) ?? ''];
+  const [resource, spec, node] = [seen.resource.id, specifyOnHost(seen), await findNodeName()];
   requireFit(seen, node, spec);
   const unlock = await lockNode(resource);
   try {

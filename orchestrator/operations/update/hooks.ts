@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import type { HookResult } from '../../../schemas/hook';
 import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed';
 import { type Backend, requireMember } from '../../core/backend';
-import { CommandError, describeFailure, Exit } from '../../core/exit';
+import { describeFailure, UsageError } from '../../core/exit';
 import { type Lease, newToken } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry, findEntry, listLeft } from '../../core/update/decide/entries';
@@ -139,8 +139,7 @@ async function afterUpdate(call: Call & TurnCall): Promise<HookOutcome> {
 async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
   const { hook, backend, by, id, skip, defer = [], allowNoBackup, syncTimeout, hold = 0 } = call;
   backend.requireLive('a hook');
-  if (isRemote() && call.node === undefined)
-    throw new CommandError(Exit.usage, 'with --via, name the node with --node');
+  if (isRemote() && call.node === undefined) throw new UsageError('with --via, name the node with --node');
   const own = await backend.findOwnNode(`baton hook ${hook} --node ${call.node ?? hostname()}`);
   const node = (subject.node = call.node ?? own);
   const seen = await backend.observe(call.resource);

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
 import { print, printAside, warn } from '../../core/terminal/print';
 
@@ -41,10 +41,7 @@ export class Journal {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       appendPrivately(join(folder, 'events.jsonl'), '');
     } catch (error) {
-      throw new CommandError(
-        Exit.usage,
-        `cannot keep logs in ${folder} (see --log-dir): ${messageOf(error)}`,
-      );
+      throw new UsageError(`cannot keep logs in ${folder} (see --log-dir): ${messageOf(error)}`);
     }
     this.folder = folder;
   }

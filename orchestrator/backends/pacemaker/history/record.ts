@@ -12,10 +12,9 @@ import {
 import { valueOf } from '../../../../schemas/record';
 import { CommandError, describeFailure, Exit } from '../../../core/exit';
 import { warn } from '../../../core/terminal/print';
-import { findGateway, isRemote, runTool } from '../../../nodes/tools';
-import { patchCib, readCib, untilPatched } from '../cib';
+import { guessNodeName, isLive, isRemote, runTool } from '../../../nodes/tools';
+import { editCib } from '../cib';
 import { maskNode } from '../decide/mask-node';
-import { requireQuorum } from '../live';
 import { readHistory } from './read';
 
 export interface CommandEntry extends Pick<HistoryEvent, 'what' | 'why'> {
@@ -35,14 +34,12 @@ function findAccount(): string {
 /** From outside the cluster, an account means nothing without its machine. */
 export const findUser = (): string => (isRemote() ? `${findAccount()}@${hostname()}` : findAccount());
 
-async function store(resource: string, event: HistoryEvent): Promise<void> {
+function store(resource: string, event: HistoryEvent): Promise<void> {
   const name = commandsKey(resource);
-  await untilPatched(async () => {
-    await requireQuorum();
-    const cib = await readCib();
+  return editCib((cib) => {
     const stored = readHistory(cib, name);
     if (stored.kind === 'unreadable') throw new Error(`this version of Baton cannot read ${name}`);
-    return patchCib(cib, [storing(cib, resource, name, addEvents(valueOf(stored), [event], COMMANDS_KEPT))]);
+    return [storing(cib, resource, name, addEvents(valueOf(stored), [event], COMMANDS_KEPT))];
   });
 }
 
@@ -52,9 +49,8 @@ async function record(
   time: string,
   result: string,
 ): Promise<void> {
-  if (process.env.CIB_file) return;
-  const node = await runTool('crm_node', ['--name']).catch(() => findGateway() ?? hostname());
-  const event = trimEvent({ time, node: node.trim(), who: findUser(), what, why, result });
+  if (!isLive()) return;
+  const event = trimEvent({ time, node: await guessNodeName(), who: findUser(), what, why, result });
   const complain = (where: string) => (error: unknown) =>
     warn(`this is missing from ${where}: ${describeFailure(error).why}`);
   await runTool('logger', ['-t', 'baton', '-p', 'daemon.notice'], { input: formatEvent(event) }).catch(

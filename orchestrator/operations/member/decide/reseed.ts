@@ -1,7 +1,7 @@
 import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import {
   explainDown,
-  findNeglect,
+  explainUnmanaged,
   isRunning,
   refuseFor,
   refuseStockAgent,
@@ -37,8 +37,8 @@ export function refuseReseed(cluster: Observed, member: Member): Refused | undef
     const why = `${node} must be running, and copies from the master whenever it starts; ${cause.why}`;
     return refuseFor({ ...cause, code: 'not-running', why });
   }
-  const neglect = findNeglect(cluster, member);
-  return refuseStockAgent(cluster) ?? findLackOfRoom(cluster, member) ?? (neglect && refuseFor(neglect));
+  const unmanaged = explainUnmanaged(cluster, member);
+  return refuseStockAgent(cluster) ?? findLackOfRoom(cluster, member) ?? (unmanaged && refuseFor(unmanaged));
 }
 
 /** `taken` is whether the member has been seen to take the request up. */

@@ -45,10 +45,10 @@ export function refuseRestore(cluster: Observed, node: string): Refused | undefi
     const known = members.map((member) => member.node).join(', ');
     return refuse('not-a-member', `${node} is not a member of ${resource}: restore on one of ${known}`);
   }
-  const neglect = members
+  const unmanaged = members
     .map((member) => findPromotionBlock(cluster, member))
     .find((hold) => hold?.code !== 'master-banned' && hold);
-  const hold = neglect ?? findPromotionBlock(cluster, own);
+  const hold = unmanaged ?? findPromotionBlock(cluster, own);
   if (hold) return refuseFor(hold);
   if (isKeptOut(cluster, node))
     return refuse(

@@ -10,7 +10,7 @@ import {
   readInstances,
   runCrmMon,
 } from '../../../../orchestrator/backends/pacemaker/crm-mon';
-import { ToolError } from '../../../../orchestrator/nodes/tools';
+import { ToolError } from '../../../../orchestrator/nodes/tool-call';
 import { buildCib, buildClone, HAS_PACEMAKER, SHARED_CIBS } from '../../cib-file';
 
 test.each([
