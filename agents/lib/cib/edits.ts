@@ -12,7 +12,7 @@ import {
 } from './decide/definitions';
 import type { ConfiguredResource } from './resources';
 import { findPairs, listSets, readValues } from './xml/attribute-sets';
-import { ELEMENT, idOf, type Item, itemOf, listChildren, listConfigured, parentOf } from './xml/tree';
+import { ELEMENT, idOf, itemOf, listChildren, listConfigured, parentOf, sectionOf } from './xml/tree';
 
 /** Undefined removes one. */
 type Pairs = Record<string, string | undefined>;
@@ -44,15 +44,36 @@ export class Edits {
     this.setPairs(resource[ELEMENT], 'meta_attributes', pairs);
   }
 
-  setTimeout(op: Item, timeout: string): void {
-    this.set(op[ELEMENT], 'timeout', timeout);
-  }
-
-  addOperations({ [ELEMENT]: primitive }: ConfiguredResource, operations: OperationSettings[]): void {
+  /**
+   * Sets `timeouts`, by the operations' ids, and adds `operations`. A list that an `id-ref` shares is another
+   * resource's too, so the reference becomes a copy first, which a revert leaves. Says whether one did.
+   */
+  changeOperations(
+    { [ELEMENT]: primitive }: ConfiguredResource,
+    timeouts: Map<string, string>,
+    operations: OperationSettings[],
+  ): boolean {
+    if (timeouts.size + operations.length === 0) return false;
     const fresh = operations.map((each) => defineOperation({ ...each, id: this.newId(each.id) }));
-    const [list] = listChildren(primitive, 'operations');
-    if (list) for (const op of fresh) this.add(list, op);
-    else if (fresh.length > 0) this.add(primitive, element('operations', {}, ...fresh));
+    const [list] = select(primitive, 'operations');
+    if (!list) {
+      this.add(primitive, element('operations', {}, ...fresh));
+      return false;
+    }
+    if ('id-ref' in list.attributes) {
+      this.copyOperations(primitive, timeouts, fresh);
+      return true;
+    }
+    const sharers = descendants(sectionOf(this.cib, 'resources')).filter((owner) =>
+      select(owner, 'operations').some(({ attributes }) => attributes['id-ref'] === idOf(list)),
+    );
+    for (const sharer of sharers) this.copyOperations(sharer, new Map(), []);
+    for (const op of select(list, 'op')) {
+      const timeout = timeouts.get(idOf(op));
+      if (timeout !== undefined) this.set(op, 'timeout', timeout);
+    }
+    for (const op of fresh) this.add(list, op);
+    return sharers.length > 0;
   }
 
   setContainerOptions({ container }: Bundle, options: string): void {
@@ -79,8 +100,35 @@ export class Edits {
     }
   }
 
+  /** A patch cannot change what it creates, so the copy is made with `timeouts` and `fresh` in it. */
+  private copyOperations(owner: XmlElement, timeouts: Map<string, string>, fresh: Definition[]): void {
+    const copy = (source: XmlElement): Definition => {
+      const attributes = { ...source.attributes };
+      if (attributes.id !== undefined) {
+        const now = timeouts.get(attributes.id);
+        attributes.id = this.takeId(`${idOf(owner)}-${attributes.id}`);
+        if (now !== undefined) {
+          this.undo.changed.push({ id: attributes.id, attribute: 'timeout', was: attributes.timeout, now });
+          attributes.timeout = now;
+        }
+      }
+      const children = source.children.filter((child) => 'attributes' in child);
+      return element(source.name, attributes, ...children.map(copy));
+    };
+    const shared = listChildren(owner, 'operations').flatMap((list) => select(list, 'op'));
+    for (const reference of select(owner, 'operations')) this.remove(reference);
+    this.add(owner, element('operations', {}, ...shared.map(copy), ...fresh));
+  }
+
+  private takeId(wanted: string): string {
+    const id = findFreeId(wanted, this.ids);
+    this.ids.push(id);
+    return id;
+  }
+
+  /** For something that a revert removes. */
   private newId(wanted: string): string {
-    const id = findFreeId(wanted, [...this.ids, ...this.undo.added]);
+    const id = this.takeId(wanted);
     this.undo.added.push(id);
     return id;
   }

@@ -37,6 +37,7 @@ function mendOperations(cib: Cib, primitive: ConfiguredResource, edits: Edits): 
   const present = listOperations(primitive);
   const intervals = new Set(present.map(({ interval }) => interval));
   const [sentences, fresh]: [string[], OperationSettings[]] = [[], []];
+  const timeouts = new Map<string, string>();
   for (const { name, timeout, interval, role } of MEMBER_OPERATIONS) {
     const watches = (each: Operation): boolean =>
       each.name === name &&
@@ -50,7 +51,7 @@ function mendOperations(cib: Cib, primitive: ConfiguredResource, edits: Edits): 
     // Pacemaker tells operations apart by name and interval, so even a disabled one is in the way.
     const op = operation?.op ?? (role ? undefined : present.find((each) => each.name === name)?.op);
     if (op) {
-      edits.setTimeout(op, `${timeout}s`);
+      timeouts.set(op.id, `${timeout}s`);
       continue;
     }
     let seconds = interval ?? 0;
@@ -58,7 +59,8 @@ function mendOperations(cib: Cib, primitive: ConfiguredResource, edits: Edits): 
     intervals.add(seconds * 1000);
     fresh.push(spellOperation(cib, primitive.id, { name, timeout, role, interval: seconds }));
   }
-  edits.addOperations(primitive, fresh);
+  if (edits.changeOperations(primitive, timeouts, fresh))
+    sentences.unshift('copy the operations that it shares, so that other resources keep theirs');
   return sentences;
 }
 

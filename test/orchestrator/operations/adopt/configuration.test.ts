@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { listOperations, readTimeout } from '../../../../agents/lib/cib/operations';
+import { requirePrimitive } from '../../../../agents/lib/cib/resources';
 import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { findResource } from '../../../../orchestrator/backends/pacemaker/resource';
@@ -120,6 +122,41 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
         'set manage_northd=yes',
         'leave nb_peer_port in the set that it shares, where the stock agent ignores it',
       ]);
+    });
+  });
+
+  describe('with a list of operations that is shared by id-ref', () => {
+    const LIST = `<operations id="ops">
+      <op id="start" name="start" interval="0" timeout="30s"/>
+      <op id="stop" name="stop" interval="0" timeout="90s" on-fail="block"/>
+      <op id="watch" name="monitor" interval="10s">${buildSet('meta_attributes', 'w', { timeout: '70s' })}</op>
+    </operations>`;
+    const REFERENCE = '<operations id-ref="ops"/>';
+    async function readOperations(id) {
+      const primitive = requirePrimitive(await readCib(), id);
+      return listOperations(primitive).map((each) => `${each.name} ${readTimeout(primitive, each) / 1000}`);
+    }
+
+    test.each([
+      ['the other resource', LIST, REFERENCE],
+      ['the adopted resource', REFERENCE, LIST],
+    ])('where %s holds the list, the other keeps its operations', async (_, theirs, ours) => {
+      useCib(buildCib({ resources: dummy('other').replace('/>', `>${theirs}</primitive>`) + stock(ours) }));
+      const before = ['start 30', 'stop 90', 'monitor 70'];
+      let plan;
+      await patch((cib, resource) => (plan = planConfiguration(cib, resource, {})).changes);
+      expect(await readOperations('other')).toEqual(before);
+      expect(await readOperations('ovn')).toEqual([
+        ...['start 120', 'stop 90', 'monitor 70'],
+        ...['promote 120', 'demote 60', 'monitor 60'],
+      ]);
+      expect(plan.sentences[0]).toBe(
+        'copy the operations that it shares, so that other resources keep theirs',
+      );
+      expect((await readCib()).text.match(/on-fail="block"/g)).toHaveLength(2);
+
+      await patch((cib, resource) => planStockConfiguration(cib, resource, 'ovn', plan.undo).changes);
+      expect([await readOperations('other'), await readOperations('ovn')]).toEqual([before, before]);
     });
   });
 
