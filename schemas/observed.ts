@@ -4,6 +4,7 @@ import type { Floor } from './floor';
 import type { Installation } from './installation';
 import type { Levers } from './levers';
 import type { MemberReport, Sync } from './member-report';
+import type { MendFacts } from './mend-facts';
 import type { ObservedUpdate } from './update-record';
 
 // One resource as a single version of the CIB shows it: what status and the planner decide on.
@@ -85,6 +86,7 @@ export interface Observed {
   placements: Placement[];
   constraints: OwnConstraint[];
   levers?: Levers;
+  mendFacts?: MendFacts;
   /** As filed, expired ones included. */
   claims: Claim[];
   /** There is a record of claims that this version cannot read, so `claims` is empty. */

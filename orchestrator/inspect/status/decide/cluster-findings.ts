@@ -71,16 +71,17 @@ function explainKeepOut(cluster: Observed, { id, node }: OwnConstraint): Finding
 }
 
 function explainAstray(
-  { levers, parent }: Observed,
+  { levers, mendFacts, parent }: Observed,
   vip: NonNullable<Observed['vip']>,
   master: string,
 ): Finding {
-  const { brakes = [], colocated = false, failure } = levers?.vip ?? {};
+  const { colocated = false, failure } = (mendFacts ?? levers)?.vip ?? {};
+  const blocking = mendFacts?.vip?.blocking ?? levers?.vip?.brakes ?? [];
   const place = vip.node ? `on ${vip.node}` : 'not started';
   const why = `the VIP ${vip.address} is ${place}, and the master is on ${master}${failure ? `; ${failure}` : ''}`;
-  const colocation = `pcs constraint colocation add ${vip.id} with ${levers?.promoted ?? 'Promoted'} ${parent.id}`;
+  const colocation = `pcs constraint colocation add ${vip.id} with ${(mendFacts ?? levers)?.promoted ?? 'Promoted'} ${parent.id}`;
   const mends = [
-    release(brakes),
+    release(blocking),
     failure && `pcs resource cleanup ${vip.id}`,
     vip.node && !colocated && colocation,
   ];

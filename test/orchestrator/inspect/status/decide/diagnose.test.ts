@@ -103,7 +103,7 @@ test.each<[string, string, Partial<Observed>, string, string]>([
   [
     'offline',
     'parked',
-    { ...held, managed: false, levers },
+    { ...held, managed: false, levers, mendFacts: { ...levers, blocking: levers.brakes } },
     'does not manage',
     'pcs resource manage ovn-clone',
   ],
