@@ -21,6 +21,17 @@ export interface JsonVisitor {
   end?: (outline: string) => void;
 }
 
+/** Where the string that goes on at `start` ends. Past the chunk's end by one if its last byte begins an escape. */
+function findQuote(chunk: Buffer, start: number): number {
+  let at = start;
+  for (const { length } = chunk; at < length; at++) {
+    const byte = chunk[at];
+    if (byte === QUOTE) break;
+    if (byte === BACKSLASH) at++;
+  }
+  return at;
+}
+
 /** Finds the objects in a stream of JSON objects, which may be too large to parse. It holds on to no chunk. */
 export class JsonScanner {
   private offset = 0;
@@ -45,15 +56,16 @@ export class JsonScanner {
 
   push(chunk: Buffer): void {
     const { depth } = this.visitor;
-    let { braces, inString, escaped } = this;
+    let { braces, inString } = this;
     let [from, keyFrom] = [0, 0];
-    for (let at = 0; at < chunk.length; at++) {
+    let at = this.escaped ? 1 : 0;
+    for (; at < chunk.length; at++) {
       const byte = chunk[at] ?? 0;
-      if (escaped) escaped = false;
-      else if (inString) {
-        escaped = byte === BACKSLASH;
-        inString = byte !== QUOTE;
-        if (!inString && braces <= depth) this.addToKey(chunk, keyFrom, at);
+      if (inString) {
+        at = findQuote(chunk, at);
+        if (at >= chunk.length) break;
+        inString = false;
+        if (braces <= depth) this.addToKey(chunk, keyFrom, at);
       } else if (byte === OPEN) {
         if (braces++ > depth) continue;
         if (braces > 1) this.enter(chunk, from, at);
@@ -74,7 +86,7 @@ export class JsonScanner {
     if (inString && braces <= depth) this.addToKey(chunk, keyFrom, chunk.length);
     if (braces > 0) this.take(chunk, from, chunk.length);
     this.offset += chunk.length;
-    Object.assign(this, { braces, inString, escaped });
+    Object.assign(this, { braces, inString, escaped: at > chunk.length });
   }
 
   private addToKey(chunk: Buffer, start: number, end: number): void {
