@@ -10,7 +10,7 @@ import { describeFile } from './check';
 import { findStaleness, listSources, type Source } from './decide/sources';
 import { readPlainFile } from './files/copy';
 import { scanDatabase } from './files/scan';
-import { measureFiles } from './files/scratch';
+import { guessSize } from './files/scratch';
 import { findThisNode } from './locations/open';
 import { copyDatabase } from './peer';
 
@@ -25,7 +25,7 @@ export interface TakeOptions {
  * The room that taking them needs. This node's own files are the best guess at the size of another's, and a served
  * database's rows are on the disk twice while their file is put together.
  */
-export const guessBytes = ({ databases }: HostSpec): number => 2 * measureFiles(databases);
+export const guessBytes = ({ databases }: HostSpec): number => 2 * guessSize(databases);
 
 export async function findSources({ cluster }: Observation, { hasFiles }: HostSpec): Promise<Source[]> {
   const sources = listSources(cluster, hasFiles ? await findThisNode() : undefined);

@@ -1,4 +1,19 @@
-import type { X509Certificate } from 'node:crypto';
+import { X509Certificate } from 'node:crypto';
+
+/** The certificates of a PEM file that can be read, and whether it has one that cannot. */
+export function parseCertificates(pem: string): { certificates: X509Certificate[]; isDamaged: boolean } {
+  const blocks = pem
+    .split(/(?=-----BEGIN (?:TRUSTED )?CERTIFICATE-----)/)
+    .filter((block) => block.includes('CERTIFICATE-----'));
+  const certificates = blocks.flatMap((block) => {
+    try {
+      return new X509Certificate(block);
+    } catch {
+      return [];
+    }
+  });
+  return { certificates, isDamaged: certificates.length < blocks.length };
+}
 
 export const isSignedBy = (certificate: X509Certificate, { subject, publicKey }: X509Certificate): boolean =>
   certificate.issuer === subject && certificate.verify(publicKey);

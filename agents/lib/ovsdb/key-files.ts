@@ -1,8 +1,8 @@
-import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { createPrivateKey, type KeyObject, type X509Certificate } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { codeOf, messageOf } from '../system/errors';
 import type { KeyFiles } from '../protocol/spec';
-import { isSignedBy, listChains } from './certificate-chain';
+import { isSignedBy, listChains, parseCertificates } from './certificate-chain';
 
 export const KEY_PARTS = ['privateKey', 'certificate', 'caCertificate'] as const;
 export type KeyPart = (typeof KEY_PARTS)[number];
@@ -46,17 +46,6 @@ export function readKeyFile(files: NamedKeyFiles, part: KeyPart): Buffer {
   throw new KeyFileError(files, part, cause);
 }
 
-function parseCertificates(pem: Buffer): X509Certificate[] {
-  try {
-    const blocks = pem.toString('latin1').split(/(?=-----BEGIN (?:TRUSTED )?CERTIFICATE-----)/);
-    return blocks
-      .filter((block) => block.includes('CERTIFICATE-----'))
-      .map((each) => new X509Certificate(each));
-  } catch {
-    return [];
-  }
-}
-
 function parsePrivateKey(pem: Buffer): KeyObject | undefined {
   try {
     // An empty passphrase keeps OpenSSL from asking for one at the terminal.
@@ -98,10 +87,14 @@ export function readKeys(files: NamedKeyFiles, now = Date.now()): Keys {
   };
   const key = parsePrivateKey(pem.privateKey);
   if (!key) throw refuse('privateKey', 'holds no PEM private key, or one with a passphrase');
-  const [own, ...appended] = parseCertificates(pem.certificate);
-  if (!own) throw refuse('certificate', 'holds no whole PEM certificate');
-  const authorities = parseCertificates(pem.caCertificate);
-  if (authorities.length === 0) throw refuse('caCertificate', 'holds no whole PEM certificate');
+  const readCertificates = (part: KeyPart): [X509Certificate, ...X509Certificate[]] => {
+    const { certificates, isDamaged } = parseCertificates(pem[part].toString('latin1'));
+    const [first, ...rest] = certificates;
+    if (!first || isDamaged) throw refuse(part, 'holds no whole PEM certificate');
+    return [first, ...rest];
+  };
+  const [own, ...appended] = readCertificates('certificate');
+  const authorities = readCertificates('caCertificate');
   if (!own.checkPrivateKey(key)) throw refuse('certificate', 'is for another private key');
 
   // Node gives no list for a certificate that may be used for anything.

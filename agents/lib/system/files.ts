@@ -25,6 +25,10 @@ export function stampOf(file: string): string | undefined {
   return stat && [stat.dev, stat.ino, stat.size, stat.ctimeNs].join(' ');
 }
 
+/** The bytes that the databases' files take. One that is missing takes none. */
+export const measureFiles = (databases: { file: string }[]): number =>
+  databases.reduce((sum, { file }) => sum + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
+
 /** fsync, for a file or a folder. */
 export function flush(path: string): void {
   const descriptor = openSync(path, 'r');

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync, statfsSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
+import { measureFiles } from '../../../agents/lib/system/files';
 import { Refusal } from '../../core/exit';
 import { formatBytes } from '../../core/decide/bytes';
 
@@ -14,10 +15,10 @@ export function freeBytes(folder: string): number {
   return bavail * bsize;
 }
 
-/** 0 unless all of them can be seen from here. */
-export function measureFiles(databases: { file: string }[]): number {
+/** 0 where this user may not see them. */
+export function guessSize(databases: { file: string }[]): number {
   try {
-    return databases.reduce((sum, { file }) => sum + statSync(file).size, 0);
+    return measureFiles(databases);
   } catch {
     return 0;
   }

@@ -12,7 +12,7 @@ import { convertCopy, writeSchema } from './convert-copy';
 import type { Findings } from './decide/judge';
 import type { Source } from '../decide/sources';
 import { compact } from '../files/copy';
-import { measureFiles, withScratch } from '../files/scratch';
+import { guessSize, withScratch } from '../files/scratch';
 import { copyDatabase } from '../peer';
 
 export interface Task {
@@ -30,7 +30,7 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
   const { database, live, target, signal } = task;
   const { key, name, globalTable, positionColumn } = database;
   const ends = { key, name, from: live, to: identifySchema(target.schema) };
-  const bytes = measureFiles([database]);
+  const bytes = guessSize([database]);
   if (ends.to.hash === live.hash)
     return {
       ...ends,
