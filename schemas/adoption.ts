@@ -72,6 +72,7 @@ export const MemberRequest = z.object({
   node: z.string(),
   parameters: z.record(z.string(), z.string()),
 });
+export type MemberRequest = z.infer<typeof MemberRequest>;
 
 export const NodeRequest = z.extend(MemberRequest, { step: NodeStep });
 export type NodeRequest = z.infer<typeof NodeRequest>;

@@ -23,3 +23,5 @@ export const historyKey = (resource: string, node: string): string => `baton-his
 export const reseedAttribute = (resource: string): string => `baton-reseed-${resource}`;
 
 export const AGENT = { class: 'ocf', provider: 'baton', type: 'ovndb-servers' } as const;
+
+export const OCF_ROOT = '/usr/lib/ocf';

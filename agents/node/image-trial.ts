@@ -14,17 +14,14 @@ import { specifyOvn } from '../profiles/ovndb-servers/spec';
 import { runTool } from '../lib/system/run-tool';
 import type { TrialAnswer, TrialRequest } from '../../schemas/image-trial';
 import type { Problem } from '../../schemas/member-report';
-import { OvndbParameters } from '../../schemas/ovndb-parameters';
-import { parseParameters } from '../../schemas/parameter';
+import type { OvndbParameters } from '../../schemas/ovndb-parameters';
+import { agentFile, describeCall, DISK_TIGHT } from './adoption/inspect';
 import { tryPorts } from './adoption/ports';
 import { AGENT } from '../../schemas/names';
 
-const OCF_ROOT = '/usr/lib/ocf';
 const PATIENCE_MILLISECONDS = 60_000;
 /** What a member calls besides OVN's programs, which validate-all looks for. */
 const TOOLS = ['cibadmin', 'attrd_updater', 'crm_node'];
-
-const agentOf = (provider: string): string => join(OCF_ROOT, 'resource.d', provider, AGENT.type);
 
 function describeDatabase({ file, schemaFile }: DatabaseSpec): TrialAnswer['databases'][number] {
   const lock = join(dirname(file), `.${basename(file)}.~lock~`);
@@ -35,36 +32,31 @@ function describeDatabase({ file, schemaFile }: DatabaseSpec): TrialAnswer['data
   return { file, lock, lockId: found && `${found.dev}:${found.ino}`, schemaFile, schemaSha256 };
 }
 
-export async function tryImage(request: TrialRequest): Promise<Omit<TrialAnswer, 'format'>> {
-  const { resource, node, parameters, addresses } = request;
-  const parsed = parseParameters(OvndbParameters, parameters);
-  if (!parsed.ok) throw new Error(parsed.errors.join('; '));
-  const spec = specifyOvn(parsed.value);
+export async function tryImage(
+  request: TrialRequest,
+  parameters: OvndbParameters,
+): Promise<Omit<TrialAnswer, 'format'>> {
+  const { node, addresses } = request;
+  const spec = specifyOvn(parameters);
   if (addresses) return { problems: await tryPorts(spec, node, addresses), databases: [] };
 
-  const environment = {
-    ...Object.fromEntries(Object.entries(parameters).map(([name, value]) => [`OCF_RESKEY_${name}`, value])),
-    OCF_RESOURCE_INSTANCE: resource,
-    OCF_RESKEY_CRM_meta_on_node: node,
-    OCF_EXIT_REASON_PREFIX: ' ',
-    OCF_ROOT,
-  };
+  const environment = describeCall(request);
   const deadline = Deadline.after(PATIENCE_MILLISECONDS);
   const problems: Problem[] = [];
   const note = (code: string) => (error: unknown) =>
     void problems.push({ code, why: `in the image: ${messageOf(error).trim()}` });
-  await runTool(agentOf(AGENT.provider), ['validate-all'], deadline, { environment }).catch(
+  await runTool(agentFile(AGENT.provider), ['validate-all'], deadline, { environment }).catch(
     note('agent-refuses'),
   );
   for (const tool of TOOLS) await runTool(tool, ['--version'], deadline).catch(note('no-tools'));
   const context = { invocation: readInvocation(environment), deadline, log: openLog('baton', {}) };
   const address = await findPeerAddress(await openMember(context, spec)).catch(note('no-peer-address'));
   if (spec.databases.every(({ file }) => existsSync(file)) && observeDisk(spec) !== 'ample')
-    problems.push({ code: 'disk-tight', why: 'the disk has no room for a second copy of the databases' });
+    problems.push(DISK_TIGHT);
   return {
     problems,
     address,
-    hasStockAgent: existsSync(agentOf(request.provider)),
+    hasStockAgent: existsSync(agentFile(request.provider)),
     databases: spec.databases.map(describeDatabase),
   };
 }

@@ -8,57 +8,67 @@ import { identifyInstalledSchema } from '../../member/ports/installed';
 import { findPeerAddress } from '../../member/ports/network';
 import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { inspectDatabaseFile } from '../../lib/ovsdb/database-file';
-import { ConnectionError, type JsonRpc, withSession } from '../../lib/ovsdb/json-rpc';
+import { ConnectionError, withSession } from '../../lib/ovsdb/json-rpc';
 import { transact } from '../../lib/ovsdb/transact';
 import { readXml } from '../../lib/system/xml';
 import { runTool } from '../../lib/system/run-tool';
 import { BATON_VERSION } from '../../lib/system/version';
-import type { NodeAnswer } from '../../../schemas/adoption';
+import type { MemberRequest, NodeAnswer } from '../../../schemas/adoption';
 import type { Problem } from '../../../schemas/member-report';
 import { identifySchema, reduceSchema } from '../../../schemas/ovsdb-schema';
-import { AGENT } from '../../../schemas/names';
+import { AGENT, OCF_ROOT } from '../../../schemas/names';
 import { findOwner, hasOpen } from './stock-daemons';
 
 type Server = NonNullable<NodeAnswer['servers']>[string];
 
+export const DISK_TIGHT: Problem = {
+  code: 'disk-tight',
+  why: 'the disk has no room for a second copy of the databases',
+};
+
+export const agentFile = (provider: string, root = OCF_ROOT): string =>
+  join(root, 'resource.d', provider, AGENT.type);
+
+/** The environment in which Pacemaker would call the agent. An exit reason is printed bare. */
+export const describeCall = (request: MemberRequest, root = OCF_ROOT): Record<string, string> => ({
+  ...Object.fromEntries(Object.entries(request.parameters).map(([name, it]) => [`OCF_RESKEY_${name}`, it])),
+  OCF_RESOURCE_INSTANCE: request.resource,
+  OCF_RESKEY_CRM_meta_on_node: request.node,
+  OCF_EXIT_REASON_PREFIX: ' ',
+  OCF_ROOT: root,
+});
+
 async function checkAgent(
   { deadline }: Member,
   provider: string,
-  call: Record<string, string>,
+  request: MemberRequest,
 ): Promise<Problem[]> {
-  const root = process.env.OCF_ROOT ?? '/usr/lib/ocf';
-  const file = join(root, 'resource.d', provider, AGENT.type);
+  const root = process.env.OCF_ROOT;
+  const file = agentFile(provider, root);
   const isBaton = provider === AGENT.provider;
   const missing = (what: string): Problem[] => [
     { code: 'no-agent', why: `${file} ${what}${isBaton ? '; run: baton install-agents' : ''}` },
   ];
   if (!existsSync(file)) return missing('is missing');
-  const options = { environment: { ...call, OCF_ROOT: root, OCF_EXIT_REASON_PREFIX: ' ' } };
   try {
     if (isBaton) {
       const { version } = readXml(await runTool(file, ['meta-data'], deadline), 'its meta-data').attributes;
       if (version !== BATON_VERSION)
         return missing(`is version ${version ?? 'unknown'}, not ${BATON_VERSION}`);
     }
-    await runTool(file, ['validate-all'], deadline, options);
+    await runTool(file, ['validate-all'], deadline, { environment: describeCall(request, root) });
     return [];
   } catch (error) {
     return [{ code: 'agent-refuses', why: `${file} cannot run here: ${messageOf(error).trim()}` }];
   }
 }
 
-async function readProbe(
-  { deadline }: Member,
-  session: JsonRpc,
-  database: DatabaseSpec,
-): Promise<number | undefined> {
-  const select = { op: 'select', table: 'Connection', where: [], columns: ['target', 'inactivity_probe'] };
-  const [result] = await transact(session, database.name, [select], deadline);
-  const row = result?.rows?.find(
-    ({ target }) => String(target).split(':')[1] === String(database.clientPort),
-  );
-  return typeof row?.inactivity_probe === 'number' ? row.inactivity_probe : undefined;
-}
+const SELECT_PROBES = {
+  op: 'select',
+  table: 'Connection',
+  where: [],
+  columns: ['target', 'inactivity_probe'],
+};
 
 async function askServer(member: Member, database: DatabaseSpec): Promise<Server> {
   const { deadline } = member;
@@ -68,7 +78,9 @@ async function askServer(member: Member, database: DatabaseSpec): Promise<Server
     if (!writable) return { state: 'read-only', installed };
     return await withSession({ path: database.socket }, deadline, async (session) => {
       const live = identifySchema(reduceSchema(await session.call('get_schema', [database.name], deadline)));
-      const probe = await readProbe(member, session, database);
+      const [result] = await transact(session, database.name, [SELECT_PROBES], deadline);
+      const row = result?.rows?.find((it) => String(it.target).split(':')[1] === String(database.clientPort));
+      const probe = typeof row?.inactivity_probe === 'number' ? row.inactivity_probe : undefined;
       return { state: 'writable', live: live.hash, installed, probe };
     });
   } catch (error) {
@@ -90,15 +102,15 @@ function checkFiles({ name, file, pidfile }: DatabaseSpec, { state }: Server): P
     : [{ code: 'unknown-server', why: `the server of ${name} does not use ${file}` }];
 }
 
-/** Changes nothing. `provider` names the agent that is to run here, and `call` is how Pacemaker would call it. */
+/** Changes nothing. `provider` names the agent that is to run here. */
 export async function inspect(
   member: Member,
   provider: string,
-  call: Record<string, string>,
+  request: MemberRequest,
 ): Promise<Omit<NodeAnswer, 'format'>> {
   const { spec } = member;
   const [problems, servers] = await Promise.all([
-    checkAgent(member, provider, call),
+    checkAgent(member, provider, request),
     forDatabases(member, 'all', async (database) => ({
       database,
       server: await askServer(member, database),
@@ -112,8 +124,7 @@ export async function inspect(
 
   problems.push(...servers.flatMap(({ database, server }) => checkFiles(database, server)));
   const databases = spec.databases.filter(({ file }) => existsSync(dirname(file)));
-  if (observeDisk({ ...spec, databases }) !== 'ample')
-    problems.push({ code: 'disk-tight', why: 'the disk has no room for a second copy of the databases' });
+  if (observeDisk({ ...spec, databases }) !== 'ample') problems.push(DISK_TIGHT);
   const address = await findPeerAddress(member).catch((error: unknown) => {
     problems.push({ code: 'no-peer-address', why: messageOf(error) });
     return undefined;

@@ -19,11 +19,8 @@ import { adoptDaemons, findOwner } from './stock-daemons';
 /** A listener from the command line would stay open after a demote. One that a row names too keeps its sessions. */
 function closeStaticListeners(member: Member, database: DatabaseSpec): Promise<void> {
   return control(member, database, async (server) => {
-    const remotes = await server.remotes();
-    await server.setRemotes(
-      remotes.filter((remote) => /^p(tcp|ssl):/.test(remote)),
-      false,
-    );
+    const listeners = (await server.remotes()).filter((remote) => /^p(tcp|ssl):/.test(remote));
+    await server.setRemotes(listeners, false);
   });
 }
 
@@ -84,7 +81,5 @@ export async function takeOver(member: Member): Promise<Omit<NodeAnswer, 'format
 
   const health = judgeHealth(await observeLocal(member));
   if (health.state !== 'master') throw new Error('why' in health ? health.why : `it is ${health.state}`);
-  return {
-    positions: Object.fromEntries([...records].map(([key, { at }]) => [key, at])),
-  };
+  return { positions: Object.fromEntries([...records].map(([key, { at }]) => [key, at])) };
 }

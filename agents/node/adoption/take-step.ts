@@ -8,19 +8,12 @@ import { specifyOvn } from '../../profiles/ovndb-servers/spec';
 import { type NodeAnswer, type NodeRequest, STEP_MILLISECONDS } from '../../../schemas/adoption';
 import { reportAttribute, scoreAttribute } from '../../../schemas/names';
 import { giveBack } from './give-back';
-import { inspect } from './inspect';
+import { describeCall, inspect } from './inspect';
 import { tryPorts } from './ports';
 import { standDown } from './stand-down';
 import { takeOver } from './take-over';
 import { runTool } from '../../lib/system/run-tool';
 import type { OvndbParameters } from '../../../schemas/ovndb-parameters';
-
-/** As Pacemaker would call the agent. */
-const describeCall = ({ resource, node, parameters }: NodeRequest): Record<string, string> => ({
-  ...Object.fromEntries(Object.entries(parameters).map(([name, value]) => [`OCF_RESKEY_${name}`, value])),
-  OCF_RESOURCE_INSTANCE: resource,
-  OCF_RESKEY_CRM_meta_on_node: node,
-});
 
 async function open(request: NodeRequest, parameters: OvndbParameters): Promise<Member> {
   if (process.getuid?.() !== 0) throw new Error('adoption needs root on each node: pass --sudo');
@@ -43,7 +36,7 @@ export async function takeAdoptionStep(
 ): Promise<Omit<NodeAnswer, 'format'>> {
   const { step, resource } = request;
   const member = await open(request, parameters);
-  if (step.kind === 'inspect') return inspect(member, step.provider, describeCall(request));
+  if (step.kind === 'inspect') return inspect(member, step.provider, request);
   if (step.kind === 'try-ports')
     return { problems: await tryPorts(member.spec, request.node, step.addresses) };
 

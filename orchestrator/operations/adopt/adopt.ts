@@ -4,21 +4,21 @@ import type { AdoptResult } from '../../../schemas/adoption';
 import { AGENT } from '../../../schemas/names';
 import { findMaster } from '../../../schemas/observed';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { isSet } from '../../backends/pacemaker/resource';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
+import { isLive } from '../../nodes/tools';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { planBundle } from './bundle/plan';
 import { planClone } from './clone/plan';
 import { listLeftOut } from './decide/bundle';
 import { judgeOutcome } from './decide/waits';
 import type { AdoptOptions } from './options';
-import { readAdoption } from './record';
-import { type Goal, nameAgent, type Run } from './run';
+import { type Goal, nameAgent, readAdoption, type Run, waitFor } from './run';
 
 const STOCK_PROVIDER = 'ovn';
 
@@ -40,10 +40,8 @@ function readGoal({ cib, resource }: Observation, options: AdoptOptions): Goal {
 }
 
 /** Gives the snapshot's name. */
-async function takeSnapshot(
-  seen: Observation,
-  { login: { sshUser, sudo }, signal, say }: Run,
-): Promise<string> {
+async function takeSnapshot(seen: Observation, { login, signal, say }: Run): Promise<string> {
+  const { sshUser, sudo } = login;
   const created = await createSnapshot(seen, { reason: 'adopt', sshUser, sudo, signal });
   for (const { why } of created.warnings) warn(why);
   say(`First, ${describeCreated(created)}.`);
@@ -53,7 +51,7 @@ async function takeSnapshot(
 async function awaitMembers(run: Run): Promise<boolean> {
   run.say('Waiting for the members.');
   try {
-    await watch(run, ({ cluster }) => judgeOutcome(cluster));
+    await waitFor(run, ({ cluster }) => judgeOutcome(cluster));
     return true;
   } catch (error) {
     warn(`the agent is changed, but not all is well (${messageOf(error)}); see baton status`);
@@ -66,7 +64,7 @@ export async function adopt(options: AdoptOptions): Promise<AdoptResult> {
   const seen = await observe(options.resource);
   const { resource, cluster } = seen;
   const { id, parent } = resource;
-  if (isSet(resource)) throw new CommandError(Exit.usage, `${id} is no ${AGENT.type} resource`);
+  if (isSet(resource)) throw new UsageError(`${id} is no ${AGENT.type} resource`);
   if (!options.dryRun) requireLiveCluster('adoption');
   const goal = readGoal(seen, options);
   const agent = nameAgent(goal);
@@ -93,7 +91,7 @@ export async function adopt(options: AdoptOptions): Promise<AdoptResult> {
   if (goal.unfinished) say('An earlier run has not finished, and this one takes over.');
   const unchecked = `The ${isBundle ? 'hosts' : 'nodes'} were not checked, since CIB_file is set.`;
   say(
-    process.env.CIB_file ? unchecked : 'Every check has passed.',
+    isLive() ? 'Every check has passed.' : unchecked,
     `To give ${isBundle ? `${id} in ${parent.id}` : id} the agent ${agent}:`,
     ...steps.map((step) => `  ${step}`),
   );

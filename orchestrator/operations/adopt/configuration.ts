@@ -2,12 +2,7 @@ import type { Change } from '../../../agents/lib/cib/changes';
 import type { Cib } from '../../../agents/lib/cib/cib';
 import type { OperationSettings } from '../../../agents/lib/cib/decide/definitions';
 import { Edits } from '../../../agents/lib/cib/edits';
-import {
-  findOperation,
-  listOperations,
-  type Operation,
-  readTimeout,
-} from '../../../agents/lib/cib/operations';
+import { findOperation, listOperations, readTimeout } from '../../../agents/lib/cib/operations';
 import { type ConfiguredResource, readFlag, requirePrimitive } from '../../../agents/lib/cib/resources';
 import { settingProperty } from '../../../agents/lib/cib/settings';
 import type { Undo } from '../../../schemas/adoption';
@@ -15,8 +10,10 @@ import { AGENT } from '../../../schemas/names';
 import { OvndbParameters } from '../../../schemas/ovndb-parameters';
 import { requireParameters } from '../../backends/pacemaker/databases';
 import { MEMBER_OPERATIONS, PRIMITIVE_META, spellOperation } from '../../backends/pacemaker/defaults';
+import type { Observation } from '../../backends/pacemaker/observe';
 import type { Resource } from '../../backends/pacemaker/resource';
 import { spellForStock } from './decide/parameters';
+import { type Goal, nameAgent } from './run';
 
 /** Begins the id of each set with which adoption keeps a resource in maintenance. */
 export const HOLD_PREFIX = 'baton-adopting-';
@@ -29,7 +26,7 @@ interface Reconfiguration {
   sentences: string[];
 }
 
-export const interpret = (typed: Record<string, string>): OvndbParameters =>
+export const readOvnParameters = (typed: Record<string, string>): OvndbParameters =>
   requireParameters(OvndbParameters, typed);
 
 /** Raises the timeouts that are below the agent's advice, and adds a monitor for a role that has none. */
@@ -39,12 +36,10 @@ function mendOperations(cib: Cib, primitive: ConfiguredResource, edits: Edits): 
   const [sentences, fresh]: [string[], OperationSettings[]] = [[], []];
   const timeouts = new Map<string, string>();
   for (const { name, timeout, interval, role } of MEMBER_OPERATIONS) {
-    const watches = (each: Operation): boolean =>
-      each.name === name &&
-      each.enabled &&
-      each.interval !== undefined &&
-      each.promoted === (role === 'Promoted');
-    const operation = interval === undefined ? findOperation(primitive, name) : present.find(watches);
+    const recurring = present.find(
+      (it) => it.name === name && it.enabled && it.interval && it.promoted === (role === 'Promoted'),
+    );
+    const operation = interval === undefined ? findOperation(primitive, name) : recurring;
     if (operation && readTimeout(primitive, operation) >= timeout * 1000) continue;
     const what = role ? `the ${role} monitor` : name;
     sentences.push(operation ? `raise the timeout of ${what} to ${timeout}s` : `add ${what}`);
@@ -102,17 +97,25 @@ export function planStockConfiguration(
   if (undo) edits.revert(undo);
   const sentences =
     edits.changes.length > 0 ? ['undo what adoption did to its operations and meta attributes'] : [];
-  const spelt = spellForStock(resource.parameters, interpret(resource.parameters));
+  const spelt = spellForStock(resource.parameters, readOvnParameters(resource.parameters));
   const shared = edits.setParameters(primitive, spelt);
   edits.setProvider(primitive, provider);
-  for (const [name, value] of Object.entries(spelt).filter(
-    ([key, now]) => resource.parameters[key] !== now,
-  )) {
+  for (const [name, value] of Object.entries(spelt)) {
+    if (resource.parameters[name] === value) continue;
     if (shared.includes(name))
       sentences.push(`leave ${name} in the set that it shares, where the stock agent ignores it`);
     else sentences.push(value === undefined ? `remove ${name}` : `set ${name}=${value}`);
   }
   return { changes: edits.changes, sentences };
+}
+
+/** For the plan. */
+export function describeChange({ cib, resource }: Observation, goal: Goal): string[] {
+  const { sentences } =
+    goal.towards === 'baton'
+      ? planConfiguration(cib, resource, goal.given)
+      : planStockConfiguration(cib, resource, goal.provider, goal.undo);
+  return [`change the agent to ${nameAgent(goal)}`, ...sentences];
 }
 
 /** The stock agent's note of its last master. Undefined removes it, so that it never outlives its truth. */

@@ -1,15 +1,14 @@
-import { findGuest } from '../../../agents/lib/cib/bundle';
+import type { Cib } from '../../../agents/lib/cib/cib';
 import { readStored } from '../../../agents/lib/cib/records';
-import { requirePrimitive } from '../../../agents/lib/cib/resources';
-import { isInstanceOf, listResourceHistories } from '../../../agents/lib/cib/status';
 import { Adoption, adoptionKey, type AgentKind, type Undo } from '../../../schemas/adoption';
 import { AGENT } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
-import { runOperation } from '../../core/operation';
+import { requireReadable } from '../../backends/pacemaker/records';
+import type { Progress } from '../../core/decide/progress';
+import { Halted } from '../../core/exit';
+import { awaitProgress } from '../../core/operation';
 import type { Login } from '../../nodes/ssh';
-import { type Act, type Await, type Known, type Look, nextStep } from './decide/steps';
-import type { PastOperation } from './decide/waits';
 
 export interface Goal {
   resource: string;
@@ -49,52 +48,17 @@ export const providerOf = ({ towards, provider }: Goal): string =>
 
 export const nameAgent = (goal: Goal): string => `ocf:${providerOf(goal)}:${AGENT.type}`;
 
-export function listPastOperations({ cib, resource }: Observation): PastOperation[] {
-  return listResourceHistories(cib)
-    .filter((history) => isInstanceOf(history.resource, resource.id))
-    .flatMap(({ node, provider, results }) =>
-      results
-        // A failure is shown until it is cleaned up, whatever has happened since.
-        .filter(({ entry }) => entry !== 'last_failure')
-        .map(({ transitionKey: key, recurring, pending }) => ({ node, provider, key, recurring, pending })),
-    );
-}
+export const waitFor = (run: Run, judge: (seen: Observation) => Progress): Promise<void> =>
+  awaitProgress(run, async () => judge(await observe(run.resource)));
 
-function readLook(seen: Observation, { signal }: Run): Look {
-  const { cib, cluster, resource } = seen;
-  const { provider } = requirePrimitive(cib, resource.id);
-  return {
-    cluster,
-    provider,
-    record: valueOf(readStored(cib, Adoption, adoptionKey(resource.id))),
-    history: listPastOperations(seen),
-    unreplaced: listResourceHistories(cib)
-      .filter((history) => history.resource === resource.id && history.provider !== provider)
-      .flatMap(({ node }) =>
-        cluster.members.filter((host) => findGuest(cib, resource.id, host.node) === node),
-      )
-      .map(({ node }) => node),
-    interrupted: signal.aborted,
-  };
-}
+export const readAdoption = (cib: Cib, resource: string): Adoption | undefined =>
+  requireReadable(cib, Adoption, adoptionKey(resource));
 
-/** Takes `steps` in their order. `act` gives what it has found out, for the steps that follow. */
-export async function takeSteps<Action extends { kind: string }>(
-  run: Run,
-  steps: (Action | Await)[],
-  act: (action: Action, seen: Observation, known: Known) => Promise<Known>,
-  known: Known = {},
-): Promise<void> {
-  let last: Observation | undefined;
-  await runOperation({
-    // A look that failed after the last step would have a finished change taken back.
-    observe: async () => (last = last && steps.length === 0 ? last : await observe(run.resource)),
-    next: (seen) => nextStep(readLook(seen, run), steps, known),
-    async perform(seen, { action, rest }: Act<Action>) {
-      known = { ...known, ...(await act(action, seen, known)) };
-      steps = rest;
-      return undefined;
-    },
-    timeout: run.timeout,
-  });
+export const TAKEN_OVER = 'taken-over';
+
+/** The record, as long as the run with `token` is the one that may act. */
+export function requireTurn(cib: Cib, { resource, token }: { resource: string; token: string }): Adoption {
+  const record = valueOf(readStored(cib, Adoption, adoptionKey(resource)));
+  if (record?.token === token && record.stage !== 'finished') return record;
+  throw new Halted(TAKEN_OVER, 'another baton adopt has taken over, so this one changes nothing more');
 }

@@ -6,6 +6,7 @@ import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
 import { readFencing } from '../../inspect/doctor/read-fencing';
+import { findMissingInvitations } from './invitations';
 import { findMissingParts } from './missing-parts';
 import type { Plan } from './plan';
 import { refuseRivalNorthd, requireAgent } from './preflight';
@@ -35,10 +36,9 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
     say(`${plan.resource} is already set up with these settings. Nothing was changed.`);
     return result;
   }
-  if (plan.databases?.northdImplied && missing.some(({ kind }) => kind === 'clone'))
-    await refuseRivalNorthd();
+  if (plan.databases?.northdImplied && added.includes(plan.databases.cloneId)) await refuseRivalNorthd();
   say('To be added to the cluster, in one change:', ...missing.map(({ summary }) => `  ${summary}`));
-  if (missing.some(({ kind }) => kind === 'invitation'))
+  if (findMissingInvitations(first, plan).length > 0)
     say('This cluster is opt-in. To use fewer nodes, add --print and leave the others out of its commands.');
   if (options.dryRun) return result;
   await confirm('Add them?', options);

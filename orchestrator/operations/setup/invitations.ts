@@ -1,12 +1,10 @@
 import type { Cib } from '../../../agents/lib/cib/cib';
-import { defineLocation, invitationId } from '../../../agents/lib/cib/decide/definitions';
 import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
 import { listResources } from '../../backends/pacemaker/resource';
-import { buildConstraint, type Part } from './parts';
 import type { Plan } from './plan';
 
 /** In an opt-in cluster, a resource runs only on the nodes that a location constraint invites it to. */
-export interface Invitation {
+interface Invitation {
   resource: string;
   nodes: string[];
 }
@@ -29,15 +27,3 @@ export function findMissingInvitations(cib: Cib, { resource, databases, controll
     }))
     .filter(({ nodes }) => nodes.length > 0);
 }
-
-/** A score of 0 lets it run, and weighs on no promotion. */
-export const buildInvitation = ({ resource, nodes }: Invitation): Part[] =>
-  nodes.map((node) => {
-    const id = invitationId(resource, node);
-    return buildConstraint(
-      'invitation',
-      id,
-      `${resource} may run on ${node}`,
-      defineLocation(id, resource, node, '0'),
-    );
-  });

@@ -1,64 +1,87 @@
-import type { Cib } from '../../../agents/lib/cib/cib';
+import type { Section } from '../../../agents/lib/cib/changes';
+import { type Cib, listIds, spellRole } from '../../../agents/lib/cib/cib';
 import { listColocations, listOrders } from '../../../agents/lib/cib/constraints';
-import { listAllResources, listPrimitives, readFlag } from '../../../agents/lib/cib/resources';
-import { AGENT } from '../../../schemas/names';
-import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { findVip, listResources, readNodeParameters } from '../../backends/pacemaker/resource';
-import { conflict, normalise, refuseDifferences, refuseTakenIds } from './conflicts';
-import { findMissingController } from './controller';
-import { buildInvitation, findMissingInvitations } from './invitations';
-import { buildParts, type Part, type Settings } from './parts';
-import type { Plan } from './plan';
+import {
+  defineClone,
+  defineColocation,
+  defineLocation,
+  defineOrder,
+  definePrimitive,
+  type Definition,
+  invitationId,
+} from '../../../agents/lib/cib/decide/definitions';
+import { spellOperation } from '../../backends/pacemaker/defaults';
+import { refusal, hasClone, hasController, hasVip } from './existing';
+import { findMissingInvitations } from './invitations';
+import { type Plan, type Primitive, type Settings, spellPairs } from './plan';
 
-function hasClone(cib: Cib, { id, cloneId, parameters, northdImplied }: Settings): boolean {
-  const rival = listPrimitives(cib).find((each) => each.type === AGENT.type && each.id !== id);
-  if (rival)
-    throw conflict(`${rival.id} already runs OVN's databases, and two resources would share their files`);
-  const resource = listResources(cib).find((each) => each.id === id);
-  if (!resource) return false;
-  if (resource.agent === 'stock')
-    throw conflict(`${id} exists, and runs the stock agent; baton adopt takes it over`);
-  const clones = listAllResources(cib).filter((each) => each.kind === 'clone' && each.id === cloneId);
-  if (resource.parent.id !== cloneId || !['promotable', 'notify'].every((name) => readFlag(clones, name))) {
-    throw conflict(`${id} exists, but not in a clone ${cloneId} with promotable=true and notify=true`);
-  }
-  const present = normalise(OvndbParameters, resource.parameters);
-  const northd = northdImplied && { manage_northd: present.manage_northd };
-  refuseDifferences(id, present, { ...normalise(OvndbParameters, parameters), ...northd });
-  return true;
+/** A resource or a constraint that setup adds. */
+interface Part {
+  section: Section;
+  /** The ids that it would take. */
+  ids: string[];
+  summary: string;
+  definition: Definition;
 }
 
-function hasVip(cib: Cib, { id, parameters }: NonNullable<Settings['vip']>): boolean {
-  const { ip = '' } = parameters;
-  const holder = findVip(cib, ip);
-  if (!holder) return false;
-  if (holder.id !== id) throw conflict(`${holder.id} already holds ${ip}; --no-vip leaves the VIP to you`);
-  refuseDifferences(id, { ...readNodeParameters(cib, holder), ip }, parameters);
-  return true;
+/** `what` is such as `the VIP`. */
+function buildResource(cib: Cib, primitive: Primitive, what: string, id = primitive.id): Part {
+  const operations = primitive.operations.map((each) => spellOperation(cib, primitive.id, each));
+  const summary = `${id}: ${what}, with ${spellPairs(primitive.parameters).join(' ')}`;
+  return {
+    section: 'resources',
+    ids: [id],
+    summary,
+    definition: definePrimitive({ ...primitive, operations }),
+  };
 }
 
-function isPresent(cib: Cib, settings: Settings, { kind }: Part): boolean {
+function buildConstraint(id: string, what: string, definition: Definition): Part {
+  return { section: 'constraints', ids: [id], summary: `${id}: ${what}`, definition };
+}
+
+function findMissingDatabaseParts(cib: Cib, settings: Settings): Part[] {
   const { cloneId, vip } = settings;
-  if (kind === 'clone' || !vip) return hasClone(cib, settings);
-  if (kind === 'vip') return hasVip(cib, vip);
-  return kind === 'order'
-    ? listOrders(cib).some((it) => it.first === cloneId && it.firstAction === 'promote' && it.then === vip.id)
-    : listColocations(cib).some(
-        (it) => it.resource === vip.id && it.withResource === cloneId && it.withMaster,
-      );
+  const parts: Part[] = [];
+  if (!hasClone(cib, settings)) {
+    const inner = buildResource(cib, settings, 'the databases on every node', cloneId);
+    const definition = defineClone(cloneId, inner.definition, { promotable: 'true', notify: 'true' });
+    parts.push({ ...inner, ids: [cloneId, settings.id], definition });
+  }
+  if (!vip) return parts;
+  const { id, colocationId, orderId } = vip;
+  if (!hasVip(cib, vip)) parts.push(buildResource(cib, vip, 'the VIP'));
+  if (
+    !listColocations(cib).some((it) => it.resource === id && it.withResource === cloneId && it.withMaster)
+  ) {
+    const colocation = defineColocation(colocationId, id, cloneId, spellRole(cib, 'Promoted'));
+    parts.push(buildConstraint(colocationId, 'the VIP runs where the master is', colocation));
+  }
+  if (!listOrders(cib).some((it) => it.first === cloneId && it.firstAction === 'promote' && it.then === id)) {
+    const order = defineOrder(orderId, id, cloneId);
+    parts.push(buildConstraint(orderId, 'the VIP starts after promote, and stops before demote', order));
+  }
+  return parts;
 }
 
-/** The parts that the CIB lacks. Refuses if it holds anything that contradicts `plan`. */
+/** The parts that the CIB lacks, in the spelling that it accepts. Refuses if it holds anything that contradicts `plan`. */
 export function findMissingParts(cib: Cib, plan: Plan): Part[] {
   const { databases, controller } = plan;
-  const missing = [
-    ...(databases ? buildParts(cib, databases).filter((part) => !isPresent(cib, databases, part)) : []),
-    ...(controller ? findMissingController(cib, plan.resource, controller) : []),
-    ...findMissingInvitations(cib, plan).flatMap(buildInvitation),
-  ];
-  refuseTakenIds(
-    cib,
-    missing.flatMap(({ ids }) => ids),
-  );
-  return missing;
+  const parts = databases ? findMissingDatabaseParts(cib, databases) : [];
+  if (controller && !hasController(cib, plan.resource, controller))
+    parts.push(buildResource(cib, controller, 'the controller, on one node'));
+  for (const { resource, nodes } of findMissingInvitations(cib, plan)) {
+    for (const node of nodes) {
+      const id = invitationId(resource, node);
+      // A score of 0 lets it run, and weighs on no promotion.
+      parts.push(
+        buildConstraint(id, `${resource} may run on ${node}`, defineLocation(id, resource, node, '0')),
+      );
+    }
+  }
+  const taken = listIds(cib);
+  const clash = parts.flatMap(({ ids }) => ids).find((id) => taken.includes(id));
+  if (clash !== undefined)
+    throw refusal(`the id ${clash} is taken by something else; choose another --resource`);
+  return parts;
 }

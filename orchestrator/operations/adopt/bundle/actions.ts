@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { findGuest } from '../../../../agents/lib/cib/bundle';
 import { deletingRecord, storing, storingAll } from '../../../../agents/lib/cib/records';
+import { requirePrimitive } from '../../../../agents/lib/cib/resources';
+import { listResourceHistories } from '../../../../agents/lib/cib/status';
 import { raiseFloor } from '../../../../agents/lib/protocol/floor';
 import { type Adoption, adoptionKey } from '../../../../schemas/adoption';
 import { floorKey } from '../../../../schemas/names';
@@ -11,10 +14,8 @@ import { haltIfAborted, undoOnFailure } from '../../../core/operation';
 import { warn } from '../../../core/terminal/print';
 import { describeFailure } from '../../../core/exit';
 import { notingStockMaster, planConfiguration, planStockConfiguration } from '../configuration';
-import { findHolder, judgeGone, listOthers } from '../decide/bundle';
-import { type BundleAction, type Known, listBundleSteps } from '../decide/steps';
-import { readAdoption } from '../record';
-import { type Run, takeSteps } from '../run';
+import { findHolder, judgeArrival, judgeGone, listOthers } from '../decide/bundle';
+import { readAdoption, type Run, waitFor } from '../run';
 import { restartingContainers } from './configuration';
 import { derivePosition, erasePosition, GLOBAL_ROWS, writePosition } from './positions';
 
@@ -32,14 +33,16 @@ export interface Switch {
   containers?: string;
 }
 
-function keepOut(resource: string, nodes: string[]): Promise<void> {
-  return changeCib(resource, (seen) => {
+/** Resolves once their containers are gone. */
+async function keepOut(run: Run, nodes: string[]): Promise<void> {
+  await changeCib(run.resource, (seen) => {
     const master = seen.cluster.members.find(
       ({ node, role, pending }) => nodes.includes(node) && (role === 'master' || pending === 'promote'),
     );
     if (master) throw new Error(`the master has moved to ${master.node}`);
     return nodes.flatMap((node) => pacemaker.takeOut(seen, node));
   });
+  await waitFor(run, ({ cluster }) => judgeGone(cluster, nodes));
 }
 
 async function letIn({ cluster }: Observation, nodes: string[]): Promise<void> {
@@ -52,6 +55,19 @@ async function letIn({ cluster }: Observation, nodes: string[]): Promise<void> {
   );
 }
 
+/** `old` are the keys of failures that are from before the change, and say nothing of it. */
+function awaitRole(run: Run, node: string, role: 'master' | 'backup', old: string[]): Promise<void> {
+  return waitFor(run, ({ cib, cluster, resource: { id } }) => {
+    const [guest, { provider }] = [findGuest(cib, id, node), requirePrimitive(cib, id)];
+    const showsFormerAgent = listResourceHistories(cib).some(
+      (history) => history.node === guest && history.resource === id && history.provider !== provider,
+    );
+    return showsFormerAgent
+      ? { kind: 'waiting', why: `the container on ${node} has not been replaced yet` }
+      : judgeArrival(cluster, node, role, old);
+  });
+}
+
 function requireAlone({ cluster }: Observation, holder: string): void {
   const others = listOthers(cluster, holder);
   const isAlone =
@@ -60,7 +76,7 @@ function requireAlone({ cluster }: Observation, holder: string): void {
     throw new Error(`${holder} is no longer the only member, or no longer the master`);
 }
 
-const describeSwitch = ({ towards, provider }: Run): Adoption => ({
+const recordSwitch = ({ towards, provider }: Run): Adoption => ({
   format: 1,
   token: randomBytes(6).toString('hex'),
   towards,
@@ -70,8 +86,9 @@ const describeSwitch = ({ towards, provider }: Run): Adoption => ({
 });
 
 /** The master's files get a position that no other copy has, and that becomes the floor: no other can be promoted. */
-async function switchToBaton(run: Run, { holder, containers }: Switch, first: Observation): Promise<void> {
+async function switchToBaton(run: Run, { holder, containers }: Switch): Promise<void> {
   const { resource: id } = run;
+  const first = await observe(id);
   requireAlone(first, holder);
   if (!findMaster(first.cluster)) throw new Error(`${holder} is no longer the master`);
   const at = derivePosition(first);
@@ -87,7 +104,7 @@ async function switchToBaton(run: Run, { holder, containers }: Switch, first: Ob
       ...changes,
       ...restartingContainers(cib, resource, containers),
       ...notingStockMaster(cib, undefined),
-      ...storingAll(cib, id, { [floorKey(id)]: floor, [adoptionKey(id)]: { ...describeSwitch(run), undo } }),
+      ...storingAll(cib, id, { [floorKey(id)]: floor, [adoptionKey(id)]: { ...recordSwitch(run), undo } }),
     ];
   });
 }
@@ -103,26 +120,25 @@ function switchToStock(run: Run, { holder }: Switch): Promise<void> {
       ...planStockConfiguration(cib, resource, provider, readAdoption(cib, id)?.undo).changes,
       ...restartingContainers(cib, resource),
       ...notingStockMaster(cib, holder),
-      storing(cib, id, adoptionKey(id), describeSwitch(run)),
+      storing(cib, id, adoptionKey(id), recordSwitch(run)),
       ...deletingRecord(cib, floorKey(id)),
     ];
   });
 }
 
-/** Up to the switch, the master is not touched, and a failure leaves the bundle as it was. `old` are failures' keys. */
+/** Up to the switch, the master is not touched, and a failure leaves the bundle as it was. */
 export async function switchOrGoBack(run: Run, plan: Switch, old: string[]): Promise<void> {
-  async function act(action: BundleAction, seen: Observation): Promise<Known> {
-    if (action.kind === 'switch') {
-      haltIfAborted(run.signal);
-      await (run.towards === 'baton' ? switchToBaton(run, plan, seen) : switchToStock(run, plan));
-    } else {
-      if (action.say) run.say(action.say);
-      await (action.kind === 'keep-out' ? keepOut(run.resource, action.nodes) : letIn(seen, action.nodes));
-    }
-    return {};
-  }
   try {
-    await takeSteps(run, listBundleSteps(plan), act, { old });
+    for (const node of plan.restart) {
+      run.say(`${node}: restarting the backup from the new image`);
+      await keepOut(run, [node]);
+      await letIn(await observe(run.resource), [node]);
+      await awaitRole(run, node, 'backup', old);
+    }
+    run.say(`Stopping the backups; ${plan.holder} goes on serving`);
+    await keepOut(run, plan.others);
+    haltIfAborted(run.signal);
+    await (run.towards === 'baton' ? switchToBaton : switchToStock)(run, plan);
   } catch (error) {
     // The change may have reached the CIB all the same.
     const seen = await observe(run.resource);
@@ -140,11 +156,9 @@ export async function startMembers(
   { holder, others }: Pick<Switch, 'holder' | 'others'>,
   old: string[],
 ): Promise<{ why: string; converged: boolean }> {
-  const awaitRole = (node: string, until: 'master' | 'backup'): Promise<void> =>
-    takeSteps(run, [{ kind: 'await', until, node }], () => Promise.resolve({}), { old });
   const ways = 'Once that is mended, run this again; baton adopt --revert goes back to the stock agent';
   await undoOnFailure(
-    () => awaitRole(holder, 'master'),
+    () => awaitRole(run, holder, 'master', old),
     () => Promise.resolve(`${holder} has every write, so the others stay out. ${ways}`),
   );
   if (run.towards === 'stock') await erasePosition(await observe(run.resource), holder, run.login);
@@ -152,7 +166,7 @@ export async function startMembers(
   for (const node of others) {
     run.say(`${node}: starting the backup`);
     await letIn(await observe(run.resource), [node]);
-    await awaitRole(node, 'backup').catch((error: unknown) => {
+    await awaitRole(run, node, 'backup', old).catch((error: unknown) => {
       converged = false;
       warn(`${describeFailure(error).why}; see baton status`);
     });

@@ -1,4 +1,3 @@
-import { findReplica } from '../../../../agents/lib/cib/bundle';
 import { TrialAnswer, type TrialRequest } from '../../../../schemas/image-trial';
 import { isKeptOut } from '../../../../schemas/observed';
 import type { Observation } from '../../../backends/pacemaker/observe';
@@ -9,7 +8,7 @@ import { Nodes } from '../../../nodes/nodes';
 import type { Host } from '../decide/images';
 import { TRIAL_COMMAND } from '../options';
 import type { Goal } from '../run';
-import { failureOn, HOST_TIMEOUT, HostError, inContainer, runOnHost } from './hosts';
+import { failureOn, HOST_TIMEOUT, HostError, inContainer, nameContainer, runOnHost } from './hosts';
 
 /** Prints the lock's device and inode if a process holds it open, and the schema's hash. */
 const LOOK = [
@@ -25,12 +24,11 @@ interface Examination extends Goal {
 
 /** Runs the image's own `baton` beside the container on `node`, with its volumes and its OVN variables. */
 async function tryImage(
-  { seen, login, image, parameters, provider }: Examination,
+  { seen, login, image, resource, parameters, provider }: Examination,
   node: string,
   addresses?: Record<string, string>,
 ): Promise<TrialAnswer> {
-  const { id: resource } = seen.resource;
-  const container = findReplica(seen.cib, resource, node)?.container ?? '';
+  const container = nameContainer(seen, node);
   const request: TrialRequest = { format: 1, resource, node, parameters, provider, addresses };
   const options = ['--rm', '--pull=never', '--network=host', '--user=0', '--entrypoint=env'];
   const launcher = [
@@ -46,7 +44,7 @@ async function tryImage(
 
 async function examineHost(examination: Examination, node: string, runs: boolean): Promise<Host> {
   const { seen, login, image } = examination;
-  const container = findReplica(seen.cib, seen.resource.id, node)?.container ?? '';
+  const container = nameContainer(seen, node);
   const host: Host = { node, problems: [] };
   const inspect = (kind: string, field: string, name: string): Promise<string> =>
     runOnHost(node, login, joinWords(['podman', kind, 'inspect', `--format={{.${field}}}`, '--', name]));

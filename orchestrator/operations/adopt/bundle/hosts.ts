@@ -1,3 +1,5 @@
+import { findReplica } from '../../../../agents/lib/cib/bundle';
+import type { Observation } from '../../../backends/pacemaker/observe';
 import { joinWords } from '../../../core/decide/shell-words';
 import { Refusal } from '../../../core/exit';
 import { Nodes } from '../../../nodes/nodes';
@@ -20,6 +22,9 @@ export async function runOnHost(node: string, login: Login, line: string): Promi
   if ('said' in answer) return answer.said;
   throw failureOn(node, answer);
 }
+
+export const nameContainer = ({ cib, resource }: Observation, host: string): string =>
+  findReplica(cib, resource.id, host)?.container ?? '';
 
 export const inContainer = (container: string, ...words: string[]): string =>
   joinWords(['podman', 'exec', '--user=0', container, ...words]);

@@ -4,14 +4,15 @@ import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import { requireParameters } from '../../../backends/pacemaker/databases';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import { refuse } from '../../../core/decide/progress';
-import { Refusal, refuseIf } from '../../../core/exit';
+import { Refusal, refuseIf, unlessRefused } from '../../../core/exit';
 import type { Login } from '../../../nodes/ssh';
-import { planConfiguration, planStockConfiguration } from '../configuration';
+import { isLive } from '../../../nodes/tools';
+import { describeChange } from '../configuration';
 import { findHolder, findSkew, isUpdating, listKeptOut, listLeftOut, listOthers } from '../decide/bundle';
 import { findObstacle } from '../decide/checks';
 import { judgeHosts } from '../decide/images';
 import { findMisread } from '../decide/parameters';
-import { isExcused } from '../decide/waits';
+import { isKeptDown } from '../decide/waits';
 import { type Goal, nameAgent, type Plan } from '../run';
 import { startMembers, type Switch, switchOrGoBack } from './actions';
 import { findUnsupported, requireBundle } from './configuration';
@@ -29,10 +30,9 @@ async function locateContainerList(nodes: string[], login: Login): Promise<strin
   return folder !== undefined && others.length === 0 ? join(folder, 'containers.json') : undefined;
 }
 
-const describeSwitch = (goal: Goal, holder: string, others: string[], sentences: string[]): string[] => [
+const describeSwitch = (holder: string, others: string[], change: string[]): string[] => [
   ...(others.length > 0 ? [`stop the containers on ${others.join(', ')}`] : []),
-  `change the agent to ${nameAgent(goal)}`,
-  ...sentences,
+  ...change,
   `restart the container on ${holder}, which stays the master: CLIENTS ARE CUT OFF until it is back`,
   ...others.map((node) => `start the container on ${node}, which copies afresh`),
 ];
@@ -47,34 +47,32 @@ export async function planAdoption(seen: Observation, goal: Goal): Promise<Switc
 
   const { image } = requireBundle(cib, resource).container;
   const others = listOthers(cluster, holder);
-  const isLive = !process.env.CIB_file;
-  const verdict = isLive
-    ? judgeHosts(await examineHosts({ ...goal, seen, image }), holder)
-    : ({ kind: 'fit', restart: others, converts: false } as const);
-  if (verdict.kind === 'refuse') throw new Refusal(verdict);
-  const containers = isLive ? await locateContainerList([holder, ...others], goal.login) : undefined;
-  const restart = verdict.restart.filter((node) => !isExcused(cluster, node));
-  const { sentences } = planConfiguration(cib, resource, goal.given);
+  const verdict = isLive()
+    ? unlessRefused(judgeHosts(await examineHosts({ ...goal, seen, image }), holder))
+    : { restart: others, converts: false };
+  const containers = isLive() ? await locateContainerList([holder, ...others], goal.login) : undefined;
+  const restart = verdict.restart.filter((node) => !isKeptDown(cluster, node));
+  const change = describeChange(seen, goal);
   if (containers !== undefined)
-    sentences.push(`map ${containers}, read-only, from which a member learns its image`);
+    change.push(`map ${containers}, read-only, from which a member learns its image`);
   if (verdict.converts && meant.schema_upgrade !== 'manual')
-    sentences.push("CONVERT the databases to the image's schemas");
+    change.push("CONVERT the databases to the image's schemas");
   const steps = [
     ...restart.map((node) => `restart the backup on ${node} from ${image}, still with the stock agent`),
-    ...describeSwitch(goal, holder, others, sentences),
+    ...describeSwitch(holder, others, change),
   ];
   return { holder, others, restart, containers, steps };
 }
 
-function planReversion({ cib, resource, cluster }: Observation, goal: Goal): Switch & Pick<Plan, 'steps'> {
+function planReversion(seen: Observation, goal: Goal): Switch & Pick<Plan, 'steps'> {
+  const { cluster } = seen;
   const holder = findHolder(cluster);
   if (holder === undefined) throw new Refusal(NO_MASTER);
   // A switch that was begun must be able to go back, with or without a master.
   const isBegun = listKeptOut(cluster).length > 0;
   refuseIf(findObstacle(cluster, isBegun ? 'baton' : 'stock') ?? findSkew(cluster));
   const others = listOthers(cluster, holder);
-  const { sentences } = planStockConfiguration(cib, resource, goal.provider, goal.undo);
-  return { holder, others, restart: [], steps: describeSwitch(goal, holder, others, sentences) };
+  return { holder, others, restart: [], steps: describeSwitch(holder, others, describeChange(seen, goal)) };
 }
 
 /** Refuses unless all that can be seen beforehand is well. */

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { findReplica, listReplicas } from '../../../../agents/lib/cib/bundle';
+import { listReplicas } from '../../../../agents/lib/cib/bundle';
 import { listResourceHistories } from '../../../../agents/lib/cib/status';
 import { OWN_KEY, SEEN_KEY } from '../../../../agents/lib/ovsdb/decide/connection-rows';
 import { type Position, POSITION_KEY, type PositionRecord } from '../../../../schemas/position';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import type { Login } from '../../../nodes/ssh';
-import { inContainer, runOnHost } from './hosts';
+import { inContainer, nameContainer, runOnHost } from './hosts';
 
 // The stock agent's container has no Baton, so its master's positions are written and erased with OVN's own tools.
 
@@ -28,31 +28,25 @@ export function derivePosition({ cib, resource }: Observation): Position {
 }
 
 export async function writePosition(
-  { cib, resource }: Observation,
-  master: string,
+  seen: Observation,
+  node: string,
   login: Login,
   at: Position,
 ): Promise<void> {
-  const container = findReplica(cib, resource.id, master)?.container ?? '';
   const record: PositionRecord = { format: 1, at, forks: [], schemas: [] };
   const pair = `external_ids:${POSITION_KEY}=${JSON.stringify(JSON.stringify(record))}`;
   const writes = GLOBAL_ROWS.map(({ tool, table }) =>
-    inContainer(container, tool, '--timeout=60', 'set', table, '.', pair),
+    inContainer(nameContainer(seen, node), tool, '--timeout=60', 'set', table, '.', pair),
   );
-  await runOnHost(master, login, writes.join(' && '));
+  await runOnHost(node, login, writes.join(' && '));
 }
 
 /** Under the stock agent a position would stand still, and make a stale copy look as good as any other. */
-export async function erasePosition(
-  { cib, resource }: Observation,
-  master: string,
-  login: Login,
-): Promise<void> {
-  const container = findReplica(cib, resource.id, master)?.container ?? '';
+export async function erasePosition(seen: Observation, node: string, login: Login): Promise<void> {
   const lines = GLOBAL_ROWS.flatMap(({ tool, table }) => [
     `${tool} --timeout=60 remove ${table} . external_ids ${POSITION_KEY} ${SEEN_KEY}`,
     `rows=$(${tool} --timeout=60 --bare --columns=_uuid list Connection)`,
     `for row in $rows; do ${tool} --timeout=60 remove Connection "$row" external_ids ${OWN_KEY}; done`,
   ]);
-  await runOnHost(master, login, inContainer(container, 'sh', '-ec', lines.join('; ')));
+  await runOnHost(node, login, inContainer(nameContainer(seen, node), 'sh', '-ec', lines.join('; ')));
 }

@@ -2,20 +2,18 @@ import { hasParameterRules, requirePrimitive } from '../../../../agents/lib/cib/
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import type { Observation } from '../../../backends/pacemaker/observe';
-import { Refusal, refuseIf } from '../../../core/exit';
-import { interpret, planConfiguration, planStockConfiguration } from '../configuration';
+import { Refusal, refuseIf, unlessRefused } from '../../../core/exit';
+import { isLive } from '../../../nodes/tools';
+import { describeChange, readOvnParameters } from '../configuration';
 import { findObstacle, findProblems, findServing, findSkew, listOnline, NO_MASTER } from '../decide/checks';
 import { findMisread, findTunedProbe } from '../decide/parameters';
-import { type Goal, nameAgent, type Plan, providerOf } from '../run';
+import { type Goal, type Plan, providerOf } from '../run';
 import { changeOrGoBack } from './actions';
 import { askNodes } from './ask-nodes';
 import { listHeld, listRestarted } from './maintenance';
 
-function checkConfiguration(
-  { cib, resource, cluster }: Observation,
-  goal: Goal,
-  meant: OvndbParameters,
-): void {
+function checkConfiguration(seen: Observation, goal: Goal, meant: OvndbParameters): void {
+  const { cib, resource, cluster } = seen;
   refuseIf(findObstacle(cluster, goal.towards));
   if (goal.towards === 'stock') return;
   if (hasParameterRules(requirePrimitive(cib, resource.id))) {
@@ -35,9 +33,7 @@ async function checkNodes(
   const online = listOnline(cluster);
   const answers = await askNodes(goal, online, { kind: 'inspect', provider: providerOf(goal) });
   refuseIf(findProblems(answers));
-  const serving = findServing(cluster, answers, unfinished);
-  if (serving.kind === 'refuse') throw new Refusal(serving);
-  const { master } = serving;
+  const { master } = unlessRefused(findServing(cluster, answers, unfinished));
   if (towards === 'stock') {
     refuseIf(master === undefined ? NO_MASTER : unfinished ? undefined : findSkew(answers, master));
   } else if (!unfinished) {
@@ -48,18 +44,11 @@ async function checkNodes(
   return master;
 }
 
-function describeSteps(
-  { cib, resource, cluster }: Observation,
-  goal: Goal,
-  master: string | undefined,
-): string[] {
+function describeSteps(seen: Observation, goal: Goal, master: string | undefined): string[] {
+  const { cib, resource, cluster } = seen;
   const others = listOnline(cluster)
     .filter((node) => node !== master)
     .join(', ');
-  const { sentences } =
-    goal.towards === 'baton'
-      ? planConfiguration(cib, resource, goal.given)
-      : planStockConfiguration(cib, resource, goal.provider, goal.undo);
   const serving = {
     baton: `give the master on ${master ?? ''} a position and its peer listeners, without a restart`,
     stock: `take the position and the peer listeners from the master on ${master ?? ''}, without a restart`,
@@ -72,8 +61,7 @@ function describeSteps(
     `put ${listHeld(cib, resource).join(', ')} in maintenance`,
     ...(others ? [`stop whatever runs of it on ${others}`] : []),
     ...(master === undefined ? [] : [serving]),
-    `change the agent to ${nameAgent(goal)}`,
-    ...sentences,
+    ...describeChange(seen, goal),
     "have Pacemaker forget the resource's failures and probe it",
     others ? `end the maintenance, and ${rest}` : 'end the maintenance',
     ...(others ? listRestarted(cib, resource) : []).map(
@@ -86,11 +74,10 @@ function describeSteps(
 export async function planClone(seen: Observation, goal: Goal): Promise<Plan> {
   const { cluster } = seen;
   const { unfinished } = goal;
-  const meant = interpret(goal.parameters);
+  const meant = readOvnParameters(goal.parameters);
   if (!unfinished) checkConfiguration(seen, goal, meant);
   const isOnlyHeld = unfinished?.stage === 'holding' && cluster.agent === goal.towards;
-  const master =
-    isOnlyHeld || process.env.CIB_file ? findMaster(cluster)?.node : await checkNodes(cluster, goal, meant);
+  const master = isOnlyHeld || !isLive() ? findMaster(cluster)?.node : await checkNodes(cluster, goal, meant);
   return {
     steps: isOnlyHeld ? ['end the maintenance'] : describeSteps(seen, goal, master),
     canSnapshot: master !== undefined && !unfinished,

@@ -2,7 +2,7 @@ import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observ
 import { isRunning } from '../../../core/decide/members';
 import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
 import { findUnfinished } from '../../../core/update/decide/record';
-import { isExcused } from './waits';
+import { DONE, failedBy, isKeptDown, waiting } from './waits';
 
 export const isUpdating = (cluster: Observed): boolean =>
   findUnfinished(cluster) !== undefined || cluster.updateUnreadable === true;
@@ -41,7 +41,7 @@ export function judgeGone({ members }: Observed, nodes: string[]): Progress {
   const left = members.find(
     ({ node, role, pending }) => nodes.includes(node) && (role !== 'stopped' || pending),
   );
-  return left ? { kind: 'waiting', why: `the container on ${left.node} has not stopped` } : { kind: 'done' };
+  return left ? waiting(`the container on ${left.node} has not stopped`) : DONE;
 }
 
 /** Done once the member on `node` has `role`, or if the operator keeps it down. `old` failures do not count. */
@@ -53,17 +53,13 @@ export function judgeArrival(
 ): Progress {
   const { members, failures, agent, vip } = cluster;
   const failure = failures.find((each) => each.node === node && !old.includes(each.key));
-  if (failure) return { kind: 'failed', why: `${failure.action} failed on ${node}: ${failure.reason}` };
+  if (failure) return failedBy(failure);
   const member = members.find((each) => each.node === node);
-  const waiting = (why: string): Progress => ({ kind: 'waiting', why });
-  if (role === 'backup' && isExcused(cluster, node)) return { kind: 'done' };
+  if (role === 'backup' && isKeptDown(cluster, node)) return DONE;
   if (member?.role !== role || member.pending) {
     const unfit = member?.role === 'backup' ? member.report?.unfit?.why : undefined;
     return waiting(`${node} is not the ${role} yet${unfit === undefined ? '' : `: ${unfit}`}`);
   }
-  if (role === 'master')
-    return vip && vip.node !== node ? waiting(`the VIP is not on ${node}`) : { kind: 'done' };
-  return agent === 'stock' || member.sync === 'in-sync'
-    ? { kind: 'done' }
-    : waiting(`${node} is not in sync`);
+  if (role === 'master') return vip && vip.node !== node ? waiting(`the VIP is not on ${node}`) : DONE;
+  return agent === 'stock' || member.sync === 'in-sync' ? DONE : waiting(`${node} is not in sync`);
 }

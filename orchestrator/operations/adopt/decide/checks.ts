@@ -1,6 +1,6 @@
 import type { Adoption, AgentKind, NodeAnswer } from '../../../../schemas/adoption';
 import { findMaster, type Observed } from '../../../../schemas/observed';
-import { explainDown, findNeglect, isRunning, refuseFor } from '../../../core/decide/members';
+import { explainDown, explainUnmanaged, isRunning, refuseFor } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 
 export type Answers = Record<string, NodeAnswer>;
@@ -15,7 +15,7 @@ export function findObstacle(cluster: Observed, towards: AgentKind): Refused | u
     const cause = explainDown(cluster, offline);
     return refuseFor({ ...cause, why: `${offline.node} is offline, so it cannot be checked` });
   }
-  const neglect = members.map((member) => findNeglect(cluster, member)).find(Boolean);
+  const neglect = members.map((member) => explainUnmanaged(cluster, member)).find(Boolean);
   if (neglect) return refuseFor(neglect);
   const masters = members.filter(({ role }) => role === 'master').map(({ node }) => node);
   if (masters.length > 1) return refuse('two-masters', `Pacemaker shows ${masters.join(' and ')} as masters`);

@@ -1,4 +1,4 @@
-import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
+import { type FailedAction, findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import { explainDown, isRunning } from '../../../core/decide/members';
 import type { Progress } from '../../../core/decide/progress';
 
@@ -12,6 +12,12 @@ export interface PastOperation {
   pending: boolean;
 }
 
+export const DONE: Progress = { kind: 'done' };
+export const waiting = (why: string): Progress => ({ kind: 'waiting', why });
+const failed = (why: string): Progress => ({ kind: 'failed', why });
+export const failedBy = ({ action, node, reason }: FailedAction): Progress =>
+  failed(`${action} failed on ${node}: ${reason}`);
+
 /** Maintenance has taken hold once no action runs and the monitors are cancelled. */
 export function judgeQuiet({ members }: Observed, history: PastOperation[]): Progress {
   const busy = members.find(
@@ -19,7 +25,7 @@ export function judgeQuiet({ members }: Observed, history: PastOperation[]): Pro
       role !== 'offline' &&
       history.some((it) => it.node === node && (it.pending || (it.recurring && role !== 'stopped'))),
   );
-  return busy ? { kind: 'waiting', why: `Pacemaker is still at work on ${busy.node}` } : { kind: 'done' };
+  return busy ? waiting(`Pacemaker is still at work on ${busy.node}`) : DONE;
 }
 
 /**
@@ -31,14 +37,14 @@ export function judgeProbes(cluster: Observed, fresh: PastOperation[], master: s
   const unknown = members.find(
     ({ node, role }) => role !== 'offline' && !fresh.some((it) => it.node === node && !it.pending),
   );
-  if (unknown) return { kind: 'waiting', why: `${unknown.node} has not been probed` };
+  if (unknown) return waiting(`${unknown.node} has not been probed`);
   const found = members.find(({ node }) => node === master);
-  if (!found || found.role === 'offline') return { kind: 'done' };
+  if (!found || found.role === 'offline') return DONE;
   if (found.role !== 'master') {
     const reason = failures.find(({ node }) => node === master)?.reason ?? `it is ${found.role}`;
-    return { kind: 'failed', why: `the probe does not find the master on ${found.node}: ${reason}` };
+    return failed(`the probe does not find the master on ${found.node}: ${reason}`);
   }
-  return (found.score ?? 0) > 0 ? { kind: 'done' } : { kind: 'waiting', why: `${found.node} has no score` };
+  return (found.score ?? 0) > 0 ? DONE : waiting(`${found.node} has no score`);
 }
 
 /** A first start on existing files needs an operator if a node is away, or if the copies cannot be ranked. */
@@ -47,36 +53,33 @@ function judgeElection({ members }: Observed, expected: Member[]): Progress {
   const allSay = (code: string): boolean => reasons.every((reason) => reason?.code === code);
   const away = members.filter(({ role, standby }) => role === 'offline' || standby).map(({ node }) => node);
   if (away.length > 0 && allSay('awaiting-members'))
-    return { kind: 'failed', why: `no member is promoted: they are waiting for ${away.join(', ')}` };
+    return failed(`no member is promoted: they are waiting for ${away.join(', ')}`);
   return allSay('rival-copies')
-    ? { kind: 'failed', why: `no member is promoted: ${reasons[0]?.why ?? ''}` }
-    : { kind: 'waiting', why: 'there is no master' };
+    ? failed(`no member is promoted: ${reasons[0]?.why ?? ''}`)
+    : waiting('there is no master');
 }
 
-const EXCUSED = ['offline', 'standby', 'banned', 'disabled'];
+const BY_OPERATOR = ['offline', 'standby', 'banned', 'disabled'];
 
 /** Whether the operator keeps the member on `node` from running. */
-export function isExcused(cluster: Observed, node: string): boolean {
+export function isKeptDown(cluster: Observed, node: string): boolean {
   const member = cluster.members.find((each) => each.node === node);
-  return !member || (!isRunning(member) && EXCUSED.includes(explainDown(cluster, member).code));
+  return !member || (!isRunning(member) && BY_OPERATOR.includes(explainDown(cluster, member).code));
 }
 
 /** Done when there is a master with the VIP, and every member that may run is its backup. */
 export function judgeOutcome(cluster: Observed): Progress {
   const { members, vip, agent, failures } = cluster;
-  const expected = members.filter(({ node }) => !isExcused(cluster, node));
+  const expected = members.filter(({ node }) => !isKeptDown(cluster, node));
   const [failure] = failures;
-  if (failure)
-    return { kind: 'failed', why: `${failure.action} failed on ${failure.node}: ${failure.reason}` };
-  if (expected.length === 0) return { kind: 'failed', why: 'no member may run' };
+  if (failure) return failedBy(failure);
+  if (expected.length === 0) return failed('no member may run');
   const master = findMaster(cluster);
   if (!master) return judgeElection(cluster, expected);
   const behind = expected.find(
     ({ role, sync, pending }) =>
       pending ?? (role !== 'master' && (role !== 'backup' || (agent === 'baton' && sync !== 'in-sync'))),
   );
-  if (behind) return { kind: 'waiting', why: `${behind.node} is not in sync` };
-  return vip && vip.node !== master.node
-    ? { kind: 'waiting', why: `the VIP is not on ${master.node}` }
-    : { kind: 'done' };
+  if (behind) return waiting(`${behind.node} is not in sync`);
+  return vip && vip.node !== master.node ? waiting(`the VIP is not on ${master.node}`) : DONE;
 }

@@ -14,7 +14,7 @@ import {
   judgeProbes,
   judgeQuiet,
 } from '../../../../../orchestrator/operations/adopt/decide/waits';
-import { interpret } from '../../../../../orchestrator/operations/adopt/configuration';
+import { readOvnParameters } from '../../../../../orchestrator/operations/adopt/configuration';
 import { buildCluster, HEALTHY } from '../../../observed';
 
 const STATES = { w: 'writable', r: 'read-only', s: 'stopped' };
@@ -82,7 +82,7 @@ test('a revert needs the live schemas installed everywhere', () => {
   expect(findSkew({ n1: node('a'), n2: node('b'), n3: node(undefined) }, 'n1')?.why).toContain('on n2, n3 ');
 });
 
-const meaning = (typed) => interpret({ master_ip: '192.0.2.1', ...typed });
+const meaning = (typed) => readOvnParameters({ master_ip: '192.0.2.1', ...typed });
 
 test.for([
   [{ manage_northd: 'yes', listen_on_master_ip_only: 'no' }, {}, undefined],
