@@ -25,3 +25,6 @@ export const reseedAttribute = (resource: string): string => `baton-reseed-${res
 export const AGENT = { class: 'ocf', provider: 'baton', type: 'ovndb-servers' } as const;
 
 export const OCF_ROOT = '/usr/lib/ocf';
+
+/** Begins the tag of the position that a bundle's adoption writes. No master of Baton's serves that term. */
+export const ADOPTED_TAG = 'adopted';

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { listReplicas } from '../../../../agents/lib/cib/bundle';
 import { listResourceHistories } from '../../../../agents/lib/cib/status';
 import { OWN_KEY, SEEN_KEY } from '../../../../agents/lib/ovsdb/decide/connection-rows';
+import { ADOPTED_TAG } from '../../../../schemas/names';
 import { type Position, POSITION_KEY, type PositionRecord } from '../../../../schemas/position';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import type { Login } from '../../../nodes/ssh';
@@ -24,7 +25,8 @@ export function derivePosition({ cib, resource }: Observation): Position {
     .flatMap((history) => (containers.includes(history.resource) ? history.results : []))
     .flatMap(({ entry, transitionKey }) => (entry === 'last' ? transitionKey : []));
   const hash = createHash('sha256').update(keys.sort().join(' ')).digest('hex');
-  return { history: hash.slice(0, 12), term: 1, tag: hash.slice(12, 20), step: 0, sealed: false };
+  const tag = ADOPTED_TAG + hash.slice(12, 20);
+  return { history: hash.slice(0, 12), term: 1, tag, step: 0, sealed: false };
 }
 
 export async function writePosition(
