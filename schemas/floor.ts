@@ -6,8 +6,6 @@ export const Floor = z.object({
   format: z.literal(1),
   /** The highest term that any promotion has taken, whether or not it reached the data. */
   term: z.int(),
-  /** The node that took `term`. It goes when the floor next rises. */
-  promoted: z.optional(z.string()),
   /** By database key. Empty until the first promotion has written its positions. */
   positions: z.record(z.string(), Position),
   /** The nodes known to hold all of `positions`. */

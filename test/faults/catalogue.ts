@@ -1,6 +1,7 @@
 import { DATA_FAULTS } from './data-faults';
 import { LAG_FAULTS } from './lag-faults';
 import { LOSS_FAULTS } from './loss-faults';
+import { MAINTENANCE_FAULTS } from './maintenance-faults';
 import { OPERATOR_FAULTS } from './operator-faults';
 import { POWER_FAULTS } from './power-faults';
 import { PROCESS_FAULTS } from './process-faults';
@@ -13,6 +14,7 @@ export const FAULTS = [
   ...DATA_FAULTS,
   ...OPERATOR_FAULTS,
   ...LOSS_FAULTS,
+  ...MAINTENANCE_FAULTS,
   ...LAG_FAULTS,
   ...RECORD_FAULTS,
 ];
@@ -29,7 +31,7 @@ export const KINDS = {
   process: PROCESS_FAULTS,
   file: DATA_FAULTS,
   operator: OPERATOR_FAULTS,
-  maintenance: matching(/in maintenance/),
+  maintenance: MAINTENANCE_FAULTS,
   'rotten byte': matching(/rots/),
   'CIB failure': matching(/CIB tools fail/),
   lag: LAG_FAULTS,

@@ -1,9 +1,8 @@
 // Faults that once lost writes in silence, although no master crashed or for longer than a crash does.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { Deadline } from '../../agents/lib/system/deadline';
 import type { Lab } from '../../orchestrator/lab/lab';
-import { converged, eventually, memberOf, RESOURCE, sh, status, storedRecord } from '../cluster/steps';
+import { eventually, RESOURCE, sh, storedRecord } from '../cluster/steps';
 import type { Fault, Scene } from './harness';
 import { becomes, cutReplication, fileOf, mend, newMaster, until, whilePreferred } from './tools';
 
@@ -20,12 +19,6 @@ async function standByBlind({ lab, master, backup, ledger }: Scene) {
 async function bringBack({ lab, master }: Scene) {
   await sh(lab, master, `chmod a+x ${TOOLS}; crm_standby --update off`);
 }
-
-const listWritable = async (lab: Lab) => {
-  const ask = 'ovn-appctl -t /run/ovn/ovnnb_db.ctl ovsdb-server/sync-status || :';
-  const states = await Promise.all(lab.nodes.map((node) => sh(lab, node, ask)));
-  return lab.nodes.filter((_, at) => states[at]!.includes('state: active'));
-};
 
 /** Spoils one byte of a write that came after the last position, on a node that is off or whose member is stopped. */
 export function rot(lab: Lab, node) {
@@ -109,27 +102,6 @@ export const LOSS_FAULTS: Fault[] = [
       expect(await storedRecord(lab, master, key)).toBe('{later');
       await sh(lab, master, mend);
       await until(lab, (state) => expect(state).toMatchObject({ health: 'healthy', master }));
-    },
-  },
-  {
-    name: "Pacemaker is restarted on the master's node, in maintenance",
-    async inject({ lab, master, backups, ledger }) {
-      await sh(lab, master, `pcs node maintenance ${master}; systemctl stop pacemaker`);
-      const expectOneMaster = (milliseconds) =>
-        Deadline.after(milliseconds).until(async () => {
-          expect(await listWritable(lab)).toEqual([master]);
-          return false;
-        }, 250);
-      await expectOneMaster(12_000);
-      await ledger.progress();
-      const meanwhile = await status(lab);
-      await Promise.all([lab.startCluster(master), expectOneMaster(8000)]);
-      for (const node of backups) expect(memberOf(meanwhile, node).unfit?.code).toBe('rival-master');
-      expect(meanwhile.health).not.toBe('healthy');
-      expect(meanwhile.problems.map(({ why }) => why).join()).toContain(`${master} still serves`);
-      await becomes(lab, master, { role: 'master' });
-      await sh(lab, master, `pcs node unmaintenance ${master}`);
-      expect(await converged(lab)).toMatchObject({ master });
     },
   },
   {

@@ -42,10 +42,8 @@ const secondsOf = (pick: number) => among([0.3, 1, 3, 5, 12], pick);
 
 const isStopped = (node: Node) => !node.powered || (node.role === 'stopped' && !node.operation);
 
-/** Fencing does not reach a member that Pacemaker has left running, so no one can tell its silence from its end. */
+/** Fencing does not reach a member that Pacemaker has left running. */
 const hasOrphan = ({ nodes }: World) => nodes.some(({ maintenance, stopping }) => maintenance && stopping);
-const hidesMaster = ({ isolated, cutFrom, trap }: Node) =>
-  isolated || cutFrom.length > 0 || trap !== undefined;
 
 async function whileStopped(world: World, node: Node, change: () => void): Promise<void> {
   node.standby = true;
@@ -168,10 +166,7 @@ export const EVENTS = {
   stopPacemaker: kind(
     2,
     (name, pick) => `Pacemaker is stopped on ${name}${pick % 2 ? ', and Corosync too' : ''}`,
-    (world, node, pick) => {
-      if (node.maintenance && world.nodes.some(hidesMaster)) return;
-      node.stopping ??= pick % 2 ? 'both' : 'pacemaker';
-    },
+    (_, node, pick) => (node.stopping ??= pick % 2 ? 'both' : 'pacemaker'),
   ),
   maintenance: kind(
     2,
@@ -180,7 +175,7 @@ export const EVENTS = {
       if (world.nodes.some((each) => each.operation ?? each.stopping)) return;
       world.ledger.liftBounds();
       node.maintenance = true;
-      if (pick % 3 && !world.nodes.some(hidesMaster)) node.stopping = pick % 3 === 1 ? 'both' : 'pacemaker';
+      if (pick % 3) node.stopping = pick % 3 === 1 ? 'both' : 'pacemaker';
     },
   ),
   reseed: kind(
@@ -213,8 +208,7 @@ export const EVENTS = {
     (name) => `${name} is cut off from the other nodes`,
     (world, node) => {
       const minority = world.nodes.filter(({ isolated, powered }) => isolated && powered).length + 1;
-      if (node.powered && node.votes && minority <= world.nodes.length / 2 && !hasOrphan(world))
-        isolate(world, node);
+      if (node.powered && node.votes && minority <= world.nodes.length / 2) isolate(world, node);
     },
   ),
   cut: kind(
@@ -222,7 +216,6 @@ export const EVENTS = {
     (name, pick) =>
       `replication is cut or mended between ${name} and ${pick % 3 === 2 ? 'the next node' : 'all others'}`,
     (world, node, pick) => {
-      if (hasOrphan(world)) return;
       const names = world.nodes.map(({ name }) => name);
       const others = pick % 3 === 2 ? [among(names, names.indexOf(node.name) + 1)] : names;
       node.cutFrom = node.cutFrom.length > 0 ? [] : others;
@@ -272,7 +265,7 @@ export const EVENTS = {
     (world, node, pick) => {
       const onlyChanges = !world.dice.oneIn(4);
       const left = world.dice.roll(onlyChanges ? world.dice.pick([20, 60]) : 400);
-      if (!hasOrphan(world)) node.trap = { effect: among(TRAP_EFFECTS, pick), onlyChanges, left };
+      node.trap = { effect: among(TRAP_EFFECTS, pick), onlyChanges, left };
     },
   ),
   turnWritable: kind(

@@ -19,11 +19,12 @@ import { runsWithoutQuorum } from './quorum';
 import { readRecords, readStored } from './records';
 import { listCloned } from './resources';
 import { readProperty } from './settings';
-import { findResult, listNodeStates } from './status';
+import { type ActionResult, findResult, listNodeStates } from './status';
 import { listConfigured } from './xml/tree';
 
-/** OCF's exit code. */
+/** OCF's exit codes. */
 const DEGRADED = 190;
+const PROMOTED = [8, 9, 191];
 
 export interface NodeView {
   name: string;
@@ -41,6 +42,8 @@ export interface NodeView {
   votes?: true;
   /** Set where there is no report, and Pacemaker would have left a member running as it stopped. */
   unmanaged?: true;
+  /** Set where there is no report, and Pacemaker cannot rule out that a master runs. */
+  mayServe?: true;
 }
 
 /** What the claims are judged on, with the CIB against which a change is guarded. */
@@ -69,6 +72,9 @@ export interface CibView {
   steering?: Steering;
 }
 
+const showsMaster = ({ action, exitCode }: ActionResult): boolean =>
+  action === 'promote' || (action === 'demote' && exitCode !== 0) || PROMOTED.includes(exitCode);
+
 export function readCibView(text: string, resource: string): CibView {
   const cib = parseCib(text);
   if (listConfigured(cib).length === 0) throw new Error('cannot read the CIB: it has no configuration');
@@ -90,6 +96,14 @@ export function readCibView(text: string, resource: string): CibView {
       // Read for an offline node too: the reason may hold a seal that no other member has.
       const failure = findResult(cib, guest ?? name, resource, 'last_failure');
       reasons.set(name, failure?.exitReason);
+      const lastSeen = valueOf(readStored(cib, LastSeen, seenKey(resource, name)));
+      const unmanaged = !report && !isManagedOn(cib, resource, name);
+      const last = report ? undefined : findResult(cib, guest ?? name, resource, 'last');
+      // A node's history outlasts its Pacemaker. It goes when the node is fenced, or joins again to be probed.
+      const isUnprobed = state && lastSeen && (!last || last.pending) && !isVacated(cib, resource, name);
+      const mayServe = states.some(({ expected }) => expected)
+        ? unmanaged && isUnprobed
+        : last && showsMaster(last);
       return {
         name,
         eligible: eligible.includes(name),
@@ -97,9 +111,10 @@ export function readCibView(text: string, resource: string): CibView {
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
         shownDegraded: (state !== undefined && failure?.exitCode === DEGRADED) || undefined,
         votes: states.some(({ votes }) => votes) || undefined,
-        unmanaged: (!report && !isManagedOn(cib, resource, name)) || undefined,
+        unmanaged: unmanaged || undefined,
+        mayServe: mayServe || undefined,
         reseed: pairs?.get(reseedAttribute(resource)) ? true : undefined,
-        lastSeen: valueOf(readStored(cib, LastSeen, seenKey(resource, name))),
+        lastSeen,
       };
     });
   const board = readBoard(cib, ids, nodes);

@@ -38,6 +38,8 @@ export interface NodeState extends Item {
   online: boolean;
   /** Whether the DC has admitted it, and so has given it its CIB. */
   joined: boolean;
+  /** Whether Pacemaker counts on it, and so would fence it if it vanished. */
+  expected: boolean;
   /** The transient ones. */
   attributes: ReadonlyMap<string, string>;
 }
@@ -48,7 +50,7 @@ const hasJoined = (value = ''): boolean => /^(true|online|[1-9]\d*)$/.test(value
 /** Guest and remote nodes too. */
 export const listNodeStates = once((cib) =>
   select(rootOf(cib), 'status', 'node_state').map((state): NodeState => {
-    const { uname = '', in_ccm, crmd, join } = state.attributes;
+    const { uname = '', in_ccm, crmd, join, expected } = state.attributes;
     // The status has no scores or rules: the first pair of a name prevails.
     const pairs = select(state, 'transient_attributes', 'instance_attributes', 'nvpair').reverse();
     return {
@@ -57,6 +59,7 @@ export const listNodeStates = once((cib) =>
       votes: hasJoined(in_ccm),
       online: hasJoined(in_ccm) && hasJoined(crmd),
       joined: join === 'member',
+      expected: expected === 'member',
       attributes: new Map(pairs.map(({ attributes: { name = '', value = '' } }) => [name, value])),
     };
   }),

@@ -80,8 +80,11 @@ export interface Peer {
   report?: MemberReport;
   /** Whether its node is in Corosync's ring. */
   votes?: boolean;
-  /** For a node that has had a member and has no report: where that listened, and whether Pacemaker would have left it running. */
-  last?: { listener?: PeerListener; unmanaged: boolean };
+  /**
+   * For a node that has had a member and has no report: where that listened, whether Pacemaker would have left it
+   * running, and whether as the master.
+   */
+  last?: { listener?: PeerListener; unmanaged: boolean; mayServe?: boolean };
   /** Absent if it was not asked. */
   answer?: Answer;
 }

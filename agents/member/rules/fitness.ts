@@ -2,7 +2,7 @@ import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type Position } from '../../../schemas/position';
 import { findLagReporter } from './lag';
 import type { Observed, Peer } from '../../lib/protocol/observed';
-import { bestPeer, findOrphanMaster, isRunning, namesOf, remoteOf } from './peers';
+import { bestPeer, findMaster, findOrphanMaster, isRunning, namesOf, remoteOf } from './peers';
 import {
   heldCopy,
   isAhead,
@@ -153,13 +153,6 @@ function findMinimum(observed: Observed): Minimum | Fitness {
   return 'fit' in agreed ? floor : agreed;
 }
 
-/** Rule 9. A new master's peer listener may still be closed, so until its term has arrived its silence shows nothing. */
-function findUnheardMaster({ floor, databases, peers }: Observed): Peer | undefined {
-  if (!floor || databases.some((database) => positionOf(heldCopy(database))?.term === floor.term))
-    return undefined;
-  return peers.find(({ node, last }) => node === floor.promoted && last?.unmanaged);
-}
-
 export function judgeFitness(observed: Observed): Fitness {
   const { node, databases, peers, disk } = observed;
   if (disk === 'full') return { fit: false, ...DISK_FULL };
@@ -168,12 +161,14 @@ export function judgeFitness(observed: Observed): Fitness {
   if (observed.floorRecord === 'rewound') return { fit: false, ...RECORDS_REWOUND };
   const orphan = findOrphanMaster(peers);
   if (orphan) return unfit('rival-master', `${orphan.node} still serves as the master, with no Pacemaker`);
+  const unheard = findMaster(observed) ? undefined : peers.find(({ last }) => last?.mayServe);
+  if (unheard) {
+    const why = `${unheard.node} may still serve as the master, until Pacemaker has probed or fenced it`;
+    return unfit('rival-master', why);
+  }
   const salvaged = findSalvaged(observed);
   if (salvaged === node) return { fit: true, catchUp: {} };
   if (salvaged !== undefined) return unfit('salvage-elsewhere', `an operator has chosen ${salvaged}`);
-  const unheard = findUnheardMaster(observed);
-  if (unheard)
-    return unfit('unheard-master', `${unheard.node} was promoted, and may still serve with no Pacemaker`);
   const damaged = databases.find((database) => database.damaged);
   if (damaged)
     return unfit(

@@ -70,7 +70,7 @@ export function listClosedForPromotion(observed: Observed): Listener[] {
 /** The floor with `term` taken. A salvage of this member stands until the promotion has raised the floor. */
 export function reserveTerm({ node, floor }: Observed, term: number): Floor {
   const salvage = floor?.salvage?.node === node ? floor.salvage : undefined;
-  return { ...raiseFloor(floor, {}, floor?.holders ?? []), term, promoted: node, salvage };
+  return { ...raiseFloor(floor, {}, floor?.holders ?? []), term, salvage };
 }
 
 /** For the history: what the data tells of how the last master ended. */

@@ -73,12 +73,6 @@ export function explainWait(cluster: Observed): Cause {
       mend: checkDisk(cluster, full.node),
     };
 
-  const unheard = findUnfit(running, 'unheard-master');
-  if (unheard && cluster.floor?.promoted !== undefined) {
-    const why = `${unheard.why}. If that node is off for good, baton salvage shows what going on would lose`;
-    return { ...unheard, why, mend: startNode(cluster.floor.promoted) };
-  }
-
   const awaited = listAwaited(cluster);
   if (awaited[0]) {
     const whom = hasFloor(cluster)

@@ -153,6 +153,8 @@ export function readCibView(world: World, reader?: Node): CibView {
       lastSeen: lastSeen[at],
       votes: (reader?.ownCib ? isSeen : node.votes) || undefined,
       unmanaged: (!report && node.maintenance) || undefined,
+      mayServe:
+        node.leftPromoted || (!report && isSeen && node.maintenance && node.role === 'unknown') || undefined,
     };
   });
   const hasClaims = claims.length + cib.constraints.length > 0;

@@ -22,7 +22,13 @@ function countVotes(world: World): void {
 }
 
 function forget(node: Node): void {
-  Object.assign(node, { role: 'unknown', operation: undefined, failed: false, banned: false });
+  Object.assign(node, {
+    role: 'unknown',
+    operation: undefined,
+    failed: false,
+    banned: false,
+    leftPromoted: false,
+  });
   Object.assign(node, { lastFailure: undefined, attributes: {}, attributesDue: 0, ownCib: undefined });
 }
 
@@ -72,10 +78,11 @@ export function join(world: World, node: Node): void {
   replicate(world);
 }
 
-/** The node's failed actions stay in the CIB until it joins again, or is fenced. */
+/** The node's history stays in the CIB until it joins again, or is fenced. */
 function leave(world: World, node: Node): void {
-  const { lastFailure } = node;
+  const { lastFailure, role } = node;
   forget(node);
+  node.leftPromoted = role === 'promoted';
   Object.assign(node, { lastFailure, membership: 'offline', votes: node.stopping === 'pacemaker' });
   world.note(node, 'left');
   countVotes(world);

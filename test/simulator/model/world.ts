@@ -95,6 +95,8 @@ export class Node {
   /** By a failed start, until a cleanup. */
   banned = false;
   lastFailure: { action: string; exit: number; reason: string } | undefined;
+  /** What its history showed when Pacemaker stopped there. */
+  leftPromoted = false;
   standby = false;
   maintenance = false;
   /** Pacemaker is being stopped here, or has been, and Corosync with it or not. */

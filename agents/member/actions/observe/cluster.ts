@@ -36,8 +36,6 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
   const { floor, floorRecord, records, lagging, consent, stockMaster, inquorate, nodes, steering } =
     await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
-  // Its node's maintenance may have been ended since.
-  const wasOrphan = ['rival-master', 'unheard-master'].includes(own?.report?.unfit?.code ?? '');
   return {
     node: store.node,
     alone: store.alone,
@@ -55,12 +53,15 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     failedHandOver: steering && findFailedHandOver(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)
-      .map(({ name, eligible, report, votes, lastSeen, unmanaged = wasOrphan }) => ({
+      .map(({ name, eligible, report, votes, lastSeen, mayServe, unmanaged = mayServe ?? false }) => ({
         node: name,
         eligible,
         report,
         votes,
-        last: !report && lastSeen ? { listener: lastSeen.listener, unmanaged } : undefined,
+        last:
+          (!report && lastSeen) || mayServe
+            ? { listener: lastSeen?.listener, unmanaged, mayServe }
+            : undefined,
       })),
     published: {
       report: own?.report,

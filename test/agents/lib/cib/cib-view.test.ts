@@ -43,6 +43,26 @@ test("the seal in a failed demote's reason still raises the floor once its node 
   });
 });
 
+test.for([
+  ['down', 'promote', 0, true],
+  ['down', 'promote', 1, true],
+  ['down', 'monitor', 8, true],
+  ['down', 'demote', 1, true],
+  ['down', 'demote', 0, undefined],
+  ['down', 'start', 0, undefined],
+  ['down', 'stop', 0, undefined],
+  // It has crashed, and is fenced before anyone is promoted.
+  ['member', 'promote', 0, undefined],
+] as const)(
+  'an offline node, expected %s, whose last action was %s with %i, may serve: %s',
+  ([expected, action, exit, serves]) => {
+    const last = `<lrm_rsc_op id="db_last_0" operation="${action}" rc-code="${exit}"/>`;
+    const history = `<lrm><lrm_resources><lrm_resource id="db">${last}</lrm_resource></lrm_resources></lrm>`;
+    const text = CIB.replace('crmd="0">', `crmd="0" uname="c" expected="${expected}">${history}`);
+    expect(readCibView(text, 'db').nodes[2]!.mayServe).toBe(serves);
+  },
+);
+
 test('a cut-off CIB is an error, never a smaller cluster', () => {
   expect(() => readCibView(CIB.slice(0, -40), 'db')).toThrow(/cannot read the CIB/);
 });

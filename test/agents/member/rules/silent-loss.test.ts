@@ -40,21 +40,16 @@ test('no one may be promoted beside a master that has lost its Pacemaker, or may
   expect(judge(busy(offline('a')))).toMatchObject({ code: 'rival-master' });
 });
 
-test('nor beside a new master that was left running before its term reached anyone', () => {
-  const reserved = { ...floor, term: 3, promoted: 'a' };
-  const judge = (position, unmanaged, more = {}) =>
+test('nor beside a silent one that Pacemaker has left running, even by a salvage', () => {
+  const judge = (last, more = {}) =>
     judgeFitness(
-      backup(
-        { copy: placed(position) },
-        { floor: { ...reserved, ...more }, peers: [{ ...offline('a'), last: { unmanaged } }] },
-      ),
+      backup({ copy: placed('2.1') }, { floor: { ...floor, ...more }, peers: [{ ...offline('a'), last }] }),
     );
-  expect(judge('2.1', true)).toMatchObject({ code: 'unheard-master' });
-  expect(judge('2.1', false)).toMatchObject({ fit: true });
-  expect(judge('3.0', true)).toMatchObject({ fit: true });
-  expect(judge('2.1', true, { promoted: 'b' })).toMatchObject({ fit: true });
+  const left = { unmanaged: true, mayServe: true };
+  expect(judge({ unmanaged: true })).toMatchObject({ fit: true });
+  expect(judge(left)).toMatchObject({ code: 'rival-master' });
   const salvage = { node: 'me', by: 'root', positions: floor.positions };
-  expect(judge('2.1', true, { salvage })).toMatchObject({ fit: true });
+  expect(judge(left, { salvage })).toMatchObject({ code: 'rival-master' });
 });
 
 test('a damaged copy is neither promoted, offered nor waited for, unless it is salvaged', () => {

@@ -127,10 +127,10 @@ test.each([
   expect(judgeSalvage(cluster, stranded(['1.0', '1.1']), consent).kind).toBe(kind);
 });
 
-test('a new master that no one has heard from is waited for, and a salvage can end that wait', () => {
-  const cluster = stranded(['1.2', '1.2'], { floor: { ...buildFloor('1.2', 'n1'), promoted: 'n3' } });
+test('no salvage puts a master beside one that may still serve', () => {
+  const cluster = stranded(['1.2', '1.2']);
   for (const { report } of cluster.members.slice(0, 2))
-    report!.unfit = { code: 'unheard-master', why: 'n3 was promoted' };
-  expect(explainWait(cluster)).toMatchObject({ code: 'unheard-master', mend: expect.stringContaining('n3') });
-  expect(planSalvage(cluster, 'n1')).toMatchObject({ kind: 'salvage', node: 'n1' });
+    report!.unfit = { code: 'rival-master', why: 'n3 may still serve as the master' };
+  expect(explainWait(cluster)).toMatchObject({ code: 'rival-master', mend: expect.stringContaining('n3') });
+  expect(planSalvage(cluster, 'n1')).toMatchObject({ kind: 'refuse', code: 'rival-master' });
 });
