@@ -1,3 +1,4 @@
+import { readFileSync, truncateSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import {
   converged,
@@ -16,17 +17,20 @@ import { testEachFault } from './each-fault';
 import { setStage } from './harness';
 import { LAG_FAULTS } from './lag-faults';
 import { LOSS_FAULTS, rot } from './loss-faults';
+import { awaitLostWrites } from './lost-writes';
+import { leaveRunning, MAINTENANCE_FAULTS } from './maintenance-faults';
 import { OPERATOR_FAULTS } from './operator-faults';
 import { POWER_FAULTS } from './power-faults';
 import { PROCESS_FAULTS } from './process-faults';
 import { RECORD_FAULTS } from './record-faults';
-import { becomes, powerBack, standby, until } from './tools';
+import { becomes, fileOf, powerBack, standby, until } from './tools';
 
 describe('power and network', () => testEachFault(POWER_FAULTS));
 describe('processes', () => testEachFault(PROCESS_FAULTS));
 describe('files and data', () => testEachFault(DATA_FAULTS));
 describe('operators', () => testEachFault(OPERATOR_FAULTS));
 describe('silent losses', () => testEachFault(LOSS_FAULTS));
+describe('maintenance', () => testEachFault(MAINTENANCE_FAULTS));
 describe('lag', () => testEachFault(LAG_FAULTS));
 describe('records', () => testEachFault(RECORD_FAULTS));
 
@@ -80,4 +84,38 @@ test('with no whole copy the cluster waits for a salvage, and keeps the damaged 
   expect(await converged(lab)).toMatchObject({ master });
   expect(await sh(lab, master, 'ovn-nbctl --bare --columns=name list Logical_Switch')).toBe('before');
   await sh(lab, master, `grep -q '"after"' /var/lib/ovn/baton/set-aside/*nb_db.db`);
+});
+
+test("a backup that was left running in maintenance keeps the writes that a power cut took off its source's disk", async () => {
+  const lab = await labForTest();
+  await setStage(lab, 1);
+  const before = await converged(lab);
+  const { master } = before;
+  const [left, other] = backupsOf(before);
+  const namesOn = (node) => sh(lab, node, 'ovn-nbctl --bare --columns=name list Logical_Switch');
+  await standby(lab, other, true);
+  await leaveRunning(lab, left);
+  await eventually(async () => expect((await readFloor(lab, master)).holders).toEqual([master]));
+  await sh(lab, master, 'ovn-nbctl --wait=sb ls-add torn');
+  await eventually(async () => expect(await namesOn(left)).toBe('torn'));
+
+  await lab.powerOff(master);
+  for (const key of ['nb', 'sb']) {
+    const file = lab.diskPath(master, fileOf(key));
+    const bytes = readFileSync(file);
+    truncateSync(file, bytes.lastIndexOf('OVSDB JSON', bytes.indexOf('"torn"')));
+  }
+  await powerBack(lab, master, other);
+  await eventually(async () => expect(await namesOn(left)).toBe(''), 150_000);
+  await sh(lab, left, 'ovn-appctl -t /run/ovn/ovnnb_db.ctl ovsdb-server/compact');
+
+  await lab.startCluster(left);
+  await sh(lab, master, `pcs node unmaintenance ${left}`);
+  await standby(lab, other, false);
+  await converged(lab);
+  const reported = await awaitLostWrites(lab);
+  expect(reported).toMatchObject([
+    { node: left, databases: { nb: { holds: 'lost' }, sb: { holds: 'lost' } } },
+  ]);
+  expect(await sh(lab, master, `baton snapshot diff ${reported[0]!.set} || :`)).toContain('name="torn"');
 });

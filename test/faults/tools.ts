@@ -56,8 +56,11 @@ export async function cutPower({ lab, random, torn }: Stage, nodes: string[]) {
 }
 
 /** Only once it has been fenced, or the fencing would find it running again. */
-export async function powerBack(lab: Lab, node) {
-  const witness = lab.nodes.find((each) => each !== node && lab.isOn(each));
+export async function powerBack(
+  lab: Lab,
+  node,
+  witness = lab.nodes.find((each) => each !== node && lab.isOn(each)),
+) {
   await eventually(async () => {
     expect(await sh(lab, witness, 'crm_mon -1')).toMatch(
       new RegExp(`OFFLINE: \\[[^\\]]*${node}|Node ${node}: OFFLINE`),

@@ -210,6 +210,19 @@ export const GUARDS: Guard[] = [
     'two-masters',
     ['maintenance'],
     edit('member/actions/observe/cluster', '!master && !!peer.last', 'false'),
+    never(FITNESS, 'unheard'),
+  ),
+  guard(
+    'rule 9: a master left running in maintenance is taken for dead if it is silent',
+    'two-masters',
+    ['maintenance', 'cut'],
+    never(FITNESS, 'unheard'),
+  ),
+  guard(
+    'rule 7: what a backup with no Pacemaker wipes is not kept',
+    'copy-destroyed',
+    ['maintenance', 'reboot'],
+    edit(WATCHER, 'guardAgainstWipes(wake),'),
   ),
   guard(
     'rule 9, fault: a cut-off master keeps its clients',

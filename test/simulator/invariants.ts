@@ -145,5 +145,6 @@ export function checkConverged(world: World, master: Node): void {
     throw new Violation('not-converged', `both backups follow ${master.name}`);
   if (!master.hasVip || world.cib.constraints.length > 0)
     throw new Violation('not-converged', `the hand-over to ${master.name} has not ended`);
+  world.ledger.checkWipesKept();
   for (const node of world.nodes) checkLossReported(node, master);
 }

@@ -42,6 +42,8 @@ export class Ledger {
   private recent: { write: Writes; time: number }[] = [];
   /** What power cuts have taken off each node's disk. It is lost only if the master crashes too. */
   private readonly torn = new Map<Node, Writes>();
+  /** What each backup held before it was wiped with no agent to ask. */
+  private readonly wiped = new Map<Node, Writes>();
   /** The last that took writes. */
   private master: Node | undefined;
   private readonly crashed = new Set<Node>();
@@ -99,7 +101,7 @@ export class Ledger {
   }
 
   /** Called when a file, or a server's data, has been replaced or removed. A file that is set aside counts as a copy. */
-  checkKept(node: Node, gone: Content | undefined): void {
+  checkKept(node: Node, gone: Pick<Content, 'writes'> | undefined): void {
     let erased = gone?.writes ?? 0n;
     for (const { disk, servers } of this.world.nodes) {
       if (!erased) return;
@@ -108,6 +110,17 @@ export class Ledger {
     }
     if (erased)
       this.world.violate('copy-destroyed', `${node.name} drops the last copy of write ${listWrites(erased)}`);
+  }
+
+  /** A source cannot know of a follower that has no Pacemaker. The follower's watcher is to save what that wipes. */
+  noteWipe(node: Node, { writes }: Content): void {
+    this.wiped.set(node, (this.wiped.get(node) ?? 0n) | writes);
+  }
+
+  /** With every fault mended. */
+  checkWipesKept(): void {
+    for (const [node, writes] of this.wiped) this.checkKept(node, { writes });
+    this.wiped.clear();
   }
 
   checkConversion(node: Node, key: string, { record, release, served = 0 }: Content): void {
@@ -161,6 +174,7 @@ export class Ledger {
 
   /** A fault has destroyed some of the node's files. */
   noteDestruction(node: Node): void {
+    this.wiped.clear();
     this.excuseCrash(node);
     this.excused |= (this.next - 1n) & ~this.world.nodes.reduce((held, each) => held | heldBy(each), 0n);
     this.mayWait = true;

@@ -16,14 +16,18 @@ const LONGEST_TRAIL = 8192;
 const formatData = (row: RowState | undefined, table: string, place: PositionPlace): string | undefined =>
   row && formatRow(withoutPosition(row, table, place));
 
+export function readPosition(globalRow: RowState, place: PositionPlace): PositionRecord | undefined {
+  const pairs = [...(globalRow.get(positionColumnOf(place))?.values() ?? [])];
+  const text = pairs.find(([key]) => key === POSITION_KEY)?.[1];
+  return valueOf(readRecord(PositionRecord, typeof text === 'string' ? text : undefined));
+}
+
 /** By a term's tag, the first record after which the file was in that term. */
 export async function findTerms(data: Replay, place: PositionPlace): Promise<Map<string, number>> {
   const terms = new Map<string, number>();
   for (const [table, , changes] of data.listRows([place.globalTable])) {
     for await (const { record, row } of data.listVersions(table, changes)) {
-      const pairs = [...(row?.get(positionColumnOf(place))?.values() ?? [])];
-      const text = pairs.find(([key]) => key === POSITION_KEY)?.[1];
-      const tag = valueOf(readRecord(PositionRecord, typeof text === 'string' ? text : undefined))?.at.tag;
+      const tag = row && readPosition(row, place)?.at.tag;
       if (tag !== undefined) terms.set(tag, Math.min(record, terms.get(tag) ?? record));
     }
   }

@@ -16,10 +16,11 @@ import {
 import { dirname } from 'node:path';
 import { findDamage } from '../../lib/ovsdb/records';
 import { formatDatabaseFile, inspectDatabaseFile } from '../../lib/ovsdb/database-file';
+import { HeldFile } from '../../lib/ovsdb/wipes';
 import type { Disk } from '../../lib/protocol/observed';
 import type { MemberSpec } from '../../lib/protocol/spec';
 import { codeOf } from '../../lib/system/errors';
-import { flush, moveDurably, readIfThere, stampOf, writeDurably } from '../../lib/system/files';
+import { flush, measureFiles, moveDurably, readIfThere, stampOf, writeDurably } from '../../lib/system/files';
 import { measureSpareMemory } from '../../lib/system/memory';
 import { runOvsdbTool } from '../../lib/ovsdb/ovsdb-tool';
 import type { Files, Storage } from './ports';
@@ -40,11 +41,8 @@ function takesWrite(file: string): boolean {
   }
 }
 
-const measureFiles = ({ databases }: MemberSpec): number =>
-  databases.reduce((sum, { file }) => sum + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
-
 export function observeDisk(spec: MemberSpec): Disk {
-  const used = measureFiles(spec);
+  const used = measureFiles(spec.databases);
   const states = spec.databases.map(({ file }): Disk => {
     const { bavail, bfree, bsize } = statfsSync(dirname(file));
     if (bavail * bsize < LEAST_FREE_BYTES && !takesWrite(`${file}.probe`)) return 'full';
@@ -80,6 +78,7 @@ export const systemFiles: Files = {
 export const systemStorage: Storage = {
   inspect: ({ file, name }) => inspectDatabaseFile(file, name),
   findDamage,
+  hold: (database) => new HeldFile(database),
   create: (file, schema) => writeFileSync(file, formatDatabaseFile(schema), { mode: 0o640 }),
   async compact(from, to, memory, deadline) {
     await runOvsdbTool(['compact', from, to], deadline, { memory });
@@ -89,7 +88,7 @@ export const systemStorage: Storage = {
     chmodSync(to, 0o640);
   },
   measureSpareMemory,
-  measureFiles,
+  measureFiles: ({ databases }) => measureFiles(databases),
   observeDisk,
   readFork,
   findLostWrites,

@@ -13,6 +13,7 @@ import type { Control } from '../../lib/ovsdb/control';
 import type { FileState } from '../../lib/ovsdb/database-file';
 import type { Identity } from '../../lib/ovsdb/helper-database';
 import type { NetworkEndpoint } from '../../lib/ovsdb/json-rpc';
+import type * as wipes from '../../lib/ovsdb/wipes';
 import type { Ruling } from '../../lib/protocol/arbiter';
 import type { Disk, Fates, RemoteDatabase } from '../../lib/protocol/observed';
 import type { Records } from '../../lib/protocol/rewind';
@@ -83,11 +84,14 @@ export interface Files {
   moveDurably(from: string, to: string): void;
 }
 
+export type HeldFile = Pick<wipes.HeldFile, 'isReplaced' | 'onWipes' | 'copyBefore' | 'close'>;
+
 /** What is inside database files, and the room for them. `memory` is the most that a tool may take, in bytes. */
 export interface Storage {
   inspect(database: DatabaseSpec): FileState;
   /** How much of a file can be read, if good records follow a bad one. */
   findDamage(file: string): number | undefined;
+  hold(database: DatabaseSpec): HeldFile;
   /** With no rows. */
   create(file: string, schema: unknown): void;
   compact(from: string, to: string, memory: number, deadline: Deadline): Promise<void>;

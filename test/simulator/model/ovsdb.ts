@@ -108,7 +108,8 @@ function receive(server: Server, sender: Server): void {
     world.note(node, 'turned-writable', key);
     return;
   }
-  if (!isStreaming(server, sender)) {
+  const isWiped = !isStreaming(server, sender);
+  if (isWiped) {
     world.note(node, before.hasRow ? 'reconnected' : 'connected', `${key} to ${sender.node.name}`);
     // The wipe and the refill are two writes, and a power cut may keep only the first.
     server.inode.states.push({ release: before.release, writes: 0n });
@@ -116,7 +117,8 @@ function receive(server: Server, sender: Server): void {
   }
   server.stream = { listener: sender.listeners.peer!, last: sender.data };
   server.commit({ ...sender.data, release: before.release });
-  world.ledger.checkKept(node, before);
+  if (isWiped && node.maintenance) world.ledger.noteWipe(node, before);
+  else world.ledger.checkKept(node, before);
 }
 
 /** What followers do with no agent involved. It is called after whatever may have given one of them work. */

@@ -115,6 +115,28 @@ export function openFiles(process: Process): { files: Files; storage: Storage } 
       !find(file) ? 'missing' : contentOf(find(file)) ? 'usable' : 'damaged',
     ),
     findDamage: reading('storage.findDamage', (path) => open(path).readable),
+    hold: reading('storage.hold', ({ file }) => {
+      const { states } = open(file);
+      const inode = open(file);
+      let searched = 0;
+      return {
+        isReplaced: () => find(file) !== inode,
+        async onWipes(handle) {
+          const end = states.length;
+          const findWipe = (byte: number) => {
+            const before = states.slice(0, byte) as Content[];
+            const record = before.findLast(({ record, hasRow }) => record ?? !hasRow)?.record;
+            return record && !(states[byte] as Content).hasRow ? { byte, record } : [];
+          };
+          if (states.some((state, at) => at > 0 && at >= searched && !(state as Content).hasRow))
+            await handle(states.flatMap((_, byte) => findWipe(byte)));
+          searched = end;
+        },
+        copyBefore: ({ byte }, to) =>
+          runTool('storage.copyBefore', () => void write(to, ...states.slice(0, byte))),
+        close: () => undefined,
+      };
+    }),
     create: changing('storage.create', (path, release) =>
       write(path, { release: release as number, writes: 0n }),
     ),

@@ -3,7 +3,7 @@ import { type Copy, PreviousLabel } from '../../../../schemas/copy';
 import { readRecord, valueOf } from '../../../../schemas/record';
 import type { DatabaseSpec, MemberSpec } from '../../../lib/protocol/spec';
 import type { FileHost } from '../member';
-import { labelSuspect, setAsideFile } from './suspects';
+import { besideFile, labelSuspect, setAsideFile } from './suspects';
 
 // Rule 7 on disk. Every file here is on the database's own file system, so keeping one is a link and
 // replacing one is a rename: a power cut leaves the old file or the whole new one.
@@ -22,18 +22,17 @@ function folder(host: FileHost, { file }: DatabaseSpec, ...names: string[]): str
 /** A file about the whole member. Another resource may use the same folder. */
 export function memberFile({ databases }: MemberSpec, name: string): string {
   const [file = ''] = databases.map((database) => database.file).sort();
-  return join(dirname(file), 'baton', `${basename(file)}.${name}`);
+  return besideFile({ file }, name);
 }
 
-const previousFile = ({ file }: DatabaseSpec): string =>
-  join(dirname(file), 'baton', `${basename(file)}.previous`);
+const previousFile = (database: DatabaseSpec): string => besideFile(database, 'previous');
 const labelFile = (database: DatabaseSpec): string => `${previousFile(database)}.json`;
 
 /** Where the next file is put together. */
 export function freshFile(
   host: FileHost,
   database: DatabaseSpec,
-  stage: 'compacted' | 'next' = 'next',
+  stage: 'compacted' | 'next' | 'wiped' = 'next',
 ): string {
   const file = join(folder(host, database), `${basename(database.file)}.${stage}`);
   host.files.remove(file);
@@ -68,6 +67,26 @@ export function archiveFile(
   return file;
 }
 
+/** Gives the name that `from`, which holds `copy`, is kept under. The caller holds the lock. */
+export function setAsideSuspect(
+  host: FileHost,
+  database: DatabaseSpec,
+  from: string,
+  copy: Copy,
+  time: Date,
+  holds?: 'damaged',
+): string {
+  labelSuspect(host, database, stampAt(time), copy, holds);
+  return archiveFile(host, database, 'set-aside', from, 'link', time);
+}
+
+/** The last wipe that has been seen to, so that what an operator has dismissed is not set aside again. */
+export const readLastWipe = (host: FileHost, database: DatabaseSpec): string | undefined =>
+  host.files.read(besideFile(database, 'last-wipe'));
+
+export const writeLastWipe = (host: FileHost, database: DatabaseSpec, name: string): void =>
+  host.files.writeDurably(besideFile(database, 'last-wipe'), name);
+
 /** A file whose label is lost may hold anything. */
 export function readPrevious(host: FileHost, database: DatabaseSpec): Copy | undefined {
   if (!host.files.exists(previousFile(database))) return undefined;
@@ -85,8 +104,7 @@ export function keepAsPrevious(host: FileHost, database: DatabaseSpec, copy: Cop
   host.files.remove(link);
 }
 
-const damageMark = ({ file }: DatabaseSpec): string =>
-  join(dirname(file), 'baton', `${basename(file)}.damaged`);
+const damageMark = (database: DatabaseSpec): string => besideFile(database, 'damaged');
 
 /** Whether the copy that this member holds is only the beginning of a damaged file. */
 export const isDamaged = (host: FileHost, database: DatabaseSpec): boolean =>
@@ -102,9 +120,8 @@ export function keepReadablePart(host: FileHost, database: DatabaseSpec, bytes: 
   host.files.writeDurably(damageMark(database), '');
   host.files.copy(database.file, part);
   host.files.truncate(part, bytes);
-  const time = new Date(host.clock.now());
-  labelSuspect(host, database, stampAt(time), { kind: 'unplaced', hasContent: true }, 'damaged');
-  const kept = archiveFile(host, database, 'set-aside', database.file, 'link', time);
+  const [copy, time] = [{ kind: 'unplaced', hasContent: true } as const, new Date(host.clock.now())];
+  const kept = setAsideSuspect(host, database, database.file, copy, time, 'damaged');
   host.files.moveDurably(part, database.file);
   return kept;
 }

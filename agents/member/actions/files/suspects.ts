@@ -29,10 +29,12 @@ export interface Labelled {
   label: SuspectLabel;
 }
 
-const labelFolder = ({ file }: DatabaseSpec): string =>
-  join(dirname(file), 'baton', `${basename(file)}.suspects`);
-const promotionsFile = ({ file }: DatabaseSpec): string =>
-  join(dirname(file), 'baton', `${basename(file)}.promotions.json`);
+/** Where Baton keeps what it knows of a database's file. */
+export const besideFile = ({ file }: Pick<DatabaseSpec, 'file'>, ending: string): string =>
+  join(dirname(file), 'baton', `${basename(file)}.${ending}`);
+
+const labelFolder = (database: DatabaseSpec): string => besideFile(database, 'suspects');
+const promotionsFile = (database: DatabaseSpec): string => besideFile(database, 'promotions.json');
 
 export const setAsideFile = ({ file }: DatabaseSpec, stamp: string): string =>
   join(dirname(file), 'baton', 'set-aside', `${stamp}-${basename(file)}`);

@@ -13,6 +13,7 @@ import { runChecks } from './checks';
 import { guardQuorum } from './quorum-guard';
 import { guardRecords } from './records-guard';
 import { reconcile } from './reconcile';
+import { guardAgainstWipes } from './wipe-guard';
 
 // The member's one lasting process. But for its periodic checks, it works only when an action asks or
 // a daemon ends. Without it, each action does its own work, and a monitor starts another.
@@ -78,6 +79,7 @@ export async function watch(started: Member): Promise<void> {
     hangUpOldClients(),
     followClientList(),
     guardRecords(wake),
+    guardAgainstWipes(wake),
   ]);
   wakeUp.abort();
   while (isInCharge()) {
