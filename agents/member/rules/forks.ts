@@ -1,5 +1,6 @@
 import type { Copy } from '../../../schemas/copy';
 import type { Fork, SuspectLabel } from '../../../schemas/lost-writes';
+import { ADOPTED_TAG } from '../../../schemas/names';
 import type { Position } from '../../../schemas/position';
 import type { Database, Observed } from '../../lib/protocol/observed';
 import { findMaster, remoteOf } from './peers';
@@ -10,14 +11,14 @@ import { type State } from '../../../schemas/lost-writes';
 
 /**
  * Whether an old file can hold writes that this cluster has lost. One of another history was replaced on purpose, by a
- * restore or a salvage, and one without a position, in a history's first term, by an adoption.
+ * restore or a salvage, and one without a position, in the first term that was served, by an adoption.
  */
 export function isSuspect(old: Copy, copy: Copy): boolean {
   if (old.kind === 'unplaced' && !old.hasContent) return true;
   if (copy.kind !== 'placed') return true;
   return old.kind === 'placed'
     ? old.record.at.history === copy.record.at.history
-    : copy.record.forks.length > 0;
+    : copy.record.forks.some(({ tag }) => !tag.startsWith(ADOPTED_TAG));
 }
 
 /** Of a trail of states, the newest first, a few that lie ever further apart: reports must stay small. */

@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
 import { approachSuspect, isSuspect } from '../../../../agents/member/rules/forks';
 import type { SuspectLabel } from '../../../../schemas/lost-writes';
+import { ADOPTED_TAG } from '../../../../schemas/names';
 import { backup, master, placed, reporting } from './build';
 
 const COPY = placed('3.0', { forks: ['2.4', '1.1'] });
+const AFTER_BUNDLE = placed('2.0', { forks: ['1.0'] });
+AFTER_BUNDLE.record.forks[0]!.tag = `${ADOPTED_TAG}-1`;
 const unplaced = (hasContent: boolean) => ({ kind: 'unplaced' as const, hasContent });
 const fork = (tag: string) => ({ tag, marks: [] });
 
@@ -11,6 +14,7 @@ test.each([
   ['of this history', placed('2.4'), COPY, true],
   ['that a restore replaced', placed('2.4', { history: 'other' }), COPY, false],
   ['that an adoption replaced', unplaced(true), placed('1.0'), false],
+  ["that a bundle's adoption replaced", unplaced(true), AFTER_BUNDLE, false],
   ['that has lost its position', unplaced(true), COPY, true],
 ])('whether a file %s is a suspect', (_, old, copy, expected) => {
   expect(isSuspect(old, copy)).toBe(expected);
