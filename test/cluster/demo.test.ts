@@ -1,11 +1,14 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { findDist } from '../../orchestrator/lab/prerequisites';
+import { findShippedFolder } from '../../orchestrator/core/shipped';
 import { CHECKOUT, installGlobally, makeScratch, pack } from '../packages/steps';
 
 const demo = (...words: string[]) =>
-  execa(process.execPath, [join(findDist(), 'baton.cjs'), 'demo', ...words], { reject: false, all: true });
+  execa(process.execPath, [join(findShippedFolder(), 'baton.cjs'), 'demo', ...words], {
+    reject: false,
+    all: true,
+  });
 
 test('installed from the tarball, the demo crosses a breaking schema change with nothing lost', async () => {
   const cwd = makeScratch(onTestFinished);

@@ -15,7 +15,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { setUpStock } from '../../orchestrator/demo/stock';
 import { Lab } from '../../orchestrator/lab/lab';
 import { startLedger } from '../../orchestrator/lab/ledger/ledger';
-import { findDist } from '../../orchestrator/lab/prerequisites';
+import { findShippedFolder } from '../../orchestrator/core/shipped';
 import { killProcess } from '../../orchestrator/lab/process-id';
 import { findRecord, listRecords, recordFile } from '../../orchestrator/lab/registry';
 
@@ -24,7 +24,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'lab-test-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 // The command runs from a copy, as it does once installed: away from the checkout and its node_modules.
-cpSync(findDist(), join(scratch, 'dist'), { recursive: true });
+cpSync(findShippedFolder(), join(scratch, 'dist'), { recursive: true });
 const baton = (words: string[], input = '') =>
   execa(process.execPath, [join(scratch, 'dist/baton.cjs'), ...words], {
     cwd: scratch,
