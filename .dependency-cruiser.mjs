@@ -39,8 +39,12 @@ export default {
     apart('backends-stay-apart', 'orchestrator/backends'),
     apart('profiles-stay-apart', 'agents/profiles'),
     forbid(
-      'update-knows-no-backend',
-      { path: '^orchestrator/operations/update/', pathNot: '/snapshot-first\\.ts$' },
+      'operations-go-through-backend',
+      // Those two hand an observation to snapshots/, which knows only Pacemaker's clusters.
+      {
+        path: under('orchestrator/operations', ['update', 'restore', 'salvage']),
+        pathNot: '/(snapshot-first|restore)\\.ts$',
+      },
       { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
     ),
     forbid('cib-xml-stays-in-lib-cib', { pathNot: '^agents/lib/cib/' }, { path: '^agents/lib/cib/xml/' }),

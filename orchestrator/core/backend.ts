@@ -1,4 +1,7 @@
 import type { MemberSpec } from '../../agents/lib/protocol/spec';
+import type { Claim } from '../../schemas/claims';
+import type { Floor } from '../../schemas/floor';
+import type { HistoryEvent } from '../../schemas/history';
 import type { Problem } from '../../schemas/member-report';
 import type { Member, Observed } from '../../schemas/observed';
 import type { SchemaConsent } from '../../schemas/schema-consent';
@@ -19,10 +22,21 @@ export interface CommitOptions {
   evenWithoutQuorum?: boolean;
 }
 
-/** Where an operation keeps its record, so that any node can show, resume or abort it. A view has the record. */
+/** A command, as the history tells of it. */
+export interface CommandEntry extends Pick<HistoryEvent, 'what' | 'why'> {
+  resource: string;
+  /** A node whose name only syslog may get. */
+  forgotten?: string;
+}
+
+/** Where operations keep their records, so that any node can show, resume or abort them. A view has the records. */
 export interface StateStore {
-  /** Undefined removes the record. */
+  /** The update's record. Undefined removes it. */
   put(seen: View, record: UpdateRecord | undefined): Change[];
+  putClaims(seen: View, claims: Claim[]): Change[];
+  putFloor(seen: View, floor: Floor): Change[];
+  /** Refuses one that cannot be read, where a view would show none. */
+  readFloor(seen: View): Floor | undefined;
   /**
    * Makes all of `changes` or none, so that no kill leaves one that the record does not tell of. Gives false, with
    * nothing changed, if the cluster is no longer as it was `seen`. Refuses without quorum.
@@ -33,10 +47,7 @@ export interface StateStore {
   /** Shows that the lease's holder lives. It spoils no one's commit. */
   beat(resource: string, token: string): Promise<void>;
   /** Runs `act`, which gives its result in words, and adds how it ended to the history. */
-  recordOutcome(
-    command: { resource: string; what: string; why: string },
-    act: () => Promise<string>,
-  ): Promise<void>;
+  recordOutcome<T extends string | { why: string }>(entry: CommandEntry, act: () => Promise<T>): Promise<T>;
 }
 
 /** What on a node would disturb its member during an update. */
@@ -47,7 +58,7 @@ export interface NodeCheck {
   judge: (node: string, said: string) => (Problem & { mend: string[] })[];
 }
 
-/** What an update needs of the engine that keeps the databases available. */
+/** What an operation needs of the engine that keeps the databases available. */
 export interface Backend {
   readonly store: StateStore;
 
@@ -66,6 +77,10 @@ export interface Backend {
   /** Stops the member, and keeps it stopped. */
   takeOut(seen: View, node: string): Change[];
   bringBack(seen: View, node: string): Change[];
+  /** Stops every member. Unless it is renewed, that lapses at `until`, in milliseconds since 1970. */
+  takeAllOut(seen: View, until: number): Change[];
+  bringAllBack(seen: View): Change[];
+  areAllOut(seen: View): boolean;
   /** Lets a member whose start has failed try again. It shows only in a later view. */
   clearFailures(cluster: Observed, node: string): Promise<void>;
   /** Has the next hand-over convert the databases. Undefined withdraws the consent. */

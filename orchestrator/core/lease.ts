@@ -5,7 +5,7 @@ import type { Observed } from '../../schemas/observed';
 import { LEASE_MILLISECONDS, type UpdateRecord } from '../../schemas/update-record';
 import type { Backend, Change, View } from './backend';
 import { Halted, Refusal, refuseIf } from './exit';
-import { refuseRunning, refuseUnreadable } from './update/decide/record';
+import { refuseLeased, refuseRunning, refuseUnreadable } from './update/decide/record';
 
 const BEAT_MILLISECONDS = 1500;
 
@@ -63,9 +63,8 @@ export class Lease {
     const lease = new Lease(backend, resource);
     await backend.store.change(resource, (seen) => {
       refuseIf(refuseUnreadable(seen.cluster));
-      const present = seen.cluster.update?.record;
-      if (present?.lease?.token === lease.token) return [];
-      if (present?.lease && present.lease.token !== dead) throw new Refusal(refuseRunning(present));
+      if (seen.cluster.update?.record.lease?.token === lease.token) return [];
+      refuseIf(refuseLeased(seen.cluster, dead));
       const held = { token: lease.token, host: hostname(), since: seen.cluster.now };
       return backend.store.put(seen, { ...prepare(seen.cluster), lease: held });
     });
@@ -104,14 +103,10 @@ export class Lease {
 
   /** The last amendment. */
   async release(change: (record: UpdateRecord, seen: View) => Amendment, timeout: number): Promise<void> {
-    try {
-      await this.amend((record, seen) => {
-        const amendment = change(record, seen);
-        return { ...amendment, record: { ...amendment.record, lease: undefined } };
-      }, timeout);
-    } finally {
-      this.drop();
-    }
+    await this.amend((record, seen) => {
+      const amendment = change(record, seen);
+      return { ...amendment, record: { ...amendment.record, lease: undefined } };
+    }, timeout).finally(() => this.drop());
   }
 
   /** After a refusal, which changes nothing: puts back the record as it was before the lease was taken. */

@@ -1,5 +1,5 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { hostname, tmpdir } from 'node:os';
+import { hostname, tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Gateway } from './gateway';
 import type { Login } from './ssh';
@@ -70,3 +70,14 @@ export const findNodeName = async (): Promise<string> =>
 
 /** The same, where the name is only for people to read, and so must not fail. */
 export const guessNodeName = (): Promise<string> => findNodeName().catch(() => findGateway() ?? hostname());
+
+function findAccount(): string {
+  try {
+    return process.env.SUDO_USER || userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.() ?? '?'}`;
+  }
+}
+
+/** From outside the cluster, an account means nothing without its machine. */
+export const findUser = (): string => (isRemote() ? `${findAccount()}@${hostname()}` : findAccount());

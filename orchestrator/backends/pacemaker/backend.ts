@@ -1,11 +1,16 @@
+import type { Change } from '../../../agents/lib/cib/changes';
+import { storingClaims } from '../../../agents/lib/cib/claims';
 import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
-import { addingOwnConstraint, constraintId } from '../../../agents/lib/cib/own-constraints';
+import { addingOwnConstraint, banningUntil, constraintId } from '../../../agents/lib/cib/own-constraints';
 import { deletingRecord, storing } from '../../../agents/lib/cib/records';
+import { floorKey } from '../../../schemas/names';
 import { consentKey } from '../../../schemas/schema-consent';
+import { restoreBanId } from '../../../schemas/snapshot';
 import { heartbeatAttribute, updateKey } from '../../../schemas/update-record';
 import type { Backend, NodeCheck, StateStore } from '../../core/backend';
 import { splitAnswers } from '../../core/decide/answers';
 import { UPDATE_CLAIM } from '../../core/decide/claims';
+import { findMember } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
 import { NOT_CONNECTED, ToolError } from '../../nodes/tool-call';
 import { findNodeName, isLive, isRemote, runTool } from '../../nodes/tools';
@@ -15,13 +20,21 @@ import { recordOutcome } from './history/record';
 import { changeCib, commitCib, requireLiveCluster } from './live';
 import { type Observation, observe } from './observe';
 import { judgeUnits, readUnits, scriptUnits } from './ovn-units';
+import { requireReadableFloor } from './records';
 
-/** The record is in the CIB, and the heartbeat in a private node attribute, which does not change the CIB. */
+/** Undefined removes it. */
+const putRecord = (
+  { cib, resource: { id } }: Observation,
+  keyOf: (id: string) => string,
+  value?: object,
+): Change[] => (value ? [storing(cib, id, keyOf(id), value)] : deletingRecord(cib, keyOf(id)));
+
+/** The records are in the CIB, and the heartbeat in a private node attribute, which does not change the CIB. */
 const store: StateStore = {
-  put(seen: Observation, record) {
-    const { id } = seen.resource;
-    return record ? [storing(seen.cib, id, updateKey(id), record)] : deletingRecord(seen.cib, updateKey(id));
-  },
+  put: (seen: Observation, record) => putRecord(seen, updateKey, record),
+  putClaims: ({ cib, resource }: Observation, claims) => storingClaims(cib, resource.id, claims),
+  putFloor: (seen: Observation, floor) => putRecord(seen, floorKey, floor),
+  readFloor: ({ cib, resource }: Observation) => requireReadableFloor(cib, resource.id),
   commit: commitCib,
   change: changeCib,
   async beat(resource, token) {
@@ -40,8 +53,7 @@ function checkNode({ cluster, resource }: Observation): NodeCheck {
     script: scriptUnits(spec),
     judge(node, said) {
       const units = readUnits(splitAnswers(said));
-      const member = cluster.members.find((each) => each.node === node);
-      if (units.error === undefined) return judgeUnits(units, spec, member);
+      if (units.error === undefined) return judgeUnits(units, spec, findMember(cluster, node));
       throw new Refusal({ code: 'units-unknown', why: `systemd on ${node} does not answer: ${units.error}` });
     },
   };
@@ -73,15 +85,17 @@ export const pacemaker = {
       : [addingOwnConstraint(cib, resource, { kind: 'keep-out', node })];
   },
   bringBack: ({ cib, resource }: Observation, node) => deletingLocation(cib, keepOutId(resource.id, node)),
+  takeAllOut: ({ cib, resource: { id, parent } }: Observation, until) =>
+    banningUntil(cib, restoreBanId(id), parent.id, until),
+  bringAllBack: ({ cib, resource }: Observation) => deletingLocation(cib, restoreBanId(resource.id)),
+  areAllOut: ({ cib, resource }: Observation) => hasLocation(cib, restoreBanId(resource.id)),
   async clearFailures({ parent, resource }, node) {
     // On its host, a bundled member fails as its container or the connection to it.
     const failed = parent.kind === 'bundle' ? parent.id : resource;
     const which = [`--resource=${failed}`, `--node=${node}`, '--operation=start'];
     await runTool('crm_resource', ['--cleanup', ...which]);
   },
-  allowConversion({ cib, resource: { id } }: Observation, consent) {
-    return consent ? [storing(cib, id, consentKey(id), consent)] : deletingRecord(cib, consentKey(id));
-  },
+  allowConversion: (seen: Observation, consent) => putRecord(seen, consentKey, consent),
 
   handOver: (resource, move) => fileClaim(resource, { ...UPDATE_CLAIM, ...move }),
   async continueHandOver(seen: Observation) {

@@ -6,7 +6,7 @@ import type { Claim, ClaimRequest } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
 import { refuseFiling, refuseUnreadableClaims } from '../../core/decide/claims';
 import { refuseIf } from '../../core/exit';
-import { findUser } from './history/record';
+import { findUser } from '../../nodes/tools';
 import { changeCib, commitCib } from './live';
 import type { Observation } from './observe';
 

@@ -18,10 +18,9 @@ import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
 import { readLevers } from './levers';
 import { readPlacements } from './placements';
-import { readFloor } from './records';
+import { readFloor, readUpdate } from './records';
 import { explainReported } from './reported-failures';
 import { bareAddress, findResource, findVip, type Resource } from './resource';
-import { readUpdate } from './update-record';
 
 /** What was observed, with the CIB that it was read from, against which a change can be guarded. */
 export interface Observation {

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { HookResult } from '../../../schemas/hook';
 import { pacemaker } from '../../backends/pacemaker/backend';
-import { findUser } from '../../backends/pacemaker/history/record';
 import { print, printJson } from '../../core/terminal/print';
+import { findUser } from '../../nodes/tools';
 import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
 import { durationOption, RESOURCE } from '../options';

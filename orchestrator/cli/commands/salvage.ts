@@ -1,20 +1,7 @@
 import type { Command } from 'commander';
-import { print, printAside, printJson } from '../../core/terminal/print';
+import { pacemaker } from '../../backends/pacemaker/backend';
 import { salvage, type SalvageOptions } from '../../operations/salvage/salvage';
 import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
-
-type Options = Omit<SalvageOptions, 'say' | 'report'> & { json?: boolean };
-
-async function run(node: string | undefined, { json, ...options }: Options): Promise<void> {
-  const master = await salvage(node, {
-    ...options,
-    ...(json ? { say: printAside, report: printJson } : { say: print }),
-  });
-  if (!json)
-    print(
-      `${master} is the master. The other members copy from it; baton status shows when they are in sync.`,
-    );
-}
 
 export function addSalvage(program: Command): void {
   program
@@ -26,5 +13,5 @@ export function addSalvage(program: Command): void {
     .option(...RESOURCE)
     .option(...JSON_OUTPUT)
     .option(...YES)
-    .action(run);
+    .action((node: string | undefined, options: SalvageOptions) => salvage(pacemaker, node, options));
 }

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import type { Problem } from '../../../schemas/member-report';
 import type { Pruning, Restoration, SnapshotFailure, SnapshotReason } from '../../../schemas/snapshot';
+import { pacemaker } from '../../backends/pacemaker/backend';
 import { observe } from '../../backends/pacemaker/observe';
 import { CommandError, describeFailure, Exit, UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
-import { print, printAside, printJson, printResult, warn } from '../../core/terminal/print';
+import { chooseSay, print, printJson, printResult, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { isRemote } from '../../nodes/tools';
 import { restoreSnapshot } from '../../operations/restore/restore';
@@ -81,7 +82,7 @@ export async function diff(
 }
 
 export async function restore(name: string, options: Options & { timeout: number }): Promise<void> {
-  const say = options.json ? printAside : print;
+  const say = chooseSay(options.json);
   const approve = async (plan: Restoration): Promise<boolean> => {
     say(...formatRestorePlan(plan));
     warnOf(plan.warnings);
@@ -89,7 +90,7 @@ export async function restore(name: string, options: Options & { timeout: number
     return !options.dryRun;
   };
   const seen = await observe(options.resource);
-  const result = await restoreSnapshot(seen, { ...options, name, approve, say });
+  const result = await restoreSnapshot(seen, { ...options, backend: pacemaker, name, approve, say });
   if (options.json) printJson(result);
   if (result.outcome === 'dry-run') {
     say('This was a dry run, and nothing was changed.');
@@ -125,7 +126,7 @@ async function removeWithConsent(
   const { dryRun, json } = options;
   const placeOf = (location: string): string =>
     location ? ` in location ${location}` : ', which may be the only copy of its rows';
-  const say = json ? printAside : print;
+  const say = chooseSay(json);
   if (doomed.length === 0) say('No snapshot is to go.');
   else say('To be removed:', ...doomed.map(({ name, location }) => `  ${name}${placeOf(location)}`));
   if (doomed.length > 0 && !dryRun) await confirm('Remove them?', options);

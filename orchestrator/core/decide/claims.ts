@@ -2,7 +2,7 @@ import { arbitrate, type Verdict } from '../../../agents/lib/protocol/arbiter';
 import { addClaim, weighClaims } from '../../../agents/lib/protocol/claim-rank';
 import { type Claim, type ClaimRequest, claimsKey, MOST_HOLDS } from '../../../schemas/claims';
 import type { Observed } from '../../../schemas/observed';
-import { refuse, type Refused } from './progress';
+import { refuse, type Refused, refuseUnreadableRecord } from './progress';
 
 /** The claim with which an update moves the master. */
 export const UPDATE_CLAIM = { name: 'update', kind: 'update' } as const;
@@ -26,11 +26,8 @@ export function findVerdict(cluster: Observed, name: string): Verdict | undefine
   return arbitrate(cluster).verdicts.find(({ claim }) => claim.name === name);
 }
 
-/** A record that cannot be read may be a later Baton's, and must not be written over. */
-export function refuseUnreadableClaims({ claimsUnreadable, resource }: Observed): Refused | undefined {
-  const why = `this version of Baton cannot read the record ${claimsKey(resource)}`;
-  return claimsUnreadable ? refuse('unreadable-record', why) : undefined;
-}
+export const refuseUnreadableClaims = ({ claimsUnreadable, resource }: Observed): Refused | undefined =>
+  claimsUnreadable ? refuseUnreadableRecord(claimsKey(resource)) : undefined;
 
 export function refuseFiling(cluster: Observed, wish: ClaimRequest): Refused | undefined {
   const holds = supposeFiled(cluster, wish).claims.filter(({ kind }) => kind === 'hold');

@@ -1,5 +1,11 @@
 import type { Claim } from '../../../schemas/claims';
-import { INFINITY, type Member, type Observed } from '../../../schemas/observed';
+import {
+  type FailedAction,
+  INFINITY,
+  type Member,
+  type Observed,
+  type OwnConstraint,
+} from '../../../schemas/observed';
 import { restoreBanId } from '../../../schemas/snapshot';
 import type { Finding } from '../../../schemas/status';
 import {
@@ -17,7 +23,23 @@ import {
 import { refuse, type Refused } from './progress';
 
 export type Cause = Omit<Finding, 'node'>;
-export type Mendable = Cause & { mend: string };
+
+export const findMember = ({ members }: Observed, node: string | undefined): Member | undefined =>
+  members.find((member) => member.node === node);
+
+export const listOnline = ({ members }: Observed): string[] =>
+  members.flatMap(({ node, role }) => (role === 'offline' ? [] : node));
+
+export const listKeptOut = ({ constraints }: Observed): OwnConstraint[] =>
+  constraints.filter(({ kind }) => kind === 'keep-out');
+
+export const isVipAstray = ({ vip }: Observed, master: string): boolean =>
+  vip !== undefined && vip.node !== master;
+
+export const listFailureKeys = ({ failures }: Observed): string[] => failures.map(({ key }) => key);
+
+export const describeFailedAction = ({ action, node, reason }: FailedAction): string =>
+  `${action} failed on ${node}: ${reason}`;
 
 /** The report of a member that is not running tells of the past. */
 export const isRunning = ({ role }: Pick<Member, 'role'>): boolean =>
@@ -80,7 +102,10 @@ export function explainDown(cluster: Observed, member: Member): Cause {
 }
 
 /** Why Pacemaker would take no action on a member. */
-export function explainUnmanaged(cluster: Observed, { node, maintenance }: Member): Mendable | undefined {
+export function explainUnmanaged(
+  cluster: Observed,
+  { node, maintenance }: Member,
+): (Cause & { mend: string }) | undefined {
   if (maintenance) {
     const mend = releaseNode(cluster, node, 'maintenance');
     return { code: 'maintenance', why: `${node} is in maintenance`, mend };
@@ -92,19 +117,16 @@ export function explainUnmanaged(cluster: Observed, { node, maintenance }: Membe
 export const findNeglect = explainUnmanaged;
 
 /** Why Pacemaker would not promote a running member, whatever its copy. */
-export function findPromotionBlock(cluster: Observed, member: Member): Mendable | undefined {
+export function findPromotionBlock(cluster: Observed, member: Member): Cause | undefined {
   const { node } = member;
+  const unmanaged = explainUnmanaged(cluster, member);
   const bans = findBans(cluster, node, 'master');
-  return (
-    explainUnmanaged(cluster, member) ??
-    (bans[0]
-      ? {
-          code: 'master-banned',
-          why: `${bans[0]} keeps the master off ${node}`,
-          mend: deleteConstraints(...bans),
-        }
-      : undefined)
-  );
+  if (unmanaged ?? !bans[0]) return unmanaged;
+  return {
+    code: 'master-banned',
+    why: `${bans[0]} keeps the master off ${node}`,
+    mend: deleteConstraints(...bans),
+  };
 }
 
 export const refuseFor = ({ code, why, mend }: Cause): Refused =>

@@ -39,11 +39,15 @@ export function regainQuorum({ members }: Observed): string {
   return away.map(({ node }) => startNode(node)).join('; ') || 'corosync-quorumtool -s';
 }
 
+export const hasFailedStart = ({ failures }: Observed, node: string): boolean =>
+  failures.some((failure) => failure.node === node && failure.action === 'start');
+
 /** A cleanup of a whole bundle would drop a connection that once failed, and so restart its container. */
-export function cleanUp({ parent, resource, failures }: Observed, node: string): string {
+export function cleanUp(cluster: Observed, node: string): string {
+  const { parent, resource } = cluster;
   const there = joinWords([`node=${node}`]);
   if (parent.kind !== 'bundle') return `pcs resource cleanup ${resource} ${there}`;
-  const starts = failures.some((failure) => failure.node === node && failure.action === 'start');
+  const starts = hasFailedStart(cluster, node);
   return `pcs resource cleanup ${resource}${starts ? ` && pcs resource cleanup ${parent.id} ${there} operation=start` : ''}`;
 }
 

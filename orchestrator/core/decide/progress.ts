@@ -20,3 +20,10 @@ export type Progress = Done | { kind: 'waiting' | 'failed'; why: string };
 export const refuse = (code: string, why: string): Refused => ({ kind: 'refuse', code, why });
 export const wait = (code: string, why: string): Wait => ({ kind: 'wait', code, why });
 export const halt = (code: string, why: string): Halt => ({ kind: 'halt', code, why });
+export const waiting = (why: string): Progress => ({ kind: 'waiting', why });
+export const failed = (why: string): Progress => ({ kind: 'failed', why });
+export const DONE: Done = { kind: 'done' };
+
+/** A record that cannot be read may be a later Baton's, and must not be written over. */
+export const refuseUnreadableRecord = (name: string): Refused =>
+  refuse('unreadable-record', `this version of Baton cannot read the record ${name}`);

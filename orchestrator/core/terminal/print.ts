@@ -10,6 +10,9 @@ export function printAside(...lines: string[]): void {
   process.stderr.write(`${stripControls(lines.join('\n'))}\n`);
 }
 
+/** What prints the words of a command that has `--json`. */
+export const chooseSay = (json: boolean | undefined): typeof print => (json ? printAside : print);
+
 export function warn(sentence: string): void {
   process.stderr.write(`baton: warning: ${stripControls(sentence)}\n`);
 }

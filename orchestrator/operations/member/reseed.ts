@@ -4,11 +4,11 @@ import { historyKey, reseedAttribute } from '../../../schemas/names';
 import { valueOf } from '../../../schemas/record';
 import { readHistory } from '../../backends/pacemaker/history/read';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
+import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { requireMember } from '../../core/backend';
 import { refuseIf } from '../../core/exit';
-import { undoOnFailure } from '../../core/operation';
+import { awaitProgress, undoOnFailure } from '../../core/operation';
 import { confirm } from '../../core/terminal/confirm';
 import { print } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
@@ -41,7 +41,8 @@ async function askForCopy(before: Observation, node: string, timeout: number): P
   let arrived = false;
   const ask = async (): Promise<void> => {
     await write('--update=1');
-    await watch({ resource, timeout, signal }, (seen) => {
+    await awaitProgress({ timeout, signal }, async () => {
+      const seen = await observe(resource);
       const standing = Boolean(readTransientAttribute(seen.cib, node, name));
       // The attribute reaches the CIB late, and may come and go between two looks. The member's history then shows it.
       arrived ||= standing || findLastSetAside(seen, node) !== findLastSetAside(before, node);
@@ -63,13 +64,11 @@ export async function reseed(node: string, options: ReseedOptions): Promise<void
   await confirm(`Reseed ${node}?`, options);
 
   const before = await observeReady(resource, node);
-  await recordOutcome(
-    { resource, what: 'baton member reseed', why: `to give ${node} a fresh copy` },
-    async () => {
-      print(`Waiting for ${node}, which begins at its next monitor.`);
-      await askForCopy(before, node, options.timeout);
-      return `${node} is in sync`;
-    },
-  );
+  const entry = { resource, what: 'baton member reseed', why: `to give ${node} a fresh copy` };
+  await recordOutcome(entry, async () => {
+    print(`Waiting for ${node}, which begins at its next monitor.`);
+    await askForCopy(before, node, options.timeout);
+    return `${node} is in sync`;
+  });
   print(`${node} is in sync, on a fresh copy. baton history says where its old files are.`);
 }

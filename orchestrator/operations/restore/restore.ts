@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { readStored } from '../../../agents/lib/cib/records';
 import { findDaemons } from '../../../agents/lib/system/daemons';
 import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
@@ -6,17 +5,17 @@ import { messageOf } from '../../../agents/lib/system/errors';
 import { takeLock } from '../../../agents/lib/system/lock';
 import { Swap } from '../../../agents/node/swap';
 import type { Problem } from '../../../schemas/member-report';
-import { findMaster } from '../../../schemas/observed';
+import { findMaster, type Observed } from '../../../schemas/observed';
 import { valueOf } from '../../../schemas/record';
 import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
 import { Restoration } from '../../../schemas/snapshot';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { type HostSpec, specifyOnHost } from '../../backends/pacemaker/host-files';
-import { requireLiveCluster, watch } from '../../backends/pacemaker/live';
-import { type Observation, observe } from '../../backends/pacemaker/observe';
-import { requireReadableFloor } from '../../backends/pacemaker/records';
-import { requireMember } from '../../core/backend';
+import type { Observation } from '../../backends/pacemaker/observe';
+import { type Backend, requireMember, type View } from '../../core/backend';
+import { listFailureKeys } from '../../core/decide/members';
+import { DONE, type Progress, waiting } from '../../core/decide/progress';
 import { describeFailure, Refusal, refuseIf } from '../../core/exit';
+import { awaitProgress } from '../../core/operation';
 import { catchSignals, interruptibly } from '../../core/terminal/signals';
 import { isHeld } from '../../core/update/decide/describe';
 import { refuseRunning } from '../../core/update/decide/record';
@@ -36,6 +35,7 @@ import {
 import { discardStaged, stageSnapshot } from './stage';
 
 export interface RestoreCall extends Scope {
+  backend: Backend;
   name: string;
   /** For the stop, for the promotion, and for the other members' copies, each. */
   timeout: number;
@@ -53,25 +53,24 @@ interface Work {
   signal: AbortSignal;
 }
 
-function requireFit({ cib, cluster, resource }: Observation, node: string, spec: HostSpec): void {
+function requireFit({ store }: Backend, seen: View, node: string, spec: HostSpec): void {
+  const { cluster } = seen;
   const update = isHeld(cluster) ? cluster.update?.record : undefined;
   refuseIf(refuseRestore(cluster, node) ?? (update && refuseRunning(update)));
-  requireReadableFloor(cib, resource.id);
+  store.readFloor(seen);
   if (process.geteuid?.() !== 0)
     throw new Refusal({ code: 'not-root', why: "only root may replace the databases' files" });
   if (spec.hasFiles) return;
-  const why = `no storage-mapping of ${resource.parent.id} with a source-dir holds the databases' files`;
+  const why = `no storage-mapping of ${cluster.parent.id} with a source-dir holds the databases' files`;
   throw new Refusal({ code: 'no-host-files', why });
 }
 
 /** It goes with the process, so whoever has it knows that a restore which this node's claim tells of is dead. */
 function lockNode(resource: string): Promise<() => void> {
-  return takeLock(join('/run/baton', `restore-${resource}.lock`), Deadline.after(2000)).catch(
-    (error: unknown) => {
-      if (!(error instanceof TimeoutError)) throw error;
-      throw new Refusal({ code: 'restore-running', why: 'another restore is running on this node' });
-    },
-  );
+  return takeLock(`/run/baton/restore-${resource}.lock`, Deadline.after(2000)).catch((error: unknown) => {
+    if (!(error instanceof TimeoutError)) throw error;
+    throw new Refusal({ code: 'restore-running', why: 'another restore is running on this node' });
+  });
 }
 
 /** Gives the names of the files that were set aside. Unless the floor was written, it leaves the old data in service. */
@@ -79,7 +78,7 @@ async function replaceData({ call, resource, node, spec, restored, signal }: Wor
   const at = restored[0]?.record.at;
   if (!at) throw new Error(`${resource} has no databases`);
   const keys = restored.map(({ key }) => key);
-  const [ban, swap] = [new RestoreBan(resource, node), new Swap(spec)];
+  const [ban, swap] = [new RestoreBan(call.backend, resource, node), new Swap(spec)];
   if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
   await ban.begin();
   try {
@@ -95,7 +94,7 @@ async function replaceData({ call, resource, node, spec, restored, signal }: Wor
     let left = 'Nothing was restored, and the members start again on the data that they had';
     try {
       // A write whose answer was lost may have been made.
-      const { cluster } = await observe(resource);
+      const { cluster } = await call.backend.observe(resource);
       if (cluster.floor?.positions[keys[0] ?? '']?.history === at.history) return swap.kept;
       // A member that runs has the files open, and sets them aside itself.
       if (findDaemons(resource).length === 0) swap.undo();
@@ -113,35 +112,32 @@ async function awaitService(
   known: string[],
 ): Promise<Problem[]> {
   const history = restored[0]?.record.at.history ?? '';
-  const watching = { resource, timeout: call.timeout, signal };
+  const watch = (judge: (cluster: Observed) => Progress): Promise<void> =>
+    awaitProgress({ ...call, signal }, async () => judge((await call.backend.observe(resource)).cluster));
   call.say(`Waiting for ${node} to be promoted.`);
-  await watch(watching, ({ cluster }) => judgeServing(cluster, node, history, known)).catch(
-    (error: unknown) => {
-      const why = `the restored files are in place on ${node}, and no other copy may be promoted, but ${messageOf(error)}`;
-      throw new Error(`${why}; see baton status`, { cause: error });
-    },
-  );
+  await watch((cluster) => judgeServing(cluster, node, history, known)).catch((error: unknown) => {
+    const why = `the restored files are in place on ${node}, and no other copy may be promoted, but ${messageOf(error)}`;
+    throw new Error(`${why}; see baton status`, { cause: error });
+  });
   call.say('The restored data is served. Waiting for the other members to copy it.');
   let amiss: Problem[] = [];
   // The restore has succeeded however this ends, and the last look tells what is missing.
-  await watch(watching, ({ cluster }) => {
+  await watch((cluster) => {
     const behind = listBehind(cluster);
-    amiss = [...(findMaster(cluster)?.report?.problems ?? []), ...behind].map(({ code, why }) => ({
-      code,
-      why,
-    }));
-    return behind.some(({ coming }) => coming) ? { kind: 'waiting', why: '' } : { kind: 'done' };
+    amiss = [...(findMaster(cluster)?.report?.problems ?? []), ...behind];
+    return behind.some(({ coming }) => coming) ? waiting('') : DONE;
   }).catch(() => undefined);
-  return amiss;
+  return amiss.map(({ code, why }) => ({ code, why }));
 }
 
 async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
   const { resource, node } = work;
-  const deed = { resource, what: 'baton snapshot restore', why: `to go back to ${plan.name}` };
-  const { result } = await recordOutcome(deed, async () => {
-    const known = (await observe(resource)).cluster.failures.map(({ key }) => key);
+  const { backend } = work.call;
+  const entry = { resource, what: 'baton snapshot restore', why: `to go back to ${plan.name}` };
+  const { result } = await backend.store.recordOutcome(entry, async () => {
+    const known = listFailureKeys((await backend.observe(resource)).cluster);
     const kept = await replaceData(work);
-    const { disabled, parent } = (await observe(resource)).cluster;
+    const { disabled, parent } = (await backend.observe(resource)).cluster;
     const why = `${parent.id} is disabled, and serves the restored data after: pcs resource enable ${parent.id}`;
     const warnings = disabled ? [{ code: 'disabled', why }] : await awaitService(work, known);
     const outcome = disabled ? ('placed' as const) : ('restored' as const);
@@ -151,10 +147,10 @@ async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
 }
 
 async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restoration> {
-  requireLiveCluster('a restore');
+  call.backend.requireLive('a restore');
   const { cluster } = seen;
   const [resource, spec, node] = [seen.resource.id, specifyOnHost(seen), await findNodeName()];
-  requireFit(seen, node, spec);
+  requireFit(call.backend, seen, node, spec);
   const unlock = await lockNode(resource);
   try {
     const { found, warnings: unseen } = await findSnapshot(seen, call.name, call);
@@ -163,10 +159,8 @@ async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restor
       stageSnapshot(found, { cluster, databases: spec.databases, signal }),
     );
     const consent = valueOf(readStored(seen.cib, SchemaConsent, consentKey(resource)));
-    const schemas = predictSchemaMove(requireMember(cluster, node), restored, {
-      upgrade: spec.upgrade,
-      consent,
-    });
+    const rules = { upgrade: spec.upgrade, consent };
+    const schemas = predictSchemaMove(requireMember(cluster, node), restored, rules);
     const plan: Restoration = {
       name: found.name,
       created: found.created,
@@ -190,13 +184,9 @@ async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restor
 /** The question is asked here, and the answer holds for the snapshot that was shown. */
 async function restoreOnGateway(resource: string, call: RestoreCall): Promise<Restoration> {
   const { location, timeout } = call;
+  const options = { resource, location, timeout: `${timeout / 1000}` };
   const run = (name: string, flags: object): Promise<Restoration> =>
-    runOnGateway(
-      Restoration,
-      ['restore', name],
-      { resource, location, timeout: `${timeout / 1000}`, ...flags },
-      call,
-    );
+    runOnGateway(Restoration, ['restore', name], { ...options, ...flags }, call);
   const plan = await run(call.name, { 'dry-run': true });
   if (!(await call.approve(plan))) return plan;
   call.say(`Restoring on ${plan.node}, which goes on even if this command ends.`);

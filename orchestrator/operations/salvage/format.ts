@@ -4,19 +4,11 @@ import { formatTable } from '../../core/terminal/print';
 import type { Survey } from './decide/plan';
 
 function formatCopies({ copies, floor }: Survey): string[] {
-  const keys = [
-    ...new Set(
-      [floor?.positions, ...copies.map(({ databases }) => databases)].flatMap((each) =>
-        Object.keys(each ?? {}),
-      ),
-    ),
-  ];
-  const held = copies.flatMap(({ databases }) =>
-    Object.values(databases ?? {}).flatMap(({ position }) => position ?? []),
-  );
-  const histories = new Set(
-    [...held, ...Object.values(floor?.positions ?? {})].map(({ history }) => history),
-  );
+  const marked = floor?.positions ?? {};
+  const held = copies.flatMap(({ databases }) => Object.entries(databases ?? {}));
+  const keys = [...new Set([...Object.keys(marked), ...held.map(([key]) => key)])];
+  const positions = [...Object.values(marked), ...held.flatMap(([, { position }]) => position ?? [])];
+  const histories = new Set(positions.map(({ history }) => history));
   const spell = (at: Position): string =>
     formatPosition(at) + (histories.size > 1 ? ` of history ${at.history}` : '');
   const cell = ({ databases }: MemberCopy, key: string): string => {
@@ -24,7 +16,7 @@ function formatCopies({ copies, floor }: Survey): string[] {
     if (!copy) return 'unknown';
     return copy.position ? spell(copy.position) : copy.kind === 'empty' ? 'EMPTY' : 'from before Baton';
   };
-  const marks = keys.map((key) => floor?.positions[key]).map((at) => (at ? spell(at) : '-'));
+  const marks = keys.map((key) => marked[key]).map((at) => (at ? spell(at) : '-'));
   return formatTable([
     ['NODE', 'ROLE', ...keys.map((key) => key.toUpperCase())],
     ...copies.map((copy) => [
@@ -46,11 +38,8 @@ export function formatSurvey(survey: Survey): string[] {
   ];
   if (!floor) lines.push('There is no floor.');
   if (awaited.length > 0) {
-    lines.push(
-      '',
-      `To lose nothing, bring back ${awaited.map(({ node }) => node).join(floor ? ' or ' : ' and ')}:`,
-    );
-    lines.push(...awaited.map(({ mend }) => `  $ ${mend}`));
+    const whom = awaited.map(({ node }) => node).join(floor ? ' or ' : ' and ');
+    lines.push('', `To lose nothing, bring back ${whom}:`, ...awaited.map(({ mend }) => `  $ ${mend}`));
   }
   if (best !== null) lines.push('', `The best running copy is on ${best}.`);
   if (chosen === null) return lines;

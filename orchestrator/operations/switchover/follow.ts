@@ -2,7 +2,7 @@ import type { ClaimRequest } from '../../../schemas/claims';
 import { advanceClaims } from '../../backends/pacemaker/claims';
 import { observe } from '../../backends/pacemaker/observe';
 import { probeWrites } from '../../backends/pacemaker/probe-writes';
-import { wait } from '../../core/decide/progress';
+import { DONE, wait } from '../../core/decide/progress';
 import { Halted } from '../../core/exit';
 import { runOperation } from '../../core/operation';
 import { judgeMove, type MoveProgress } from './decide/plan';
@@ -27,7 +27,7 @@ export function followClaim(
 ): Promise<MoveProgress> {
   return runOperation({
     observe: () => advanceAndJudge(resource, wish),
-    next: (progress) => (progress.kind === 'waiting' ? wait(progress.code, progress.why) : { kind: 'done' }),
+    next: (progress) => (progress.kind === 'waiting' ? wait(progress.code, progress.why) : DONE),
     timeout,
     signal,
   }).catch((error: unknown) => {

@@ -6,7 +6,7 @@ import type { ClaimRequest } from '../../../schemas/claims';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import type { SwitchoverReport } from '../../../schemas/switchover';
 import { releaseClaim, reviseClaims } from '../../backends/pacemaker/claims';
-import { findUser, recordOutcome } from '../../backends/pacemaker/history/record';
+import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
 import { requireMember } from '../../core/backend';
@@ -16,6 +16,7 @@ import { confirm } from '../../core/terminal/confirm';
 import { warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { describeClaims } from '../../inspect/status/decide/claim-findings';
+import { findUser } from '../../nodes/tools';
 import { type MoveProgress, type Plan, planSwitchover, type Request } from './decide/plan';
 import { followClaim } from './follow';
 

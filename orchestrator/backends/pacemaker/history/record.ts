@@ -1,4 +1,3 @@
-import { hostname, userInfo } from 'node:os';
 import { storing } from '../../../../agents/lib/cib/records';
 import { messageOf } from '../../../../agents/lib/system/errors';
 import { commandsKey } from '../../../../schemas/command-history';
@@ -10,29 +9,15 @@ import {
   trimEvent,
 } from '../../../../schemas/history';
 import { valueOf } from '../../../../schemas/record';
+import type { CommandEntry } from '../../../core/backend';
 import { CommandError, describeFailure, Exit } from '../../../core/exit';
 import { warn } from '../../../core/terminal/print';
-import { guessNodeName, isLive, isRemote, runTool } from '../../../nodes/tools';
+import { findUser, guessNodeName, isLive, runTool } from '../../../nodes/tools';
 import { editCib } from '../cib';
 import { maskNode } from '../decide/mask-node';
 import { readHistory } from './read';
 
-export interface CommandEntry extends Pick<HistoryEvent, 'what' | 'why'> {
-  resource: string;
-  /** A node whose name only syslog may get. */
-  forgotten?: string;
-}
-
-function findAccount(): string {
-  try {
-    return process.env.SUDO_USER || userInfo().username;
-  } catch {
-    return `uid ${process.getuid?.() ?? '?'}`;
-  }
-}
-
-/** From outside the cluster, an account means nothing without its machine. */
-export const findUser = (): string => (isRemote() ? `${findAccount()}@${hostname()}` : findAccount());
+export { findUser };
 
 function store(resource: string, event: HistoryEvent): Promise<void> {
   const name = commandsKey(resource);
@@ -62,15 +47,15 @@ async function record(
 }
 
 /** Runs `act`, whose result says in words how it ended, and records that. A refusal changed nothing, and is left out. */
-export function recordOutcome<T extends { why: string }>(
+export function recordOutcome(entry: CommandEntry, act: () => Promise<string>): Promise<void>;
+export function recordOutcome<T extends string | { why: string }>(
   entry: CommandEntry,
   act: () => Promise<T>,
 ): Promise<T>;
-export function recordOutcome(entry: CommandEntry, act: () => Promise<string>): Promise<void>;
-export async function recordOutcome(
+export async function recordOutcome<T extends string | { why: string }>(
   entry: CommandEntry,
-  act: () => Promise<string | { why: string }>,
-): Promise<unknown> {
+  act: () => Promise<T>,
+): Promise<T> {
   // When it began, so that a command is listed before what it caused.
   const time = new Date().toISOString();
   try {

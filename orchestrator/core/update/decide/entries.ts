@@ -4,9 +4,6 @@ import type { NodeEntry, NodeState, UpdateRecord } from '../../../../schemas/upd
 export const findEntry = ({ nodes }: UpdateRecord, node: string): NodeEntry | undefined =>
   nodes.find((entry) => entry.node === node);
 
-export const findMember = ({ members }: Observed, node: string | undefined): Member | undefined =>
-  members.find((member) => member.node === node);
-
 export function amendEntry(record: UpdateRecord, node: string, changes: Partial<NodeEntry>): UpdateRecord {
   const nodes = record.nodes.map((entry) => (entry.node === node ? { ...entry, ...changes } : entry));
   return { ...record, nodes };

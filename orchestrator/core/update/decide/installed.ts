@@ -4,7 +4,7 @@ import type { Member, Observed } from '../../../../schemas/observed';
 import { hashSchemas } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
 import type { SetMove } from '../../../../schemas/update-record';
-import { findMember } from './entries';
+import { findMember } from '../../decide/members';
 
 const PARTS = { ovs: 'OVS', northd: 'northd', baton: 'Baton', image: 'image' } as const;
 const PART_NAMES = ['ovs', 'northd', 'baton', 'image'] as const;

@@ -1,7 +1,7 @@
 import { isKeptOut, type Observed } from '../../../../schemas/observed';
 import { formatTime } from '../../../../schemas/time';
-import { updateKey, type UpdateRecord } from '../../../../schemas/update-record';
-import { refuse, type Refused } from '../../decide/progress';
+import { updateKey, type UpdateKind, type UpdateRecord } from '../../../../schemas/update-record';
+import { refuse, type Refused, refuseUnreadableRecord } from '../../decide/progress';
 import { listLeft } from './entries';
 
 /** A node that is kept out, the backups, and the master last. */
@@ -22,16 +22,23 @@ export function endRecord(record: UpdateRecord, now: number): UpdateRecord {
   return { ...record, settings, finished: formatTime(now) };
 }
 
-/** A record that cannot be read may be a later Baton's, and must not be written over. */
-export function refuseUnreadable({ updateUnreadable, resource }: Observed): Refused | undefined {
-  const why = `this version of Baton cannot read the record ${updateKey(resource)}`;
-  return updateUnreadable ? refuse('unreadable-record', why) : undefined;
-}
+export const refuseUnreadable = ({ updateUnreadable, resource }: Observed): Refused | undefined =>
+  updateUnreadable && refuseUnreadableRecord(updateKey(resource));
 
-export function refuseRunning({ kind, by, lease }: UpdateRecord): Refused {
-  const what = kind === 'hooks' ? 'update' : kind;
-  return refuse(
-    'update-running',
-    `the ${what} that ${by} began is running on ${lease?.host ?? 'another host'}`,
-  );
+/** To an operator, what hooks carry out is an update. */
+export const nameKind = ({ kind }: UpdateRecord): UpdateKind => (kind === 'hooks' ? 'update' : kind);
+
+export const nameUpdate = (record: UpdateRecord): string => `the ${nameKind(record)} that ${record.by} began`;
+
+export const runsCommand = (kind: UpdateKind | undefined): boolean =>
+  kind === 'update' || kind === 'rollback';
+
+export const refuseRunning = (record: UpdateRecord): Refused =>
+  refuse('update-running', `${nameUpdate(record)} is running on ${record.lease?.host ?? 'another host'}`);
+
+/** Refuses unless the lease is free, or is still the one that was found `dead`. */
+export function refuseLeased({ update }: Observed, dead: string | undefined): Refused | undefined {
+  return update?.record.lease && update.record.lease.token !== dead
+    ? refuseRunning(update.record)
+    : undefined;
 }

@@ -2,25 +2,21 @@ import { findMaster, type Member, type Observed } from '../../../../schemas/obse
 import {
   explainDown,
   explainUnmanaged,
+  findMember,
   isRunning,
   refuseFor,
   refuseStockAgent,
 } from '../../../core/decide/members';
 import { checkDisk, forResource } from '../../../core/decide/mends';
-import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import { DONE, failed, type Progress, refuse, type Refused, waiting } from '../../../core/decide/progress';
 
 function findLackOfRoom(cluster: Observed, { node, report }: Member): Refused | undefined {
   const lack = [report?.unfit, ...(report?.problems ?? [])].find(
     (problem) => problem?.code === 'disk-full' || problem?.code === 'disk-tight',
   );
-  return (
-    lack &&
-    refuseFor({
-      code: lack.code,
-      why: `make room on ${node} first: ${lack.why}`,
-      mend: checkDisk(cluster, node),
-    })
-  );
+  if (!lack) return undefined;
+  const why = `make room on ${node} first: ${lack.why}`;
+  return refuseFor({ code: lack.code, why, mend: checkDisk(cluster, node) });
 }
 
 export function refuseReseed(cluster: Observed, member: Member): Refused | undefined {
@@ -43,15 +39,12 @@ export function refuseReseed(cluster: Observed, member: Member): Refused | undef
 
 /** `taken` is whether the member has been seen to take the request up. */
 export function judgeReseed(cluster: Observed, node: string, taken: boolean): Progress {
-  const member = cluster.members.find((each) => each.node === node);
-  if (!member || !isRunning(member)) return { kind: 'failed', why: `${node} is no longer running` };
-  if (member.role === 'master') return { kind: 'failed', why: `${node} has become the master` };
+  const member = findMember(cluster, node);
+  if (!member || !isRunning(member)) return failed(`${node} is no longer running`);
+  if (member.role === 'master') return failed(`${node} has become the master`);
   const lack = findLackOfRoom(cluster, member);
-  if (lack) return { kind: 'failed', why: lack.why };
+  if (lack) return failed(lack.why);
   if (!taken)
-    return {
-      kind: 'waiting',
-      why: `${node} has not begun; it must reach the master, and have room for a second copy`,
-    };
-  return member.sync === 'in-sync' ? { kind: 'done' } : { kind: 'waiting', why: `${node} is still copying` };
+    return waiting(`${node} has not begun; it must reach the master, and have room for a second copy`);
+  return member.sync === 'in-sync' ? DONE : waiting(`${node} is still copying`);
 }

@@ -8,14 +8,19 @@ import type { Position, PositionRecord } from '../../../../schemas/position';
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { refuseUnreadableClaims } from '../../../core/decide/claims';
 import {
+  describeFailedAction,
   explainDown,
+  explainUnmanaged,
+  findMember,
   findPromotionBlock,
   isRunning,
+  isVipAstray,
   refuseFor,
   refuseRestoring,
   refuseStockAgent,
 } from '../../../core/decide/members';
-import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import { hasFailedStart } from '../../../core/decide/mends';
+import { DONE, failed, type Progress, refuse, type Refused, waiting } from '../../../core/decide/progress';
 
 // A restore begins a new history, and gives the floor to it. Every other copy is then foreign: whenever its member
 // returns, it may not be promoted, and is set aside once the restored data has come in its place.
@@ -40,25 +45,22 @@ export function refuseRestore(cluster: Observed, node: string): Refused | undefi
     refuseStockAgent(cluster) ?? refuseUnreadableClaims(cluster) ?? refuseRestoring(cluster, node);
   if (refused) return refused;
   if (!cluster.quorum) return refuse('no-quorum', 'the cluster has no quorum');
-  const own = members.find((member) => member.node === node);
+  const own = findMember(cluster, node);
   if (!own) {
     const known = members.map((member) => member.node).join(', ');
     return refuse('not-a-member', `${node} is not a member of ${resource}: restore on one of ${known}`);
   }
-  const unmanaged = members
-    .map((member) => findPromotionBlock(cluster, member))
-    .find((hold) => hold?.code !== 'master-banned' && hold);
-  const hold = unmanaged ?? findPromotionBlock(cluster, own);
-  if (hold) return refuseFor(hold);
+  const block =
+    members.map((each) => explainUnmanaged(cluster, each)).find(Boolean) ?? findPromotionBlock(cluster, own);
+  if (block) return refuseFor(block);
   if (isKeptOut(cluster, node))
     return refuse(
       'kept-out',
       `an update keeps ${node} out, and may have left it half updated: restore on another node`,
     );
   const down = explainDown(cluster, own);
-  const failed = cluster.failures.some((failure) => failure.node === node && failure.action === 'start');
-  const stuck =
-    own.standby || ['offline', 'failed', 'banned'].includes(down.code) || (failed && !isRunning(own));
+  const cannotStart = hasFailedStart(cluster, node) && !isRunning(own);
+  const stuck = own.standby || ['offline', 'failed', 'banned'].includes(down.code) || cannotStart;
   return stuck ? refuseFor({ ...down, why: `on ${node}, ${down.why}` }) : undefined;
 }
 
@@ -112,14 +114,12 @@ export function judgeServing(cluster: Observed, node: string, history: string, k
     !master.pending &&
     positions.every((at) => at?.history === history)
   ) {
-    const astray = cluster.vip && cluster.vip.node !== master.node;
-    return astray ? { kind: 'waiting', why: 'the VIP has not started' } : { kind: 'done' };
+    return isVipAstray(cluster, master.node) ? waiting('the VIP has not started') : DONE;
   }
   if (Object.values(cluster.floor?.positions ?? {}).some((at) => at.history !== history))
-    return { kind: 'failed', why: 'another restore has followed this one' };
+    return failed('another restore has followed this one');
   const failure = cluster.failures.find((each) => each.node === node && !known.includes(each.key));
-  if (failure && ['start', 'promote'].includes(failure.action))
-    return { kind: 'failed', why: `${failure.action} failed on ${node}: ${failure.reason}` };
+  if (failure && ['start', 'promote'].includes(failure.action)) return failed(describeFailedAction(failure));
   const unfit = cluster.members.find((member) => member.node === node && isRunning(member))?.report?.unfit;
   return { kind: 'waiting', why: `${node} has not been promoted${unfit ? `: ${unfit.why}` : ''}` };
 }
@@ -133,18 +133,14 @@ export function listBehind(cluster: Observed): (Problem & { coming: boolean })[]
       if (isRunning(member)) {
         const cause = report?.problems[0]?.why;
         const why = `${node} is not in sync yet${cause === undefined ? '' : `: ${cause}`}`;
-        return {
-          code: 'not-in-sync',
-          why,
-          coming: !report?.problems.some(({ code }) => code.startsWith('disk-')),
-        };
+        const coming = !report?.problems.some(({ code }) => code.startsWith('disk-'));
+        return { code: 'not-in-sync', why, coming };
       }
       const { code, why, mend } = explainDown(cluster, member);
-      const failed = cluster.failures.some((failure) => failure.node === node && failure.action === 'start');
       return {
         code,
         why: `${node} gets the restored data once it runs; ${why}${mend === null ? '' : `; run: ${mend}`}`,
-        coming: code === 'in-transition' || (code === 'stopped' && !failed),
+        coming: code === 'in-transition' || (code === 'stopped' && !hasFailedStart(cluster, node)),
       };
     });
 }

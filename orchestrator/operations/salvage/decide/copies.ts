@@ -75,14 +75,10 @@ function judgeCopy(chosen: Member, other: Member): Loss[] {
     const why = `${node}'s copy is unknown. If it may hold writes that ${chosen.node} lacks, it ${fate}`;
     return [{ code: 'unknown', node, why }];
   }
-  if (Object.values(databases).some(({ kind }) => kind === 'unplaced'))
-    return [
-      {
-        code: 'unrelated',
-        node,
-        why: `all that is only in ${node}'s files from before Baton. That copy ${fate}`,
-      },
-    ];
+  if (Object.values(databases).some(({ kind }) => kind === 'unplaced')) {
+    const why = `all that is only in ${node}'s files from before Baton. That copy ${fate}`;
+    return [{ code: 'unrelated', node, why }];
+  }
   const gap = describeGap(positionsOf(chosen), positionsOf(other));
   return gap ? [{ code: 'ahead', node, why: `${gap}, which ${node} holds. That copy ${fate}` }] : [];
 }

@@ -3,14 +3,17 @@ import type { Floor } from '../../../../schemas/floor';
 import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import type { Loss, SalvageReport } from '../../../../schemas/salvage';
 import {
+  describeFailedAction,
   explainDown,
+  findMember,
   findPromotionBlock,
   isRunning,
+  isVipAstray,
   refuseFor,
   refuseStockAgent,
 } from '../../../core/decide/members';
 import { checkDisk } from '../../../core/decide/mends';
-import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import { DONE, failed, type Progress, refuse, type Refused, waiting } from '../../../core/decide/progress';
 import { findBlocker, listAwaited } from '../../../core/decide/wait';
 import { describeCopy, findBest, listEmpty, listLosses, positionsOf } from './copies';
 
@@ -32,14 +35,12 @@ export function refuseUnlessStuck(cluster: Observed): Refused | undefined {
 function askForNode({ members }: Observed): Refused {
   const backups = members.filter(({ role }) => role === 'backup');
   if (backups.length === 0) return refuse('none-running', 'no member is running; start one first');
-  return backups.every(
-    (member) => listEmpty(member).length === Object.keys(member.report?.databases ?? {}).length,
-  )
-    ? refuse('only-empty', 'no running member holds any data; to serve EMPTY databases, name a NODE')
-    : refuse(
-        'ambiguous',
-        'no copy is both whole and ahead of the others; name the NODE whose copy is to be kept',
-      );
+  const hasData = (member: Member): boolean =>
+    listEmpty(member).length < Object.keys(member.report?.databases ?? {}).length;
+  if (!backups.some(hasData))
+    return refuse('only-empty', 'no running member holds any data; to serve EMPTY databases, name a NODE');
+  const why = 'no copy is both whole and ahead of the others; name the NODE whose copy is to be kept';
+  return refuse('ambiguous', why);
 }
 
 function findObstacle(cluster: Observed, chosen: Member): Refused | undefined {
@@ -50,25 +51,24 @@ function findObstacle(cluster: Observed, chosen: Member): Refused | undefined {
   }
   if (report?.unfit?.code === 'disk-full')
     return refuseFor({ code: 'disk-full', why: `${node}'s disk is full`, mend: checkDisk(cluster, node) });
-  const hold = findPromotionBlock(cluster, chosen);
-  return hold && refuseFor(hold);
+  const block = findPromotionBlock(cluster, chosen);
+  return block && refuseFor(block);
 }
 
 /** `node` is the operator's choice, if there is one. */
 export function planSalvage(cluster: Observed, node: string | undefined): Plan | Refused {
   const needless = refuseUnlessStuck(cluster);
   if (needless) return needless;
-  const chosen =
-    node === undefined ? findBest(cluster.members) : cluster.members.find((each) => each.node === node);
+  const chosen = node === undefined ? findBest(cluster.members) : findMember(cluster, node);
   if (!chosen) return askForNode(cluster);
-  return (
-    findObstacle(cluster, chosen) ?? {
-      kind: 'salvage',
-      node: chosen.node,
-      positions: positionsOf(chosen),
-      losses: listLosses(cluster, chosen),
-    }
-  );
+  const obstacle = findObstacle(cluster, chosen);
+  if (obstacle) return obstacle;
+  return {
+    kind: 'salvage',
+    node: chosen.node,
+    positions: positionsOf(chosen),
+    losses: listLosses(cluster, chosen),
+  };
 }
 
 /** The term and the positions stay: should the salvage not happen, the cluster waits as before. */
@@ -104,29 +104,25 @@ function hasMoved(chosen: Member, { positions }: Consent): boolean {
 /** `before` is the cluster as it was when the consent was written. */
 export function judgeSalvage(cluster: Observed, before: Observed, consent: Consent): Progress {
   const { node } = consent;
-  const { floor, vip } = cluster;
+  const { floor } = cluster;
   const master = findMaster(cluster);
-  const chosen = cluster.members.find((member) => member.node === node);
+  const chosen = findMember(cluster, node);
   const failure = cluster.failures.find(
     (each) => each.node === node && !before.failures.some(({ key }) => key === each.key),
   );
-  if (failure) return { kind: 'failed', why: `${failure.action} failed on ${node}: ${failure.reason}` };
-  if (!chosen || !isRunning(chosen)) return { kind: 'failed', why: `${node} is no longer running` };
-  if (master && master !== chosen) return { kind: 'failed', why: `${master.node} was promoted instead` };
-  if (!cluster.quorum) return { kind: 'failed', why: 'quorum was lost' };
+  if (failure) return failed(describeFailedAction(failure));
+  if (!chosen || !isRunning(chosen)) return failed(`${node} is no longer running`);
+  if (master && master !== chosen) return failed(`${master.node} was promoted instead`);
+  if (!cluster.quorum) return failed('quorum was lost');
 
   if (master) {
     if (master.pending || master.report?.role !== 'master' || floor?.salvage)
-      return { kind: 'waiting', why: `${node} is being promoted` };
-    return vip && vip.node !== node
-      ? { kind: 'waiting', why: `the VIP has not started on ${node}` }
-      : { kind: 'done' };
+      return waiting(`${node} is being promoted`);
+    return isVipAstray(cluster, node) ? waiting(`the VIP has not started on ${node}`) : DONE;
   }
-  if (chosen.pending || chosen.report?.role !== 'backup')
-    return { kind: 'waiting', why: `${node} is being promoted` };
-  if (floor?.salvage?.node !== node) return { kind: 'failed', why: 'someone else has changed the floor' };
-  if (hasMoved(chosen, consent))
-    return { kind: 'failed', why: `${node}'s copy is no longer the one that was shown` };
+  if (chosen.pending || chosen.report?.role !== 'backup') return waiting(`${node} is being promoted`);
+  if (floor?.salvage?.node !== node) return failed('someone else has changed the floor');
+  if (hasMoved(chosen, consent)) return failed(`${node}'s copy is no longer the one that was shown`);
   const why = chosen.report.unfit ? `${node} has not seen the consent` : `Pacemaker has not promoted ${node}`;
-  return { kind: 'waiting', why };
+  return waiting(why);
 }

@@ -4,8 +4,9 @@ import { findObstacles } from '../../../../agents/lib/protocol/successor';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findOverruling, findUpdateClaim, findVerdict, UPDATE_CLAIM } from '../../../core/decide/claims';
+import { findMember } from '../../../core/decide/members';
 import { type Halt, halt, wait } from '../../../core/decide/progress';
-import { findMember, listDone } from '../../../core/update/decide/entries';
+import { listDone } from '../../../core/update/decide/entries';
 import { checkBeforeHandOver } from './schema-gate';
 import type { Step } from './step';
 

@@ -2,7 +2,8 @@ import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observ
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
 import type { NodeEntry, UpdateKind, UpdateRecord, UpdateSettings } from '../../../../schemas/update-record';
-import { amendEntry, findEntry, findMember } from '../../../core/update/decide/entries';
+import { findMember, listFailureKeys } from '../../../core/decide/members';
+import { amendEntry, findEntry } from '../../../core/update/decide/entries';
 import { findInstallation, hashReported } from '../../../core/update/decide/installed';
 import { findUnfinished, listInOrder } from '../../../core/update/decide/record';
 import type { Action } from './step';
@@ -19,8 +20,6 @@ export interface Request {
   settings: UpdateSettings;
   defer: string[];
 }
-
-const listFailures = ({ failures }: Observed): string[] => failures.map(({ key }) => key);
 
 function beginEntry(cluster: Observed, { kind, defer }: Request, node: string): NodeEntry {
   // A rollback leaves alone the nodes that the update which it undoes never reached.
@@ -52,7 +51,7 @@ export function beginRecord(cluster: Observed, request: Request): UpdateRecord {
     settings,
     nodes: listInOrder(cluster).map((node) => beginEntry(cluster, request, node)),
     liveBefore: report && hashReported(report, 'live'),
-    oldFailures: listFailures(cluster),
+    oldFailures: listFailureKeys(cluster),
     handOvers: 0,
   };
 }
@@ -79,7 +78,7 @@ export function resumeRecord(cluster: Observed, record: UpdateRecord, defer: str
   return {
     ...record,
     nodes: [...nodes, ...added],
-    oldFailures: listFailures(cluster),
+    oldFailures: listFailureKeys(cluster),
     handOvers: 0,
     rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
     halted: undefined,

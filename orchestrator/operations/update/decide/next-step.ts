@@ -2,15 +2,9 @@ import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findUpdateClaim } from '../../../core/decide/claims';
-import { isRunning } from '../../../core/decide/members';
-import { type Halt, halt, wait } from '../../../core/decide/progress';
-import {
-  findCurrent,
-  findMember,
-  listDone,
-  listPresent,
-  listWaiting,
-} from '../../../core/update/decide/entries';
+import { findMember, isRunning, isVipAstray } from '../../../core/decide/members';
+import { DONE, type Halt, halt, wait } from '../../../core/decide/progress';
+import { findCurrent, listDone, listPresent, listWaiting } from '../../../core/update/decide/entries';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './node-step';
 import { checkEarly, wouldConvert } from './schema-gate';
@@ -45,13 +39,12 @@ function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undef
     (member) => member !== master && member.sync !== 'in-sync' && (member.node !== turn || isRunning(member)),
   );
   if (lagging) return wait('not-in-sync', describeState(cluster, lagging));
-  if (cluster.vip && cluster.vip.node !== master.node)
-    return wait('vip-astray', `the VIP is not on ${master.node} yet`);
+  if (isVipAstray(cluster, master.node)) return wait('vip-astray', `the VIP is not on ${master.node} yet`);
 
   const first = checkEarly(cluster, record) ?? moveSchema(cluster, record, master);
   if (first) return first;
   const node = turn ?? chooseNext(record, listWaiting(cluster, record), master.node);
-  if (node === undefined) return { kind: 'done' };
+  if (node === undefined) return DONE;
   const others = cluster.members.filter(
     (each) => each.node !== node && (each === master || each.sync === 'in-sync'),
   );

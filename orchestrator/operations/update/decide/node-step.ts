@@ -1,7 +1,7 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import { findMaster, isKeptOut, type Member, type Observed } from '../../../../schemas/observed';
 import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
-import { explainDown, isRunning } from '../../../core/decide/members';
+import { describeFailedAction, explainDown, isRunning } from '../../../core/decide/members';
 import { halt, wait } from '../../../core/decide/progress';
 import { findCurrent, findEntry, stateOf } from '../../../core/update/decide/entries';
 import { checkInstalled } from './schema-gate';
@@ -45,7 +45,7 @@ function bringBack(cluster: Observed, record: UpdateRecord, member: Member): Ste
     return { kind: failures.some(({ action }) => action === 'start') ? 'clear-failures' : 'let-in', node };
   }
   const failure = failures.find(({ key }) => !record.oldFailures.includes(key));
-  if (failure) return halt('member-failed', `${failure.action} failed on ${node}: ${failure.reason}`);
+  if (failure) return halt('member-failed', describeFailedAction(failure));
   if (!report || (member.sync !== 'in-sync' && member !== findSettledMaster(cluster)))
     return wait('rejoining', describeState(cluster, member));
 

@@ -1,11 +1,11 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
+import { findMember, isVipAstray } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import {
   amendEntry,
   findCurrent,
-  findMember,
   listDone,
   listPresent,
   listWaiting,
@@ -48,8 +48,7 @@ function checkMembers(cluster: Observed, record: UpdateRecord, master: string): 
     if (node !== master && sync !== 'in-sync')
       return refuse('not-in-sync', `every member must be in sync, and ${describeState(cluster, member)}`);
   }
-  if (cluster.vip && cluster.vip.node !== master)
-    return refuse('vip-astray', `the VIP is not on the master, ${master}`);
+  if (isVipAstray(cluster, master)) return refuse('vip-astray', `the VIP is not on the master, ${master}`);
   return undefined;
 }
 

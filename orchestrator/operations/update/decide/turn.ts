@@ -2,14 +2,13 @@ import { isSameInstallation } from '../../../../schemas/installation';
 import { isKeptOut, type Observed } from '../../../../schemas/observed';
 import { formatTime } from '../../../../schemas/time';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { isRunning } from '../../../core/decide/members';
-import { refuse, type Refused, type Wait, wait } from '../../../core/decide/progress';
+import { findMember, isRunning } from '../../../core/decide/members';
+import { DONE, refuse, type Refused, type Wait, wait } from '../../../core/decide/progress';
 import { isHeld } from '../../../core/update/decide/describe';
 import {
   amendEntry,
   findCurrent,
   findEntry,
-  findMember,
   listLeft,
   listPresent,
   stateOf,
@@ -160,7 +159,7 @@ export function nextBeforeStep(
   if (step.kind !== 'run-command') return step;
   // That node's own hook died before its caller was let loose on it.
   if (step.node !== node) return { kind: 'put-back', node: step.node };
-  return { kind: 'done' };
+  return DONE;
 }
 
 /** Done once the node is; after the last node, once the whole update is. */
@@ -170,7 +169,7 @@ export function nextAfterStep(
   node: string,
   stopping: boolean,
 ): Step {
-  if (findEntry(record, node)?.state === 'done' && listLeft(record).length > 0) return { kind: 'done' };
+  if (findEntry(record, node)?.state === 'done' && listLeft(record).length > 0) return DONE;
   return (stopping ? nextStepToStop : nextStep)(cluster, record);
 }
 

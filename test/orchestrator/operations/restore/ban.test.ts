@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { pacemaker } from '../../../../orchestrator/backends/pacemaker/backend';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { RestoreBan } from '../../../../orchestrator/operations/restore/ban';
 import { restoreBanId } from '../../../../schemas/snapshot';
@@ -11,7 +12,7 @@ const floor = buildFloor('7.0', 'n1');
 
 async function beginBan() {
   const cib = useRunningCib();
-  const ban = new RestoreBan('ovn', 'n1');
+  const ban = new RestoreBan(pacemaker, 'ovn', 'n1');
   await ban.begin();
   expect(cib.read()).toContain(`id="${restoreBanId('ovn')}"`);
   return { cib, ban };
@@ -20,7 +21,7 @@ async function beginBan() {
 describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () => {
   test('nothing is committed while a member runs, and the ban is lifted whole', async () => {
     const { cib, ban } = await beginBan();
-    await expect(new RestoreBan('ovn', 'n2').begin()).rejects.toThrow('[restore-running]');
+    await expect(new RestoreBan(pacemaker, 'ovn', 'n2').begin()).rejects.toThrow('[restore-running]');
     await expect(ban.awaitStop(100, signal)).rejects.toThrow('n1 and n2 and n3 did not stop within 0.1s');
     await expect(ban.commit(() => floor)).rejects.toThrow('n1 has started again');
     await ban.lift();
