@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
+import { setInterval } from 'node:timers';
+import { setImmediate } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { compileFunction } from 'node:vm';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
@@ -14,29 +16,35 @@ const USAGE = `usage: simulate.mjs [--histories COUNT] [--seed FIRST] [--jobs CO
 
 const root = join(import.meta.dirname, '..');
 
-/** The agents parse the same few texts over and over, which would take a quarter of the time. */
-const PARSE_ONCE = {
-  file: 'schemas/record.ts',
-  remove: 'export function readRecord<',
-  insert: `const parsed = new Map();
-    export function readRecord(definition, text) {
-      const last = parsed.get(definition) ?? parsed.set(definition, []).get(definition);
-      for (const each of last) if (each.text === text) return each.stored;
-      if (last.unshift({ text, stored: parseRecord(definition, text) }) > 8) last.pop();
-      return last[0].stored;
-    }
-    function parseRecord<`,
-};
+const PROGRESS_MILLISECONDS = 30_000;
+
+const SHORTCUTS_FILE = join(root, 'test/simulator/shortcuts.ts');
+const shortcut = (file, remove, insert) => ({ file, remove, insert });
+const SHORTCUTS = [
+  shortcut(
+    'schemas/record.ts',
+    'export function readRecord<',
+    'export const readRecord = shortcuts.memoize(parseRecord); function parseRecord<',
+  ),
+  shortcut('schemas/record.ts', 'z.parse(definition,', 'z.parse(shortcuts.compile(definition),'),
+  shortcut(
+    'agents/member/actions/steps/publish.ts',
+    'isDeepStrictEqual(plain(report), plain(published?.report))',
+    'shortcuts.isSameJson(report, published?.report)',
+  ),
+];
 
 /** The simulator, with `edits` made to the source as it is bundled. */
 async function load(edits = []) {
   const edit = ({ path }) => {
     let contents = readFileSync(path, 'utf8');
-    for (const { file, remove, insert = '' } of [PARSE_ONCE, ...edits]) {
+    for (const { file, remove, insert = '' } of [...SHORTCUTS, ...edits]) {
       if (file !== relative(root, path)) continue;
       if (contents.split(remove).length !== 2) throw new Error(`${file} must have this just once: ${remove}`);
       contents = contents.replace(remove, () => insert);
     }
+    if (contents.includes('shortcuts.'))
+      contents += `import * as shortcuts from ${JSON.stringify(SHORTCUTS_FILE)};`;
     return { contents, loader: 'ts' };
   };
   const { outputFiles } = await build({
@@ -46,6 +54,7 @@ async function load(edits = []) {
     },
     plugins: [{ name: 'edits', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, edit) }],
     define: { 'process.env.BATON_RUNDIR': 'undefined' },
+    alias: { 'node:path': SHORTCUTS_FILE },
     bundle: true,
     platform: 'node',
     write: false,
@@ -59,32 +68,39 @@ async function load(edits = []) {
 async function playShare({ seed, runs, job, jobs, kinds }) {
   const { drawRun, play } = await load();
   Error.stackTraceLimit = 0;
+  let stray;
+  process.on('unhandledRejection', (error) => (stray = { message: `no one catches ${error}` }));
   for (let at = job; at < runs; at += jobs) {
     const coverage = {};
-    parentPort.postMessage({
-      seed: seed + at,
-      failure: await play(drawRun(seed + at, kinds), coverage),
-      coverage,
-    });
+    const failure = await play(drawRun(seed + at, kinds), coverage);
+    // A run never turns to the event loop, and until then Node keeps every promise that was rejected.
+    await setImmediate();
+    parentPort.postMessage({ seed: seed + at, failure: failure ?? stray, coverage });
+    stray = undefined;
   }
 }
 
 async function search({ HISTORIES_PER_RUN }, { seed, histories = 1_000_000, jobs, kinds }) {
   const runs = Math.ceil(histories / HISTORIES_PER_RUN);
-  const [total, began] = [{}, Date.now()];
-  let [played, failures] = [0, 0];
+  const [total, failed, began] = [{ histories: 0 }, [], Date.now()];
+  /** By job, the seed that it is playing. */
+  const playing = Array.from({ length: jobs }, (_, job) => seed + job);
   const tellProgress = () => {
     const { user, system } = process.cpuUsage();
-    const [seconds, each] = [(Date.now() - began) / 1000, (user + system) / 1000 / total.histories];
+    const [seconds, each] = [(Date.now() - began) / 1000, (user + system) / 1000 / (total.histories || 1)];
+    const next = Math.min(...playing);
+    const left = (seed + runs - next) * HISTORIES_PER_RUN;
     console.log(
-      `${total.histories} histories passed and ${failures} failed in ${seconds.toFixed(0)} s; ${each.toFixed(1)} ms of a core each`,
+      `${total.histories} histories passed and ${failed.length} failed in ${seconds.toFixed(0)} s; ${each.toFixed(1)} ms of a core each` +
+        (left > 0 ? `; left: --seed ${next} --histories ${left}` : ''),
     );
   };
-  const receive = ({ seed, failure, coverage }) => {
+  const receive = (job, { seed, failure, coverage }) => {
     for (const [what, count] of Object.entries(coverage)) total[what] = (total[what] ?? 0) + count;
-    if (failure) console.log(`--replay ${seed}${kinds ? ` --kinds ${kinds}` : ''}:  ${failure.message}`);
-    failures += Number(failure !== undefined);
-    if (++played % 1000 === 0 && played < runs) tellProgress();
+    playing[job] = seed + jobs;
+    if (!failure) return;
+    failed.push(seed);
+    console.log(`--replay ${seed}${kinds ? ` --kinds ${kinds}` : ''}:  ${failure.message}`);
   };
   const work = (job) =>
     new Promise((resolve, reject) =>
@@ -92,15 +108,20 @@ async function search({ HISTORIES_PER_RUN }, { seed, histories = 1_000_000, jobs
         workerData: { seed, runs, job, jobs, kinds },
         resourceLimits: { maxYoungGenerationSizeMb: 48 },
       })
-        .on('message', receive)
+        .on('message', (result) => receive(job, result))
         .on('error', reject)
         .on('exit', resolve),
     );
-  await Promise.all(Array.from({ length: jobs }, (_, job) => work(job)));
-  const reached = Object.entries(total).sort(([, a], [, b]) => b - a);
-  console.log(`Histories that reached each thing: ${reached.map((pair) => pair.join(' ')).join(', ')}`);
-  tellProgress();
-  return failures === 0;
+  setInterval(tellProgress, PROGRESS_MILLISECONDS).unref();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+  process.on('exit', () => {
+    const reached = Object.entries(total).sort(([, a], [, b]) => b - a);
+    console.log(`Histories that reached each thing: ${reached.map((pair) => pair.join(' ')).join(', ')}`);
+    if (failed.length > 0) console.log(`Seeds that failed: ${failed.sort((a, b) => a - b).join(', ')}`);
+    tellProgress();
+  });
+  await Promise.all(playing.map((_, job) => work(job)));
+  return failed.length === 0;
 }
 
 async function replay({ drawRun, play, shrink, tell }, { replay: seed, kinds }) {

@@ -82,13 +82,19 @@ async function mustRest(world: World): Promise<void> {
 }
 
 /** Every fault is mended, and an operator does what `baton status` then asks for. Gives the master. */
-async function converge(world: World): Promise<Node> {
+async function converge(world: World, tries = 10): Promise<Node> {
   world.trace?.push('  - faults stop');
   await applyEvent(world, 'mend', world.nodes[0]!, 0);
   writeAsClient(world);
   await mustRest(world);
   // A start that was under way may have failed since.
-  if (world.nodes.some(({ banned, powered }) => banned || !powered)) return converge(world);
+  const failing = world.nodes.find(({ banned, powered }) => banned || !powered);
+  if (failing && tries > 1) return converge(world, tries - 1);
+  if (failing)
+    throw new Violation(
+      'not-converged',
+      `${failing.name} keeps failing: ${failing.lastFailure?.reason ?? 'it is fenced'}`,
+    );
   if (!findServing(world)) {
     checkWaiting(world);
     salvage(world, world.dice.pick(world.nodes));

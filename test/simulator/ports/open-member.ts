@@ -1,4 +1,4 @@
-import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
+import { Deadline } from '../../../agents/lib/system/deadline';
 import type { Log } from '../../../agents/lib/system/log';
 import type { Member } from '../../../agents/member/actions/member';
 import type { Clock, Processes } from '../../../agents/member/ports/ports';
@@ -61,7 +61,6 @@ function openProcesses(process: Process, context: ActionContext, clock: Clock): 
         {
           takes: 1,
           deadline,
-          Timeout: TimeoutError,
           isReady: () => node.lock === undefined,
           act() {
             node.lock = process;

@@ -14,9 +14,17 @@ import { isStreaming, replicate, Server, writeTo } from '../model/ovsdb';
 import { findDaemon, type Process } from '../model/process';
 import { schemaOf } from '../model/releases';
 import { canReplicate, isLinked, type Node, RESOURCE, VIP } from '../model/world';
+import { memoize } from '../shortcuts';
 import { call, synchronous } from './calls';
 
 const LISTENERS: Listener[] = ['local', 'peer', 'clients'];
+
+const remoteOf = memoize(remoteFor);
+const textOf = memoize((note: object) => JSON.stringify(note));
+
+function requireAlive({ alive, key }: Server): void {
+  if (!alive) throw new ConnectionError(`${key}: the connection was closed`);
+}
 
 function copyOf({ record, hasRow, writes }: Content): Copy {
   if (record) return { kind: 'placed', record };
@@ -38,7 +46,7 @@ function change(
     isSent: true,
     isReady: () => !server.alive || !server.frozen,
     act() {
-      if (!server.alive) throw new ConnectionError(`${server.key}: the connection was closed`);
+      requireAlive(server);
       if (world.dice.oneIn(3)) writeTo(server);
       act();
       world.ledger.checkServing(server);
@@ -77,11 +85,7 @@ function openSession(process: Process, server: Server): Session {
       if (!server.writable) throw new Error(`${key} is read-only`);
       act();
     });
-  const texts = new WeakMap<object, string>();
-  const noteText = ({ note } = server) => {
-    if (note && !texts.has(note)) texts.set(note, JSON.stringify(note));
-    return note ? texts.get(note) : '';
-  };
+  const noteText = () => (server.note ? textOf(server.note) : '');
 
   return {
     name: key,
@@ -131,14 +135,6 @@ function openSession(process: Process, server: Server): Session {
   };
 }
 
-const remotes = new WeakMap<DatabaseSpec, Record<string, string>>();
-
-function remotesOf(database: DatabaseSpec): Record<string, string> {
-  if (!remotes.has(database))
-    remotes.set(database, Object.fromEntries(LISTENERS.map((each) => [each, remoteFor(each, database)])));
-  return remotes.get(database)!;
-}
-
 function openControl(
   process: Process,
   server: Server,
@@ -147,11 +143,10 @@ function openControl(
 ): ServerControl {
   const { world, node } = process;
   const { key, listeners } = server;
-  const names = remotesOf(database);
   const isReady = () => !server.alive || !server.frozen;
   const ask = <Result>(name: string, answer: () => Result) => {
     const act = () => {
-      if (!server.alive) throw new ConnectionError(`${key}: the connection was closed`);
+      requireAlive(server);
       return answer();
     };
     return call(process, { name, Failure: ConnectionError }, { deadline, isReady, act });
@@ -166,10 +161,12 @@ function openControl(
         server.writable ? { writable: true } : { writable: false, target: targetOf(server.source) },
       ),
     remotes: () =>
-      ask('control.remotes', () => LISTENERS.filter((each) => listeners[each]).map((each) => names[each]!)),
+      ask('control.remotes', () =>
+        LISTENERS.filter((each) => listeners[each]).map((each) => remoteOf(each, database)),
+      ),
     setRemotes: (some, open) =>
       change(process, server, 'control.setRemotes', deadline, () => {
-        const chosen = LISTENERS.filter((each) => some.includes(names[each]!));
+        const chosen = LISTENERS.filter((each) => some.includes(remoteOf(each, database)));
         for (const listener of chosen) listeners[listener] = open ? (listeners[listener] ?? {}) : undefined;
         world.note(node, open ? 'opened' : 'closed', world.trace && `${chosen.join(' and ')} of ${key}`);
         replicate(world);
