@@ -177,8 +177,7 @@ describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
         why: expect.stringContaining('the Southbound server died'),
       });
       const seen = { resource: second.resource, containerLogs: LOGS };
-      const [, , ...grep] = readLog(seen, second.master).split(' ');
-      expect(await sh(lab, second.master, grep.join(' '))).toContain('ERROR: monitor: ');
+      expect(await sh(lab, 'n1', readLog(seen, second.master))).toContain('ERROR: monitor: ');
       await sh(lab, 'n1', failure!.mend!);
       await converged(lab);
       await ledger.progress();
