@@ -9,9 +9,9 @@ export const scoreAttribute = (resource: string): string => `master-${resource}`
 /** The resource template that holds a resource's records. */
 export const recordsId = (resource: string): string => `baton-records-${resource}`;
 
-/** The id of the record named `key`. It holds nothing that XML or a shell minds, whatever a node is called. */
-export const recordId = (key: string): string =>
-  key.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
+/** `name` as an id, which holds nothing that XML, an XPath or a shell minds, whatever a node is called. */
+export const escapeId = (name: string): string =>
+  name.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
 
 /** The record that holds a `Floor` as JSON. */
 export const floorKey = (resource: string): string => `baton-floor-${resource}`;

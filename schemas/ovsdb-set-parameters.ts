@@ -3,7 +3,7 @@ import { checkPeerAddress, OvndbParameters } from './ovndb-parameters';
 import { choice, define, readBoolean, type Words } from './parameter';
 
 /** Each has a server of its own, which every monitor asks. */
-export const MOST_DATABASES = 8;
+const MOST_DATABASES = 8;
 
 interface Kind<T> {
   /** What a list of them is called in a message. */
@@ -144,25 +144,16 @@ function listMistakes(value: Values): [keyof Values, string][] {
     refuse('use_connection_table', value.use_connection_table.length, `must have one entry, or ${wanted}`);
   if (mistakes.length > 0) return mistakes;
 
+  const reserved = databases.find((name) => RESERVED.test(name));
+  const schemaFile = files.find((file) => value.schemas.includes(file));
+  const clientPort = value.peer_ports.find((port) => ports.includes(port));
   refuse('databases', findTwice(databases), 'names % twice');
-  refuse(
-    'databases',
-    databases.find((name) => RESERVED.test(name)),
-    'may not name %, which Baton uses',
-  );
+  refuse('databases', reserved, 'may not name %, which Baton uses');
   refuse('files', findTwice(files.map(stemOf)), 'has two named %, whose sockets would be the same');
-  refuse(
-    'files',
-    files.find((file) => value.schemas.includes(file)),
-    'names %, which is in schemas',
-  );
+  refuse('files', schemaFile, 'names %, which is in schemas');
   refuse('ports', findTwice(ports), 'names % twice');
   refuse('peer_ports', findTwice(value.peer_ports), 'names % twice');
-  refuse(
-    'peer_ports',
-    value.peer_ports.find((port) => ports.includes(port)),
-    'names %, which is in ports',
-  );
+  refuse('peer_ports', clientPort, 'names %, which is in ports');
   for (const name of ['private_key', 'certificate', 'ca_cert'] as const) {
     if (value.protocol === 'ssl' && value[name] === undefined)
       mistakes.push([name, 'is required with protocol=ssl']);

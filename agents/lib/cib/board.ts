@@ -10,17 +10,13 @@ import { listNodes } from './nodes';
 import { readOwnConstraints, type ResourceIds } from './own-constraints';
 import { findById, listLineage, readMeta } from './resources';
 import { readProperty } from './settings';
-import { type ActionResult, findResult } from './status';
+import { findResult } from './status';
 
 const ACTIONS = ['start', 'stop', 'promote', 'demote'] as const;
 
 /** In a bundle, a member's history is on its guest node. */
-const findMemberResult = (
-  cib: Cib,
-  resource: string,
-  node: string,
-  entry: 'last' | 'last_failure',
-): ActionResult | undefined => findResult(cib, findGuest(cib, resource, node) ?? node, resource, entry);
+const findHistoryNode = (cib: Cib, resource: string, node: string): string =>
+  findGuest(cib, resource, node) ?? node;
 
 const isNodeIn = (cib: Cib, node: string, mode: 'standby' | 'maintenance'): boolean =>
   listNodes(cib).some(({ name, attribute }) => name === node && readBoolean(attribute(mode) ?? ''));
@@ -34,7 +30,7 @@ interface Published {
 }
 
 function readMember(cib: Cib, resource: string, { name, report, score }: Published, fed: boolean): Member {
-  const last = findMemberResult(cib, resource, name, 'last');
+  const last = findResult(cib, findHistoryNode(cib, resource, name), resource, 'last');
   return {
     node: name,
     role: report?.role ?? 'offline',
@@ -79,7 +75,7 @@ export function readBoard(cib: Cib, resource: ResourceIds, nodes: Published[]): 
     constraints,
     placements: readLocations(cib, resource, listFollowers(cib, resource)),
     failures: nodes.flatMap(({ name: node }) => {
-      const failure = findMemberResult(cib, resource.id, node, 'last_failure');
+      const failure = findResult(cib, findHistoryNode(cib, resource.id, node), resource.id, 'last_failure');
       return failure ? { key: node, node, action: failure.action, reason: failure.exitReason } : [];
     }),
     managed: isManaged(cib, resource.id),

@@ -10,7 +10,7 @@ import { ELEMENT, type Item, itemOf } from './xml/tree';
 const ENGINES = ['podman', 'docker', 'rkt'];
 const NOT_RUNNING = 7;
 
-export interface Replica {
+interface Replica {
   /** The guest node, and the resource that connects to it. */
   guest: string;
   /** The resource that runs the container, and the container's name. */

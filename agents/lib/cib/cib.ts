@@ -20,11 +20,19 @@ export const readEpoch = (cib: Cib): string => rootOf(cib).attributes.epoch ?? '
 /** Every id that the configuration has taken. */
 export const listIds = (cib: Cib): string[] => listConfigured(cib).flatMap(descendants).map(idOf);
 
+/** Pacemaker's versions, number by number. One that is missing is 0. */
+export function compareVersions(a: string, b: string): number {
+  const [left = [], right = []] = [a, b].map((text) =>
+    text.split('.').map((part) => parseInt(part, 10) || 0),
+  );
+  const steps = [...left, ...right].map((_, at) => (left[at] ?? 0) - (right[at] ?? 0));
+  return steps.find(Boolean) ?? 0;
+}
+
 /** A CIB older than schema 3.7 knows only Master and Slave. */
 export function spellRole(cib: Cib, role: 'Promoted' | 'Unpromoted'): string {
-  const schema = rootOf(cib).attributes['validate-with'] ?? '';
-  const [, major, minor] = /^pacemaker-(\d+)\.(\d+)/.exec(schema) ?? [];
-  const old = Number(major) < 3 || (Number(major) === 3 && Number(minor) < 7);
+  const [, schema] = /^pacemaker-(\d+\.\d+)/.exec(rootOf(cib).attributes['validate-with'] ?? '') ?? [];
+  const old = schema !== undefined && compareVersions(schema, '3.7') < 0;
   return old ? { Promoted: 'Master', Unpromoted: 'Slave' }[role] : role;
 }
 

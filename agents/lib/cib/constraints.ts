@@ -1,11 +1,10 @@
 import { select, type XmlElement } from '../system/xml';
 import { type Change, deletion } from './changes';
 import { type Cib, isPromoted, readScore } from './cib';
-import type { Colocation, Order } from './decide/constraints';
 import { idOf, type Item, itemOf, listChildren, listConfigured } from './xml/tree';
 
 /** What a location constraint does to a node is in `listClauses`. */
-export interface Location extends Item {
+interface Location extends Item {
   /** Whether its resource runs only on the nodes that such constraints name. */
   exclusive: boolean;
   /** The ids of its rules. */
@@ -40,23 +39,42 @@ export function deletingLocation(cib: Cib, id: string): Change[] {
 const listInSets = (constraint: XmlElement): string[] =>
   select(constraint, 'resource_set', 'resource_ref').map(idOf);
 
+interface Colocation {
+  id: string;
+  /** Both are empty in one that is made of sets. */
+  resource: string;
+  withResource: string;
+  /** Whether it runs with the master of `withResource`. */
+  withMaster: boolean;
+  score: number;
+  /** The resources in its sets. */
+  inSets: string[];
+}
+
 export const listColocations = (cib: Cib): Colocation[] =>
   listConfigured(cib, 'constraints', 'rsc_colocation').map((colocation) => {
-    const {
-      rsc = '',
-      'with-rsc': withResource = '',
-      'with-rsc-role': role,
-      score = '0',
-    } = colocation.attributes;
+    const { rsc = '', score = '0', ...attributes } = colocation.attributes;
     return {
       id: idOf(colocation),
       resource: rsc,
-      withResource,
-      withMaster: isPromoted(role),
+      withResource: attributes['with-rsc'] ?? '',
+      withMaster: isPromoted(attributes['with-rsc-role']),
       score: readScore(score),
       inSets: listInSets(colocation),
     };
   });
+
+interface Order {
+  id: string;
+  /** Both are empty in one that is made of sets. */
+  first: string;
+  then: string;
+  firstAction: string;
+  thenAction: string;
+  mandatory: boolean;
+  /** The resources in its sets. */
+  inSets: string[];
+}
 
 export const listOrders = (cib: Cib): Order[] =>
   listConfigured(cib, 'constraints', 'rsc_order').map((order) => {

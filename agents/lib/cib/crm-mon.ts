@@ -3,8 +3,6 @@ import { descendants, readXml, select, type XmlElement } from '../system/xml';
 import { readScore } from './cib';
 import { idOf } from './xml/tree';
 
-const OUTPUT = "crm_mon's output";
-
 export interface ShownNode {
   name: string;
   online: boolean;
@@ -40,7 +38,7 @@ export interface ShownBan {
   masterOnly: boolean;
 }
 
-export interface ShownFailure {
+interface ShownFailure {
   /** The resource, the action and its interval: `ovn_monitor_10000`. */
   operationKey: string;
   node: string;
@@ -146,7 +144,7 @@ const listFencings = (root: XmlElement): CrmMon['fencings'] =>
 
 /** From the output of `--output-as=xml` or `--as-xml`. Throws if that is cut off. */
 export function readCrmMon(text: string): CrmMon {
-  const root = readXml(text, OUTPUT);
+  const root = readXml(text, "crm_mon's output");
   const dc = select(root, 'summary', 'current_dc')[0]?.attributes;
   const readParts = (parent: XmlElement): ShownResource[] => select(parent, 'resource').map(readResource);
   return {

@@ -181,12 +181,8 @@ export class Edits {
       else if (present.length === 0) missing[name] = value;
     }
     const top = readScore(ranked[0]?.attributes.score ?? '0');
-    this.addPairs(
-      owner,
-      kind,
-      missing,
-      sets.find((set) => select(set, 'rule').length === 0),
-    );
+    const unconditional = sets.find((set) => select(set, 'rule').length === 0);
+    this.addPairs(owner, kind, missing, unconditional);
     this.addPairs(owner, kind, outranked, undefined, top + 1);
     return Object.keys(pairs).filter(
       (name) => pairs[name] === undefined && ranked.some((set) => isShared([set], name)),

@@ -66,3 +66,16 @@ export function listHosts(cib: Cib, lineage: string[]): string[] {
   const eligible = listEligible(cib, lineage).map(({ name }) => name);
   return eligible.length > 0 ? eligible : listUninvited(cib, lineage);
 }
+
+/** The outermost resource of a lineage, and the nodes to invite it to. */
+export interface Invitation {
+  resource: string;
+  nodes: string[];
+}
+
+/** For a resource that may run nowhere, if an invitation would change that. */
+export function findMissingInvitation(cib: Cib, lineage: string[]): Invitation | undefined {
+  const nodes = listUninvited(cib, lineage);
+  const isStranded = nodes.length > 0 && listEligible(cib, lineage).length === 0;
+  return isStranded ? { resource: lineage.at(-1) ?? '', nodes } : undefined;
+}

@@ -21,11 +21,7 @@ export interface ConfiguredNode {
   lastingAttribute: (name: string) => Value;
 }
 
-function readBuiltIn(
-  cib: Cib,
-  node: XmlElement,
-  siteName: string | undefined,
-): Map<string, string | undefined> {
+function readBuiltIn(cib: Cib, node: XmlElement, siteName?: string): Map<string, string | undefined> {
   const { id, uname, type } = node.attributes;
   const cluster = readProperty(cib, 'cluster-name');
   return new Map([

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { scoreAttribute } from '../../../schemas/names';
+import { escapeId, scoreAttribute } from '../../../schemas/names';
 import type { OwnConstraint } from '../../../schemas/observed';
 import { MASTER_SCORE } from '../protocol/successor';
 import { descendants, element, readXml, select, type XmlElement } from '../system/xml';
@@ -17,17 +17,15 @@ export interface ResourceIds {
   parent: { id: string };
 }
 
-export type ConstraintSpec = Omit<OwnConstraint, 'id'>;
+type ConstraintSpec = Omit<OwnConstraint, 'id'>;
 
 const KINDS = ['keep-out', 'hand-over-from', 'hand-over-to'] as const;
 
 /** Above the master's score and ordinary stickiness. An unfit member's -INFINITY still wins. */
 const PREFERENCE = 100_000;
 
-/** Holds no character that means anything in XML or an XPath, whatever the node is called. */
-export function constraintId(resource: string, { kind, node }: ConstraintSpec): string {
-  return `baton-${kind}-${resource}-${node}`.replace(/[^\w.-]/g, (found) => `_${found.charCodeAt(0)}_`);
-}
+export const constraintId = (resource: string, { kind, node }: ConstraintSpec): string =>
+  escapeId(`baton-${kind}-${resource}-${node}`);
 
 /** crm_mon names a ban by its rule. */
 export const ruleId = (constraint: string): string => `${constraint}_rule`;
@@ -80,15 +78,11 @@ export const addingOwnConstraint = (cib: Cib, resource: ResourceIds, spec: Const
 const outline = (location: XmlElement): unknown =>
   [location, ...descendants(location)].map(({ name, attributes }) => [name, { ...attributes }]);
 
-function readExpiry(
-  cib: Cib,
-  resource: ResourceIds,
-  location: XmlElement,
-  spec: ConstraintSpec,
-): number | undefined {
+/** When it lapses, if it is just as Baton writes it. */
+function readEnd(cib: Cib, ids: ResourceIds, location: XmlElement, spec: ConstraintSpec): number | undefined {
   const expires = Date.parse(select(location, 'rule', 'date_expression')[0]?.attributes.end ?? '');
   if (Number.isNaN(expires)) return undefined;
-  const own = readXml(defineOwnConstraint(cib, resource, { ...spec, expires }).xml, 'a constraint');
+  const own = readXml(defineOwnConstraint(cib, ids, { ...spec, expires }).xml, 'a constraint');
   return isDeepStrictEqual(outline(location), outline(own)) ? expires : undefined;
 }
 
@@ -103,6 +97,6 @@ export function readOwnConstraints(cib: Cib, resource: ResourceIds): OwnConstrai
     const spec = KINDS.flatMap((kind) =>
       (kind === 'keep-out' ? [named] : [named, ...ruled, ...known]).map((node = '') => ({ kind, node })),
     ).find((each) => constraintId(resource.id, each) === id);
-    return spec ? { id, ...spec, expires: readExpiry(cib, resource, location, spec) } : [];
+    return spec ? { id, ...spec, expires: readEnd(cib, resource, location, spec) } : [];
   });
 }

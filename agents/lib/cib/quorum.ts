@@ -22,7 +22,7 @@ export const runsWithoutQuorum = (cib: Cib): boolean =>
 
 export class NoQuorumError extends Error {}
 
-export interface QuorumGuard {
+interface QuorumGuard {
   /** Asks ahead. A yes serves the next `requireQuorum`, if that comes at once. */
   expectWrite: (deadline: Deadline) => void;
   requireQuorum: (deadline: Deadline) => Promise<void>;

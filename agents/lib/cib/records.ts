@@ -1,6 +1,6 @@
 import type * as z from 'zod/mini';
 import { laggingKey } from '../../../schemas/lagging';
-import { recordId, recordsId } from '../../../schemas/names';
+import { escapeId, recordsId } from '../../../schemas/names';
 import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
 import { element, select, type XmlElement } from '../system/xml';
 import { addition, type Change, creation, deletion, modification } from './changes';
@@ -14,20 +14,18 @@ import { idOf, type Item, itemOf, listConfigured } from './xml/tree';
 /** Records' texts, by name. */
 type Texts = Record<string, string>;
 
-export interface StoredRecord extends Item {
+interface StoredRecord extends Item {
   name: string;
   text?: string;
 }
 
 const setId = (resource: string): string => `${recordsId(resource)}-meta_attributes`;
 
-const listRecordSets = (cib: Cib): XmlElement[] =>
-  listConfigured(cib, 'resources', 'template')
-    .filter((template) => idOf(template).startsWith(recordsId('')))
-    .flatMap((template) => select(template, 'meta_attributes'));
+const listTemplates = (cib: Cib): XmlElement[] =>
+  listConfigured(cib, 'resources', 'template').filter((template) => idOf(template).startsWith(recordsId('')));
 
-const findSet = (cib: Cib, resource: string): XmlElement | undefined =>
-  listRecordSets(cib).find((set) => idOf(set) === setId(resource));
+const listRecordSets = (cib: Cib): XmlElement[] =>
+  listTemplates(cib).flatMap((template) => select(template, 'meta_attributes'));
 
 /** Every resource's, or those of one. */
 export const listStored = (cib: Cib, resource?: string): StoredRecord[] =>
@@ -43,7 +41,7 @@ export const readStored = <T>(cib: Cib, definition: z.ZodMiniType<T>, name: stri
   readRecord(definition, findStored(cib, name)?.text);
 
 const definePairs = (texts: Texts): Definition[] =>
-  Object.entries(texts).map(([name, text]) => definePair(recordId(name), name, text));
+  Object.entries(texts).map(([name, text]) => definePair(escapeId(name), name, text));
 
 const defineRecordSet = (resource: string, texts: Texts): Definition =>
   element('meta_attributes', { id: setId(resource) }, ...definePairs(texts));
@@ -58,11 +56,9 @@ export const defineRecords = (resource: string, texts: Texts): Definition =>
 
 /** With the set or the template, if that is missing. */
 function addingRecords(cib: Cib, resource: string, texts: Texts): Change[] {
-  const set = findSet(cib, resource);
+  const set = listRecordSets(cib).find((each) => idOf(each) === setId(resource));
   if (set) return definePairs(texts).map((pair) => creation(itemOf(set), pair));
-  const template = listConfigured(cib, 'resources', 'template').find(
-    (it) => idOf(it) === recordsId(resource),
-  );
+  const template = listTemplates(cib).find((each) => idOf(each) === recordsId(resource));
   return template
     ? [creation(itemOf(template), defineRecordSet(resource, texts))]
     : [addition(cib, 'resources', defineRecords(resource, texts))];

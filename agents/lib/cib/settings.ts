@@ -26,29 +26,24 @@ export interface PairSet extends Item {
 }
 
 /** `defaults` and `resource` are meta attributes, and `reboot` a node's transient attributes. */
-export type Scope = 'cluster' | 'defaults' | 'resource' | 'node' | 'reboot';
+type Scope = 'cluster' | 'defaults' | 'resource' | 'node' | 'reboot';
 
-function listOwners(cib: Cib, scope: Scope): { owners: XmlElement[]; path: string[] } {
-  switch (scope) {
-    case 'cluster':
-      return { owners: listConfigured(cib, 'crm_config'), path: ['cluster_property_set'] };
-    case 'defaults':
-      return { owners: listConfigured(cib, 'rsc_defaults'), path: ['meta_attributes'] };
-    case 'resource':
-      return { owners: listAllResources(cib).map((each) => each[ELEMENT]), path: ['meta_attributes'] };
-    case 'node':
-      return { owners: listConfigured(cib, 'nodes', 'node'), path: ['instance_attributes'] };
-    case 'reboot':
-      return {
-        owners: select(rootOf(cib), 'status', 'node_state'),
-        path: ['transient_attributes', 'instance_attributes'],
-      };
-  }
-}
+/** What has such sets, and the path to them. */
+const SCOPES: Record<Scope, [listOwners: (cib: Cib) => XmlElement[], ...path: string[]]> = {
+  cluster: [(cib) => listConfigured(cib, 'crm_config'), 'cluster_property_set'],
+  defaults: [(cib) => listConfigured(cib, 'rsc_defaults'), 'meta_attributes'],
+  resource: [(cib) => listAllResources(cib).map((each) => each[ELEMENT]), 'meta_attributes'],
+  node: [(cib) => listConfigured(cib, 'nodes', 'node'), 'instance_attributes'],
+  reboot: [
+    (cib) => select(rootOf(cib), 'status', 'node_state'),
+    'transient_attributes',
+    'instance_attributes',
+  ],
+};
 
 export function listPairSets(cib: Cib, scope: Scope): PairSet[] {
-  const { owners, path } = listOwners(cib, scope);
-  return owners.flatMap((owner) =>
+  const [listOwners, ...path] = SCOPES[scope];
+  return listOwners(cib).flatMap((owner) =>
     select(owner, ...path).map((set) => ({
       ...itemOf(set),
       owner: owner.attributes.uname ?? idOf(owner),

@@ -44,27 +44,25 @@ function specifyKeys(given: OvndbParameters, key: 'nb' | 'sb'): NamedKeyFiles | 
 
 export function specifyOvn(parameters: OvndbParameters): MemberSpec {
   const folders = ovnFolders(process.env, parameters.ovn_ctl);
-  const databases = OVN_DATABASES.map(({ key, name, globalTable }): DatabaseSpec => {
-    return {
-      key,
-      name,
-      globalTable,
-      boilerplateTables: BOILERPLATE[key],
-      schemaFile: schemaIn(folders.schemas, key),
-      file: locateDatabase({ folders }, key),
-      commonPath: databaseIn(folders.data, key),
-      socket: join(folders.run, `ovn${key}_db.sock`),
-      controlSocket: join(folders.run, `ovn${key}_db.ctl`),
-      pidfile: join(folders.run, `ovn${key}_db.pid`),
-      logFile: join(folders.log, `ovsdb-server-${key}.log`),
-      clientPort: parameters[`${key}_master_port`],
-      peerPort: parameters[`${key}_peer_port`],
-      tls: specifyKeys(parameters, key),
-      // As under ovn-ctl, an operator's own pssl Connection rows take their keys from the SSL table.
-      serverOptions: SSL_OPTIONS.map((column) => `--${column.replace('_', '-')}=db:${name},SSL,${column}`),
-      northdLock: key === 'sb' ? 'ovn_northd' : undefined,
-    };
-  });
+  const databases = OVN_DATABASES.map(({ key, name, globalTable }): DatabaseSpec => ({
+    key,
+    name,
+    globalTable,
+    boilerplateTables: BOILERPLATE[key],
+    schemaFile: schemaIn(folders.schemas, key),
+    file: locateDatabase({ folders }, key),
+    commonPath: databaseIn(folders.data, key),
+    socket: join(folders.run, `ovn${key}_db.sock`),
+    controlSocket: join(folders.run, `ovn${key}_db.ctl`),
+    pidfile: join(folders.run, `ovn${key}_db.pid`),
+    logFile: join(folders.log, `ovsdb-server-${key}.log`),
+    clientPort: parameters[`${key}_master_port`],
+    peerPort: parameters[`${key}_peer_port`],
+    tls: specifyKeys(parameters, key),
+    // As under ovn-ctl, an operator's own pssl Connection rows take their keys from the SSL table.
+    serverOptions: SSL_OPTIONS.map((column) => `--${column.replace('_', '-')}=db:${name},SSL,${column}`),
+    northdLock: key === 'sb' ? 'ovn_northd' : undefined,
+  }));
   const northd = {
     program: 'ovn-northd',
     options:

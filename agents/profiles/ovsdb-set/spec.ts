@@ -8,15 +8,9 @@ import type { NamedKeyFiles } from '../../lib/ovsdb/key-files';
 const KEY_PARAMETERS = { privateKey: 'private_key', certificate: 'certificate', caCertificate: 'ca_cert' };
 
 function findKeyFiles(parameters: OvsdbSetParameters): NamedKeyFiles | undefined {
-  const {
-    protocol,
-    private_key: privateKey = '',
-    certificate = '',
-    ca_cert: caCertificate = '',
-  } = parameters;
-  return protocol === 'ssl'
-    ? { privateKey, certificate, caCertificate, parameters: KEY_PARAMETERS }
-    : undefined;
+  if (parameters.protocol !== 'ssl') return undefined;
+  const { private_key: privateKey = '', certificate = '', ca_cert: caCertificate = '' } = parameters;
+  return { privateKey, certificate, caCertificate, parameters: KEY_PARAMETERS };
 }
 
 /** A list of one entry holds for every database. */

@@ -1,13 +1,25 @@
+import { findBundle } from '../../../agents/lib/cib/bundle';
+import { requirePrimitive } from '../../../agents/lib/cib/resources';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { Check, type Diagnosis } from '../../../schemas/doctor';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe, type Observation } from '../../backends/pacemaker/observe';
 import { specifyOnHost } from '../../backends/pacemaker/host-files';
 import type { Login } from '../../nodes/ssh';
-import type { CheckInput } from './decide/check';
-import { runChecks } from './decide/run-checks';
+import { isLive } from '../../nodes/tools';
+import type { Configured } from './configuration/check';
+import { checkFencing } from './configuration/fencing';
+import { checkPins } from './configuration/pins';
+import { checkMonitors, checkResource } from './configuration/resource';
+import { checkTimeouts } from './configuration/timeouts';
+import { checkVip } from './configuration/vip';
+import { checkCertificates } from './decide/certificates';
+import type { Verdict } from './decide/check';
+import { checkDisk } from './decide/disk';
+import { checkPeerPorts } from './decide/peer-ports';
+import { checkSelinux } from './decide/selinux';
+import { checkUnits, checkVersions } from './decide/software';
 import { listCertificates, type NodeSpec } from './node-script';
-import { readConfiguration } from './read-configuration';
 import { spellMend } from './spell-mend';
 import { visitNodes } from './visit-nodes';
 
@@ -19,42 +31,56 @@ export interface DoctorOptions extends Login {
   databaseSize?: number;
 }
 
-function readNeeds(seen: Observation): { spec?: NodeSpec; needs: CheckInput['needs'] } {
+const CHECKERS: Record<Check, (seen: Configured) => Verdict[]> = {
+  fencing: checkFencing,
+  resource: checkResource,
+  monitors: checkMonitors,
+  vip: checkVip,
+  pins: checkPins,
+  timeouts: checkTimeouts,
+  units: checkUnits,
+  'peer-ports': checkPeerPorts,
+  selinux: checkSelinux,
+  versions: checkVersions,
+  certificates: checkCertificates,
+  disk: checkDisk,
+};
+
+function specifyNodes(seen: Observation): NodeSpec | { error: string } {
   try {
     const spec = specifyResource(seen.resource);
-    const needs = {
-      peerProbeMilliseconds: spec.peerProbeMilliseconds,
-      usesTls: spec.databases.some(({ tls }) => tls),
-    };
     const onHost = specifyOnHost(seen);
     const isMapped = seen.resource.parent.kind === 'bundle' && onHost.hasFiles;
     const mappedFiles = isMapped ? onHost.databases.map(({ file }) => file) : undefined;
-    return { spec: { ...spec, certificates: listCertificates(spec, onHost), mappedFiles }, needs };
+    return { ...spec, certificates: listCertificates(spec, onHost), mappedFiles };
   } catch (error) {
-    return { needs: { error: messageOf(error) } };
+    return { error: messageOf(error) };
   }
 }
 
 /** A saved CIB may be any cluster's, so the hosts that it names are left alone. */
 function findWhyNoVisits({ nodes }: DoctorOptions): string | undefined {
-  if (process.env.CIB_file) return 'a saved CIB says nothing of the nodes themselves';
+  if (!isLive()) return 'a saved CIB says nothing of the nodes themselves';
   return nodes === false ? '--no-nodes was given' : undefined;
 }
 
 export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
   const seen = await observe(options.resource);
-  const { cib, cluster, resource } = seen;
-  const { spec, needs } = readNeeds(seen);
+  const { cib, resource } = seen;
+  const spec = specifyNodes(seen);
+  const container = findBundle(cib, resource.id)?.container;
   const skipped = findWhyNoVisits(options);
-  const verdicts = runChecks({
-    cluster,
-    configuration: readConfiguration(cib, resource),
-    needs,
+  const input: Configured = {
+    ...seen,
+    primitive: requirePrimitive(cib, resource.id),
+    container: container?.engine === 'rkt' ? undefined : container,
+    spec,
     statedBytes: options.databaseSize,
     ...(skipped === undefined
-      ? await visitNodes(seen, spec, options)
+      ? await visitNodes(seen, 'error' in spec ? undefined : spec, options)
       : { visits: { skipped }, portProbes: [] }),
-  });
+  };
+  const verdicts = Check.options.flatMap((check) => CHECKERS[check](input).map((it) => ({ ...it, check })));
   return {
     resource: resource.id,
     agent: resource.agent,

@@ -1,5 +1,5 @@
-import { X509Certificate } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
+import { parseCertificates } from '../../../agents/lib/ovsdb/certificate-chain';
 import type { Member } from '../../../schemas/observed';
 import { judgeUnits, readUnits } from '../../backends/pacemaker/ovn-units';
 import type { Answers } from '../../core/decide/answers';
@@ -7,21 +7,10 @@ import type { CertificateFile, Chain, PortProbe, NodeFacts, Volume } from './dec
 import type { NodeSpec } from './node-script';
 import { readSelinux } from './selinux';
 
-function parseCertificates(lines: string[]): X509Certificate[] {
-  const blocks = lines.join('\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  return blocks.flatMap((block) => {
-    try {
-      return new X509Certificate(block);
-    } catch {
-      return [];
-    }
-  });
-}
-
 /** A chain ends with its first link to expire. A file of authorities lasts as long as one that issued a chain of ours. */
 function readCertificates(answers: Answers, spec: NodeSpec): CertificateFile[] {
   const files = spec.certificates.map(({ file }) => file);
-  const held = files.map((_, index) => parseCertificates(answers(`pem${index}`)));
+  const held = files.map((_, index) => parseCertificates(answers(`pem${index}`).join('\n')).certificates);
   const isOwn = (file = ''): boolean => spec.databases.some(({ tls }) => tls?.certificate === file);
   const own = held.filter((_, index) => isOwn(files[index])).flat();
   return spec.certificates.map(({ file, onHost }, index) => {
@@ -68,24 +57,23 @@ function readBaton(line = ''): NodeFacts['baton'] {
   return form && { version, form, path };
 }
 
-export function readFacts(answers: Answers, spec: NodeSpec | undefined, member?: Member): NodeFacts {
-  const units = readUnits(answers);
-  const databases = spec?.databases.map(({ file }, index) => {
+function readFiles(answers: Answers, spec: NodeSpec): NodeFacts['files'] {
+  const databases = spec.databases.map(({ file }, index) => {
     const [size] = answers(`size${index}`);
     const volume = readVolume(answers(`volume${index}`)[0] ?? '', answers('lvm'));
     return { file, bytes: size ? Number(size) : undefined, volume };
   });
+  return { databases, certificates: readCertificates(answers, spec) };
+}
+
+export function readFacts(answers: Answers, spec: NodeSpec | undefined, member?: Member): NodeFacts {
+  const units = readUnits(answers);
   return {
     units: units.error === undefined ? judgeUnits(units, spec, member) : { error: units.error },
-    selinux: readSelinux(
-      answers,
-      spec?.databases.flatMap(({ clientPort, peerPort }) => [clientPort, peerPort]),
-    ),
+    selinux: readSelinux(answers),
     baton: readBaton(answers('baton')[0]),
     agentVersion: answers('agent')[0],
-    ...(spec && databases && answers('files').length > 0
-      ? { files: { databases, certificates: readCertificates(answers, spec) } }
-      : { filesHidden: "the bundle's container is not running there" }),
+    files: spec && answers('files').length > 0 ? readFiles(answers, spec) : undefined,
     address: member?.report?.address ?? (spec && findAddress(answers('address'), spec.vip)),
     listening: answers('listening').map(Number),
     firewall: {

@@ -12,7 +12,7 @@ if [ "$(getenforce)" = Enforcing ] || grep -qix 'SELINUX=enforcing' /etc/selinux
   grep -qs '^d /run/baton ' /etc/tmpfiles.d/*.conf && echo selinux-tmpfiles:yes
 fi`;
 
-export function readSelinux(answers: Answers, wantedPorts: number[] | undefined): Selinux | undefined {
+export function readSelinux(answers: Answers): Selinux | undefined {
   if (answers('selinux').length === 0) return undefined;
   const typeOf = (name: string): string | undefined => answers(name)[0]?.split(':')[2];
   const ports = answers('selinux-port').flatMap((line) => {
@@ -22,7 +22,6 @@ export function readSelinux(answers: Answers, wantedPorts: number[] | undefined)
     return single.map((port) => ({ port: Number(port), type }));
   });
   return {
-    wantedPorts,
     ports,
     run: answers('selinux-run')[0] ?? '/run',
     ovsRunType: typeOf('selinux-ovs'),

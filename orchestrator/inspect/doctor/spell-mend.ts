@@ -1,6 +1,6 @@
 import { joinForLogin, joinWords } from '../../core/decide/shell-words';
 import type { Login } from '../../nodes/ssh';
-import { findGateway } from '../../nodes/tools';
+import { findGateway, isLive } from '../../nodes/tools';
 import type { Mend, Step } from './decide/mend';
 
 /** They are in sbin, which a member of haclient seldom has on the PATH. */
@@ -27,8 +27,7 @@ function spellOutside(words: string[], gateway: string, login: Login): string {
 
 function spellStep({ words, node, input }: Step, login: Login, gateway: string | undefined): string {
   // pcs ignores CIB_file, and would change the live cluster instead.
-  if (words[0] === 'pcs' && process.env.CIB_file)
-    return `pcs \${CIB_file:+-f "$CIB_file"} ${joinWords(words.slice(1))}`;
+  if (words[0] === 'pcs' && !isLive()) return `pcs \${CIB_file:+-f "$CIB_file"} ${joinWords(words.slice(1))}`;
   if (node !== undefined) return `${spellOnNode(node, words, login)}${input ? ` < ${input}` : ''}`;
   return gateway === undefined ? joinWords(words) : spellOutside(words, gateway, login);
 }

@@ -34,15 +34,10 @@ export async function visitNodes(
   const reached = visits.filter((each) => 'facts' in each);
 
   async function probe(from: string): Promise<PortProbe[]> {
+    const ports = spec?.databases.map(({ peerPort }) => peerPort) ?? [];
     const targets = reached
       .filter(({ node }) => node !== from)
-      .flatMap(({ node, facts }) =>
-        (spec?.databases ?? []).map(({ peerPort }) => ({
-          to: node,
-          host: facts.address ?? node,
-          port: peerPort,
-        })),
-      );
+      .flatMap(({ node: to, facts }) => ports.map((port) => ({ to, host: facts.address ?? to, port })));
     if (targets.length === 0) return [];
     const answers = await ask(from, login, scriptPortProbes(targets));
     return targets.map(({ to, port }, index) => {

@@ -2,17 +2,10 @@ import type { SchemaChange, SchemaDiff } from '../../../schemas/schema-diff';
 import { formatTable } from '../../core/terminal/print';
 
 function formatChange(change: SchemaChange): string[] {
-  const {
-    kind,
-    table,
-    column,
-    detail,
-    blocksNewFollowingOld: blocksNew,
-    blocksOldFollowingNew: blocksOld,
-  } = change;
-  const blocks = [...(blocksNew ? ['new'] : []), ...(blocksOld ? ['old'] : [])].join(', ') || '-';
+  const { kind, table, column, detail, blocksNewFollowingOld, blocksOldFollowingNew } = change;
+  const blocks = [blocksNewFollowingOld && 'new', blocksOldFollowingNew && 'old'].filter(Boolean).join(', ');
   const place = `${table ?? ''}${column === null ? '' : `.${column}`}`;
-  return [kind.replace('-', ' '), blocks, detail ? `${place}: ${detail}` : place];
+  return [kind.replace('-', ' '), blocks || '-', detail ? `${place}: ${detail}` : place];
 }
 
 function formatDatabase(database: SchemaDiff['databases'][number], all: SchemaChange[]): string[] {

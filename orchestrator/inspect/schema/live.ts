@@ -9,7 +9,8 @@ import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe } from '../../backends/pacemaker/observe';
 import { pickSchema } from '../../core/schemas/files';
 import { callGateway } from '../../nodes/baton';
-import { findOwnNode, readTarget } from '../../snapshots/rehearsal/targets';
+import { guessNodeName } from '../../nodes/tools';
+import { readTarget } from '../../snapshots/rehearsal/targets';
 
 const CONNECT_LIMIT = 5000;
 /** A server that is giving a copy answers nothing meanwhile. */
@@ -39,7 +40,7 @@ export async function readLivePairs(
   const master = findMaster(cluster);
   if (!master) throw new Error('there is no master to compare with; give OLD and NEW to compare files');
 
-  const installed = await readTarget(seen, { installed: 'here' }, await findOwnNode());
+  const installed = await readTarget(seen, { installed: 'here' }, await guessNodeName());
   const pairs: SchemaPair[] = [];
   for (const { key, name: database, clientPort, tls } of databases) {
     const newer = pickSchema(installed, database).schema;

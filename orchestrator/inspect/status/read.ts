@@ -11,7 +11,6 @@ import { readLocations } from '../../snapshots/locations/registry';
 import { readLocationStatuses } from '../../snapshots/locations/validate';
 import { diagnose } from './decide/diagnose';
 import { nameResource } from './decide/name-resource';
-import { findRecordNotes } from './decide/record-findings';
 import { confirmHealth } from './probe-vip';
 
 /** For an operator who finds the resource in maintenance. Undefined unless a change of agent is under way. */
@@ -27,11 +26,9 @@ export async function readStatus(name: string | undefined): Promise<Status> {
   const { cib, cluster, resource } = seen;
   const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;
   const adoption = explainAdoption(cib, resource.id);
-  const recordNotes = findRecordNotes(mergeHistories(cib, resource.id).events, cluster.now, Date.parse);
-  const status = await confirmHealth(
-    seen,
-    diagnose(cluster, resource.failureTimeout, { locations, adoption, recordNotes }),
-  );
+  const history = mergeHistories(cib, resource.id).events;
+  const diagnosed = diagnose(cluster, resource.failureTimeout, { locations, adoption, history });
+  const status = await confirmHealth(seen, diagnosed);
   return listResources(cib).length > 1 ? nameResource(status) : status;
 }
 

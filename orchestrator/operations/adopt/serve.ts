@@ -1,8 +1,7 @@
 import type * as z from 'zod/mini';
 import { takeAdoptionStep } from '../../../agents/node/adoption/take-step';
-import { tryImage } from '../../../agents/node/image-trial';
-import { NodeRequest } from '../../../schemas/adoption';
-import { TrialRequest } from '../../../schemas/image-trial';
+import { tryImage } from '../../../agents/node/adoption/image-trial';
+import { NodeRequest, TrialRequest } from '../../../schemas/adoption';
 import { formatRecord, readRecord, valueOf } from '../../../schemas/record';
 import { readCib } from '../../backends/pacemaker/cib';
 import { UsageError } from '../../core/exit';

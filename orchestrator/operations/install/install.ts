@@ -1,10 +1,11 @@
 import { codeOf, messageOf } from '../../../agents/lib/system/errors';
 import type { AgentsResult } from '../../../schemas/deployment';
+import { OCF_ROOT } from '../../../schemas/names';
 import { CommandError, Exit } from '../../core/exit';
 import { AGENTS, installFile, planAgent } from './agents';
 import { holdNeedrestart } from './needrestart';
 
-export const DEFAULT_ROOT = '/usr/lib/ocf';
+export const DEFAULT_ROOT = OCF_ROOT;
 
 export function installAgents(ocfRoot: string, dryRun: boolean): AgentsResult {
   const agents = AGENTS.map((agent) => {
@@ -18,6 +19,6 @@ export function installAgents(ocfRoot: string, dryRun: boolean): AgentsResult {
     return { agent: `ocf:baton:${agent.name}`, file: launcher, changed: stale.length > 0 };
   });
   // Another root is not the one that this machine's Pacemaker runs.
-  const held = ocfRoot === DEFAULT_ROOT && holdNeedrestart(dryRun);
+  const held = ocfRoot === OCF_ROOT && holdNeedrestart(dryRun);
   return { changed: held || agents.some(({ changed }) => changed), agents };
 }

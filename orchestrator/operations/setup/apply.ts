@@ -5,7 +5,7 @@ import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printAside, warn } from '../../core/terminal/print';
-import { readFencing } from '../../inspect/doctor/read-fencing';
+import { readFencing } from '../../inspect/doctor/configuration/fencing';
 import { findMissingInvitations } from './invitations';
 import { findMissingParts } from './missing-parts';
 import type { Plan } from './plan';

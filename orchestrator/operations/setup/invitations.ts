@@ -1,13 +1,12 @@
 import type { Cib } from '../../../agents/lib/cib/cib';
-import { isOptIn, listEligible, listHosts, listUninvited } from '../../../agents/lib/cib/eligibility';
+import {
+  findMissingInvitation,
+  type Invitation,
+  isOptIn,
+  listHosts,
+} from '../../../agents/lib/cib/eligibility';
 import { listResources } from '../../backends/pacemaker/resource';
 import type { Plan } from './plan';
-
-/** In an opt-in cluster, a resource runs only on the nodes that a location constraint invites it to. */
-interface Invitation {
-  resource: string;
-  nodes: string[];
-}
 
 /**
  * For each resource of `plan` that could run nowhere: the databases go on every node, and the rest where they are.
@@ -19,11 +18,7 @@ export function findMissingInvitations(cib: Cib, { resource, databases, controll
   const members = [resource, parent ?? resource];
   const hosts = listHosts(cib, members);
   return [databases && members, databases?.vip && [databases.vip.id], controller && [controller.id]]
-    .filter((lineage) => lineage !== undefined)
-    .filter((lineage) => listEligible(cib, lineage).length === 0)
-    .map((lineage) => ({
-      resource: lineage.at(-1) ?? '',
-      nodes: listUninvited(cib, lineage).filter((node) => hosts.includes(node)),
-    }))
+    .flatMap((lineage) => (lineage && findMissingInvitation(cib, lineage)) ?? [])
+    .map((it) => ({ ...it, nodes: it.nodes.filter((node) => hosts.includes(node)) }))
     .filter(({ nodes }) => nodes.length > 0);
 }

@@ -1,4 +1,4 @@
-import { recordId } from '../../../../schemas/names';
+import { escapeId } from '../../../../schemas/names';
 import { element, type Markup } from '../../system/decide/markup';
 import { defineOperation, definePair, type Definition, type OperationSettings } from './definitions';
 
@@ -42,7 +42,7 @@ export const toDeleteConstraint = (kind: 'location' | 'colocation' | 'order', id
   withXml(['--delete'], element(`rsc_${kind}`, { id }));
 
 export const toDeleteRecord = (name: string): string[] =>
-  withXml(['--delete'], element('nvpair', { id: recordId(name) }));
+  withXml(['--delete'], element('nvpair', { id: escapeId(name) }));
 
 export function toAddVip(id: string, address: string, constraints: Definition[]): string[] {
   const monitor = { id: `${id}-monitor`, name: 'monitor', interval: '10s', timeout: '20s' };

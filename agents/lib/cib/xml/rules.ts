@@ -1,4 +1,5 @@
 import type { XmlElement } from '../../system/xml';
+import { compareVersions } from '../cib';
 import { readInterval } from '../durations';
 import { matchDate } from './dates';
 import { listChildren } from './tree';
@@ -20,15 +21,6 @@ export interface Situation {
   source?: (kind: string, name: string) => Value;
   agent?: Agent;
   operation?: { name: string; interval?: number };
-}
-
-/** Number by number. One that is missing is 0. */
-function compareVersions(a: string, b: string): number {
-  const [left = [], right = []] = [a, b].map((text) =>
-    text.split('.').map((part) => parseInt(part, 10) || 0),
-  );
-  const steps = [...left, ...right].map((_, at) => (left[at] ?? 0) - (right[at] ?? 0));
-  return steps.find(Boolean) ?? 0;
 }
 
 /** Whether the DC, which judges the CIB that holds `anywhere`, runs Pacemaker 2.1.8 or later. */

@@ -1,15 +1,15 @@
 import { formatTime } from '../../../../schemas/time';
-import { type Checker, finding, onEachNode, unchecked } from './check';
+import { type Checker, finding, NO_CONTAINER, onEachNode, unchecked } from './check';
 import { runOn } from './mend';
 
 const DAY = 86_400_000;
 const NOTICE_DAYS = 30;
 
 export const checkCertificates: Checker = (seen) => {
-  if ('error' in seen.needs) return [unchecked(seen.needs.error)];
-  if (!seen.needs.usesTls) return [];
-  return onEachNode(seen, (node, { files, filesHidden = '' }) => {
-    if (!files) return [unchecked(filesHidden, node)];
+  if ('error' in seen.spec) return [unchecked(seen.spec.error)];
+  if (!seen.spec.databases.some(({ tls }) => tls)) return [];
+  return onEachNode(seen, (node, { files }) => {
+    if (!files) return [unchecked(NO_CONTAINER, node)];
     return files.certificates.flatMap(({ file: path, expires, tracked }) => {
       // In place, since a bundle may map the file itself.
       const mend = tracked

@@ -1,5 +1,5 @@
 import { formatBytes } from '../../../core/decide/bytes';
-import { type Checker, finding, listFacts, onEachNode, unchecked, type Verdict } from './check';
+import { type Checker, finding, listFacts, NO_CONTAINER, onEachNode, unchecked, type Verdict } from './check';
 import type { Volume } from './facts';
 import { type Mend, runOn } from './mend';
 
@@ -28,8 +28,8 @@ const checkReports: Checker = (seen) =>
   });
 
 const checkVolumes: Checker = (seen) =>
-  onEachNode(seen, (node, { files, filesHidden = '' }) => {
-    if (!files) return [unchecked('error' in seen.needs ? seen.needs.error : filesHidden, node)];
+  onEachNode(seen, (node, { files }) => {
+    if (!files) return [unchecked('error' in seen.spec ? seen.spec.error : NO_CONTAINER, node)];
     const verdicts: Verdict[] = [];
     const wanted = new Map<string, { volume: Volume; bytes: number }>();
     const total = files.databases.reduce((sum, { bytes = 0 }) => sum + bytes, 0);

@@ -27,8 +27,6 @@ export interface Chain {
 
 /** What the policy of a node that enforces it says. */
 export interface Selinux {
-  /** The resource's, if its parameters can be read. */
-  wantedPorts?: number[];
   /** Each TCP port that has a label of its own. */
   ports: { port: number; type: string }[];
   /** How the policy spells /run. */
@@ -46,9 +44,8 @@ export interface NodeFacts {
   /** The command on the PATH. */
   baton?: { version: string; path: string; form: 'deb' | 'rpm' | 'npm' | 'file' };
   agentVersion?: string;
-  /** Absent where the files cannot be reached, which `filesHidden` explains. */
+  /** Absent where the parameters cannot be read, or a bundle's container does not run. */
   files?: { databases: { file: string; bytes?: number; volume?: Volume }[]; certificates: CertificateFile[] };
-  filesHidden?: string;
   /** Where the other members reach it. */
   address?: string;
   listening: number[];

@@ -13,10 +13,3 @@ export type Mend = Step[];
 
 export const run = (...words: string[]): Mend => [{ words }];
 export const runOn = (node: string, ...words: string[]): Mend => [{ node, words }];
-
-/** Without --force, a value that a clone's primitive has would be changed in the clone's stead. */
-export const setMeta = (resource: string, name: string, value: string): Mend =>
-  run(
-    ...['crm_resource', '--resource', resource, '--meta', '--force'],
-    ...['--set-parameter', name, '--parameter-value', value],
-  );

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type CheckInput, type Checker, finding, listFacts, onEachNode, unchecked } from './check';
+import { type Checker, finding, listFacts, onEachNode, unchecked } from './check';
 import type { Chain, PortProbe, NodeFacts } from './facts';
 import { type Mend, runOn } from './mend';
 
@@ -56,27 +56,22 @@ function open(from: End, to: End, ports: number[]): Mend | undefined {
   return steps.length > 0 ? steps : undefined;
 }
 
+type Reach = 'open' | 'closed' | 'idle' | 'unknown';
+
 /** A refusal is what a port gives where nothing listens, so it tells of a firewall only where something does. */
-function judge(
-  { result, port }: PortProbe,
-  { listening }: NodeFacts,
-): 'open' | 'closed' | 'idle' | 'unknown' {
+function judge({ result, port }: PortProbe, { listening }: NodeFacts): Reach {
   if (result === 'refused') return listening.includes(port) ? 'closed' : 'idle';
   return result === 'blocked' ? 'closed' : result;
 }
 
-export const checkPeerPorts: Checker = (seen: CheckInput) => {
-  if ('error' in seen.needs) return [unchecked(seen.needs.error)];
+export const checkPeerPorts: Checker = (seen) => {
+  if ('error' in seen.spec) return [unchecked(seen.spec.error)];
   const ends = listFacts(seen);
   return onEachNode(seen, (node, facts) => {
-    const portProbes = seen.portProbes.filter(({ to }) => to === node);
-    const listPorts = (verdict: string, from?: string): number[] => [
-      ...new Set(
-        portProbes.flatMap((each) =>
-          judge(each, facts) === verdict && [undefined, each.from].includes(from) ? each.port : [],
-        ),
-      ),
-    ];
+    const listPorts = (reach: Reach, from?: string): number[] => {
+      const probes = seen.portProbes.filter((it) => it.to === node && [undefined, it.from].includes(from));
+      return [...new Set(probes.filter((it) => judge(it, facts) === reach).map(({ port }) => port))];
+    };
     const verdicts = ends.flatMap((from) => {
       const closed = listPorts('closed', from.node);
       if (listPorts('unknown', from.node).length > 0)

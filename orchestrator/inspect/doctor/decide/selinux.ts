@@ -44,8 +44,8 @@ function checkRunFolder(node: string, { run, ovsRunType, batonRunType, labelledA
 export const checkSelinux: Checker = (seen) =>
   onEachNode(seen, (node, { selinux }) => {
     if (!selinux) return [];
-    if (seen.configuration.container)
-      return [unchecked("SELinux enforces, and a bundle's labels are not judged", node)];
-    if (selinux.wantedPorts === undefined) return [unchecked('the ports are not known', node)];
-    return [...checkPorts(node, selinux, selinux.wantedPorts), ...checkRunFolder(node, selinux)];
+    if (seen.container) return [unchecked("SELinux enforces, and a bundle's labels are not judged", node)];
+    if ('error' in seen.spec) return [unchecked('the ports are not known', node)];
+    const ports = seen.spec.databases.flatMap(({ clientPort, peerPort }) => [clientPort, peerPort]);
+    return [...checkPorts(node, selinux, ports), ...checkRunFolder(node, selinux)];
   });

@@ -1,12 +1,4 @@
-import {
-  type CheckInput,
-  type Checker,
-  finding,
-  listFacts,
-  onEachNode,
-  unchecked,
-  type Verdict,
-} from './check';
+import { type Checker, finding, listFacts, onEachNode, unchecked } from './check';
 import type { NodeFacts } from './facts';
 import { type Mend, run, runOn } from './mend';
 
@@ -43,9 +35,9 @@ function install(node: string, baton: NodeFacts['baton']): Mend {
   }
 }
 
-function compareMembers(seen: CheckInput): Verdict[] {
+export const checkVersions: Checker = (seen) => {
   const { members, resource } = seen.cluster;
-  const { container } = seen.configuration;
+  const { container } = seen;
   const known = members.map(({ node, report, lastSeen }) => {
     const facts = container ? undefined : listFacts(seen).find((each) => each.node === node)?.facts;
     const agent = facts?.agentVersion ?? report?.installed.baton ?? lastSeen?.versions.baton;
@@ -55,7 +47,7 @@ function compareMembers(seen: CheckInput): Verdict[] {
   const newest = versions.sort(compareVersions).at(-1) ?? '';
   const isOld = (version: string | undefined): boolean =>
     version !== undefined && compareVersions(version, newest) < 0;
-  return known.flatMap(({ node, baton, agent }) => {
+  const verdicts = known.flatMap(({ node, baton, agent }) => {
     if (baton && !isOld(baton.version) && isOld(agent)) {
       const why = `its agent is still ${agent ?? ''}, and its baton is ${baton.version}`;
       return finding('agent-stale', why, runOn(node, 'baton', 'install-agents'), node);
@@ -71,10 +63,6 @@ function compareMembers(seen: CheckInput): Verdict[] {
     const why = `it has Baton ${version}, and the newest in the cluster is ${newest}`;
     return finding('versions-differ', why, mend, node);
   });
-}
-
-export const checkVersions: Checker = (seen) => {
-  const verdicts = compareMembers(seen);
   // Baton's members report their versions, and the stock agent's hosts have to be asked.
   return seen.cluster.agent === 'stock' ? [...verdicts, ...onEachNode(seen, () => [])] : verdicts;
 };

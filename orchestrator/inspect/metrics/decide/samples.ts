@@ -3,6 +3,7 @@ import { type LocationStatus, Phase } from '../../../../schemas/location';
 import { Sync } from '../../../../schemas/member-report';
 import { Role } from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
+import { parseTime } from '../../../../schemas/time';
 
 /** Each metric with its help. What is unknown has no sample, and is never given as 0. */
 export const METRICS = {
@@ -30,21 +31,15 @@ export const METRICS = {
 
 export type Sample = [name: keyof typeof METRICS, labels: Record<string, string>, value: number | boolean];
 
-/** One sample for each of `states`, of which only the `actual` one is 1. */
-const oneOf = (
-  name: Sample[0],
-  labels: Sample[1],
-  label: string,
-  states: string[],
-  actual: string,
-): Sample[] => states.map((state) => [name, { ...labels, [label]: state }, state === actual]);
+/** One sample for each of `states`, of which only the one that it `is` in is 1. */
+function oneOf(name: Sample[0], labels: Sample[1], label: string, states: string[], is: string): Sample[] {
+  return states.map((state) => [name, { ...labels, [label]: state }, state === is]);
+}
 
 /** Of a file that only may hold lost writes, the number is unknown. */
 function sampleLostRows({ node, lostWrites }: MemberStatus): Sample[] {
   const sums = new Map<string, Sample>();
-  for (const [database, { holds, rows }] of lostWrites.flatMap(({ databases }) =>
-    Object.entries(databases),
-  )) {
+  for (const [database, { holds, rows }] of lostWrites.flatMap((set) => Object.entries(set.databases))) {
     for (const [table, count] of holds === 'lost' ? Object.entries(rows) : []) {
       const sum = count + Number(sums.get(`${database} ${table}`)?.[2] ?? 0);
       sums.set(`${database} ${table}`, ['baton_lost_rows', { node, database, table }, sum]);
@@ -72,32 +67,31 @@ export function sampleStatus({ converged, quorum, problems, members, agent }: St
   return [...samples, ...members.flatMap(sampleLostRows)];
 }
 
-/** `readTime` gives milliseconds since 1970 for ISO 8601. */
-export function sampleLocations(locations: LocationStatus[], readTime: (text: string) => number): Sample[] {
-  return locations.flatMap(({ name: location, phase, nodes, lastValidationTime: time }): Sample[] => [
-    ...oneOf('baton_location_phase', { location }, 'phase', Phase.options, phase),
-    ...nodes.flatMap((each) =>
-      oneOf('baton_location_node_phase', { location, node: each.node }, 'phase', Phase.options, each.phase),
-    ),
-    ...(time === null
-      ? []
-      : [
-          ['baton_location_last_validation_timestamp_seconds', { location }, readTime(time) / 1000] as Sample,
-        ]),
-  ]);
+export function sampleLocation({
+  name: location,
+  phase,
+  nodes,
+  lastValidationTime: time,
+}: LocationStatus): Sample[] {
+  const samples = oneOf('baton_location_phase', { location }, 'phase', Phase.options, phase);
+  for (const { node, phase: there } of nodes)
+    samples.push(...oneOf('baton_location_node_phase', { location, node }, 'phase', Phase.options, there));
+  if (time !== null)
+    samples.push(['baton_location_last_validation_timestamp_seconds', { location }, parseTime(time) / 1000]);
+  return samples;
 }
 
-export function sampleHoldings(
-  { location, count, newest }: Holdings,
-  readTime: (text: string) => number,
-  now: number,
-): Sample[] {
-  const taken = newest === null ? -Infinity : readTime(newest);
-  return [
+export function sampleSnapshots({ location, count, newest }: Holdings, now: number): Sample[] {
+  const taken = newest === null ? -Infinity : parseTime(newest);
+  const samples: Sample[] = [
     ['baton_snapshots', { location }, count],
     ['baton_last_snapshot_age_seconds', { location }, Math.max(0, now - taken) / 1000],
-    ...(newest === null
-      ? []
-      : [['baton_last_snapshot_timestamp_seconds', { location }, taken / 1000] as Sample]),
   ];
+  if (newest !== null) samples.push(['baton_last_snapshot_timestamp_seconds', { location }, taken / 1000]);
+  return samples;
 }
+
+export const sampleLocations: (locations: LocationStatus[], readTime: unknown) => Sample[] = (locations) =>
+  locations.flatMap(sampleLocation);
+export const sampleHoldings = (holdings: Holdings, _: unknown, now: number): Sample[] =>
+  sampleSnapshots(holdings, now);

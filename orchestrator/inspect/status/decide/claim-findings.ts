@@ -1,11 +1,10 @@
-import { toDeleteRecord } from '../../../../agents/lib/cib/decide/mends';
 import { arbitrate } from '../../../../agents/lib/protocol/arbiter';
 import { claimsKey } from '../../../../schemas/claims';
 import type { Observed } from '../../../../schemas/observed';
 import type { ClaimStatus, Finding } from '../../../../schemas/status';
 import { refuseUnreadableClaims } from '../../../core/decide/claims';
 import { deleteConstraints } from '../../../core/decide/mends';
-import { joinWords } from '../../../core/decide/shell-words';
+import { deleteRecord, finding } from './finding';
 
 export function describeClaims(cluster: Observed): ClaimStatus[] {
   return arbitrate(cluster).verdicts.map(
@@ -30,28 +29,20 @@ export function findClaimProblems(cluster: Observed): Finding[] {
   const unreadable = refuseUnreadableClaims(cluster);
   if (unreadable) {
     const why = `${unreadable.why}, so no claim is in force. If no later Baton wrote it, delete it`;
-    const mend = joinWords(toDeleteRecord(claimsKey(cluster.resource)));
-    return [{ code: 'claims-unreadable', node: null, why, mend }];
+    return [finding('claims-unreadable', why, deleteRecord(claimsKey(cluster.resource)))];
   }
   const { verdicts, target, remove } = arbitrate(cluster);
   const unmet = verdicts
     .filter(({ state }) => state === 'waiting' || state === 'abandoned')
-    .map(({ claim, why }) => ({
-      code: 'claim-unmet',
-      node: claim.to ?? null,
-      why: `claim ${claim.name} is not satisfied: ${why}`,
-      mend: claim.kind === 'hold' ? `baton switchover --release ${claim.name}` : null,
-    }));
+    .map(({ claim: { name, kind, to }, why }) => {
+      const mend = kind === 'hold' ? `baton switchover --release ${name}` : null;
+      return finding('claim-unmet', `claim ${name} is not satisfied: ${why}`, mend, to);
+    });
   if (target !== undefined)
-    return [
-      { code: 'hand-over', node: target, why: 'a claim is moving the master here', mend: null },
-      ...unmet,
-    ];
-  const leftovers = remove.map(({ id, node }) => ({
-    code: 'hand-over',
-    node,
-    why: `${id} is left from a hand-over; the next monitor removes it`,
-    mend: deleteConstraints(id),
-  }));
+    return [finding('hand-over', 'a claim is moving the master here', null, target), ...unmet];
+  const leftovers = remove.map(({ id, node }) => {
+    const why = `${id} is left from a hand-over; the next monitor removes it`;
+    return finding('hand-over', why, deleteConstraints(id), node);
+  });
   return [...leftovers, ...unmet];
 }

@@ -1,16 +1,17 @@
+import type { HistoryEvent } from '../../../../schemas/history';
 import { countPhases, type LocationStatus } from '../../../../schemas/location';
 import type { Versions } from '../../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
-import type { Finding, MemberStatus, Status } from '../../../../schemas/status';
+import type { MemberStatus, Status } from '../../../../schemas/status';
 import { isRunning } from '../../../core/decide/members';
 import { describeClaims } from './claim-findings';
 import { describeUpdate } from '../../../core/update/decide/describe';
 import { listInOrder } from '../../../core/update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
-import { findLocationNotes } from './location-findings';
 import { findLostWrites, listLostWrites } from './lost-writes';
 import { findMemberProblems } from './member-findings';
 import { findPackageNotes } from './package-findings';
+import { findLocationNotes, findRecordNotes } from './record-findings';
 import { findUpdateNotes, findUpdateProblems } from './update-findings';
 
 function spellOut({ ovs, northd, baton, image }: Versions = {}): MemberStatus['installed'] {
@@ -20,19 +21,15 @@ function spellOut({ ovs, northd, baton, image }: Versions = {}): MemberStatus['i
 function describeMember(member: Member): MemberStatus {
   const { node, role, sync, report } = member;
   const current = isRunning(member) ? report : undefined;
-  const databases = Object.entries(report?.databases ?? {}).map(
-    ([key, { live, installed, position }]) =>
-      [
-        key,
-        { live: (current && live) ?? null, installed: installed ?? null, position: position ?? null },
-      ] as const,
-  );
+  const databases: MemberStatus['databases'] = {};
+  for (const [key, { live, installed = null, position = null }] of Object.entries(report?.databases ?? {}))
+    databases[key] = { live: (current && live) ?? null, installed, position };
   return {
     node,
     role,
     sync: sync ?? null,
     source: current?.source ?? null,
-    databases: Object.fromEntries(databases),
+    databases,
     installed: spellOut(report?.installed),
     running: spellOut(current?.running),
     unfit: current?.unfit ?? null,
@@ -58,14 +55,13 @@ interface Surroundings {
   locations?: LocationStatus[] | null;
   /** Why `baton adopt` has the resource in maintenance, if it has. */
   adoption?: string;
-  /** From the history. */
-  recordNotes?: Finding[];
+  history?: HistoryEvent[];
 }
 
 export function diagnose(
   cluster: Observed,
   failureTimeout?: string,
-  { locations, adoption, recordNotes = [] }: Surroundings = {},
+  { locations, adoption, history = [] }: Surroundings = {},
 ): Status {
   const { resource, agent, quorum, vip, members } = cluster;
   const master = findMaster(cluster);
@@ -95,7 +91,7 @@ export function diagnose(
     notes: [
       ...findUpdateNotes(update),
       ...findClusterNotes(cluster),
-      ...recordNotes,
+      ...findRecordNotes(history, cluster.now),
       ...findPackageNotes(cluster),
       ...(locations === undefined ? [] : findLocationNotes(resource, locations)),
     ],

@@ -4,6 +4,7 @@ import type { Finding } from '../../../../schemas/status';
 import { isRunning } from '../../../core/decide/members';
 import { forResource } from '../../../core/decide/mends';
 import { joinWords } from '../../../core/decide/shell-words';
+import { finding } from './finding';
 
 /** The oldest first. Only a running member notices that a set has been dismissed. */
 export function listLostWrites(member: Member): LostWrites[] {
@@ -22,17 +23,12 @@ export function listLostWrites(member: Member): LostWrites[] {
 function explain(cluster: Observed, node: string, { set, databases }: LostWrites): Finding {
   const verdicts = Object.entries(databases).sort(([a], [b]) => (a < b ? -1 : 1));
   if (verdicts.some(([, { holds }]) => holds === 'pending'))
-    return {
-      code: 'comparing',
-      node,
-      why: 'it is finding out whether its old files hold lost writes',
-      mend: null,
-    };
+    return finding('comparing', 'it is finding out whether its old files hold lost writes', null, node);
   const run = (verb: string): string => forResource(cluster, joinWords(['baton', 'snapshot', verb, set]));
   const damaged = verdicts.find(([, { holds }]) => holds === 'damaged');
   if (damaged) {
     const why = `its old file of ${damaged[0]} is damaged, and may hold writes that no other copy has; check its disk, and then dismiss this`;
-    return { code: 'lost-writes', node, why, mend: run('delete') };
+    return finding('lost-writes', why, run('delete'), node);
   }
   const parts = verdicts.map(([key, verdict]) => {
     const rows = formatRows(verdict);
@@ -40,12 +36,8 @@ function explain(cluster: Observed, node: string, { set, databases }: LostWrites
     return `${key} cannot be told from later writes${rows && `, and differed in rows of ${rows}`}`;
   });
   const holds = verdicts.some(([, verdict]) => verdict.holds === 'lost') ? 'hold' : 'may hold';
-  return {
-    code: 'lost-writes',
-    node,
-    why: `its old files ${holds} writes that a failover lost (${parts.join('; ')}); once you have seen to them, dismiss this with ${run('delete')}`,
-    mend: run('diff'),
-  };
+  const why = `its old files ${holds} writes that a failover lost (${parts.join('; ')}); once you have seen to them, dismiss this with ${run('delete')}`;
+  return finding('lost-writes', why, run('diff'), node);
 }
 
 export const findLostWrites = (cluster: Observed, member: Member): Finding[] =>

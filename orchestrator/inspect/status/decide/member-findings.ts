@@ -29,22 +29,16 @@ function explainRunning(cluster: Observed, { node, role, sync, report, pending }
 }
 
 function explainRole(cluster: Observed, member: Member): Cause | undefined {
-  switch (member.role) {
-    case 'active':
-      return {
-        code: 'active',
-        why: 'it is writable but not the master; its next monitor mends that',
-        mend: null,
-      };
-    case 'master':
-    case 'backup':
-      return explainRunning(cluster, member);
-    default: {
-      const cause = explainDown(cluster, member);
-      // A finding about the whole cluster, or about a constraint of Baton's, says these.
-      return cause.code === 'disabled' || cause.code === 'kept-out' ? undefined : cause;
-    }
-  }
+  if (member.role === 'active')
+    return {
+      code: 'active',
+      why: 'it is writable but not the master; its next monitor mends that',
+      mend: null,
+    };
+  if (isRunning(member)) return explainRunning(cluster, member);
+  const cause = explainDown(cluster, member);
+  // A finding about the whole cluster, or about a constraint of Baton's, says these.
+  return cause.code === 'disabled' || cause.code === 'kept-out' ? undefined : cause;
 }
 
 function mendReported(cluster: Observed, node: string, code: string): string | null {
@@ -89,11 +83,8 @@ export function findMemberProblems(cluster: Observed, member: Member): Finding[]
   const { node, report } = member;
   const causes = [explainRole(cluster, member) ?? []].flat();
   if (member.maintenance) {
-    causes.push({
-      code: 'maintenance',
-      why: 'the node is in maintenance',
-      mend: releaseNode(cluster, node, 'maintenance'),
-    });
+    const mend = releaseNode(cluster, node, 'maintenance');
+    causes.push({ code: 'maintenance', why: 'the node is in maintenance', mend });
   }
   if (report && isRunning(member)) {
     const { problems, unfit } = report;

@@ -1,9 +1,8 @@
-import { toDeleteRecord } from '../../../../agents/lib/cib/decide/mends';
 import type { Observed } from '../../../../schemas/observed';
 import type { Finding } from '../../../../schemas/status';
 import { updateKey } from '../../../../schemas/update-record';
 import type { UpdateStatus } from '../../../../schemas/update-status';
-import { joinWords } from '../../../core/decide/shell-words';
+import { deleteRecord, finding } from './finding';
 
 function explain({ state, halted, remedy }: UpdateStatus): Finding {
   const what = {
@@ -17,14 +16,14 @@ function explain({ state, halted, remedy }: UpdateStatus): Finding {
     finished: 'the update is finished',
   }[state];
   const why = remedy ? `${what}. Next, ${remedy.why}` : what;
-  return { code: `update-${state}`, node: null, why, mend: remedy?.command ?? null };
+  return finding(`update-${state}`, why, remedy?.command);
 }
 
 export function findUpdateProblems(cluster: Observed, update: UpdateStatus | null): Finding[] {
   if (cluster.updateUnreadable) {
     const key = updateKey(cluster.resource);
     const why = `this version of Baton cannot read the record ${key}. If no later Baton wrote it, delete it`;
-    return [{ code: 'unreadable-record', node: null, why, mend: joinWords(toDeleteRecord(key)) }];
+    return [finding('unreadable-record', why, deleteRecord(key))];
   }
   return update?.state === 'stopped' || update?.state === 'pending' ? [explain(update)] : [];
 }

@@ -1,4 +1,4 @@
-import { TrialAnswer, type TrialRequest } from '../../../../schemas/image-trial';
+import { TrialAnswer, type TrialRequest } from '../../../../schemas/adoption';
 import { isKeptOut } from '../../../../schemas/observed';
 import type { Observation } from '../../../backends/pacemaker/observe';
 import { isRunning } from '../../../core/decide/members';

@@ -1,4 +1,4 @@
-import type { TrialAnswer } from '../../../../schemas/image-trial';
+import type { TrialAnswer } from '../../../../schemas/adoption';
 import type { Problem } from '../../../../schemas/member-report';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import { findProblems } from './checks';

@@ -32,8 +32,7 @@ function judge(check, facts, more = {}) {
   }));
   const seen = {
     cluster: buildCluster(undefined, { now: 0 }),
-
-    needs: { usesTls: true },
+    spec: { databases: [{ tls: {} }] },
     visits,
     portProbes: [],
     ...more,

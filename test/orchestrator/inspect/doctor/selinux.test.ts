@@ -16,8 +16,9 @@ selinux-ovs:system_u:object_r:openvswitch_var_run_t:s0
 selinux-baton:system_u:object_r:var_run_t:s0`;
 
 function runChecks(said: string) {
-  const facts = { selinux: readSelinux(splitAnswers(said), [6641, 6642, 6643, 6644]) };
-  const seen = { configuration: {}, visits: [{ node: 'n1', facts }] } as unknown as CheckInput;
+  const facts = { selinux: readSelinux(splitAnswers(said)) };
+  const databases = [6641, 6642].map((clientPort) => ({ clientPort, peerPort: clientPort + 2 }));
+  const seen = { spec: { databases }, visits: [{ node: 'n1', facts }] } as unknown as CheckInput;
   return checkSelinux(seen).map((each) => (each.kind === 'finding' ? spellMend(each.mend!, {}) : each.why));
 }
 

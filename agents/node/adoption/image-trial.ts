@@ -2,22 +2,22 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Deadline } from '../lib/system/deadline';
-import { messageOf } from '../lib/system/errors';
-import { openMember } from '../member/open-member';
-import { observeDisk } from '../member/ports/files';
-import { findPeerAddress } from '../member/ports/network';
-import type { DatabaseSpec } from '../lib/protocol/spec';
-import { readInvocation } from '../ocf/invocation';
-import { openLog } from '../lib/system/log';
-import { specifyOvn } from '../profiles/ovndb-servers/spec';
-import { runTool } from '../lib/system/run-tool';
-import type { TrialAnswer, TrialRequest } from '../../schemas/image-trial';
-import type { Problem } from '../../schemas/member-report';
-import type { OvndbParameters } from '../../schemas/ovndb-parameters';
-import { agentFile, describeCall, DISK_TIGHT } from './adoption/inspect';
-import { tryPorts } from './adoption/ports';
-import { AGENT } from '../../schemas/names';
+import { Deadline } from '../../lib/system/deadline';
+import { messageOf } from '../../lib/system/errors';
+import { openMember } from '../../member/open-member';
+import { observeDisk } from '../../member/ports/files';
+import { findPeerAddress } from '../../member/ports/network';
+import type { DatabaseSpec } from '../../lib/protocol/spec';
+import { readInvocation } from '../../ocf/invocation';
+import { openLog } from '../../lib/system/log';
+import { specifyOvn } from '../../profiles/ovndb-servers/spec';
+import { runTool } from '../../lib/system/run-tool';
+import type { TrialAnswer, TrialRequest } from '../../../schemas/adoption';
+import type { Problem } from '../../../schemas/member-report';
+import type { OvndbParameters } from '../../../schemas/ovndb-parameters';
+import { agentFile, describeCall, DISK_TIGHT } from './inspect';
+import { tryPorts } from './ports';
+import { AGENT } from '../../../schemas/names';
 
 const PATIENCE_MILLISECONDS = 60_000;
 /** What a member calls besides OVN's programs, which validate-all looks for. */

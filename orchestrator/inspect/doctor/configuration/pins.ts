@@ -1,10 +1,15 @@
+import { listColocations, listLocations } from '../../../../agents/lib/cib/constraints';
 import { toDeleteConstraint, toSetScore } from '../../../../agents/lib/cib/decide/mends';
+import { isOptIn } from '../../../../agents/lib/cib/eligibility';
+import { listClauses } from '../../../../agents/lib/cib/location-clauses';
+import { listLineageIds, listPrimitives, readStickiness } from '../../../../agents/lib/cib/resources';
 import { ANCHOR_SCORE } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Placement } from '../../../../schemas/observed';
 import { findUnfinished } from '../../../core/update/decide/record';
-import { type CheckInput, type Checker, finding, type Verdict } from './check';
-import { overrideMeta } from './configure';
-import { type Mend, run } from './mend';
+import { finding, type Verdict } from '../decide/check';
+import { type Mend, run } from '../decide/mend';
+import { type Configured, setMeta } from './check';
+import { listVipIds } from './vip';
 
 const spellScore = (score: number): string => (score === INFINITY ? 'INFINITY' : String(score));
 
@@ -13,16 +18,28 @@ const isLeftover = ({ id }: Placement): boolean => id.startsWith('cli-');
 
 const remove = (location: string): Mend => run(...toDeleteConstraint('location', location));
 
-function checkStickiness({ configuration }: CheckInput): Verdict[] {
-  return configuration.colocated
+function checkStickiness({ cib, primitive }: Configured): Verdict[] {
+  const tied = listColocations(cib)
+    .filter((it) => it.withMaster && it.score > 0 && listLineageIds(primitive).includes(it.withResource))
+    .map(({ resource }) => resource);
+  return listPrimitives(cib)
+    .filter((each) => listLineageIds(each).some((id) => tied.includes(id)))
+    .map((each) => ({ id: each.id, stickiness: readStickiness(each) }))
     .filter(({ stickiness }) => stickiness >= ANCHOR_SCORE)
     .map(({ id, stickiness }) => {
       const why = `${id} has a stickiness of ${spellScore(stickiness)}, which Pacemaker adds to the master's score, so no better score moves the master`;
-      return finding('sticky-master', why, overrideMeta(configuration, id, 'resource-stickiness', '0'));
+      return finding('sticky-master', why, setMeta(cib, id, 'resource-stickiness', '0'));
     });
 }
 
-function checkPlacements({ cluster: { placements, members }, configuration }: CheckInput): Verdict[] {
+function checkPlacements(seen: Configured): Verdict[] {
+  const { cib, cluster, primitive } = seen;
+  const { placements, members } = cluster;
+  const locations = listLocations(cib);
+  // Only among the constraints on these, since another resource's may share a rule.
+  const ours = [listLineageIds(primitive), listVipIds(seen)].flatMap((lineage) => listClauses(cib, lineage));
+  const findOwner = (rule: string): string | undefined =>
+    locations.findLast(({ id, rules }) => rules.includes(rule) && ours.some((it) => it.id === id))?.id;
   const nodes = members.map(({ node }) => node);
   const bans = placements.filter(({ score }) => score === -INFINITY);
   const promotable = nodes.filter((node) => !bans.some((ban) => ban.node === node && !isLeftover(ban)));
@@ -54,15 +71,16 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ch
 
   /** Where a preference may be all that invites a resource to its node, it stays, with no weight. */
   function undo(placement: Placement, id: string): Mend {
-    const invites = configuration.invitations[id];
-    return invites && placement.score > 0 && !isLeftover(placement)
+    const location = locations.find((each) => each.id === id && (isOptIn(cib) || each.exclusive));
+    const invites = location?.scores.filter(({ score }) => score > 0) ?? [];
+    return invites.length > 0 && placement.score > 0 && !isLeftover(placement)
       ? invites.flatMap((each) => run(...toSetScore(each, '0')))
       : remove(id);
   }
 
   const verdicts = new Map<string, Verdict>();
   for (const placement of [...placements].sort((a, b) => a.node.localeCompare(b.node))) {
-    const id = configuration.ruleOwners[placement.id] ?? placement.id;
+    const id = findOwner(placement.id) ?? placement.id;
     const [code, why = ''] = explain(placement) ?? [];
     if (code && !verdicts.has(id))
       verdicts.set(id, finding(code, `${id} ${why}`, undo(placement, id), placement.node));
@@ -70,7 +88,7 @@ function checkPlacements({ cluster: { placements, members }, configuration }: Ch
   return [...verdicts.values()];
 }
 
-function checkOwn({ cluster }: CheckInput): Verdict[] {
+function checkOwn({ cluster }: Configured): Verdict[] {
   const { constraints, claims, updateUnreadable, resource } = cluster;
   const updating = updateUnreadable ?? findUnfinished(cluster) !== undefined;
   const keepOuts = constraints
@@ -88,5 +106,5 @@ function checkOwn({ cluster }: CheckInput): Verdict[] {
   return [...keepOuts, ...holds];
 }
 
-export const checkPins: Checker = (seen) =>
+export const checkPins = (seen: Configured): Verdict[] =>
   [checkStickiness, checkPlacements, checkOwn].flatMap((check) => check(seen));

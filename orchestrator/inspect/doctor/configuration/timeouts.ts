@@ -1,17 +1,11 @@
-import { findFreeId } from '../../../../agents/lib/cib/decide/definitions';
 import { toAddOperation, toChangeOperation } from '../../../../agents/lib/cib/decide/mends';
+import { findOperation, readTimeout } from '../../../../agents/lib/cib/operations';
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import { formatBytes } from '../../../core/decide/bytes';
-import {
-  type CheckInput,
-  type Checker,
-  finding,
-  listFacts,
-  onEachNode,
-  unchecked,
-  type Verdict,
-} from './check';
-import { run } from './mend';
+import { finding, listFacts, onEachNode, unchecked, type Verdict } from '../decide/check';
+import { run } from '../decide/mend';
+import { type Configured, freeId } from './check';
+import { listMonitors } from './resource';
 
 /** Pacemaker's default, which is enough for a small database. */
 const LEAST_SECONDS = 20;
@@ -43,7 +37,7 @@ const findSeconds = (rate: number, bytes: number): number => Math.ceil((rate * M
 const advise = (seconds: number): number => Math.ceil((seconds * 1.5) / 60) * 60;
 
 /** The size of all of a member's databases, on the node where they are largest. */
-function findSize(seen: CheckInput): number | undefined {
+function findSize(seen: Configured): number | undefined {
   const sizes = listFacts(seen).flatMap(({ facts }) => {
     const known = (facts.files?.databases ?? []).flatMap(({ bytes }) => bytes ?? []);
     return known.length > 0 ? known.reduce((sum, bytes) => sum + bytes) : [];
@@ -52,10 +46,10 @@ function findSize(seen: CheckInput): number | undefined {
   return sizes.length > 0 ? Math.max(...sizes) : undefined;
 }
 
-function checkProbe({ cluster: { resource }, needs }: CheckInput, bytes: number): Verdict[] {
-  if ('error' in needs) return [unchecked(needs.error)];
+function checkProbe({ cluster: { resource }, spec }: Configured, bytes: number): Verdict[] {
+  if ('error' in spec) return [unchecked(spec.error)];
   const needed = findSeconds(COPY, bytes);
-  const probe = needs.peerProbeMilliseconds;
+  const probe = spec.peerProbeMilliseconds;
   if (probe === 0 || probe >= needed * 1000) return [];
   const name = 'inactive_probe_interval_to_master';
   const why = `${name} is ${probe} ms, and a copy of ${formatBytes(bytes)} may take ${needed}s, so it would start over for ever. Changing it restarts every member`;
@@ -65,11 +59,14 @@ function checkProbe({ cluster: { resource }, needs }: CheckInput, bytes: number)
   return [finding('probe-short', why, mend)];
 }
 
-export const checkTimeouts: Checker = (seen) => {
+export function checkTimeouts(seen: Configured): Verdict[] {
   const { resource, agent } = seen.cluster;
-  const { actions, ids } = seen.configuration;
+  const { cib, primitive } = seen;
+  const others = ['start', 'stop', 'promote', 'demote'].map((name) => findOperation(primitive, name));
   const bytes = findSize(seen);
-  const verdicts = actions.flatMap(({ name, id, interval, timeout, enabled }) => {
+  const verdicts = [...listMonitors(primitive), ...others].flatMap((operation) => {
+    const { name, op, interval, enabled } = operation;
+    const timeout = readTimeout(primitive, operation);
     const work = (agent === 'stock' ? STOCK_TASKS : TASKS)[name];
     if (!work || !enabled) return [];
     const bySize = findSeconds(work.rate, bytes ?? 0);
@@ -78,15 +75,13 @@ export const checkTimeouts: Checker = (seen) => {
     const what = interval === undefined ? name : `the ${name} every ${interval / 1000}s`;
     const reason = bySize > LEAST_SECONDS ? `to ${work.task}, at ${formatBytes(bytes ?? 0)}` : 'at any size';
     const change = { timeout: `${advise(needed)}s` };
-    const fresh = { id: findFreeId(`${resource}-${name}-interval-0s`, ids), name, interval: '0s' };
+    const fresh = { id: freeId(cib, `${resource}-${name}-interval-0s`), name, interval: '0s' };
     const mend = run(
-      ...(id === undefined
-        ? toAddOperation(resource, { ...fresh, ...change })
-        : toChangeOperation(id, change)),
+      ...(op ? toChangeOperation(op.id, change) : toAddOperation(resource, { ...fresh, ...change })),
     );
     return finding('timeout-short', `${what} has ${timeout / 1000}s, and needs ${needed}s ${reason}`, mend);
   });
   if (bytes !== undefined) return [...verdicts, ...checkProbe(seen, bytes)];
   const causes = onEachNode(seen, () => []).length > 0 ? '' : ', since no file was found';
   return [...verdicts, unchecked(`the databases' size is unknown${causes}; give it with --database-size`)];
-};
+}
