@@ -5,7 +5,6 @@ export const claimsKey = (resource: string): string => `baton-claims-${resource}
 
 /** Highest priority first. */
 export const ClaimKind = z.enum(['restore', 'hold', 'update', 'switchover']);
-export type ClaimKind = z.infer<typeof ClaimKind>;
 
 /** Milliseconds since 1970, as far as a date can hold them. */
 const Time = z.int().check(z.gte(0), z.lte(8.64e15));

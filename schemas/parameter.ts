@@ -55,7 +55,7 @@ export function integer(
 }
 
 /** Pacemaker's spellings of yes and no; undefined for any other text. */
-export function readBoolean(text: string): boolean | undefined {
+export function readBoolean(text = ''): boolean | undefined {
   if (/^(yes|y|true|on|1)$/i.test(text)) return true;
   return /^(no|n|false|off|0)$/i.test(text) ? false : undefined;
 }

@@ -9,4 +9,3 @@ export const UpdateEvent = z.looseObject({
   event: z.string(),
   message: z.string(),
 });
-export type UpdateEvent = z.infer<typeof UpdateEvent>;

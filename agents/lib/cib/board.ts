@@ -19,7 +19,7 @@ const findHistoryNode = (cib: Cib, resource: string, node: string): string =>
   findGuest(cib, resource, node) ?? node;
 
 const isNodeIn = (cib: Cib, node: string, mode: 'standby' | 'maintenance'): boolean =>
-  listNodes(cib).some(({ name, attribute }) => name === node && readBoolean(attribute(mode) ?? ''));
+  listNodes(cib).some(({ name, attribute }) => name === node && readBoolean(attribute(mode)));
 
 /** What a node's member has published. */
 interface Published {
@@ -49,7 +49,7 @@ function isManaged(cib: Cib, resource: string): boolean {
   const freezes = [readMeta(lineage, 'maintenance'), readProperty(cib, 'maintenance-mode')];
   return (
     (managed.toLowerCase() === 'default' || readBoolean(managed) === true) &&
-    !freezes.some((value) => readBoolean(value ?? ''))
+    !freezes.some((value) => readBoolean(value))
   );
 }
 

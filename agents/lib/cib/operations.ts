@@ -33,7 +33,7 @@ export function listOperations({ [ELEMENT]: primitive }: ConfiguredResource): Op
   return [...own, ...inherited].map((op) => ({
     name: op.attributes.name ?? '',
     interval: readInterval(op.attributes.interval) || undefined,
-    enabled: readBoolean(op.attributes.enabled ?? '') !== false,
+    enabled: readBoolean(op.attributes.enabled) !== false,
     promoted: isPromoted(op.attributes.role),
     op: itemOf(op),
   }));

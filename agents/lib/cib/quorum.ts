@@ -17,7 +17,7 @@ const hasQuorum = async (deadline: Deadline): Promise<boolean> =>
  * cannot be written there, and may be out of date, so the members must decline the role themselves.
  */
 export const runsWithoutQuorum = (cib: Cib): boolean =>
-  readBoolean(rootOf(cib).attributes['have-quorum'] ?? '') === false &&
+  readBoolean(rootOf(cib).attributes['have-quorum']) === false &&
   /^(ignore|freeze)$/i.test(readProperty(cib, 'no-quorum-policy') ?? '');
 
 export class NoQuorumError extends Error {}

@@ -86,7 +86,7 @@ export const readMeta = (owners: ConfiguredResource[], name: string): string | u
 
 /** Undefined unless it is set to true or to false. */
 export const readFlag = (owners: ConfiguredResource[], name: string): boolean | undefined =>
-  readBoolean(readMeta(owners, name) ?? '');
+  readBoolean(readMeta(owners, name));
 
 export const readStickiness = (resource: ConfiguredResource): number =>
   readScore(readMeta(listLineage(resource), 'resource-stickiness') ?? '0');

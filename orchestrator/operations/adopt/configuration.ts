@@ -16,9 +16,9 @@ import { spellForStock } from './decide/parameters';
 import { type Goal, nameAgent } from './run';
 
 /** Begins the id of each set with which adoption keeps a resource in maintenance. */
-export const HOLD_PREFIX = 'baton-adopting-';
+export const MAINTENANCE_PREFIX = 'baton-adopting-';
 
-const isHoldId = (id: string): boolean => id.startsWith(HOLD_PREFIX);
+const isMaintenanceSet = (id: string): boolean => id.startsWith(MAINTENANCE_PREFIX);
 
 /** One patch that gives the resource the other agent, and what it does in words. */
 interface Reconfiguration {
@@ -67,7 +67,7 @@ export function planConfiguration(
 ): Reconfiguration & { undo: Undo } {
   const primitive = requirePrimitive(cib, resource.id);
   const { parent = primitive } = primitive;
-  const edits = new Edits(cib, isHoldId);
+  const edits = new Edits(cib, isMaintenanceSet);
   const sentences = mendOperations(cib, primitive, edits);
   const notifies = resource.parent.kind === 'bundle' ? [primitive, parent] : [parent];
   if (readFlag(notifies, 'notify') !== true) {
@@ -93,7 +93,7 @@ export function planStockConfiguration(
   undo: Undo | undefined,
 ): Reconfiguration {
   const primitive = requirePrimitive(cib, resource.id);
-  const edits = new Edits(cib, isHoldId);
+  const edits = new Edits(cib, isMaintenanceSet);
   if (undo) edits.revert(undo);
   const sentences =
     edits.changes.length > 0 ? ['undo what adoption did to its operations and meta attributes'] : [];

@@ -44,13 +44,13 @@ export function readFencing(cib: Cib): Fencing {
   const find = (...names: string[]): Pair | undefined =>
     names.flatMap((name) => properties.get(name) ?? [])[0];
   const switches = ['fencing-enabled', 'stonith-enabled'];
-  const isOff = (pair: Pair | undefined): boolean => readBoolean(pair?.value ?? '') === false;
+  const isOff = (pair: Pair | undefined): boolean => readBoolean(pair?.value) === false;
   const offPairs = switches.flatMap((name) => properties.get(name) ?? []).filter(isOff);
   const patience = find('fencing-watchdog-timeout', 'stonith-watchdog-timeout')?.value ?? '0';
   return {
     disabledBy: isOff(find(...switches)) ? offPairs.map(({ id }) => id) : [],
     // SBD without a disk fences only if Pacemaker is told how long to wait for the watchdog. Below 0, it asks SBD.
-    watchdog: readBoolean(find('have-watchdog')?.value ?? '') === true && readMilliseconds(patience) !== 0,
+    watchdog: readBoolean(find('have-watchdog')?.value) === true && readMilliseconds(patience) !== 0,
     devices: listPrimitives(cib)
       .filter((each) => readAgent(each).class === 'stonith')
       .map((device) => ({

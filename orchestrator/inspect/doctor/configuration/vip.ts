@@ -25,7 +25,12 @@ export const listVipIds = ({ cib, resource }: Configured): string[] =>
   listLineageIds(findVip(cib, resource.parameters.master_ip ?? ''));
 
 /** The constraint that ties `vip` to the master. Without `id`, it is a new one. */
-function defineTie({ cib, cluster }: Configured, kind: Tie['kind'], vip: string, id?: string): Definition {
+function defineConstraint(
+  { cib, cluster }: Configured,
+  kind: Constraints['kind'],
+  vip: string,
+  id?: string,
+): Definition {
   const clone = cluster.parent.id;
   return kind === 'order'
     ? defineOrder(id ?? freeId(cib, `${vip}-after-promote`), vip, clone)
@@ -36,12 +41,14 @@ function defineTie({ cib, cluster }: Configured, kind: Tie['kind'], vip: string,
 function createVip(seen: Configured, address: string, hosts: string[]): Mend {
   const { cib, primitive } = seen;
   const id = freeId(cib, `${primitive.id}-vip`);
-  const ties = [defineTie(seen, 'colocation', id), defineTie(seen, 'order', id)];
-  return run(...toAddVip(id, address, [...ties, ...buildInvitations(cib, id, isOptIn(cib) ? hosts : [])]));
+  const constraints = [defineConstraint(seen, 'colocation', id), defineConstraint(seen, 'order', id)];
+  return run(
+    ...toAddVip(id, address, [...constraints, ...buildInvitations(cib, id, isOptIn(cib) ? hosts : [])]),
+  );
 }
 
 /** The constraints of one kind between the VIP and the master. */
-interface Tie {
+interface Constraints {
   kind: 'colocation' | 'order';
   /** From the VIP to the master, whether they do what is needed or not. */
   forward: { id: string; isRight: boolean }[];
@@ -52,9 +59,9 @@ interface Tie {
   whyReversed: string;
 }
 
-function judge(seen: Configured, vip: string, tie: Tie): Verdict[] {
-  const { kind, forward, reversed, inSets, missing, whyReversed } = tie;
-  const replace = (id: string): Mend => run(...toReplaceConstraint(defineTie(seen, kind, vip, id)));
+function judge(seen: Configured, vip: string, constraints: Constraints): Verdict[] {
+  const { kind, forward, reversed, inSets, missing, whyReversed } = constraints;
+  const replace = (id: string): Mend => run(...toReplaceConstraint(defineConstraint(seen, kind, vip, id)));
   const isMet = forward.some(({ isRight }) => isRight);
   if (reversed.length > 0) {
     return reversed.map(({ id }, index) => {
@@ -68,13 +75,13 @@ function judge(seen: Configured, vip: string, tie: Tie): Verdict[] {
   const [code, why] = missing;
   const [weak] = forward;
   if (weak) return [finding(code, `${why}; ${weak.id} does not ensure it`, replace(weak.id))];
-  return [finding(code, why, run(...toAddConstraint(defineTie(seen, kind, vip))))];
+  return [finding(code, why, run(...toAddConstraint(defineConstraint(seen, kind, vip))))];
 }
 
 export function checkVip(seen: Configured): Verdict[] {
   const { cib, primitive, resource } = seen;
   const address = bareAddress(resource.parameters.master_ip ?? '');
-  const balanced = readBoolean(resource.parameters.listen_on_master_ip_only?.trim() ?? '') === false;
+  const balanced = readBoolean(resource.parameters.listen_on_master_ip_only?.trim()) === false;
   const [vipIds, ownIds] = [listVipIds(seen), listLineageIds(primitive)];
   const hosts = listHosts(cib, ownIds);
   const vip = vipIds.at(-1);
@@ -84,20 +91,15 @@ export function checkVip(seen: Configured): Verdict[] {
   if (vip === undefined) {
     if (balanced) return [behindBalancer];
     if (address === '') return [unchecked('master_ip is not set')];
-    return [
-      finding(
-        'no-vip',
-        `no resource holds ${address}, on which alone the master listens`,
-        createVip(seen, address, hosts),
-      ),
-    ];
+    const why = `no resource holds ${address}, on which alone the master listens`;
+    return [finding('no-vip', why, createVip(seen, address, hosts))];
   }
 
   const isVip = (id: string): boolean => vipIds.includes(id);
   const isOurs = (id: string): boolean => ownIds.includes(id);
   const hasBoth = ({ inSets }: { inSets: string[] }): boolean => inSets.some(isVip) && inSets.some(isOurs);
   const together = listColocations(cib).filter(({ score }) => score > 0);
-  const colocation: Tie = {
+  const colocation: Constraints = {
     kind: 'colocation',
     forward: together
       .filter((it) => isVip(it.resource) && isOurs(it.withResource))
@@ -110,7 +112,7 @@ export function checkVip(seen: Configured): Verdict[] {
   if (balanced && colocation.forward.length + colocation.reversed.length === 0) return [behindBalancer];
 
   const starting = listOrders(cib).filter(({ firstAction }) => !/^(stop|demote)$/.test(firstAction));
-  const order: Tie = {
+  const order: Constraints = {
     kind: 'order',
     forward: starting
       .filter(({ first, then }) => isOurs(first) && isVip(then))

@@ -29,12 +29,10 @@ function explainRunning(cluster: Observed, { node, role, sync, report, pending }
 }
 
 function explainRole(cluster: Observed, member: Member): Cause | undefined {
-  if (member.role === 'active')
-    return {
-      code: 'active',
-      why: 'it is writable but not the master; its next monitor mends that',
-      mend: null,
-    };
+  if (member.role === 'active') {
+    const why = 'it is writable but not the master; its next monitor mends that';
+    return { code: 'active', why, mend: null };
+  }
   if (isRunning(member)) return explainRunning(cluster, member);
   const cause = explainDown(cluster, member);
   // A finding about the whole cluster, or about a constraint of Baton's, says these.

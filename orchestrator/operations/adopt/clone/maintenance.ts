@@ -5,7 +5,7 @@ import { defineSet } from '../../../../agents/lib/cib/decide/definitions';
 import { findById, listLineageIds, listParts, readTags } from '../../../../agents/lib/cib/resources';
 import { listPairSets, type PairSet } from '../../../../agents/lib/cib/settings';
 import { findVip, type Resource } from '../../../backends/pacemaker/resource';
-import { HOLD_PREFIX } from '../configuration';
+import { MAINTENANCE_PREFIX } from '../configuration';
 
 // While Pacemaker probes anew it takes the resource for stopped, and would stop whatever needs it.
 
@@ -27,7 +27,7 @@ function listDependencies(cib: Cib): { needed: string[]; needing: string[] }[] {
 }
 
 /** The clone, the VIP and all that depends on either, as the ids of the top-level resources that hold them. */
-export function listHeld(cib: Cib, { parent, parameters }: Resource): string[] {
+export function listDependents(cib: Cib, { parent, parameters }: Resource): string[] {
   const findTops = (ids: string[]): string[] =>
     ids.flatMap((id) => listLineageIds(findById(cib, id)).slice(-1));
   const vip = findVip(cib, parameters.master_ip ?? '');
@@ -41,15 +41,15 @@ export function listHeld(cib: Cib, { parent, parameters }: Resource): string[] {
   return [...held];
 }
 
-const stemOf = ({ id }: Resource): string => `${HOLD_PREFIX}${id}.`;
+const stemOf = ({ id }: Resource): string => `${MAINTENANCE_PREFIX}${id}.`;
 
-const listHolds = (cib: Cib, resource: Resource): PairSet[] =>
+const listMaintenanceSets = (cib: Cib, resource: Resource): PairSet[] =>
   listPairSets(cib, 'resource').filter(({ id }) => id.startsWith(stemOf(resource)));
 
 /** Sets of adoption's own, which outrank the operator's and leave them as they are. A part outranks its parent. */
 export function enteringMaintenance(cib: Cib, resource: Resource): Change[] {
-  const present = listHolds(cib, resource).map(({ id }) => id);
-  return listHeld(cib, resource)
+  const present = listMaintenanceSets(cib, resource).map(({ id }) => id);
+  return listDependents(cib, resource)
     .flatMap((top) => listParts(cib, top))
     .flatMap((part) => {
       const id = `${stemOf(resource)}${part.id}`;
@@ -60,7 +60,7 @@ export function enteringMaintenance(cib: Cib, resource: Resource): Change[] {
 }
 
 export const leavingMaintenance = (cib: Cib, resource: Resource): Change[] =>
-  listHolds(cib, resource).map(deletion);
+  listMaintenanceSets(cib, resource).map(deletion);
 
 /** What Pacemaker restarts whenever any member starts, and so when the backups come back. */
 export const listRestarted = (cib: Cib, { parent }: Resource): string[] =>

@@ -10,7 +10,7 @@ import { findMisread, findTunedProbe } from '../decide/parameters';
 import { type Goal, type Plan, providerOf } from '../run';
 import { changeOrGoBack } from './actions';
 import { askNodes } from './ask-nodes';
-import { listHeld, listRestarted } from './maintenance';
+import { listDependents, listRestarted } from './maintenance';
 
 function checkConfiguration(seen: Observation, goal: Goal, meant: OvndbParameters): void {
   const { cib, resource, cluster } = seen;
@@ -58,7 +58,7 @@ function describeSteps(seen: Observation, goal: Goal, master: string | undefined
       ? 'start the members, and promote the right copy or wait'
       : `start ${others} afresh from the master`;
   return [
-    `put ${listHeld(cib, resource).join(', ')} in maintenance`,
+    `put ${listDependents(cib, resource).join(', ')} in maintenance`,
     ...(others ? [`stop whatever runs of it on ${others}`] : []),
     ...(master === undefined ? [] : [serving]),
     ...describeChange(seen, goal),
@@ -76,10 +76,11 @@ export async function planClone(seen: Observation, goal: Goal): Promise<Plan> {
   const { unfinished } = goal;
   const meant = readOvnParameters(goal.parameters);
   if (!unfinished) checkConfiguration(seen, goal, meant);
-  const isOnlyHeld = unfinished?.stage === 'holding' && cluster.agent === goal.towards;
-  const master = isOnlyHeld || !isLive() ? findMaster(cluster)?.node : await checkNodes(cluster, goal, meant);
+  const isOnlyInMaintenance = unfinished?.stage === 'holding' && cluster.agent === goal.towards;
+  const master =
+    isOnlyInMaintenance || !isLive() ? findMaster(cluster)?.node : await checkNodes(cluster, goal, meant);
   return {
-    steps: isOnlyHeld ? ['end the maintenance'] : describeSteps(seen, goal, master),
+    steps: isOnlyInMaintenance ? ['end the maintenance'] : describeSteps(seen, goal, master),
     canSnapshot: master !== undefined && !unfinished,
     async carryOut(run) {
       await changeOrGoBack(run);

@@ -12,7 +12,7 @@ import {
 } from '../../../../orchestrator/operations/adopt/configuration';
 import {
   enteringMaintenance,
-  listHeld,
+  listDependents,
   listRestarted,
   leavingMaintenance,
 } from '../../../../orchestrator/operations/adopt/clone/maintenance';
@@ -174,7 +174,7 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
       <rsc_order id="3rd" first="before" then="c"/>`.replaceAll('id="', 'id="k');
     useCib(buildCib({ resources: resources.join(''), constraints }));
     const [cib, before] = [await readCib(), await readLines()];
-    expect(listHeld(cib, findResource(cib, undefined))).toEqual(['c', 'g', 'after', 'beside']);
+    expect(listDependents(cib, findResource(cib, undefined))).toEqual(['c', 'g', 'after', 'beside']);
 
     await patch(enteringMaintenance);
     const { cib: held, resource, cluster } = await observe(undefined);
