@@ -32,6 +32,9 @@ export const TaskResult = z.object({
 });
 export type TaskResult = z.infer<typeof TaskResult>;
 
+/** What a task gives back. `dueIn` is Infinity for never. */
+export type Outcome = Partial<Omit<TaskResult, 'format' | 'task'>> & { dueIn: number };
+
 /** The private node attribute that holds `Absences`, on every node that is online. */
 export const absencesAttribute = (resource: string): string => `baton-absences-${resource}`;
 

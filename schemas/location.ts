@@ -25,29 +25,33 @@ const common = {
   validationFrequency: z.optional(z.int().check(z.minimum(0))),
 };
 
-export const DirectoryLocation = z.object({
-  ...common,
-  kind: z.literal('directory'),
+export const DirectoryFields = z.object({
   path: z.string().check(z.startsWith('/')),
   /** On how many members each snapshot is kept. */
   copies: z.int().check(z.minimum(1)),
 });
-export type DirectoryLocation = z.infer<typeof DirectoryLocation>;
 
-/** It has no field that could hold a secret. */
-export const S3Location = z.object({
-  ...common,
-  kind: z.literal('s3'),
+const bucketPlace = {
   endpoint: z.string(),
   bucket: z.string(),
   /** With no slash at either end. */
   prefix: z.string(),
   region: z.string(),
   addressing: z.enum(['path', 'virtual']),
+};
+
+/** None of them could hold a secret. */
+export const S3Fields = z.object({
+  ...bucketPlace,
   credentialsFile: z.optional(z.string()),
   profile: z.optional(z.string()),
   caFile: z.optional(z.string()),
 });
+
+const DirectoryLocation = z.object({ ...common, kind: z.literal('directory'), ...DirectoryFields.shape });
+export type DirectoryLocation = z.infer<typeof DirectoryLocation>;
+
+const S3Location = z.object({ ...common, kind: z.literal('s3'), ...S3Fields.shape });
 export type S3Location = z.infer<typeof S3Location>;
 
 export const Location = z.discriminatedUnion('kind', [DirectoryLocation, S3Location]);
@@ -98,11 +102,7 @@ export const LocationStatus = z.object({
   /** Null for a directory. */
   s3: z.nullable(
     z.object({
-      endpoint: z.string(),
-      bucket: z.string(),
-      prefix: z.string(),
-      region: z.string(),
-      addressing: z.enum(['path', 'virtual']),
+      ...bucketPlace,
       credentialsFile: z.nullable(z.string()),
       profile: z.nullable(z.string()),
       caFile: z.nullable(z.string()),

@@ -9,7 +9,8 @@ import type { ControllerSettings } from '../../schemas/controller-parameters';
 import { locationsKey } from '../../schemas/location';
 import { readCib } from '../backends/pacemaker/cib';
 import { findResource } from '../backends/pacemaker/resource';
-import { runTool, ToolError } from '../nodes/tools';
+import { ToolError } from '../nodes/tool-call';
+import { runTool } from '../nodes/tools';
 import { Repeater } from './repeat';
 import { runInChild, TASKS } from './tasks';
 

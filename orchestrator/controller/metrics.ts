@@ -26,9 +26,7 @@ const MOST_CONNECTIONS = 32;
 async function sampleCluster(resource: string): Promise<Sample[]> {
   try {
     const seen = await observe(resource);
-    const locations = await Promise.resolve(seen)
-      .then(readLocationStatuses)
-      .catch(() => []);
+    const locations = await readLocationStatuses(seen).catch(() => []);
     return [
       ['baton_cluster_readable', {}, true],
       ...sampleStatus(await confirmHealth(seen, diagnose(seen.cluster))),

@@ -1,4 +1,5 @@
 import { messageOf } from '../../agents/lib/system/errors';
+import type { Outcome } from '../../schemas/controller';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
 import type { Observation } from '../backends/pacemaker/observe';
 import { createSnapshot } from '../snapshots/create';
@@ -6,7 +7,6 @@ import { leaveOutForeign, readCatalogue, summarise } from '../snapshots/list';
 import { findLocation, requireLocations } from '../snapshots/locations/registry';
 import { pruneSnapshots } from '../snapshots/prune';
 import { findSnapshotDue, findWhyNotNow } from './decide/schedule';
-import { loginOf, type Outcome } from './task';
 
 /** So that the metrics learn of snapshots that others have taken. */
 const LIST_EVERY = 900_000;
@@ -26,7 +26,7 @@ export async function snapshotWhenDue(
   const listEvery = validationFrequency === 0 ? Infinity : LIST_EVERY;
   if (interval === 0 && listEvery === Infinity) return { dueIn: Infinity };
 
-  const choice = { ...loginOf(settings), location: name, signal };
+  const choice = { sshUser: settings.ssh_user, sudo: settings.sudo, location: name, signal };
   const { snapshots, problems } = summarise(leaveOutForeign(await readCatalogue(seen, choice)));
   const unread = problems.find(({ code }) => code === 'location-unread');
   if (unread) return { dueIn: 0, error: unread.why };

@@ -1,7 +1,7 @@
 import { isSea } from 'node:sea';
 import { execa } from 'execa';
 import { messageOf } from '../../agents/lib/system/errors';
-import { type Task, TaskResult } from '../../schemas/controller';
+import { type Outcome, type Task, TaskResult } from '../../schemas/controller';
 import { type ControllerSettings, spellSettings } from '../../schemas/controller-parameters';
 import { readRecord, valueOf } from '../../schemas/record';
 import { type Observation, observe } from '../backends/pacemaker/observe';
@@ -9,7 +9,6 @@ import { formatDuration } from '../core/terminal/duration';
 import { validateDue } from '../snapshots/locations/validate';
 import { forgetWhenDue } from './forget-task';
 import { snapshotWhenDue } from './snapshot-task';
-import { loginOf, type Outcome } from './task';
 
 /** Between TERM and KILL, for a task that is ended. */
 const GRACE = 5000;
@@ -24,8 +23,8 @@ interface TaskKind {
 
 /** A location that is Unavailable has been validated all the same: that is a finding, and no failure. */
 async function validateWhenDue(seen: Observation, settings: ControllerSettings): Promise<Outcome> {
-  const defaultFrequency = settings.validation_frequency;
-  const { locations, dueIn } = await validateDue(seen, { ...loginOf(settings), defaultFrequency });
+  const { ssh_user: sshUser, sudo, validation_frequency: defaultFrequency } = settings;
+  const { locations, dueIn } = await validateDue(seen, { sshUser, sudo, defaultFrequency });
   const notes = locations.map(
     ({ name, phase, reason }) => `location ${name} is ${phase}${reason ? `: ${reason}` : ''}`,
   );
@@ -83,8 +82,6 @@ export async function runInChild(
   const result = valueOf(readRecord(TaskResult, ended.stdout));
   if (result) return { ...result, notes: [...result.notes, ...said] };
   const cause = said.at(-1) ?? `it ended with ${ended.signal ?? ended.exitCode ?? ended.code ?? '?'}`;
-  return completeResult(task, {
-    dueIn: 0,
-    error: ended.timedOut ? `it did not end within ${formatDuration(limit)}` : cause,
-  });
+  const error = ended.timedOut ? `it did not end within ${formatDuration(limit)}` : cause;
+  return completeResult(task, { dueIn: 0, error });
 }

@@ -1,4 +1,5 @@
 import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
+import { joinWords } from '../core/decide/shell-words';
 import { Lab } from '../lab/lab';
 import { startLedger } from '../lab/ledger/ledger';
 import { formatReport } from '../lab/ledger/report';
@@ -19,12 +20,10 @@ export interface DemoOptions {
 
 type Print = (line: string) => void;
 
-const quote = (word: string): string => (/^[\w=:./-]+$/.test(word) ? word : `'${word}'`);
-
 function openTerminal(lab: Lab, print: Print): Terminal {
   const say = (line: string): void => print(`  ${line}`.trimEnd());
   const show: Terminal['show'] = async (machine, argv) => {
-    say(`${machine}# ${argv.map(quote).join(' ')}`);
+    say(`${machine}# ${joinWords(argv)}`);
     return !(await lab.exec(machine, argv, { reject: false, onLine: say, timeout: 600_000 })).failed;
   };
   return { lab, say, show };

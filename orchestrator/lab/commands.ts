@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { execa } from 'execa';
-import { CommandError, Exit } from '../core/exit';
+import { CommandError, Exit, UsageError } from '../core/exit';
 import { formatEntry } from './enter';
 import { Lab } from './lab';
 import { ENVIRONMENT } from './layout';
@@ -66,7 +66,7 @@ export async function runCommand(
   { name }: { name: string },
 ): Promise<void> {
   const argv = words[0] === '--' ? words.slice(1) : words;
-  if (argv.length === 0) throw new CommandError(Exit.usage, `name a command to run in ${machine}`);
+  if (argv.length === 0) throw new UsageError(`name a command to run in ${machine}`);
   const { TERM } = process.env;
   const entry = formatEntry(Lab.attach(name).locate(machine), argv, TERM === undefined ? {} : { TERM });
   // Ctrl-C reaches the command too, and it decides: neither this process nor nsenter may end before it.

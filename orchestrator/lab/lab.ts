@@ -1,13 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CommandError, Exit } from '../core/exit';
+import { readCrmMon } from '../../agents/lib/cib/crm-mon';
+import { Deadline } from '../../agents/lib/system/deadline';
+import { CommandError, Exit, UsageError } from '../core/exit';
+import { findShippedFolder } from '../core/shipped';
 import { type ExecOptions, type ExecResult, findMachine, runInside } from './enter';
 import { launchHub } from './launch';
 import * as layout from './layout';
-import { awaitMembers } from './membership';
 import { askPower } from './power';
-import { findDist, requirePackages, requireRoot } from './prerequisites';
+import { requirePackages, requireRoot } from './prerequisites';
 import { isRunning, type ProcessId } from './process-id';
 import { checkName, endLab, findRecord, type LabRecord, sweepLabs } from './registry';
 import { readRelease, type Release } from './release';
@@ -28,6 +30,12 @@ export interface LabOptions {
   log?: (line: string) => void;
 }
 
+function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: boolean): boolean {
+  const shown = readCrmMon(monitorXml);
+  const joined = shown.nodes.filter(({ online, pending }) => online && !pending).map(({ name }) => name);
+  return shown.hasDc && (shown.quorum || !needsQuorum) && nodes.every((node) => joined.includes(node));
+}
+
 /** A real Corosync and Pacemaker cluster on one machine; see docs/design/lab.md. */
 export class Lab {
   readonly name: string;
@@ -45,7 +53,7 @@ export class Lab {
     const { name = `run-${randomBytes(4).toString('hex')}`, nodes = 3, lasting = false, log } = options;
     checkName(name);
     if (!Number.isInteger(nodes) || nodes < 1 || nodes > layout.MAX_NODES) {
-      throw new CommandError(Exit.usage, `a lab has 1 to ${layout.MAX_NODES} nodes`);
+      throw new UsageError(`a lab has 1 to ${layout.MAX_NODES} nodes`);
     }
     const first = options.schemas === undefined ? undefined : readRelease(options.schemas);
     const systems = chooseSystems(options.system, options.nextSystem);
@@ -55,7 +63,7 @@ export class Lab {
     if (isServer(systems.first)) requirePackages(HOST_SYSTEM, { 'systemd-container': 'systemd-nspawn' });
     for (const swept of await sweepLabs()) log?.(`Swept up lab ${swept}, which a killed run had left`);
 
-    const { record, release } = await launchHub({ name, nodes, lasting }, findDist(), systems);
+    const { record, release } = await launchHub({ name, nodes, lasting }, findShippedFolder(), systems);
     const lab = new Lab(record);
     try {
       log?.(`Booting ${lab.nodes.join(', ')}`);
@@ -66,7 +74,7 @@ export class Lab {
       await lab.execOnAll(['systemctl', 'start', 'pacemaker']);
       if (first) await lab.execOnAll(['sh', '-c', lab.stageRelease('first', first)]);
       if (!isServer(systems.first)) await lab.execOnAll(['baton', 'install-agents']);
-      await awaitMembers(lab, lab.nodes);
+      await lab.awaitMembers(lab.nodes);
       if (lasting) await release();
       return lab;
     } catch (error) {
@@ -115,7 +123,7 @@ export class Lab {
   /** Gives a shell command that, run as root on any node, installs the release's schemas there. */
   stageRelease(name: string, source: string | Release): string {
     if (!/^\w[\w.-]*$/.test(name)) {
-      throw new CommandError(Exit.usage, `${JSON.stringify(name)} cannot name a release`);
+      throw new UsageError(`${JSON.stringify(name)} cannot name a release`);
     }
     const { nb, sb } = typeof source === 'string' ? readRelease(source) : source;
     const folder = `${layout.RELEASES}/${name}`;
@@ -137,7 +145,7 @@ export class Lab {
   /** Resolves once the node is online in the cluster. Its resources may still be starting. */
   async startCluster(node: string): Promise<void> {
     await this.exec(this.check(node), ['systemctl', 'start', 'corosync', 'pacemaker']);
-    await awaitMembers(this, [node]);
+    await this.awaitMembers([node]);
   }
 
   /** Cuts the node's link and kills all its processes. Its disk stays. */
@@ -167,6 +175,19 @@ export class Lab {
     await sweepLabs();
   }
 
+  /** Waits until the first of `nodes` sees a DC and all of them online. Only the whole lab is sure of quorum. */
+  private async awaitMembers(nodes: readonly string[]): Promise<void> {
+    const [witness = ''] = nodes;
+    const joined = await Deadline.after(90_000).until(async () => {
+      const { failed, stdout } = await this.exec(witness, ['crm_mon', '--output-as=xml'], { reject: false });
+      return !failed && hasJoined(stdout, nodes, nodes.length === this.nodes.length);
+    }, 200);
+    if (joined) return;
+    const logs = ['/var/log/corosync/corosync.log', '/var/log/pacemaker/pacemaker.log'];
+    const { stdout } = await this.exec(witness, ['tail', '-n', '10', ...logs], { reject: false });
+    throw new Error(`${nodes.join(', ')} did not join the cluster in time\n${stdout}`);
+  }
+
   private async execOnAll(argv: string[]): Promise<void> {
     await Promise.all(this.nodes.map((node) => this.exec(node, argv)));
   }
@@ -178,6 +199,6 @@ export class Lab {
   private check(machine: string, ...others: string[]): string {
     const known = [...this.nodes, ...others];
     if (known.includes(machine)) return machine;
-    throw new CommandError(Exit.usage, `lab ${this.name} has ${known.join(', ')}, but no ${machine}`);
+    throw new UsageError(`lab ${this.name} has ${known.join(', ')}, but no ${machine}`);
   }
 }

@@ -5,7 +5,7 @@ import { Deadline } from '../../agents/lib/system/deadline';
 import { codeOf } from '../../agents/lib/system/errors';
 import { readIfThere } from '../../agents/lib/system/files';
 import { readRecord, valueOf } from '../../schemas/record';
-import { CommandError, Exit } from '../core/exit';
+import { CommandError, Exit, UsageError } from '../core/exit';
 import { isRunning, killProcess, ProcessId } from './process-id';
 
 const LabRecord = z.object({
@@ -26,8 +26,7 @@ const NAME = /^[a-z0-9][a-z0-9-]{0,31}$/;
 
 export function checkName(name: string): void {
   if (NAME.test(name)) return;
-  throw new CommandError(
-    Exit.usage,
+  throw new UsageError(
     `a lab's name is 1 to 32 lower-case letters, digits or inner hyphens, not ${JSON.stringify(name)}`,
   );
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../agents/lib/system/errors';
 import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
-import { CommandError, Exit } from '../core/exit';
+import { UsageError } from '../core/exit';
 
 export interface SchemaFile {
   file: string;
@@ -23,7 +23,7 @@ export function readRelease(folder: string): Release {
       if (schema.name !== name) throw new Error(`it describes ${schema.name}, not ${name}`);
       return { file, text, schema };
     } catch (error) {
-      throw new CommandError(Exit.usage, `cannot use ${join(folder, file)}: ${messageOf(error)}`);
+      throw new UsageError(`cannot use ${join(folder, file)}: ${messageOf(error)}`);
     }
   };
   return { nb: read(OVN_DATABASES[0]), sb: read(OVN_DATABASES[1]) };

@@ -1,7 +1,7 @@
 // A system is the root folder of a Linux installation, on whose /etc, /var and /usr a machine's own lie.
 import { existsSync, lstatSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { CommandError, Exit } from '../core/exit';
+import { CommandError, Exit, UsageError } from '../core/exit';
 import { SCHEMA_FOLDER } from './layout';
 
 export const HOST_SYSTEM = '/';
@@ -19,10 +19,7 @@ function checkSystem(given: string): string {
   if (folder === HOST_SYSTEM) return folder;
   const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   if (!['etc', 'var', 'usr'].every((part) => isFolder(join(folder, part)))) {
-    throw new CommandError(
-      Exit.usage,
-      `${JSON.stringify(given)} is no system: it must hold etc, var and usr`,
-    );
+    throw new UsageError(`${JSON.stringify(given)} is no system: it must hold etc, var and usr`);
   }
   // A /lib of its own would be the host's in every node, beside the other system's programs.
   const split = [HOST_SYSTEM, folder].find(
@@ -46,7 +43,7 @@ export const isServer = (system: string): boolean => existsSync(join(system, 'et
 export function chooseSystems(first?: string, next?: string): Systems {
   const systems = { first: chooseSystem(first), next: next === undefined ? undefined : checkSystem(next) };
   if (systems.next !== undefined && [systems.first, systems.next].some(isServer))
-    throw new CommandError(Exit.usage, 'a server node is updated by apt, and cannot be switched');
+    throw new UsageError('a server node is updated by apt, and cannot be switched');
   return systems;
 }
 

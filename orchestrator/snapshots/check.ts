@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../agents/lib/system/errors';
 import { samePosition, sameTerm } from '../../agents/lib/protocol/positions';
 import type { PositionPlace } from '../../agents/lib/ovsdb/compare-rows';
-import { Damage, measureRecords, readChunks } from '../../agents/lib/ovsdb/records';
+import { Damage, measureRecords, readChunks, withFile } from '../../agents/lib/ovsdb/records';
 import type { Problem } from '../../schemas/member-report';
 import { identifySchema } from '../../schemas/ovsdb-schema';
 import type { SnapshotDatabase } from '../../schemas/snapshot';
@@ -14,11 +14,11 @@ import type { Copy, Expected, Found } from './found';
 
 /** Why one copy of a snapshot is of no use. Another may be. */
 export class BadCopy extends Error {
-  readonly problem: Problem;
-
-  constructor(code: string, why: string) {
+  constructor(
+    readonly code: string,
+    why: string,
+  ) {
     super(why);
-    this.problem = { code, why };
   }
 }
 
@@ -80,14 +80,11 @@ async function* saveAlong(
 /** A kept file has no manifest to give its length, and only all of it tells a torn tail from damage. */
 async function scanKept(copy: Copy, expected: Expected, path: string, signal?: AbortSignal): Promise<Scan> {
   await writeFile(path, readBounded(copy, expected), { mode: 0o600, signal });
-  const file = await open(path);
-  try {
+  return withFile(path, async (file) => {
     const end = await measureRecords(file, { signal });
     if (end === 0 && (await file.stat()).size > 0) throw new Damage('it does not begin with a schema');
-    return await scanDatabase(readChunks(file, { start: 0, end }, signal), placeIn(expected));
-  } finally {
-    await file.close();
-  }
+    return scanDatabase(readChunks(file, { start: 0, end }, signal), placeIn(expected));
+  });
 }
 
 function scanFile(copy: Copy, expected: Expected, options: CheckOptions): Promise<Scan> {
@@ -155,7 +152,7 @@ export async function useFirstGood<T>(
       return { result: await use(copy), warnings };
     } catch (error) {
       if (!(error instanceof BadCopy)) throw error;
-      flaws.push({ code: error.problem.code, why: `${copy.place}: ${error.problem.why}` });
+      flaws.push({ code: error.code, why: `${copy.place}: ${error.message}` });
     }
   }
   const why = `${found.name} cannot be ${deed} (${flaws.map((flaw) => flaw.why).join('; ')})`;

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { compareRows, type Difference, type PositionPlace } from '../../agents/lib/ovsdb/compare-rows';
+import { compareRows, type PositionPlace } from '../../agents/lib/ovsdb/compare-rows';
 import { listAtoms } from '../../agents/lib/ovsdb/decide/row-state';
 import { Replay } from '../../agents/lib/ovsdb/replay';
 import type { Problem } from '../../schemas/member-report';
@@ -56,11 +56,6 @@ async function fetchLive(seen: Observation, like: Side, folder: string, signal?:
   return { name: 'the live data', files, warnings: [] };
 }
 
-function describeRow({ uuid, a, b, columns }: Difference, change: RowDifference['change']): RowDifference {
-  const row = a ?? b;
-  return { uuid, change, name: row ? nameRow(listAtoms(row)) : {}, columns };
-}
-
 const orderOf = ({ change, name, uuid }: RowDifference): string =>
   [change, ...Object.values(name), uuid].join(' ');
 
@@ -72,12 +67,13 @@ async function compareFiles(
   const tables = new Map<string, TableDifference>();
   await Replay.use(paths[0], signal, (first) =>
     Replay.use(paths[1], signal, async (second) => {
-      for await (const difference of compareRows(first, second, place)) {
-        const { table, a, b } = difference;
+      for await (const { table, uuid, a, b, columns } of compareRows(first, second, place)) {
         const tally = tables.get(table) ?? { table, onlyInA: 0, onlyInB: 0, changed: 0, rows: [] };
         tables.set(table, tally);
         const change = a && b ? 'changed' : a ? 'onlyInA' : 'onlyInB';
-        if (tally[change]++ < limit) tally.rows.push(describeRow(difference, change));
+        const row = a ?? b;
+        if (row && tally[change]++ < limit)
+          tally.rows.push({ uuid, change, name: nameRow(listAtoms(row)), columns });
       }
     }),
   );
@@ -108,7 +104,7 @@ async function compareSides(a: Side, b: Side, options: DiffOptions): Promise<Sna
 }
 
 /** Compares a snapshot with another, or with the live data of a cluster. */
-export function diffSnapshots(a: Found, b: Found | Observation, options: DiffOptions): Promise<SnapshotDiff> {
+function diffSnapshots(a: Found, b: Found | Observation, options: DiffOptions): Promise<SnapshotDiff> {
   const { signal } = options;
   return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(specifyOnHost(b))), async (folder) => {
     const first = await fetchSnapshot(a, join(folder, 'a'), signal);
@@ -136,13 +132,10 @@ export async function diffByName(
     return compare(await findInFolder(a), await findInFolder(b));
   const seen = await observe(options.resource);
   // Only a node need reach the members' listeners.
-  if (b === undefined && isRemote())
-    return runOnGateway(
-      SnapshotDiff,
-      ['diff', a],
-      { resource: seen.resource.id, location, limit: `${limit}` },
-      options,
-    );
+  if (b === undefined && isRemote()) {
+    const flags = { resource: seen.resource.id, location, limit: `${limit}` };
+    return runOnGateway(SnapshotDiff, ['diff', a], flags, options);
+  }
   return compare(
     await findOrWarn(seen, a, options),
     b === undefined ? seen : await findOrWarn(seen, b, options),

@@ -8,6 +8,7 @@ import type {
 } from '../../schemas/snapshot';
 import { formatBytes } from '../core/decide/bytes';
 import { formatTable } from '../core/terminal/print';
+import { formatRowName } from './decide/name-row';
 
 const formatCreated = (created: string): string => created.replace('T', ' ').replace(/\.\d+Z$/, '');
 
@@ -45,9 +46,8 @@ const SIGNS = { onlyInA: '-', onlyInB: '+', changed: '~' };
 function formatTableDifference(key: string, difference: TableDifference): string[] {
   const { table, onlyInA, onlyInB, changed, rows } = difference;
   const lines = rows.map(({ change, uuid, name, columns }) => {
-    const words = Object.entries(name).map(([column, value]) => `${column}=${JSON.stringify(value)}`);
     const differing = columns.length > 0 ? [`(${columns.join(', ')})`] : [];
-    return `  ${[SIGNS[change], uuid, ...words, ...differing].join(' ')}`;
+    return `  ${[SIGNS[change], uuid, ...formatRowName(name), ...differing].join(' ')}`;
   });
   const more = onlyInA + onlyInB + changed - rows.length;
   const rest = more > 0 ? [`  and ${more} more: see --limit`] : [];

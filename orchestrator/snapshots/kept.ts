@@ -5,12 +5,13 @@ import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
 import type { Observation } from '../backends/pacemaker/observe';
 import type { Login } from '../nodes/ssh';
-import { joinKept } from './decide/kept-sets';
+import { joinKept, type Kept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
 import { specifyOnHost } from '../backends/pacemaker/host-files';
 import { EXPLAINED } from '../nodes/stream';
 import { Nodes } from '../nodes/nodes';
+import type { Host } from './locations/decide/status';
 import { findThisNode, listHosts } from './locations/open';
 
 // The files that promote keeps before it converts, and those that rule 7 sets aside.
@@ -51,10 +52,7 @@ while [ $# -gt 0 ]; do
   shift 2
 done`;
 
-interface KeptFile {
-  key: string;
-  time: number;
-  written: number;
+interface KeptFile extends Kept {
   database: DatabaseSpec;
   shelf: string;
   stamp: string;
@@ -67,17 +65,8 @@ function readLine(line: string, databases: DatabaseSpec[]): KeptFile[] {
   const [index, shelf = '', stamp = '', bytes, seconds] = line.split(' ');
   const [database, time] = [databases[Number(index)], Date.parse(readStamp(stamp) ?? '')];
   if (!database || Number.isNaN(time)) return [];
-  return [
-    {
-      key: database.key,
-      time,
-      written: Math.round(Number(seconds) * 1000),
-      database,
-      shelf,
-      stamp,
-      bytes: Number(bytes),
-    },
-  ];
+  const written = Math.round(Number(seconds) * 1000);
+  return [{ key: database.key, time, written, database, shelf, stamp, bytes: Number(bytes) }];
 }
 
 function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[]): Found {
@@ -120,16 +109,12 @@ export async function findKept(
 ): Promise<{ found: Found[]; problems: Problem[] }> {
   const { databases, hasFiles } = specifyOnHost(seen);
   const shell = new Nodes(access, await findThisNode());
+  const script = { text: scriptLocate(databases) + LIST, args: databases.map(pathOf), patience: LIST_LIMIT };
   const problems: Problem[] = [];
-  const look = async ({ node, online }: { node: string; online: boolean }): Promise<Found[]> => {
+  const look = async ({ node, online }: Host): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
-      const args = databases.map(pathOf);
-      const said = await shell.read(node, {
-        text: scriptLocate(databases) + LIST,
-        args,
-        patience: LIST_LIMIT,
-      });
+      const said = await shell.read(node, script);
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
       return SHELVES.flatMap((shelf) =>
         joinKept(files.filter((file) => file.shelf === shelf)).map((set) =>

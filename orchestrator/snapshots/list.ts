@@ -3,7 +3,7 @@ import { messageOf } from '../../agents/lib/system/errors';
 import type { Problem } from '../../schemas/member-report';
 import { ListedSnapshot, type SnapshotList } from '../../schemas/snapshot';
 import type { Observation } from '../backends/pacemaker/observe';
-import { CommandError, Exit, Refusal } from '../core/exit';
+import { Refusal, UsageError } from '../core/exit';
 import { warn } from '../core/terminal/print';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
@@ -12,7 +12,7 @@ import { readPlainFile } from './files/copy';
 import type { Copy, Found } from './found';
 import { findKept } from './kept';
 import { type LocationChoice, openAllLocations, openLocation } from './locations/open';
-import { LARGEST_MANIFEST, MANIFEST, type Store } from './locations/store';
+import { LARGEST_MANIFEST, MANIFEST, readPast, type Store } from './locations/store';
 
 /** Without `location`, every one. */
 export interface Scope extends LocationChoice {
@@ -65,17 +65,14 @@ async function findStored(store: Store): Promise<Pick<Catalogue, 'found' | 'prob
   const location = store.location.name;
   try {
     const { snapshots, warnings } = await store.list();
-    const found = snapshots.map(({ name, copies }) =>
-      describe(
-        name,
-        location,
-        copies.map(({ node, manifest }) => ({
-          place: node ?? placeOf(store),
-          manifest,
-          read: (file) => store.get(name, file, node),
-        })),
-      ),
-    );
+    const found = snapshots.map(({ name, copies }) => {
+      const held = copies.map(({ node, manifest }) => ({
+        place: node ?? placeOf(store),
+        manifest,
+        read: (file: string) => store.get(name, file, node),
+      }));
+      return describe(name, location, held);
+    });
     return { found, problems: warnings.map((why) => ({ code: 'node-unread', why })) };
   } catch (error) {
     const why = `location ${location} was not looked at: ${messageOf(error)}`;
@@ -123,17 +120,14 @@ export const isFolder = (name: string): boolean => name.includes('/');
 
 export async function findInFolder(path: string): Promise<Found> {
   const folder = resolve(path);
-  let manifest = Buffer.alloc(0);
-  try {
-    for await (const chunk of readPlainFile(join(folder, MANIFEST))) {
-      manifest = Buffer.concat([manifest, chunk]);
-      if (manifest.length > LARGEST_MANIFEST) throw new Error(`its ${MANIFEST} is larger than 1 MiB`);
-    }
-  } catch (error) {
-    throw new CommandError(Exit.usage, `${folder} is not a snapshot: ${messageOf(error)}`);
-  }
   const read = (file: string): AsyncIterable<Buffer> => readPlainFile(join(folder, file));
-  return describe(basename(folder), null, [{ place: folder, manifest: manifest.toString(), read }]);
+  try {
+    const manifest = await readPast(read(MANIFEST), LARGEST_MANIFEST);
+    if (manifest.length > LARGEST_MANIFEST) throw new Error(`its ${MANIFEST} is larger than 1 MiB`);
+    return describe(basename(folder), null, [{ place: folder, manifest: manifest.toString(), read }]);
+  } catch (error) {
+    throw new UsageError(`${folder} is not a snapshot: ${messageOf(error)}`);
+  }
 }
 
 /** `latest` is the newest snapshot even if it is damaged, and never a member's kept files. */
@@ -155,7 +149,7 @@ export async function findSnapshot(
   if (found) return { found, warnings: latest ? problems : [] };
   const missing = `there is no snapshot${latest ? '' : ` named ${JSON.stringify(name.slice(0, 140))}`}`;
   const reasons = problems.map(({ why }) => `; ${why}`).join('');
-  throw new CommandError(Exit.usage, `${missing} (see baton snapshot list)${reasons}`);
+  throw new UsageError(`${missing} (see baton snapshot list)${reasons}`);
 }
 
 /** As `findSnapshot`, but it prints the warnings. */

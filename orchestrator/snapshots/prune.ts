@@ -1,53 +1,41 @@
 import { messageOf } from '../../agents/lib/system/errors';
-import type { Pruning, SnapshotReason } from '../../schemas/snapshot';
+import type { ListedSnapshot, Pruning } from '../../schemas/snapshot';
 import type { Observation } from '../backends/pacemaker/observe';
-import { CommandError, Exit } from '../core/exit';
-import { chooseExpired } from './decide/retention';
+import { UsageError } from '../core/exit';
+import { chooseExpired, type Retention } from './decide/retention';
 import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
 import type { LocationChoice } from './locations/open';
 
-export interface PruneOptions extends LocationChoice {
-  /** How many of the newest stay in each location. */
-  keep: number;
+export interface PruneOptions extends LocationChoice, Omit<Retention, 'since'> {
   /** In milliseconds: only those that are older go. */
   olderThan?: number;
-  /** Only these count, and only these go. */
-  reason?: SnapshotReason;
-  dryRun?: boolean;
   signal?: AbortSignal;
 }
 
+type Chosen = Pruning['removed'][number];
+
+const identify = ({ name, location }: ListedSnapshot): Chosen => ({ name, location: location ?? '' });
+
 /** One whose manifest cannot be read may be a later Baton's: it neither counts nor goes. */
-export function listExpired(
-  catalogue: Catalogue,
-  { keep, olderThan, reason }: PruneOptions,
-): Pruning['removed'] {
+export function listExpired(catalogue: Catalogue, { keep, olderThan, reason }: PruneOptions): Chosen[] {
   const since = olderThan === undefined ? undefined : new Date(Date.now() - olderThan).toISOString();
-  return chooseExpired(summarise(leaveOutForeign(catalogue)).snapshots, { keep, since, reason }).map(
-    ({ name, location }) => ({
-      name,
-      location: location ?? '',
-    }),
-  );
+  const { snapshots } = summarise(leaveOutForeign(catalogue));
+  return chooseExpired(snapshots, { keep, since, reason }).map(identify);
 }
 
-export function listNamed(
-  { found, problems }: Catalogue,
-  names: string[],
-  advice: string,
-): Pruning['removed'] {
+export function listNamed({ found, problems }: Catalogue, names: string[], advice: string): Chosen[] {
   return [...new Set(names)].flatMap((name) => {
     const named = found.filter((each) => each.name === name);
-    if (named.length > 0) return named.map(({ location }) => ({ name, location: location ?? '' }));
+    if (named.length > 0) return named.map(identify);
     const missing = `there is no snapshot named ${JSON.stringify(name.slice(0, 140))} (${advice})`;
-    throw new CommandError(Exit.usage, [missing, ...problems.map(({ why }) => why)].join('; '));
+    throw new UsageError([missing, ...problems.map(({ why }) => why)].join('; '));
   });
 }
 
 /** Also clears away what writers that died have left. */
 export async function removeSnapshots(
   { found, stores, problems: unread }: Catalogue,
-  chosen: Pruning['removed'],
+  chosen: Chosen[],
   signal?: AbortSignal,
 ): Promise<Pruning> {
   const result: Pruning = { removed: [], problems: [...unread] };
@@ -81,7 +69,5 @@ export async function removeSnapshots(
 
 export async function pruneSnapshots(seen: Observation, options: PruneOptions): Promise<Pruning> {
   const catalogue = await readCatalogue(seen, { ...options, kept: false });
-  const expired = listExpired(catalogue, options);
-  if (options.dryRun) return { removed: expired, problems: catalogue.problems };
-  return removeSnapshots(catalogue, expired, options.signal);
+  return removeSnapshots(catalogue, listExpired(catalogue, options), options.signal);
 }

@@ -42,10 +42,8 @@ async function takeDatabase(
   const { seen, signal } = options;
   const file = `${key}.db`;
   const path = join(options.folder, file);
-  await copyDatabase(
-    { ...source, resource: seen.resource.id, vip: options.spec.vip, database: spec, signal },
-    path,
-  );
+  const from = { ...source, resource: seen.resource.id, vip: options.spec.vip, database: spec, signal };
+  await copyDatabase(from, path);
   const scan = await scanDatabase(readPlainFile(path, signal), spec);
   if (scan.schema.name !== name) throw new Error(`it holds ${scan.schema.name}`);
   const database = describeFile({ key, name, file, table, column: positionColumnOf(spec) }, scan);

@@ -33,10 +33,7 @@ function checkDeeply(copy: Copy, bytes: number, signal?: AbortSignal): Promise<C
 }
 
 /** Reads every copy. */
-export async function verifySnapshot(
-  found: Found,
-  { deep, signal }: VerifyOptions = {},
-): Promise<Verification> {
+async function verifySnapshot(found: Found, { deep, signal }: VerifyOptions): Promise<Verification> {
   const result: Verification = { name: found.name, good: true, copies: [], databases: [] };
   for (const copy of found.copies) {
     try {
@@ -48,7 +45,7 @@ export async function verifySnapshot(
     } catch (error) {
       if (!(error instanceof BadCopy)) throw error;
       result.good = false;
-      result.copies.push({ place: copy.place, problem: error.problem });
+      result.copies.push({ place: copy.place, problem: { code: error.code, why: error.message } });
     }
   }
   return result;
@@ -59,13 +56,9 @@ export async function verifyByName(name: string, options: VerifyOptions): Promis
   if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
   const seen = await observe(options.resource);
   const { location, deep } = options;
+  const resource = seen.resource.id;
   // It takes ovsdb-tool, which only a node need have.
   if (deep && isRemote())
-    return runOnGateway(
-      Verification,
-      ['verify', name],
-      { resource: seen.resource.id, location, deep },
-      options,
-    );
+    return runOnGateway(Verification, ['verify', name], { resource, location, deep }, options);
   return verifySnapshot(await findOrWarn(seen, name, options), options);
 }

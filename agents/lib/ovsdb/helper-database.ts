@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
+import type { Row } from '../../../schemas/datum';
 import { formatJson } from '../../../schemas/json';
 import { MasterNote } from '../../../schemas/master-note';
 import { readRecord, valueOf } from '../../../schemas/record';
@@ -75,30 +76,24 @@ export function formatHelperFile(
   });
 }
 
+async function selectRow(session: JsonRpc, table: string, deadline: Deadline): Promise<Row | undefined> {
+  const [result] = await transact(session, HELPER_NAME, [{ op: 'select', table, where: [] }], deadline);
+  return result?.rows?.[0];
+}
+
 export async function readHelper(
   session: JsonRpc,
   deadline: Deadline,
 ): Promise<Identity & { note?: MasterNote }> {
-  const [result] = await transact(
-    session,
-    HELPER_NAME,
-    [{ op: 'select', table: 'Member', where: [] }],
-    deadline,
-  );
-  const row = z.safeParse(z.extend(Identity, { note: z.string() }), result?.rows?.[0]);
+  const found = await selectRow(session, 'Member', deadline);
+  const row = z.safeParse(z.extend(Identity, { note: z.string() }), found);
   if (!row.success) throw new Error(`${session.name} gave an unknown answer about ${HELPER_NAME}`);
   return { ...row.data, note: valueOf(readRecord(MasterNote, row.data.note)) };
 }
 
 /** The text of the schema that was installed when the server started, if there was one. */
 export async function readInstalledText(session: JsonRpc, deadline: Deadline): Promise<string | undefined> {
-  const [result] = await transact(
-    session,
-    HELPER_NAME,
-    [{ op: 'select', table: 'Installed', where: [] }],
-    deadline,
-  );
-  const text = result?.rows?.[0]?.schema;
+  const text = (await selectRow(session, 'Installed', deadline))?.schema;
   return typeof text === 'string' ? text : undefined;
 }
 

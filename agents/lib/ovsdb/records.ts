@@ -1,6 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { FileHandle } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { HEADER, HEADER_BYTES, MAGIC } from './database-file';
 
@@ -79,6 +79,15 @@ export class RecordParser {
       this.visitor.record?.({ start, end });
       this.end = end;
     }
+  }
+}
+
+export async function withFile<T>(path: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await open(path);
+  try {
+    return await use(file);
+  } finally {
+    await file.close();
   }
 }
 

@@ -1,5 +1,5 @@
 import { readSync } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Row } from '../../../schemas/datum';
@@ -8,7 +8,7 @@ import type { OvsdbSchema } from '../../../schemas/ovsdb-schema';
 import { BUCKETS, type Change, ChangeIndex } from './change-index';
 import { applyChange, type RowState } from './decide/row-state';
 import { JsonScanner, type JsonVisitor } from './json-stream';
-import { listRecords, readChunks, readSchemaRecord, type Span } from './records';
+import { listRecords, readChunks, readSchemaRecord, type Span, withFile } from './records';
 
 /** How long it may keep the rest of the process waiting. */
 const TURN_MILLISECONDS = 4;
@@ -34,25 +34,22 @@ export class Replay {
   ) {}
 
   /** It stops at a torn tail, and throws if the file is damaged. A server may go on appending meanwhile. */
-  static async use<T>(
+  static use<T>(
     path: string,
     signal: AbortSignal | undefined,
     use: (data: Replay) => Promise<T>,
   ): Promise<T> {
     // Left to itself, V8 lets its heap grow to several times what is in use before it collects the spent rows.
     setFlagsFromString('--heap-growing-percent=20');
-    const file = await open(path);
-    try {
+    return withFile(path, async (file) => {
       let data: Replay | undefined;
       for await (const record of listRecords(file, { signal })) {
         if (data) await data.addRecord(record);
         else data = new Replay(file, await readSchemaRecord(file, record), signal);
       }
       if (!data) throw new Error(`${path} is not a database file`);
-      return await use(data);
-    } finally {
-      await file.close();
-    }
+      return use(data);
+    });
   }
 
   get records(): number {

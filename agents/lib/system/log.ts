@@ -5,14 +5,13 @@ import { isatty } from 'node:tty';
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (message: string) => void>;
 
 const STDERR = 2;
-const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 
 export const oneLine = (text: string): string => text.replace(/\s*[\r\n]+\s*/g, ' ').trim();
 
+/** Such as `Mar 05 09:41:07.250`. */
 function timestamp(now: Date): string {
-  const day = String(now.getDate()).padStart(2, '0');
   const milliseconds = String(now.getMilliseconds()).padStart(3, '0');
-  return `${MONTHS[now.getMonth()] ?? ''} ${day} ${now.toTimeString().slice(0, 8)}.${milliseconds}`;
+  return `${now.toDateString().slice(4, 10)} ${now.toTimeString().slice(0, 8)}.${milliseconds}`;
 }
 
 /** A full disk or a closed pipe must not fail the action that wanted to log. */

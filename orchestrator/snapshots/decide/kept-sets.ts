@@ -1,7 +1,7 @@
 /** A member keeps each database's file as that one's turn comes, which may be a large copy later. */
 const LONGEST_GAP = 10 * 60_000;
 
-interface Kept {
+export interface Kept {
   key: string;
   /** When it was kept, and when it was last written, in milliseconds. */
   time: number;

@@ -27,3 +27,6 @@ export function nameRow(row: Row): Record<string, string> {
   });
   return Object.fromEntries(pairs.slice(0, MOST_COLUMNS));
 }
+
+export const formatRowName = (name: Record<string, string>): string[] =>
+  Object.entries(name).map(([column, value]) => `${column}=${JSON.stringify(value)}`);

@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { open, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { Damage, measureRecords, readChunks } from '../../../agents/lib/ovsdb/records';
+import { Damage, measureRecords, readChunks, withFile } from '../../../agents/lib/ovsdb/records';
 import { codeOf } from '../../../agents/lib/system/errors';
 import { runNiced } from './run-niced';
 import { requireRoom } from './scratch';
@@ -28,15 +28,12 @@ export async function* readPlainFile(path: string, signal?: AbortSignal): AsyncG
  * into another, so the whole records of the open file are the database as it was at one moment.
  */
 export async function copyFile(from: string, to: string, signal?: AbortSignal): Promise<void> {
-  const source = await open(from);
-  try {
+  await withFile(from, async (source) => {
     const end = await measureRecords(source, { signal, isServed: true }).catch((error: unknown) => {
       throw error instanceof Damage ? new Damage(`${from} is damaged: ${error.message}`) : error;
     });
     await writeFile(to, readChunks(source, { start: 0, end }, signal), { mode: 0o600 });
-  } finally {
-    await source.close();
-  }
+  });
 }
 
 /** As promote does before it converts. It leaves neither rows that are gone nor default values, and removes `copy`. */

@@ -1,23 +1,22 @@
 import { statSync } from 'node:fs';
-import { type Location, Locations, locationsKey, type LocationStatus } from '../../../schemas/location';
-import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
-import { requireQuorum } from '../../backends/pacemaker/live';
+import { isDeepStrictEqual } from 'node:util';
+import { type Location, type Locations, locationsKey, type LocationStatus } from '../../../schemas/location';
+import { editCib, readCib } from '../../backends/pacemaker/cib';
 import { observe } from '../../backends/pacemaker/observe';
 import { storing } from '../../../agents/lib/cib/records';
 import { findResource } from '../../backends/pacemaker/resource';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
-import { CommandError, Exit, Refusal } from '../../core/exit';
+import { Refusal, UsageError } from '../../core/exit';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
-import { print, printJson, warn } from '../../core/terminal/print';
+import { print, printResult, warn } from '../../core/terminal/print';
 import { EditError, planAddition, planChange, planRemoval, type LocationOptions } from './decide/edit';
 import { formatPlace } from './decide/status';
 import { formatLocations } from './format';
 import { listOnline, openStore } from './open';
 import { findLocation, requireLocations } from './registry';
-import { validate } from './validate';
-import { eraseValidations } from './validations';
+import { openValidations, validate } from './validate';
 
 interface Options extends LocationOptions, Login {
   resource?: string;
@@ -33,7 +32,7 @@ function applyPlan(plan: Plan, record: Locations): Locations {
   } catch (error) {
     if (!(error instanceof EditError)) throw error;
     const { code, message: why } = error;
-    throw code === undefined ? new CommandError(Exit.usage, why) : new Refusal({ code, why });
+    throw code === undefined ? new UsageError(why) : new Refusal({ code, why });
   }
 }
 
@@ -50,11 +49,9 @@ async function dryRun(
 
 function store(resource: string, plan: Plan, what: string): Promise<void> {
   return recordOutcome({ resource, what: `baton snapshot location ${what}`, why: '' }, async () => {
-    await untilPatched(async () => {
-      if (!process.env.CIB_file) await requireQuorum();
-      const cib = await readCib();
+    await editCib((cib) => {
       const record = applyPlan(plan, requireLocations(cib, resource));
-      return patchCib(cib, [storing(cib, resource, locationsKey(resource), record)]);
+      return [storing(cib, resource, locationsKey(resource), record)];
     });
     return 'done';
   });
@@ -90,14 +87,12 @@ function listCautions(location: Location, { phase }: LocationStatus, old: Locati
 /** A location that does not work yet is saved all the same: its server, or its keys, may come later. */
 async function save(verb: string, name: string, plan: Plan, options: Options): Promise<void> {
   const { resource, before, after } = await dryRun(plan, options);
-  const canon = (record: Locations): string => JSON.stringify(Locations.parse(record));
-  if (canon(before) !== canon(after)) await store(resource, plan, `${verb} ${name}`);
+  if (!isDeepStrictEqual(before, after)) await store(resource, plan, `${verb} ${name}`);
   const observation = await observe(resource);
   const location = findLocation(after, name);
   const create = verb === 'add' || options.path !== undefined;
   const status = await validate(observation, await openStore(observation, location, options), create);
-  if (options.json) printJson(status);
-  else print(...formatLocations([status]));
+  printResult(options.json, status, () => formatLocations([status]));
   const old = before.locations.find((each) => each.name === name);
   listCautions(location, status, old).forEach(warn);
 }
@@ -114,9 +109,12 @@ export async function remove(name: string, options: Options): Promise<void> {
   const place = formatPlace(findLocation(before, name));
   await confirm(`Remove location ${name}? Its snapshots stay in ${place}.`, options);
   await store(resource, plan, `remove ${name}`);
-  // A validation that is left behind is never shown, unless the very same location is added again.
-  await observe(resource)
-    .then((observation) => eraseValidations(resource, name, listOnline(observation)))
-    .catch(() => undefined);
+  try {
+    const observation = await observe(resource);
+    for (const node of listOnline(observation))
+      await openValidations(observation, name).write(node, undefined);
+  } catch {
+    // A validation that is left behind is never shown, unless the very same location is added again.
+  }
   print(`Removed location ${name}. Its snapshots are still in ${place}.`);
 }

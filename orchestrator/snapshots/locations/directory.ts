@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { BUILT_IN_PATH, type DirectoryLocation } from '../../../schemas/location';
 import { Refusal } from '../../core/exit';
+import type { Host } from './decide/status';
 import { type Call, DirectoryDraft } from './directory-draft';
 import { FIND, GET, IF_MISSING, LIST, PROBE, REMOVE, SWEEP } from './directory-scripts';
 import { type Job, Unreached } from '../../nodes/stream';
@@ -18,11 +19,6 @@ import {
 } from './store';
 
 const PROBE_LIMIT = 15_000;
-
-export interface Host {
-  node: string;
-  online: boolean;
-}
 
 export interface DirectoryPlace {
   resource: string;

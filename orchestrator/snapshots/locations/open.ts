@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
 import type { Location } from '../../../schemas/location';
-import type { Member } from '../../../schemas/observed';
 import type { Observation } from '../../backends/pacemaker/observe';
 import type { Login } from '../../nodes/ssh';
-import { isRemote, runTool } from '../../nodes/tools';
-import { DirectoryStore, type Host } from './directory';
+import { findNodeName, isLive, isRemote } from '../../nodes/tools';
+import type { Host } from './decide/status';
+import { DirectoryStore } from './directory';
 import { Nodes } from '../../nodes/nodes';
 import { findLocation, requireLocations } from './registry';
 import type { Store } from './store';
@@ -16,7 +16,7 @@ export interface LocationChoice extends Login {
 
 /** The nodes of a saved CIB are not to be logged in to: this machine stands in for them. */
 export function listHosts({ cluster }: Observation): Host[] {
-  if (process.env.CIB_file) return [{ node: hostname(), online: true }];
+  if (!isLive()) return [{ node: hostname(), online: true }];
   return cluster.members.map(({ node, role }) => ({ node, online: role !== 'offline' }));
 }
 
@@ -24,10 +24,8 @@ export const listOnline = (observation: Observation): string[] =>
   listHosts(observation).flatMap(({ node, online }) => (online ? node : []));
 
 /** This machine's name in the cluster, and undefined outside it. */
-export async function findThisNode(): Promise<string | undefined> {
-  if (isRemote()) return undefined;
-  return process.env.CIB_file ? hostname() : (await runTool('crm_node', ['--name'])).trim();
-}
+export const findThisNode = async (): Promise<string | undefined> =>
+  isRemote() ? undefined : findNodeName();
 
 export async function openStore(observation: Observation, location: Location, access: Login): Promise<Store> {
   const resource = observation.resource.id;
@@ -37,10 +35,9 @@ export async function openStore(observation: Observation, location: Location, ac
     return new BucketStore(location, resource);
   }
   const here = await findThisNode();
-  const roleOf = (node: string): Member['role'] | undefined =>
-    observation.cluster.members.find((member) => member.node === node)?.role;
+  const masters = observation.cluster.members.filter(({ role }) => role === 'master').map(({ node }) => node);
   // The master's disk is the last to be given work.
-  const rank = ({ node }: Host): number => (roleOf(node) === 'master' ? 2 : node === here ? 0 : 1);
+  const rank = ({ node }: Host): number => (masters.includes(node) ? 2 : node === here ? 0 : 1);
   const hosts = listHosts(observation).sort((a, b) => rank(a) - rank(b));
   return new DirectoryStore(location, { resource, hosts, shell: new Nodes(access, here) });
 }

@@ -10,7 +10,7 @@ import { valueOf } from '../../../schemas/record';
 import type { Cib } from '../../../agents/lib/cib/cib';
 import { readStored } from '../../../agents/lib/cib/records';
 import { requireReadable } from '../../backends/pacemaker/records';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 
 export const UNCONFIGURED: Locations = {
   format: 1,
@@ -31,8 +31,5 @@ export function findLocation(record: Locations, name = record.default): Location
   const found = record.locations.find((each) => each.name === name);
   if (found) return found;
   const known = record.locations.map((each) => each.name).join(', ');
-  throw new CommandError(
-    Exit.usage,
-    `there is no location ${JSON.stringify(name)}; this cluster has ${known}`,
-  );
+  throw new UsageError(`there is no location ${JSON.stringify(name)}; this cluster has ${known}`);
 }

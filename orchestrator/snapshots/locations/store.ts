@@ -1,5 +1,5 @@
 import type { Location } from '../../../schemas/location';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 
 /** Written last and removed first: a snapshot exists exactly while this file does. */
 export const MANIFEST = 'manifest.json';
@@ -16,16 +16,10 @@ export interface StoredCopy {
   manifest: string;
 }
 
-export interface StoredSnapshot {
-  name: string;
-  /** At least one. */
-  copies: StoredCopy[];
-}
-
 /** `warnings` are sentences for the user: a node that was not reached, or fewer copies than wanted. */
 export interface Listing {
-  /** By name. */
-  snapshots: StoredSnapshot[];
+  /** By name, each with at least one copy. */
+  snapshots: { name: string; copies: StoredCopy[] }[];
   warnings: string[];
 }
 
@@ -67,10 +61,21 @@ export function requireStoredNames(...names: string[]): void {
   const bad = names.find((name) => !isStoredName(name));
   if (bad === undefined) return;
   const rule = 'up to 128 letters, digits and _ . -, with no dot or hyphen first';
-  throw new CommandError(
-    Exit.usage,
+  throw new UsageError(
     `${JSON.stringify(bad.slice(0, 140))} cannot name a snapshot or a file in one: use ${rule}`,
   );
 }
 
 export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+/** Stops once it has more than `limit` bytes, so a longer result says that there may be more. */
+export async function readPast(chunks: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
+  const copies: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    copies.push(Buffer.from(chunk));
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return Buffer.concat(copies);
+}

@@ -3,20 +3,34 @@ import {
   DEFAULT_VALIDATION_FREQUENCY,
   type Location,
   type LocationStatus,
-  type Validation,
+  Validation,
+  validationAttribute,
 } from '../../../schemas/location';
 import type { Observation } from '../../backends/pacemaker/observe';
 import type { Login } from '../../nodes/ssh';
 import { Refusal } from '../../core/exit';
 import { warn } from '../../core/terminal/print';
-import { findDueIn, deriveStatus, shortenPeriod, type Validations } from './decide/status';
+import {
+  deriveStatus,
+  findDueIn,
+  fingerprint,
+  keepCurrent,
+  shortenPeriod,
+  type Validations,
+} from './decide/status';
 import { Unreached } from '../../nodes/stream';
 import { listHosts, listOnline, type LocationChoice, openLocation, openStore } from './open';
 import { readLocations, requireLocations } from './registry';
 import type { Store } from './store';
-import { fingerprint, readValidations, writeValidations } from './validations';
+import { PrivateRecord } from '../private-record';
 
 const LONGEST_REASON = 400;
+
+export const openValidations = ({ resource }: Observation, name: string): PrivateRecord<Validation> =>
+  new PrivateRecord(Validation, validationAttribute(resource.id, name), 10_000);
+
+const readValidations = async (observation: Observation, location: Location): Promise<Validations> =>
+  keepCurrent(await openValidations(observation, location.name).read(), location);
 
 function describe(observation: Observation, location: Location, validations: Validations): LocationStatus {
   const isDefault = readLocations(observation.cib, observation.resource.id)?.default === location.name;
@@ -54,9 +68,12 @@ export async function validate(
 ): Promise<LocationStatus> {
   const { location } = store;
   const validations = await probeStore(store, listOnline(observation), create);
-  await writeValidations(observation.resource.id, location.name, validations).catch((error: unknown) =>
-    warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`),
-  );
+  try {
+    const record = openValidations(observation, location.name);
+    for (const [node, validation] of validations) await record.write(node, validation);
+  } catch (error) {
+    warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`);
+  }
   return describe(observation, location, validations);
 }
 
@@ -72,16 +89,15 @@ export async function requireAvailable(
 }
 
 /** What was last found of each location. It asks nothing of any. */
-export function readLocationStatuses(observation: Observation): Promise<LocationStatus[]> {
-  const { id } = observation.resource;
+export async function readLocationStatuses(observation: Observation): Promise<LocationStatus[]> {
   return Promise.all(
-    requireLocations(observation.cib, id).locations.map(async (location) =>
-      describe(observation, location, await readValidations(id, location)),
+    requireLocations(observation.cib, observation.resource.id).locations.map(async (location) =>
+      describe(observation, location, await readValidations(observation, location)),
     ),
   );
 }
 
-export interface Round {
+interface Round {
   /** Every location, whether it was due or not. */
   locations: LocationStatus[];
   validated: string[];
@@ -94,22 +110,18 @@ export async function validateDue(
   observation: Observation,
   { defaultFrequency = DEFAULT_VALIDATION_FREQUENCY, ...access }: Login & { defaultFrequency?: number } = {},
 ): Promise<Round> {
-  const { id } = observation.resource;
   const online = listOnline(observation);
   const began = Date.now();
   const results = await Promise.all(
-    requireLocations(observation.cib, id).locations.map(async (location) => {
-      const validations = await readValidations(id, location);
+    requireLocations(observation.cib, observation.resource.id).locations.map(async (location) => {
+      const validations = await readValidations(observation, location);
       const now = Date.now();
       const wait = findDueIn(location, validations, { online, now, defaultFrequency });
       if (wait > 0)
         return { status: describe(observation, location, validations), due: now + wait, validated: false };
       const status = await validate(observation, await openStore(observation, location, access));
-      return {
-        status,
-        due: began + shortenPeriod(location.validationFrequency ?? defaultFrequency),
-        validated: true,
-      };
+      const period = shortenPeriod(location.validationFrequency ?? defaultFrequency);
+      return { status, due: began + period, validated: true };
     }),
   );
   return {

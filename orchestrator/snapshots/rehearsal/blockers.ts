@@ -18,11 +18,13 @@ import type { Survivors } from './survivors';
 /** Of each rule in each table, so that a thousand rows of one kind cannot hide another kind. */
 const MOST_NAMED = 20;
 
+type Test<T> = (tested: T, uuid: string) => Violation | undefined;
+
 interface Check {
   columns: string[];
   /** ovsdb-tool reads every row and its strong references, and only then collects garbage. */
   among: 'all' | 'survivors';
-  test: (row: Row, uuid: string) => Violation | undefined;
+  test: Test<Row>;
 }
 
 interface Subject {
@@ -38,10 +40,7 @@ async function checkColumn(
   column: Column,
 ): Promise<Check[]> {
   const checks: Check[] = [];
-  const add = (
-    among: Check['among'],
-    test: (datum: unknown, uuid: string) => Violation | undefined,
-  ): void => {
+  const add = (among: Check['among'], test: Test<unknown>): void => {
     checks.push({ columns: [name], among, test: (row, uuid) => test(datumOf(row, name), uuid) });
   };
   const broken = (datum: unknown, why: string): Violation => ({
@@ -90,24 +89,20 @@ async function checkIndex({ survivors, table, older, newer }: Subject, index: st
       .update(formatJson(readers.map((read) => read(row))))
       .digest()
       .readUIntBE(0, 6);
-  const hashes = new Float64Array(survivors.data.count(table) - survivors.countCollected(table));
+  const hashes = new Float64Array(survivors.count(table));
   let next = 0;
   await survivors.eachRow(table, (_, row) => (hashes[next++] = hash(row)));
   const shared = new Set(
     hashes.sort().filter((each, at) => each === hashes[at + 1] && each !== hashes[at - 1]),
   );
   if (shared.size === 0) return [];
-  const violation: Violation = {
-    rule: 'index',
-    why: `another row has the same ${index.join(' and ')}, which must be unique`,
-  };
-  return [
-    { columns: index, among: 'survivors', test: (row) => (shared.has(hash(row)) ? violation : undefined) },
-  ];
+  const why = `another row has the same ${index.join(' and ')}, which must be unique`;
+  const test: Test<Row> = (row) => (shared.has(hash(row)) ? { rule: 'index', why } : undefined);
+  return [{ columns: index, among: 'survivors', test }];
 }
 
 function checkRowLimit({ survivors, table, newer: { maxRows } }: Subject): Check[] {
-  const rows = survivors.data.count(table) - survivors.countCollected(table);
+  const rows = survivors.count(table);
   if (maxRows === undefined || rows <= maxRows) return [];
   const why = `it is one of ${rows} rows, and the most allowed is ${maxRows}`;
   return [{ columns: [], among: 'survivors', test: () => ({ rule: 'max-rows', why }) }];

@@ -1,9 +1,15 @@
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { parseJson } from '../../../schemas/json';
 import type { OvsdbSchema } from '../../../schemas/ovsdb-schema';
 import type { Row } from '../../../schemas/datum';
 import { JsonScanner } from '../../../agents/lib/ovsdb/json-stream';
-import { listRecords, readChunks, readSchemaRecord, type Span } from '../../../agents/lib/ovsdb/records';
+import {
+  listRecords,
+  readChunks,
+  readSchemaRecord,
+  type Span,
+  withFile,
+} from '../../../agents/lib/ovsdb/records';
 
 /** A compacted database file: a schema, and one transaction that inserts every row. Unlike `Replay`, it holds nothing for a row. */
 export class Compacted {
@@ -14,13 +20,12 @@ export class Compacted {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  static async use<T>(
+  static use<T>(
     path: string,
     signal: AbortSignal | undefined,
     use: (data: Compacted) => Promise<T>,
   ): Promise<T> {
-    const file = await open(path);
-    try {
+    return withFile(path, async (file) => {
       const records: Span[] = [];
       for await (const record of listRecords(file)) records.push(record);
       const [schema, data] = records;
@@ -36,10 +41,8 @@ export class Compacted {
         },
       });
       for await (const chunk of readChunks(file, data, signal)) scanner.push(chunk);
-      return await use(new Compacted(file, await readSchemaRecord(file, schema), tables, signal));
-    } finally {
-      await file.close();
-    }
+      return use(new Compacted(file, await readSchemaRecord(file, schema), tables, signal));
+    });
   }
 
   count(table: string): number {

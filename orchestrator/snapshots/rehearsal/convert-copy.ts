@@ -4,24 +4,17 @@ import { flush } from '../../../agents/lib/system/files';
 import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
 import { positionColumnOf } from '../../../agents/lib/protocol/spec';
 import { formatJson } from '../../../schemas/json';
-import type { DatabaseRehearsal } from '../../../schemas/rehearsal';
-import { CommandError, Exit } from '../../core/exit';
+import { UsageError } from '../../core/exit';
 import type { SchemaText } from '../../core/schemas/files';
 import { findBlockers } from './blockers';
 import { Compacted } from './compacted';
+import type { Finding } from './decide/judge';
 import { findDropped } from './dropped';
 import { runNiced } from '../files/run-niced';
 import { requireRoom } from '../files/scratch';
 import { Survivors } from './survivors';
 
-export interface Conversion extends Pick<
-  DatabaseRehearsal,
-  'milliseconds' | 'bytes' | 'dropped' | 'blockers' | 'blockerCount'
-> {
-  /** Why promote would keep the old file. */
-  failure?: string;
-  peakBytes: number;
-}
+type Conversion = Omit<Finding, 'key' | 'name' | 'from' | 'to' | 'changes' | 'source'>;
 
 /** The schema as a file that ovsdb-tool accepts. */
 export async function writeSchema(
@@ -31,8 +24,7 @@ export async function writeSchema(
 ): Promise<void> {
   await writeFile(file, text);
   const { failure } = await runNiced(['schema-version', file], signal);
-  if (failure !== undefined)
-    throw new CommandError(Exit.usage, `${origin}: ovsdb-tool does not accept it: ${failure}`);
+  if (failure !== undefined) throw new UsageError(`${origin}: ovsdb-tool does not accept it: ${failure}`);
 }
 
 /** The global row's column that holds the position. */
@@ -67,12 +59,6 @@ export async function convertCopy(
 
   const survivors = await Survivors.find(data, target.schema);
   const blocking = failure === undefined ? { blockers: [], blockerCount: 0 } : await findBlockers(survivors);
-  return {
-    milliseconds,
-    bytes,
-    dropped: await findDropped(survivors),
-    ...blocking,
-    failure,
-    peakBytes: outcome.peakBytes,
-  };
+  const dropped = await findDropped(survivors);
+  return { milliseconds, bytes, dropped, ...blocking, failure, peakBytes: outcome.peakBytes };
 }

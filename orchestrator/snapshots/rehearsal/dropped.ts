@@ -3,18 +3,15 @@ import type { Dropped } from '../../../schemas/rehearsal';
 import { datumOf, elementsOf } from '../../../schemas/datum';
 import type { Survivors } from './survivors';
 
+type DatumTest = (datum: unknown) => boolean;
+
 async function findDroppedValues(
   survivors: Survivors,
   table: string,
   older: Table,
   newer: Table,
 ): Promise<Dropped[]> {
-  const tallies: {
-    column: string;
-    cause: Dropped['cause'];
-    rows: number;
-    loses: (datum: unknown) => boolean;
-  }[] = [];
+  const tallies: { column: string; cause: Dropped['cause']; rows: number; loses: DatumTest }[] = [];
   for (const [column, { ephemeral }] of Object.entries(older.columns)) {
     if (ephemeral) continue;
     const next = newer.columns[column];
@@ -23,13 +20,9 @@ async function findDroppedValues(
       continue;
     }
     const dangles = await survivors.findDangling(table, column, next);
-    if (dangles)
-      tallies.push({
-        column,
-        cause: 'dangling',
-        rows: 0,
-        loses: (datum) => elementsOf(datum, next).some(dangles),
-      });
+    if (!dangles) continue;
+    const loses: DatumTest = (datum) => elementsOf(datum, next).some(dangles);
+    tallies.push({ column, cause: 'dangling', rows: 0, loses });
   }
   if (tallies.length === 0) return [];
   await survivors.eachRow(table, (_, row) => {

@@ -2,6 +2,7 @@ import type { Blocker, DatabaseRehearsal, Dropped, Rehearsal } from '../../../sc
 import type { SchemaChange } from '../../../schemas/schema-diff';
 import { formatDuration } from '../../core/terminal/duration';
 import { formatBytes } from '../../core/decide/bytes';
+import { formatRowName } from '../decide/name-row';
 import { isChanged } from './decide/judge';
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
@@ -30,10 +31,10 @@ function formatDropped({ table, column, rows, cause }: Dropped): string {
   return `drops ${what}: ${why}`;
 }
 
-function formatBlocker({ table, uuid, why, row }: Blocker): string[] {
-  const names = Object.entries(row).map(([column, value]) => `${column}=${JSON.stringify(value)}`);
-  return [['blocked by', table, uuid, ...names].join(' '), indent(why)];
-}
+const formatBlocker = ({ table, uuid, why, row }: Blocker): string[] => [
+  ['blocked by', table, uuid, ...formatRowName(row)].join(' '),
+  indent(why),
+];
 
 function formatDatabase(database: DatabaseRehearsal): string[] {
   const { name, from, to, source, blockers, blockerCount } = database;

@@ -9,7 +9,7 @@ import { CommandError } from '../../core/exit';
 import type { SchemaText } from '../../core/schemas/files';
 import { Compacted } from './compacted';
 import { convertCopy, writeSchema } from './convert-copy';
-import type { Findings } from './decide/judge';
+import type { Finding } from './decide/judge';
 import type { Source } from '../decide/sources';
 import { compact } from '../files/copy';
 import { guessSize, withScratch } from '../files/scratch';
@@ -25,23 +25,15 @@ export interface Task {
   signal?: AbortSignal;
 }
 
+const UNCHANGED = { changes: [], source: null, milliseconds: 0, dropped: [], blockers: [], blockerCount: 0 };
+
 /** Converts the first whole copy that it can get. */
-export async function rehearseDatabase(task: Task): Promise<Findings['databases'][number]> {
+export async function rehearseDatabase(task: Task): Promise<Finding> {
   const { database, live, target, signal } = task;
   const { key, name, globalTable, positionColumn } = database;
   const ends = { key, name, from: live, to: identifySchema(target.schema) };
   const bytes = guessSize([database]);
-  if (ends.to.hash === live.hash)
-    return {
-      ...ends,
-      changes: [],
-      source: null,
-      milliseconds: 0,
-      bytes,
-      dropped: [],
-      blockers: [],
-      blockerCount: 0,
-    };
+  if (ends.to.hash === live.hash) return { ...ends, ...UNCHANGED, bytes };
 
   // Two files at a time, with room for a peer's copy to be the larger.
   return withScratch(3 * bytes, async (folder) => {
@@ -65,17 +57,10 @@ export async function rehearseDatabase(task: Task): Promise<Findings['databases'
         // A backup that reconnects is empty until its new copy has come.
         if (data.count(globalTable) === 0) return 'it is empty';
         const { changes } = compareSchemas([{ older: data.schema, newer: target.schema }]);
-        const conversion = await convertCopy(
-          { file, data, globalTable, positionColumn },
-          { ...target, file: schemaFile },
-          signal,
-        );
-        return {
-          ...ends,
-          changes,
-          source: { node: member.node, through: through === 'file' ? through : 'peer-listener' } as const,
-          ...conversion,
-        };
+        const copy = { file, data, globalTable, positionColumn };
+        const conversion = await convertCopy(copy, { ...target, file: schemaFile }, signal);
+        const from = { node: member.node, through: through === 'file' ? through : 'peer-listener' } as const;
+        return { ...ends, changes, source: from, ...conversion };
       });
       if (typeof result !== 'string') return result;
       failures.push(`${place}: ${result}`);

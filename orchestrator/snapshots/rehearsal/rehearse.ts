@@ -1,4 +1,7 @@
 import { dirname } from 'node:path';
+import type { Cib } from '../../../agents/lib/cib/cib';
+import { findOperation, readTimeout } from '../../../agents/lib/cib/operations';
+import { requirePrimitive } from '../../../agents/lib/cib/resources';
 import { readIfReadable } from '../../../agents/lib/system/files';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import { measureSpareMemory } from '../../../agents/lib/system/memory';
@@ -7,16 +10,15 @@ import { Rehearsal } from '../../../schemas/rehearsal';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import type { Observation } from '../../backends/pacemaker/observe';
 import { callGateway } from '../../nodes/baton';
-import { isRemote } from '../../nodes/tools';
+import { guessNodeName, isRemote } from '../../nodes/tools';
 import { refuseStockAgent } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
 import { pickSchema, readSchemaSet } from '../../core/schemas/files';
 import { type Findings, judge } from './decide/judge';
 import { listRehearsalSources } from '../decide/sources';
-import { readPromoteTimeout } from './promote-timeout';
 import { rehearseDatabase } from './rehearse-database';
 import { freeBytes } from '../files/scratch';
-import { findOwnNode, readTarget, type Target } from './targets';
+import { readTarget, type Target } from './targets';
 
 const GATEWAY_LIMIT = 3_600_000;
 
@@ -49,16 +51,18 @@ async function rehearseOnGateway(
   });
 }
 
+/** The time that Pacemaker gives the resource's promote. Where a rule may or may not apply, the least that it could be. */
+export function readPromoteTimeout(cib: Cib, resource: string): number {
+  const primitive = requirePrimitive(cib, resource);
+  return readTimeout(primitive, findOperation(primitive, 'promote'));
+}
+
 function measureRoom(databases: DatabaseSpec[], node: string, promoted: boolean): Findings['room'] {
   // Promote runs in the servers' cgroups, which need not be this command's.
   const memoryBytes = measureSpareMemory(Number(readIfReadable(databases[0]?.pidfile ?? '')));
   try {
-    return {
-      node,
-      bytes: Math.min(...databases.map(({ file }) => freeBytes(dirname(file)))),
-      memoryBytes,
-      promoted,
-    };
+    const bytes = Math.min(...databases.map(({ file }) => freeBytes(dirname(file))));
+    return { node, bytes, memoryBytes, promoted };
   } catch {
     return undefined;
   }
@@ -73,7 +77,7 @@ export async function rehearse(seen: Observation, target: Target, signal?: Abort
   const stock = refuseStockAgent(cluster);
   if (stock) throw new Refusal(stock);
   if (isRemote()) return rehearseOnGateway(seen, target, signal);
-  const here = await findOwnNode();
+  const here = await guessNodeName();
   const schemas = await readTarget(seen, target, here, signal);
   const spec = specifyResource(resource);
   const tasks = spec.databases.map((database) => ({ database, target: pickSchema(schemas, database.name) }));
@@ -88,17 +92,11 @@ export async function rehearse(seen: Observation, target: Target, signal?: Abort
       await rehearseDatabase({ ...task, resource: resource.id, vip: spec.vip, live, sources, signal }),
     );
   }
+  const promoted = 'installed' in target || ('node' in target && target.node === here);
   return judge({
     resource: resource.id,
     databases,
     promoteTimeoutMilliseconds: readPromoteTimeout(seen.cib, resource.id),
-    room:
-      resource.parent.kind === 'bundle'
-        ? undefined
-        : measureRoom(
-            spec.databases,
-            here,
-            'installed' in target || ('node' in target && target.node === here),
-          ),
+    room: resource.parent.kind === 'bundle' ? undefined : measureRoom(spec.databases, here, promoted),
   });
 }

@@ -18,6 +18,8 @@ interface StrongReference {
   target: string;
 }
 
+type ElementTest = (element: Element) => boolean;
+
 /** The strong references of a schema, which keep the rows of a table that is no root. */
 function listStrongReferences({ tables }: OvsdbSchema): StrongReference[] {
   return Object.entries(tables).flatMap(([table, { columns }]) =>
@@ -61,6 +63,10 @@ export class Survivors {
     return survivors;
   }
 
+  count(table: string): number {
+    return this.data.count(table) - this.countCollected(table);
+  }
+
   countCollected(table: string): number {
     return this.collected.get(table)?.size ?? 0;
   }
@@ -86,13 +92,9 @@ export class Survivors {
   }
 
   /** Tells the elements of a column whose weak references would dangle. Undefined where none can. */
-  async findDangling(
-    table: string,
-    name: string,
-    column: Column,
-  ): Promise<((element: Element) => boolean) | undefined> {
+  async findDangling(table: string, name: string, column: Column): Promise<ElementTest | undefined> {
     const isNew = !isSameColumn(this.data.schema.tables[table]?.columns[name], column);
-    const tests: ((element: Element) => boolean)[] = [];
+    const tests: ElementTest[] = [];
     for (const { side, table: target, weak } of referencesOf(column)) {
       if (!weak || (!isNew && this.countCollected(target) === 0)) continue;
       const uuids = await this.uuidsOf(target);

@@ -16,14 +16,7 @@ import { withPeer } from '../peer';
 export const findOwnNode = async (): Promise<string> =>
   (await runTool('crm_node', ['--name']).catch(hostname)).trim();
 
-const listDatabases = ({ resource }: Observation): DatabaseSpec[] => specifyResource(resource).databases;
-
-async function readOwnSchemas(seen: Observation): Promise<SchemaText[]> {
-  const found: SchemaText[] = [];
-  for (const { schemaFile } of listDatabases(seen)) found.push(await readSchemaText(schemaFile));
-  return found;
-}
-
+/** The schema that a running member reports as installed. */
 async function fetchSchema(
   seen: Observation,
   member: Member,
@@ -58,16 +51,11 @@ async function fetchSchema(
   });
 }
 
-/** The schemas that a running member reports as installed. */
-async function fetchSchemas(seen: Observation, node: string, signal?: AbortSignal): Promise<SchemaText[]> {
-  const member = requireMember(seen.cluster, node);
-  if (!isRunning(member) || !member.report) {
-    const why = `the member on ${node} is not running, so its schemas cannot be read from here; run this on ${node}`;
-    throw new Refusal({ code: 'not-running', why });
-  }
-  const found: SchemaText[] = [];
-  for (const database of listDatabases(seen)) found.push(await fetchSchema(seen, member, database, signal));
-  return found;
+function requireRunning({ cluster }: Observation, node: string): Member {
+  const member = requireMember(cluster, node);
+  if (isRunning(member) && member.report) return member;
+  const why = `the member on ${node} is not running, so its schemas cannot be read from here; run this on ${node}`;
+  throw new Refusal({ code: 'not-running', why });
 }
 
 /** The schemas to convert to: in a folder or a package, installed on a member's node or on this one, or already read. */
@@ -81,9 +69,16 @@ export async function readTarget(
   signal?: AbortSignal,
 ): Promise<SchemaText[]> {
   if ('schemas' in target) return target.schemas;
-  if ('folder' in target) return readSchemaSet(target.folder, listDatabases(seen));
+  const { databases } = specifyResource(seen.resource);
+  if ('folder' in target) return readSchemaSet(target.folder, databases);
   // A bundle's schemas are in its image, and only its member can give them.
   const inBundle = seen.resource.parent.kind === 'bundle';
   const node = 'node' in target ? target.node : here;
-  return node === here && !inBundle ? readOwnSchemas(seen) : fetchSchemas(seen, node, signal);
+  const member = node === here && !inBundle ? undefined : requireRunning(seen, node);
+  const found: SchemaText[] = [];
+  for (const database of databases)
+    found.push(
+      await (member ? fetchSchema(seen, member, database, signal) : readSchemaText(database.schemaFile)),
+    );
+  return found;
 }

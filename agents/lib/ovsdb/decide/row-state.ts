@@ -11,7 +11,7 @@ const readElements = (datum: unknown, column: Column): Map<string, Element> =>
   new Map(elementsOf(datum, column).map((element) => [formatAtom(element[0]), element]));
 
 /** The same for equal values, in whatever order and form they were written. */
-export function formatColumn(elements: Map<string, Element> | undefined): string {
+function formatColumn(elements: Map<string, Element> | undefined): string {
   const texts = [...(elements ?? [])].map(([key, [, value]]) =>
     value === undefined ? key : `${key}=${formatAtom(value)}`,
   );

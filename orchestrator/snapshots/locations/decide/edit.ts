@@ -1,11 +1,14 @@
 import { isIP } from 'node:net';
+import * as z from 'zod/mini';
 import {
   BUILT_IN,
   DEFAULT_COPIES,
+  DirectoryFields,
   type DirectoryLocation,
   isLocationName,
   type Location,
   type Locations,
+  S3Fields,
   type S3Location,
 } from '../../../../schemas/location';
 import { formatPlace } from './status';
@@ -18,17 +21,7 @@ const LONGEST_PATH = 1024;
 const LONGEST_PREFIX = 512;
 
 /** As typed. An empty text unsets what is optional. */
-export interface LocationOptions {
-  path?: string;
-  copies?: number;
-  endpoint?: string;
-  bucket?: string;
-  prefix?: string;
-  region?: string;
-  addressing?: S3Location['addressing'];
-  credentialsFile?: string;
-  profile?: string;
-  caFile?: string;
+export interface LocationOptions extends Partial<z.infer<typeof DirectoryFields> & z.infer<typeof S3Fields>> {
   validationFrequency?: number | 'default';
   default?: boolean;
 }
@@ -43,23 +36,14 @@ export class EditError extends Error {
   }
 }
 
-const OF_DIRECTORY = ['path', 'copies'] as const;
-const OF_S3 = [
-  'endpoint',
-  'bucket',
-  'prefix',
-  'region',
-  'addressing',
-  'credentialsFile',
-  'profile',
-  'caFile',
-] as const;
+const OF_DIRECTORY = z.keyof(DirectoryFields).options;
+const OF_S3 = z.keyof(S3Fields).options;
 
 const formatOption = (field: string): string =>
   `--${field.replace(/[A-Z]/g, (found) => `-${found.toLowerCase()}`)}`;
 
-function ensure(holds: boolean, otherwise: string): asserts holds {
-  if (!holds) throw new EditError(otherwise);
+function ensure(holds: boolean, otherwise: string, code?: string): asserts holds {
+  if (!holds) throw new EditError(otherwise, code);
 }
 
 function readPath(field: keyof LocationOptions, text: string): string {
@@ -167,9 +151,11 @@ function place(record: Locations, location: Location, options: LocationOptions):
   const locations = record.locations.some((each) => each.name === name)
     ? record.locations.map((each) => (each.name === name ? location : each))
     : [...record.locations, location];
-  if (locations.length > MOST_LOCATIONS) {
-    throw new EditError(`a resource has at most ${MOST_LOCATIONS} locations`, 'too-many-locations');
-  }
+  ensure(
+    locations.length <= MOST_LOCATIONS,
+    `a resource has at most ${MOST_LOCATIONS} locations`,
+    'too-many-locations',
+  );
   return { ...record, default: options.default ? name : record.default, locations };
 }
 
@@ -182,12 +168,8 @@ export function planAddition(record: Locations, name: string, options: LocationO
   const location = build(name, options);
   const old = record.locations.find((each) => each.name === name);
   const canon = (each: Location): string => JSON.stringify(each, Object.keys(each).sort());
-  if (old && canon(old) !== canon(location)) {
-    throw new EditError(
-      `there is already a location ${name}, which baton snapshot location set changes`,
-      'location-exists',
-    );
-  }
+  const taken = `there is already a location ${name}, which baton snapshot location set changes`;
+  ensure(!old || canon(old) === canon(location), taken, 'location-exists');
   return place(record, location, options);
 }
 
@@ -201,17 +183,12 @@ export function planChange(record: Locations, old: Location, options: LocationOp
 }
 
 export function planRemoval(record: Locations, { name }: Location): Locations {
-  if (name === BUILT_IN)
-    throw new EditError(
-      `location ${name} is built in: it can be changed, but not removed`,
-      'built-in-location',
-    );
-  if (name === record.default) {
-    const first = `baton snapshot location set ${BUILT_IN} --default`;
-    throw new EditError(
-      `${name} is the default location: choose another first, as with ${first}`,
-      'default-location',
-    );
-  }
+  ensure(
+    name !== BUILT_IN,
+    `location ${name} is built in: it can be changed, but not removed`,
+    'built-in-location',
+  );
+  const advice = `choose another first, as with baton snapshot location set ${BUILT_IN} --default`;
+  ensure(name !== record.default, `${name} is the default location: ${advice}`, 'default-location');
   return { ...record, locations: record.locations.filter((each) => each.name !== name) };
 }

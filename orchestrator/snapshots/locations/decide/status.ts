@@ -1,9 +1,10 @@
-import {
-  type Location,
-  type LocationStatus,
-  type NodeStatus,
-  type S3Location,
-  type Validation,
+import { createHash } from 'node:crypto';
+import type {
+  Location,
+  LocationStatus,
+  NodeStatus,
+  S3Location,
+  Validation,
 } from '../../../../schemas/location';
 import { formatTime } from '../../../../schemas/time';
 
@@ -27,6 +28,16 @@ const statusOf = (validation: Validation | undefined): PhaseStatus =>
 const findNewest = (validations: Iterable<Validation>): Validation | undefined =>
   [...validations].sort((a, b) => b.time - a.time)[0];
 
+export function fingerprint(location: Location): string {
+  const fields = Object.entries<unknown>(location).filter(
+    ([key, value]) => key !== 'validationFrequency' && key !== 'copies' && value !== undefined,
+  );
+  return createHash('sha256').update(JSON.stringify(fields.sort())).digest('hex').slice(0, 12);
+}
+
+export const keepCurrent = (found: Map<string, Validation>, location: Location): Validations =>
+  new Map([...found].filter(([, { of }]) => of === fingerprint(location)));
+
 export function locateBucket({ endpoint, bucket, addressing }: S3Location): string {
   return addressing === 'path' ? `${endpoint}/${bucket}` : endpoint.replace('://', `://${bucket}.`);
 }
@@ -49,10 +60,15 @@ function combineNodes(nodes: NodeStatus[]): PhaseStatus {
   };
 }
 
+export interface Host {
+  node: string;
+  online: boolean;
+}
+
 export function deriveStatus(
   location: Location,
   validations: Validations,
-  { hosts, isDefault }: { hosts: { node: string; online: boolean }[]; isDefault: boolean },
+  { hosts, isDefault }: { hosts: Host[]; isDefault: boolean },
 ): LocationStatus {
   const { name, kind, validationFrequency: frequency } = location;
   const head = { name, kind, default: isDefault };

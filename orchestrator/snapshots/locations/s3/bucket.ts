@@ -11,6 +11,7 @@ import {
   type Listing,
   MANIFEST,
   type Outcome,
+  readPast,
   requireStoredNames,
   type Store,
 } from '../store';
@@ -28,14 +29,8 @@ const READERS = 8;
 /** When each file of a folder was written. */
 type Folder = Map<string, number>;
 
-async function readStart(client: S3Client, key: string): Promise<string> {
-  let start = Buffer.alloc(0);
-  for await (const chunk of client.download(key)) {
-    start = Buffer.concat([start, chunk]);
-    if (start.length >= LARGEST_MANIFEST) break;
-  }
-  return start.subarray(0, LARGEST_MANIFEST).toString();
-}
+const readStart = async (client: S3Client, key: string): Promise<string> =>
+  (await readPast(client.download(key), LARGEST_MANIFEST)).toString('utf8', 0, LARGEST_MANIFEST);
 
 /** S3 has no rename, so a snapshot is written in place, and its manifest makes it one. */
 export class BucketStore implements Store {
@@ -107,10 +102,8 @@ export class BucketStore implements Store {
     const read = async (): Promise<void> => {
       for (let name = names.pop(); name !== undefined; name = names.pop()) {
         try {
-          snapshots.push({
-            name,
-            copies: [{ manifest: await readStart(client, this.keyOf(name, MANIFEST)) }],
-          });
+          const manifest = await readStart(client, this.keyOf(name, MANIFEST));
+          snapshots.push({ name, copies: [{ manifest }] });
         } catch (error) {
           // A snapshot may be pruned meanwhile, be in an archive, or be another key's.
           if (hasCode(error, 'NoSuchKey')) continue;

@@ -3,13 +3,14 @@ import { type IncomingHttpHeaders, type IncomingMessage, request as requestPlain
 import { request as requestSecure } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AwsV4Signer } from 'aws4fetch';
-import type { XmlElement } from '../../../../agents/lib/system/xml';
+import { readXml, type XmlElement } from '../../../../agents/lib/system/xml';
 import type { S3Location } from '../../../../schemas/location';
 import { type Credentials, hideCredentials } from '../decide/credentials';
 import { locateBucket } from '../decide/status';
 import { noteStreamed } from '../../../nodes/garbage';
+import { readPast } from '../store';
 import { loadCredentials, readLocationFile } from './credentials';
-import { explainFailure, explainReply, readDocument, S3Error } from './errors';
+import { explainFailure, explainReply, S3Error } from './errors';
 
 /** A page of 1,000 keys of 1,024 bytes, each byte escaped, is less. */
 const LARGEST_DOCUMENT = 4 * 1024 * 1024;
@@ -44,15 +45,16 @@ const escape = (text: string): string =>
     (found) => `%${found.charCodeAt(0).toString(16).toUpperCase()}`,
   );
 
-async function collect(response: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LARGEST_DOCUMENT) throw new S3Error('the reply is larger than 4 MiB', { transient: false });
-    chunks.push(chunk);
+async function receiveDocument(response: IncomingMessage): Promise<XmlElement | undefined> {
+  const body = await readPast(response, LARGEST_DOCUMENT);
+  if (body.length > LARGEST_DOCUMENT)
+    throw new S3Error('the reply is larger than 4 MiB', { transient: false });
+  try {
+    // S3 keeps a slow reply alive with white space, which XML does not allow before its declaration.
+    return readXml(body.toString().trim(), 'the reply');
+  } catch {
+    return undefined;
   }
-  return Buffer.concat(chunks);
 }
 
 /** Signed requests to one bucket. Node's own HTTP client, since fetch copies each body and follows redirects. */
@@ -143,7 +145,7 @@ export class S3Client {
   /** An error can come inside a 200, once the server has sent its headers. */
   private async exchange(call: Call): Promise<{ headers: IncomingHttpHeaders; document?: XmlElement }> {
     const response = await this.request(call);
-    const document = readDocument(await collect(response));
+    const document = await receiveDocument(response);
     if (document?.name === 'Error') throw explainReply(response, document, this.location.region);
     return { headers: response.headers, document };
   }
@@ -167,17 +169,12 @@ export class S3Client {
     });
     const { statusCode = 0 } = response;
     if (statusCode >= 200 && statusCode < 300) return response;
-    throw explainReply(response, readDocument(await collect(response)), this.location.region);
+    throw explainReply(response, await receiveDocument(response), this.location.region);
   }
 
   /** The body's hash is signed, so the server refuses one that was damaged on the way. */
-  private async sign({
-    method,
-    key,
-    query = {},
-    headers,
-    body,
-  }: Call): Promise<{ url: URL; headers: Record<string, string> }> {
+  private async sign(call: Call): Promise<{ url: URL; headers: Record<string, string> }> {
+    const { method, key, query = {}, headers, body } = call;
     const path = key === undefined ? '' : `/${key.split('/').map(escape).join('/')}`;
     const search = Object.entries(query).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}=${escape(value)}`,

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { codeOf, messageOf } from '../../../../agents/lib/system/errors';
-import { readXml, select, type XmlElement } from '../../../../agents/lib/system/xml';
+import { select, type XmlElement } from '../../../../agents/lib/system/xml';
 
 export class S3Error extends Error {
   constructor(
@@ -29,15 +29,6 @@ const ADVICE: Record<string, string> = {
 };
 
 export const textOf = (parent: XmlElement, name: string): string | undefined => select(parent, name)[0]?.text;
-
-/** S3 keeps a slow reply alive with white space, which XML does not allow before its declaration. */
-export function readDocument(body: Buffer): XmlElement | undefined {
-  try {
-    return readXml(body.toString().trim(), 'the reply');
-  } catch {
-    return undefined;
-  }
-}
 
 /** Only the code and the message are kept: the other fields of an error repeat the request, keys included. */
 export function explainReply(

@@ -4,12 +4,6 @@ import { textOf } from './errors';
 
 const MOST_PAGES = 1000;
 
-export interface StoredObject {
-  key: string;
-  /** Milliseconds since 1970, and NaN if the server does not say. */
-  modified: number;
-}
-
 type Markers = Record<string, string | undefined>;
 
 /** Keys are asked for URL-encoded, since XML cannot hold every character. A server says whether it obeyed. */
@@ -18,37 +12,42 @@ function readKey(page: XmlElement, text: string | undefined): string | undefined
   return new URLSearchParams(`key=${text.replaceAll('&', '%26')}`).get('key') ?? undefined;
 }
 
+interface Paged extends Pick<Call, 'action' | 'query'> {
+  root: string;
+  /** Where the page after this one begins. */
+  next: (page: XmlElement) => Markers;
+}
+
 /** Only IsTruncated ends a listing: a page may be short, or empty, with more to come. */
 async function* listPages(
   client: S3Client,
-  call: Call,
-  { root, next }: { root: string; next: (page: XmlElement) => Markers },
+  { action, query, root, next }: Paged,
 ): AsyncGenerator<XmlElement> {
   const seen = new Set<string>();
   for (let markers: Markers = {}; seen.size < MOST_PAGES; seen.add(JSON.stringify(markers))) {
-    const page = await client.ask(
-      { ...call, query: { ...call.query, 'encoding-type': 'url', ...markers } },
-      root,
-    );
+    const asked = { ...query, 'encoding-type': 'url', ...markers };
+    const page = await client.ask({ action, method: 'GET', query: asked }, root);
     yield page;
     if (textOf(page, 'IsTruncated')?.trim().toLowerCase() !== 'true') return;
     markers = next(page);
     if (!Object.values(markers).some(Boolean) || seen.has(JSON.stringify(markers))) {
-      throw new Error(`${call.action} failed: the server cut its list short, and gave no way to go on`);
+      throw new Error(`${action} failed: the server cut its list short, and gave no way to go on`);
     }
   }
-  throw new Error(`${call.action} failed: the list has over ${MOST_PAGES} pages`);
+  throw new Error(`${action} failed: the list has over ${MOST_PAGES} pages`);
 }
 
-export async function* listObjects(client: S3Client, prefix: string): AsyncGenerator<StoredObject> {
-  const pages = listPages(
-    client,
-    { action: 'ListObjectsV2', method: 'GET', query: { 'list-type': '2', prefix } },
-    {
-      root: 'ListBucketResult',
-      next: (page) => ({ 'continuation-token': textOf(page, 'NextContinuationToken') }),
-    },
-  );
+/** `modified` is in milliseconds since 1970, and NaN if the server does not say. */
+export async function* listObjects(
+  client: S3Client,
+  prefix: string,
+): AsyncGenerator<{ key: string; modified: number }> {
+  const pages = listPages(client, {
+    action: 'ListObjectsV2',
+    query: { 'list-type': '2', prefix },
+    root: 'ListBucketResult',
+    next: (page) => ({ 'continuation-token': textOf(page, 'NextContinuationToken') }),
+  });
   for await (const page of pages) {
     for (const entry of select(page, 'Contents')) {
       const key = readKey(page, textOf(entry, 'Key'));
@@ -62,17 +61,15 @@ export async function* listUploads(
   client: S3Client,
   prefix: string,
 ): AsyncGenerator<{ key: string; id: string }> {
-  const pages = listPages(
-    client,
-    { action: 'ListMultipartUploads', method: 'GET', query: { uploads: '', prefix } },
-    {
-      root: 'ListMultipartUploadsResult',
-      next: (page) => ({
-        'key-marker': readKey(page, textOf(page, 'NextKeyMarker')),
-        'upload-id-marker': textOf(page, 'NextUploadIdMarker'),
-      }),
-    },
-  );
+  const pages = listPages(client, {
+    action: 'ListMultipartUploads',
+    query: { uploads: '', prefix },
+    root: 'ListMultipartUploadsResult',
+    next: (page) => ({
+      'key-marker': readKey(page, textOf(page, 'NextKeyMarker')),
+      'upload-id-marker': textOf(page, 'NextUploadIdMarker'),
+    }),
+  });
   for await (const page of pages) {
     for (const entry of select(page, 'Upload')) {
       const [key, id] = [readKey(page, textOf(entry, 'Key')), textOf(entry, 'UploadId')];

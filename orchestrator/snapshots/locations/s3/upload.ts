@@ -15,16 +15,11 @@ export async function putObject(
   client: S3Client,
   key: string,
   body: Buffer,
-  headers: Record<string, string> = {},
+  conditions: Record<string, string> = {},
 ): Promise<string | undefined> {
-  const call = {
-    action: 'PutObject',
-    method: 'PUT',
-    key,
-    body,
-    headers: { ...CONTENT_TYPE, ...headers },
-  } as const;
-  return (await client.send(call))['x-amz-version-id']?.toString();
+  const headers = { ...CONTENT_TYPE, ...conditions };
+  const reply = await client.send({ action: 'PutObject', method: 'PUT', key, body, headers });
+  return reply['x-amz-version-id']?.toString();
 }
 
 export async function deleteObject(client: S3Client, key: string, versionId?: string): Promise<void> {

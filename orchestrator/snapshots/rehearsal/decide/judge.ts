@@ -1,6 +1,6 @@
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import type { Problem } from '../../../../schemas/member-report';
-import type { DatabaseRehearsal, Rehearsal } from '../../../../schemas/rehearsal';
+import { DatabaseRehearsal, type Rehearsal } from '../../../../schemas/rehearsal';
 import { warnOfSchemaJump } from '../../../core/decide/ovn-releases';
 import { formatBytes } from '../../../core/decide/bytes';
 
@@ -14,10 +14,15 @@ const PASSES = 2.5;
 /** A node is seldom as idle at a hand-over as the processor's time makes it look. */
 const MARGIN = 2;
 
+export interface Finding extends DatabaseRehearsal {
+  /** Why promote would keep the old file. */
+  failure?: string;
+  peakBytes?: number;
+}
+
 export interface Findings {
   resource: string;
-  /** `failure` is why promote would keep the old file. */
-  databases: (DatabaseRehearsal & { failure?: string; peakBytes?: number })[];
+  databases: Finding[];
   promoteTimeoutMilliseconds: number;
   /**
    * The free room beside this node's database files, and the memory that its promote could spare. `promoted` is set
@@ -31,13 +36,7 @@ const seconds = (milliseconds: number): string => `${Number((milliseconds / 1000
 
 export const isChanged = ({ from, to }: DatabaseRehearsal): boolean => from.hash !== to.hash;
 
-function explainBlock({
-  name,
-  to,
-  failure,
-  blockers,
-  blockerCount,
-}: Findings['databases'][number]): Problem[] {
+function explainBlock({ name, to, failure, blockers, blockerCount }: Finding): Problem[] {
   if (failure === undefined) return [];
   const [first] = blockers;
   const rows = blockerCount === 1 ? '1 row blocks it:' : `${blockerCount} rows block it, such as`;
@@ -85,12 +84,8 @@ export function judge({ resource, databases, promoteTimeoutMilliseconds, room }:
     diskBytes,
     memoryBytes,
     promoteTimeoutMilliseconds,
-    databases: databases.map(
-      ({ key, name, from, to, changes, source, milliseconds, bytes, dropped, blockers, blockerCount }) => ({
-        ...{ key, name, from, to, changes, source },
-        ...{ milliseconds, bytes, dropped, blockers, blockerCount },
-      }),
-    ),
+    // Parsing leaves out what only the findings have.
+    databases: databases.map((each) => DatabaseRehearsal.parse(each)),
     problems,
     warnings,
   };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseCib } from '../../../../agents/lib/cib/cib';
-import { readPromoteTimeout } from '../../../../orchestrator/snapshots/rehearsal/promote-timeout';
+import { readPromoteTimeout } from '../../../../orchestrator/snapshots/rehearsal/rehearse';
 
 const op = (attributes = '', content = '') =>
   `<operations><op name="start" timeout="7"/><op name="promote" interval="0s" ${attributes}>${content}</op></operations>`;

@@ -1,7 +1,12 @@
 import { expect, test } from 'vitest';
-import { findDueIn, deriveStatus } from '../../../../../orchestrator/snapshots/locations/decide/status';
+import {
+  findDueIn,
+  deriveStatus,
+  fingerprint,
+  keepCurrent,
+} from '../../../../../orchestrator/snapshots/locations/decide/status';
 import { UNCONFIGURED } from '../../../../../orchestrator/snapshots/locations/registry';
-import { fingerprint, parseValidations } from '../../../../../orchestrator/snapshots/locations/validations';
+import { parseRecords } from '../../../../../orchestrator/snapshots/private-record';
 import { diagnose } from '../../../../../orchestrator/inspect/status/decide/diagnose';
 import { formatStatus } from '../../../../../orchestrator/inspect/status/format';
 import { Locations, type Phase, type S3Location, Validation } from '../../../../../schemas/location';
@@ -72,8 +77,9 @@ test('a verdict counts only for the place that it was reached on', () => {
   const output = [`n1" value="${value}`, 'n2" value="', 'n3" value="junk']
     .map((each) => `name="x" host="${each}"\n`)
     .join('');
-  expect([...parseValidations(output, { ...FAR, validationFrequency: 5 })]).toEqual([['n1', verdict]]);
-  expect(parseValidations(output, { ...FAR, bucket: 'other' }).size).toBe(0);
+  const found = parseRecords(Validation, output);
+  expect([...keepCurrent(found, { ...FAR, validationFrequency: 5 })]).toEqual([['n1', verdict]]);
+  expect(keepCurrent(found, { ...FAR, bucket: 'other' }).size).toBe(0);
 });
 
 test('status counts locations and names the broken ones, which leave the cluster healthy', () => {
