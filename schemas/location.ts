@@ -6,8 +6,6 @@ import * as z from 'zod/mini';
 export const BUILT_IN = 'local';
 export const BUILT_IN_PATH = '/var/lib/baton/snapshots';
 export const DEFAULT_COPIES = 2;
-/** Milliseconds. */
-export const DEFAULT_VALIDATION_FREQUENCY = 60_000;
 
 /** The record that holds `Locations`. */
 export const locationsKey = (resource: string): string => `baton-locations-${resource}`;

@@ -15,7 +15,7 @@ import { checkName, endLab, findRecord, type LabRecord, sweepLabs } from './regi
 import { readRelease, type Release } from './release';
 import { chooseSystems, HOST_SYSTEM, isServer, type Systems } from './system';
 
-export interface LabOptions {
+interface LabOptions {
   /** Random unless given. */
   name?: string;
   nodes?: number;

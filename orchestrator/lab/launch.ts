@@ -11,7 +11,7 @@ import { identifyProcess, ProcessId } from './process-id';
 import { claimName, endLab, type LabRecord, recordFile, updateRecord } from './registry';
 import { isServer, type Systems } from './system';
 
-export interface Launched {
+interface Launched {
   record: LabRecord & { hub: ProcessId };
   /** Lets the lab outlive this process. */
   release: () => Promise<void>;

@@ -13,7 +13,7 @@ export type PowerRequest = z.infer<typeof PowerRequest>;
 
 /** Whether each node is on, after the request. */
 const Switches = z.record(z.string(), z.boolean());
-export type Switches = z.infer<typeof Switches>;
+type Switches = z.infer<typeof Switches>;
 
 const PowerAnswer = z.union([z.object({ switches: Switches }), z.object({ error: z.string() })]);
 export type PowerAnswer = z.infer<typeof PowerAnswer>;

@@ -2,7 +2,6 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isSea } from 'node:sea';
 import { CommandError, Exit } from '../core/exit';
-import { findShippedFolder } from '../core/shipped';
 import { ENVIRONMENT } from './layout';
 import PACKAGES from './packages.json' with { type: 'json' };
 import { HOST_SYSTEM } from './system';
@@ -47,9 +46,4 @@ export function requirePackages(system = HOST_SYSTEM, packages: Record<string, s
     `the lab needs ${missing.map(([, file]) => file).join(', ')}${where}; ` +
       `Debian's packages are: ${missing.map(([name]) => name).join(' ')}`,
   );
-}
-
-/** The built programs, which the lab runs under this Node.js. */
-export function findDist(): string {
-  return findShippedFolder();
 }

@@ -5,7 +5,7 @@ import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { type OvsdbSchema, parseSchema } from '../../schemas/ovsdb-schema';
 import { UsageError } from '../core/exit';
 
-export interface SchemaFile {
+interface SchemaFile {
   file: string;
   text: string;
   schema: OvsdbSchema;

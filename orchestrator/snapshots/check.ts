@@ -27,7 +27,7 @@ export interface Checked {
   scan: Scan;
 }
 
-export interface CheckOptions {
+interface CheckOptions {
   /** Where to save each file as it is read. */
   fileFor?: (key: string) => string;
   /** The size of the copy. Without `fileFor`, kept files pass through a folder that needs that much room. */
@@ -119,7 +119,7 @@ export async function catchDamage<T>(file: string, work: () => Promise<T>): Prom
 }
 
 /** Reads all of one copy, and throws a `BadCopy` unless it is what it should be. */
-export async function checkCopy(copy: Copy, options: CheckOptions = {}): Promise<Checked[]> {
+export async function checkCopy(copy: Copy, options: CheckOptions): Promise<Checked[]> {
   const { contents } = copy;
   if ('kind' in contents) throw new BadCopy(contents.code, contents.why);
   const checked: Checked[] = [];

@@ -5,41 +5,35 @@ import { BATON_VERSION } from '../../agents/lib/system/version';
 import { BUILT_IN } from '../../schemas/location';
 import { CreatedSnapshot, type Manifest, type SnapshotReason } from '../../schemas/snapshot';
 import type { Observation } from '../backends/pacemaker/observe';
-import { isRemote } from '../nodes/tools';
+import { findUser, isRemote } from '../nodes/tools';
 import { Refusal } from '../core/exit';
-import { findUser } from '../backends/pacemaker/history/record';
 import { formatBytes } from '../core/decide/bytes';
 import { withScratch } from './files/scratch';
 import { nameSnapshot } from './decide/names';
 import { specifyOnHost } from '../backends/pacemaker/host-files';
 import { placeOf } from './list';
-import type { LocationChoice } from './locations/open';
-import { findLocation, requireLocations } from './locations/registry';
+import { type LocationChoice, openLocation } from './locations/open';
 import type { Store } from './locations/store';
-import { requireAvailable } from './locations/validate';
+import { validate } from './locations/validate';
 import { runOnGateway } from './on-gateway';
 import { findSources, guessBytes, takeDatabases } from './take';
 
-export interface CreateOptions extends LocationChoice {
+interface CreateOptions extends LocationChoice {
   reason: SnapshotReason;
   /** By default, one made of the time and the reason. */
   name?: string;
   signal?: AbortSignal;
 }
 
-/** As `requireAvailable`, but it tells a want of privileges from a location that is broken. */
+/** Validates the location now, whatever was known of it. It tells a want of privileges from a location that is broken. */
 export async function requireWritable(seen: Observation, choice: LocationChoice): Promise<Store> {
-  const { name } = findLocation(requireLocations(seen.cib, seen.resource.id), choice.location);
-  try {
-    return await requireAvailable(seen, choice);
-  } catch (error) {
-    if (!(error instanceof Refusal) || name !== BUILT_IN || choice.sudo || process.geteuid?.() === 0)
-      throw error;
-    throw new Refusal({
-      code: 'not-root',
-      why: `only root, or --sudo, may keep a snapshot: ${error.reason.why}`,
-    });
-  }
+  const store = await openLocation(seen, choice);
+  const { name, phase, reason } = await validate(seen, store);
+  if (phase === 'Available') return store;
+  const why = `location ${name} is ${phase} (${reason ?? ''})`;
+  if (name !== BUILT_IN || choice.sudo || process.geteuid?.() === 0)
+    throw new Refusal({ code: 'location-unavailable', why });
+  throw new Refusal({ code: 'not-root', why: `only root, or --sudo, may keep a snapshot: ${why}` });
 }
 
 /** It writes nothing to the CIB, and prints nothing. */

@@ -24,7 +24,7 @@ import type { LocationChoice } from './locations/open';
 import { runOnGateway } from './on-gateway';
 import { findSources, guessBytes, takeDatabases } from './take';
 
-export interface DiffOptions {
+interface DiffOptions {
   /** How many rows of each table are listed. All are counted. */
   limit: number;
   signal?: AbortSignal;

@@ -11,7 +11,7 @@ const CONNECT_LIMIT = 5000;
 /** A server that is giving a copy answers nothing meanwhile. */
 const ANSWER_LIMIT = 60_000;
 
-export interface MemberDatabase {
+interface MemberDatabase {
   resource: string;
   member: Member;
   database: DatabaseSpec;

@@ -6,7 +6,7 @@ import { chooseExpired, type Retention } from './decide/retention';
 import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
 import type { LocationChoice } from './locations/open';
 
-export interface PruneOptions extends LocationChoice, Omit<Retention, 'since'> {
+interface PruneOptions extends LocationChoice, Omit<Retention, 'since'> {
   /** In milliseconds: only those that are older go. */
   olderThan?: number;
   signal?: AbortSignal;

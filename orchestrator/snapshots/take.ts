@@ -14,7 +14,7 @@ import { guessSize } from './files/scratch';
 import { findThisNode } from './locations/open';
 import { copyDatabase } from './peer';
 
-export interface TakeOptions {
+interface TakeOptions {
   seen: Observation;
   spec: HostSpec;
   folder: string;

@@ -10,7 +10,7 @@ import { findInFolder, findOrWarn, isFolder } from './list';
 import type { LocationChoice } from './locations/open';
 import { runOnGateway } from './on-gateway';
 
-export interface VerifyOptions extends LocationChoice {
+interface VerifyOptions extends LocationChoice {
   resource?: string;
   /** Also has ovsdb-tool load each file, which takes as much memory as a server does. */
   deep?: boolean;

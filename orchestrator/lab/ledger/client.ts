@@ -9,7 +9,7 @@ const WRITE_EVERY = 50;
 const CONNECT_WITHIN = WRITE_EVERY;
 const ANSWER_WITHIN = 500;
 
-export interface Client {
+interface Client {
   endpoint: Endpoint;
   database: string;
   format: (write: Write) => Operation[];

@@ -6,11 +6,8 @@ import type { Copy } from './decide/compare';
 import { readUuid } from './rows';
 
 /** Reads all of a database in one transaction. */
-export function readCopy(
-  endpoint: Endpoint,
-  database: string,
-  deadline = Deadline.after(20_000),
-): Promise<Copy> {
+export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
+  const deadline = Deadline.after(20_000);
   return withSession(endpoint, deadline, async (session) => {
     const schema = reduceSchema(await session.call('get_schema', [database], deadline));
     const selects = Object.entries(schema.tables).map(([table, { columns }]) => ({

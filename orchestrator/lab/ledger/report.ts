@@ -13,7 +13,7 @@ export interface Journal {
   deafness?: number;
 }
 
-export interface DatabaseReport extends Audit {
+interface DatabaseReport extends Audit {
   database: string;
   longestPauseMs: number;
   /** Whose copy was audited: the master's, or without one the best that runs. With none, all counts as lost. */

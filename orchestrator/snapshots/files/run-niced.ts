@@ -15,7 +15,7 @@ const LIMIT_MINUTES = 30;
 /** The shell's exit status. */
 const NOT_FOUND = 127;
 
-export interface ToolRun {
+interface ToolRun {
   output?: string;
   /** Its last words, if it exited with an error. */
   failure?: string;

@@ -47,8 +47,8 @@ async function dryRun(
   return { resource, before, after: applyPlan(plan, before) };
 }
 
-function store(resource: string, plan: Plan, what: string): Promise<void> {
-  return recordOutcome({ resource, what: `baton snapshot location ${what}`, why: '' }, async () => {
+async function store(resource: string, plan: Plan, what: string): Promise<void> {
+  await recordOutcome({ resource, what: `baton snapshot location ${what}`, why: '' }, async () => {
     await editCib((cib) => {
       const record = applyPlan(plan, requireLocations(cib, resource));
       return [storing(cib, resource, locationsKey(resource), record)];

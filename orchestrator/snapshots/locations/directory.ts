@@ -20,7 +20,7 @@ import {
 
 const PROBE_LIMIT = 15_000;
 
-export interface DirectoryPlace {
+interface DirectoryPlace {
   resource: string;
   /** In the order in which they are given copies. */
   hosts: Host[];

@@ -43,13 +43,13 @@ export async function openStore(observation: Observation, location: Location, ac
 }
 
 /** Asks nothing of the location. Reading needs no more than this, so a full disk does not stop a restore. */
-export function openLocation(observation: Observation, choice: LocationChoice = {}): Promise<Store> {
+export function openLocation(observation: Observation, choice: LocationChoice): Promise<Store> {
   const location = findLocation(requireLocations(observation.cib, observation.resource.id), choice.location);
   return openStore(observation, location, choice);
 }
 
 /** The default one first. */
-export function openAllLocations(observation: Observation, access: Login = {}): Promise<Store[]> {
+export function openAllLocations(observation: Observation, access: Login): Promise<Store[]> {
   const record = requireLocations(observation.cib, observation.resource.id);
   const others = record.locations.filter(({ name }) => name !== record.default);
   return Promise.all([findLocation(record), ...others].map((each) => openStore(observation, each, access)));

@@ -1,6 +1,5 @@
 import { messageOf } from '../../../agents/lib/system/errors';
 import {
-  DEFAULT_VALIDATION_FREQUENCY,
   type Location,
   type LocationStatus,
   Validation,
@@ -8,7 +7,6 @@ import {
 } from '../../../schemas/location';
 import type { Observation } from '../../backends/pacemaker/observe';
 import type { Login } from '../../nodes/ssh';
-import { Refusal } from '../../core/exit';
 import { warn } from '../../core/terminal/print';
 import {
   deriveStatus,
@@ -19,7 +17,7 @@ import {
   type Validations,
 } from './decide/status';
 import { Unreached } from '../../nodes/stream';
-import { listHosts, listOnline, type LocationChoice, openLocation, openStore } from './open';
+import { listHosts, listOnline, openStore } from './open';
 import { readLocations, requireLocations } from './registry';
 import type { Store } from './store';
 import { PrivateRecord } from '../private-record';
@@ -77,17 +75,6 @@ export async function validate(
   return describe(observation, location, validations);
 }
 
-/** Opens a location for writing. It is validated now, whatever was known of it, and refused unless Available. */
-export async function requireAvailable(
-  observation: Observation,
-  choice: LocationChoice = {},
-): Promise<Store> {
-  const store = await openLocation(observation, choice);
-  const { name, phase, reason } = await validate(observation, store);
-  if (phase === 'Available') return store;
-  throw new Refusal({ code: 'location-unavailable', why: `location ${name} is ${phase} (${reason ?? ''})` });
-}
-
 /** What was last found of each location. It asks nothing of any. */
 export async function readLocationStatuses(observation: Observation): Promise<LocationStatus[]> {
   return Promise.all(
@@ -108,7 +95,7 @@ interface Round {
 /** Validates the locations whose time has come. `defaultFrequency` is in milliseconds, and 0 is never. */
 export async function validateDue(
   observation: Observation,
-  { defaultFrequency = DEFAULT_VALIDATION_FREQUENCY, ...access }: Login & { defaultFrequency?: number } = {},
+  { defaultFrequency, ...access }: Login & { defaultFrequency: number },
 ): Promise<Round> {
   const online = listOnline(observation);
   const began = Date.now();

@@ -15,7 +15,7 @@ import { compact } from '../files/copy';
 import { guessSize, withScratch } from '../files/scratch';
 import { copyDatabase } from '../peer';
 
-export interface Task {
+interface Task {
   resource: string;
   vip: string;
   database: DatabaseSpec;

@@ -27,7 +27,7 @@ export const LedgerEvent = z.union([
 export type LedgerEvent = z.infer<typeof LedgerEvent>;
 
 /** `entries` are those that may be written again, oldest first. */
-export interface WriterState {
+interface WriterState {
   next: number;
   entries: readonly number[];
 }

@@ -39,7 +39,6 @@ export class BucketStore implements Store {
   constructor(
     readonly location: S3Location,
     resource: string,
-    private readonly retries = DEFAULT_RETRIES,
   ) {
     this.root = `${location.prefix && `${location.prefix}/`}${resource}/`;
   }
@@ -47,7 +46,7 @@ export class BucketStore implements Store {
   /** Lists, writes, reads back and deletes: four requests, for all that snapshots need to be allowed. */
   async probe(): Promise<void> {
     const signal = AbortSignal.timeout(PROBE_LIMIT);
-    const client = await S3Client.open(this.location, { ...this.retries, attempts: 2, signal });
+    const client = await S3Client.open(this.location, { ...DEFAULT_RETRIES, attempts: 2, signal });
     const token = randomUUID();
     const key = this.keyOf(PROBES, token);
     // First, since some servers create a bucket that is written to.
@@ -70,7 +69,7 @@ export class BucketStore implements Store {
 
   async begin(snapshot: string): Promise<Draft> {
     requireStoredNames(snapshot);
-    const client = await this.connect();
+    const client = await S3Client.open(this.location);
     await this.reserve(client, snapshot);
     const part = Buffer.allocUnsafe(PART_SIZE);
     let settled = false;
@@ -94,7 +93,7 @@ export class BucketStore implements Store {
   }
 
   async list(): Promise<Listing> {
-    const client = await this.connect();
+    const client = await S3Client.open(this.location);
     const names = [...(await this.listFolders(client))].flatMap(([name, files]) =>
       isStoredName(name) && files.has(MANIFEST) ? name : [],
     );
@@ -123,7 +122,7 @@ export class BucketStore implements Store {
   async *get(snapshot: string, file: string): AsyncGenerator<Buffer> {
     requireStoredNames(snapshot, file);
     try {
-      yield* (await this.connect()).download(this.keyOf(snapshot, file));
+      yield* (await S3Client.open(this.location)).download(this.keyOf(snapshot, file));
     } catch (error) {
       const what = `${file} of ${snapshot} in location ${this.location.name}`;
       throw new Error(`cannot read ${what} (${messageOf(error)})`, { cause: error });
@@ -132,7 +131,7 @@ export class BucketStore implements Store {
 
   async remove(snapshot: string): Promise<Outcome> {
     requireStoredNames(snapshot);
-    const client = await this.connect();
+    const client = await S3Client.open(this.location);
     const files = (await this.listFolders(client, snapshot)).get(snapshot);
     if (files?.has(MANIFEST)) {
       // A bucket that is full must still be able to lose a snapshot.
@@ -143,7 +142,7 @@ export class BucketStore implements Store {
   }
 
   async sweep(now = Date.now()): Promise<void> {
-    const client = await this.connect();
+    const client = await S3Client.open(this.location);
     const isOld = (modified: number): boolean => now - modified > ABANDONED_AFTER;
     for (const [name, files] of await this.listFolders(client)) {
       if (name === PROBES) {
@@ -160,10 +159,6 @@ export class BucketStore implements Store {
       }
       await this.erase(client, name);
     }
-  }
-
-  private connect(): Promise<S3Client> {
-    return S3Client.open(this.location, this.retries);
   }
 
   private keyOf(folder: string, file: string): string {

@@ -15,7 +15,7 @@ import { explainFailure, explainReply, S3Error } from './errors';
 /** A page of 1,000 keys of 1,024 bytes, each byte escaped, is less. */
 const LARGEST_DOCUMENT = 4 * 1024 * 1024;
 
-export interface RetryPolicy {
+interface RetryPolicy {
   attempts: number;
   /** How long the server may be silent, in milliseconds. */
   silence: number;

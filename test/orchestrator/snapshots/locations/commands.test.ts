@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
-import { requireAvailable, validateDue } from '../../../../orchestrator/snapshots/locations/validate';
+import { requireWritable } from '../../../../orchestrator/snapshots/create';
+import { validateDue } from '../../../../orchestrator/snapshots/locations/validate';
 import { LocationList, LocationStatus } from '../../../../schemas/location';
 import { KEYS } from '../../../seaweed';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../../cib-file';
@@ -37,12 +38,12 @@ describe.skipIf(!HAS_PACEMAKER)("baton snapshot location (needs Pacemaker's tool
     ).toContain('never');
 
     const observation = await observe(undefined);
-    expect((await requireAvailable(observation)).location.name).toBe('disk');
+    expect((await requireWritable(observation, {})).location.name).toBe('disk');
     rmSync(path, { recursive: true });
-    await expect(requireAvailable(observation)).rejects.toThrow(
+    await expect(requireWritable(observation, {})).rejects.toThrow(
       /disk is Unavailable.*does not exist.*location-unavailable/,
     );
-    expect(await validateDue(observation)).toMatchObject({
+    expect(await validateDue(observation, { defaultFrequency: 60_000 })).toMatchObject({
       validated: ['disk'],
       locations: [{ phase: 'Unverified' }, { phase: 'Unavailable' }],
     });
