@@ -9,7 +9,7 @@ import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { isSet } from '../../backends/pacemaker/resource';
 import { UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
-import { print, printAside, warn } from '../../core/terminal/print';
+import { chooseSay, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { isLive } from '../../nodes/tools';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
@@ -68,7 +68,7 @@ export async function adopt(options: AdoptOptions): Promise<AdoptResult> {
   if (!options.dryRun) requireLiveCluster('adoption');
   const goal = readGoal(seen, options);
   const agent = nameAgent(goal);
-  const say = options.json ? printAside : print;
+  const say = chooseSay(options.json);
   const isBundle = parent.kind === 'bundle';
   const isCutShort = isBundle ? listLeftOut(cluster).length > 0 : goal.unfinished !== undefined;
   const result: AdoptResult = {

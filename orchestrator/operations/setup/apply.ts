@@ -4,7 +4,7 @@ import type { SetupResult } from '../../../schemas/deployment';
 import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
-import { print, printAside, warn } from '../../core/terminal/print';
+import { chooseSay, warn } from '../../core/terminal/print';
 import { readFencing } from '../../inspect/doctor/configuration/fencing';
 import { findMissingInvitations } from './invitations';
 import { findMissingParts } from './missing-parts';
@@ -24,7 +24,7 @@ export interface ApplyOptions {
 }
 
 export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<SetupResult> {
-  const say = options.json ? printAside : print;
+  const say = chooseSay(options.json);
   for (const { agent } of [plan.databases ?? [], plan.controller ?? []].flat())
     await requireAgent(agent.type);
   const first = await readCib();

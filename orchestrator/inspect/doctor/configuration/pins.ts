@@ -5,6 +5,7 @@ import { listClauses } from '../../../../agents/lib/cib/location-clauses';
 import { listLineageIds, listPrimitives, readStickiness } from '../../../../agents/lib/cib/resources';
 import { ANCHOR_SCORE } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Placement } from '../../../../schemas/observed';
+import { listKeptOut } from '../../../core/decide/members';
 import { findUnfinished } from '../../../core/update/decide/record';
 import { finding, type Verdict } from '../decide/check';
 import { type Mend, run } from '../decide/mend';
@@ -89,13 +90,11 @@ function checkPlacements(seen: Configured): Verdict[] {
 }
 
 function checkOwn({ cluster }: Configured): Verdict[] {
-  const { constraints, claims, updateUnreadable, resource } = cluster;
+  const { claims, updateUnreadable, resource } = cluster;
   const updating = updateUnreadable ?? findUnfinished(cluster) !== undefined;
-  const keepOuts = constraints
-    .filter(({ kind }) => kind === 'keep-out' && !updating)
-    .map(({ id, node }) =>
-      finding('leftover-ban', `${id} keeps it out, and no update is under way`, remove(id), node),
-    );
+  const keepOuts = (updating ? [] : listKeptOut(cluster)).map(({ id, node }) =>
+    finding('leftover-ban', `${id} keeps it out, and no update is under way`, remove(id), node),
+  );
   const holds = claims
     .filter(({ kind, expires }) => kind === 'hold' && expires === undefined)
     .map(({ name, by, to, from }) => {

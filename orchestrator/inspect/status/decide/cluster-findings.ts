@@ -1,5 +1,6 @@
 import { type FailedAction, findMaster, INFINITY, type Observed } from '../../../../schemas/observed';
 import type { Finding } from '../../../../schemas/status';
+import { listKeptOut } from '../../../core/decide/members';
 import {
   askWhy,
   cleanUp,
@@ -85,9 +86,7 @@ export function findClusterProblems(
   }
   if (master && vip && vip.node !== master.node) problems.push(explainAstray(cluster, vip, master.node));
   const failures = cluster.failures.map((failure) => explainFailure(cluster, failure, failureTimeout));
-  const keepOuts = cluster.constraints
-    .filter(({ kind }) => kind === 'keep-out')
-    .map(({ id, node }) => explainKeepOut(cluster, id, node));
+  const keepOuts = listKeptOut(cluster).map(({ id, node }) => explainKeepOut(cluster, id, node));
   return [...problems, ...explainSalvage(cluster), ...keepOuts, ...findClaimProblems(cluster), ...failures];
 }
 

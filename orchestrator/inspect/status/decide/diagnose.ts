@@ -3,7 +3,7 @@ import { countPhases, type LocationStatus } from '../../../../schemas/location';
 import type { Versions } from '../../../../schemas/member-report';
 import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
-import { isRunning } from '../../../core/decide/members';
+import { isRunning, isVipAstray } from '../../../core/decide/members';
 import { describeClaims } from './claim-findings';
 import { describeUpdate } from '../../../core/update/decide/describe';
 import { listInOrder } from '../../../core/update/decide/record';
@@ -42,7 +42,7 @@ function isConverged(cluster: Observed): boolean {
   return (
     master?.report?.role === 'master' &&
     cluster.quorum &&
-    (!cluster.vip || cluster.vip.node === master.node) &&
+    !isVipAstray(cluster, master.node) &&
     cluster.members.every((member) => member === master || member.sync === 'in-sync') &&
     cluster.failures.length === 0 &&
     cluster.constraints.length === 0

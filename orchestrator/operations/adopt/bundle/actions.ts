@@ -10,6 +10,8 @@ import { findMaster, isKeptOut } from '../../../../schemas/observed';
 import { pacemaker } from '../../../backends/pacemaker/backend';
 import { changeCib } from '../../../backends/pacemaker/live';
 import { type Observation, observe } from '../../../backends/pacemaker/observe';
+import { hasFailedStart } from '../../../core/decide/mends';
+import { waiting } from '../../../core/decide/progress';
 import { haltIfAborted, undoOnFailure } from '../../../core/operation';
 import { warn } from '../../../core/terminal/print';
 import { describeFailure } from '../../../core/exit';
@@ -47,8 +49,7 @@ async function keepOut(run: Run, nodes: string[]): Promise<void> {
 
 async function letIn({ cluster }: Observation, nodes: string[]): Promise<void> {
   // A start that failed before would keep Pacemaker from trying the image that is tagged now.
-  const failed = cluster.failures.flatMap(({ node, action }) => (action === 'start' ? node : []));
-  for (const node of nodes.filter((each) => failed.includes(each) && isKeptOut(cluster, each)))
+  for (const node of nodes.filter((each) => hasFailedStart(cluster, each) && isKeptOut(cluster, each)))
     await pacemaker.clearFailures(cluster, node);
   await changeCib(cluster.resource, (seen) =>
     nodes.flatMap((node) => (isKeptOut(seen.cluster, node) ? pacemaker.bringBack(seen, node) : [])),
@@ -63,7 +64,7 @@ function awaitRole(run: Run, node: string, role: 'master' | 'backup', old: strin
       (history) => history.node === guest && history.resource === id && history.provider !== provider,
     );
     return showsFormerAgent
-      ? { kind: 'waiting', why: `the container on ${node} has not been replaced yet` }
+      ? waiting(`the container on ${node} has not been replaced yet`)
       : judgeArrival(cluster, node, role, old);
   });
 }

@@ -3,12 +3,13 @@ import { findMaster } from '../../../../schemas/observed';
 import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import { requireParameters } from '../../../backends/pacemaker/databases';
 import type { Observation } from '../../../backends/pacemaker/observe';
+import { listFailureKeys, listKeptOut } from '../../../core/decide/members';
 import { refuse } from '../../../core/decide/progress';
 import { Refusal, refuseIf, unlessRefused } from '../../../core/exit';
 import type { Login } from '../../../nodes/ssh';
 import { isLive } from '../../../nodes/tools';
 import { describeChange } from '../configuration';
-import { findHolder, findSkew, isUpdating, listKeptOut, listLeftOut, listOthers } from '../decide/bundle';
+import { findHolder, findSkew, isUpdating, listLeftOut, listOthers } from '../decide/bundle';
 import { findObstacle } from '../decide/checks';
 import { judgeHosts } from '../decide/images';
 import { findMisread } from '../decide/parameters';
@@ -80,7 +81,7 @@ export async function planBundle(seen: Observation, goal: Goal): Promise<Plan> {
   const { cluster } = seen;
   if (isUpdating(cluster))
     throw new Refusal({ code: 'in-update', why: 'an update is under way; see baton status' });
-  const old = cluster.failures.map(({ key }) => key);
+  const old = listFailureKeys(cluster);
   if (cluster.agent === goal.towards) {
     const [holder, others] = [findHolder(cluster), listLeftOut(cluster)];
     if (holder === undefined)

@@ -2,10 +2,11 @@ import { hasParameterRules, requirePrimitive } from '../../../../agents/lib/cib/
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { OvndbParameters } from '../../../../schemas/ovndb-parameters';
 import type { Observation } from '../../../backends/pacemaker/observe';
+import { listOnline } from '../../../core/decide/members';
 import { Refusal, refuseIf, unlessRefused } from '../../../core/exit';
 import { isLive } from '../../../nodes/tools';
 import { describeChange, readOvnParameters } from '../configuration';
-import { findObstacle, findProblems, findServing, findSkew, listOnline, NO_MASTER } from '../decide/checks';
+import { findObstacle, findProblems, findServing, findSkew, NO_MASTER } from '../decide/checks';
 import { findMisread, findTunedProbe } from '../decide/parameters';
 import { type Goal, type Plan, providerOf } from '../run';
 import { changeOrGoBack } from './actions';

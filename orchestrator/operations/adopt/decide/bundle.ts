@@ -1,17 +1,21 @@
 import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observed';
-import { isRunning } from '../../../core/decide/members';
-import { type Progress, refuse, type Refused } from '../../../core/decide/progress';
+import {
+  describeFailedAction,
+  findMember,
+  isRunning,
+  isVipAstray,
+  listKeptOut,
+} from '../../../core/decide/members';
+import { DONE, failed, type Progress, refuse, type Refused, waiting } from '../../../core/decide/progress';
 import { findUnfinished } from '../../../core/update/decide/record';
-import { DONE, failedBy, isKeptDown, waiting } from './waits';
+import { isKeptDown } from './waits';
 
 export const isUpdating = (cluster: Observed): boolean =>
   findUnfinished(cluster) !== undefined || cluster.updateUnreadable === true;
 
-export const listKeptOut = ({ constraints }: Observed): string[] =>
-  constraints.filter(({ kind }) => kind === 'keep-out').map(({ node }) => node);
-
 /** The members that a run which was cut short has kept out. */
-export const listLeftOut = (cluster: Observed): string[] => (isUpdating(cluster) ? [] : listKeptOut(cluster));
+export const listLeftOut = (cluster: Observed): string[] =>
+  isUpdating(cluster) ? [] : listKeptOut(cluster).map(({ node }) => node);
 
 export const listOthers = ({ members }: Observed, holder: string): string[] =>
   members.map(({ node }) => node).filter((node) => node !== holder);
@@ -51,15 +55,14 @@ export function judgeArrival(
   role: 'master' | 'backup',
   old: string[],
 ): Progress {
-  const { members, failures, agent, vip } = cluster;
-  const failure = failures.find((each) => each.node === node && !old.includes(each.key));
-  if (failure) return failedBy(failure);
-  const member = members.find((each) => each.node === node);
+  const failure = cluster.failures.find((each) => each.node === node && !old.includes(each.key));
+  if (failure) return failed(describeFailedAction(failure));
+  const member = findMember(cluster, node);
   if (role === 'backup' && isKeptDown(cluster, node)) return DONE;
   if (member?.role !== role || member.pending) {
     const unfit = member?.role === 'backup' ? member.report?.unfit?.why : undefined;
     return waiting(`${node} is not the ${role} yet${unfit === undefined ? '' : `: ${unfit}`}`);
   }
-  if (role === 'master') return vip && vip.node !== node ? waiting(`the VIP is not on ${node}`) : DONE;
-  return agent === 'stock' || member.sync === 'in-sync' ? DONE : waiting(`${node} is not in sync`);
+  if (role === 'master') return isVipAstray(cluster, node) ? waiting(`the VIP is not on ${node}`) : DONE;
+  return cluster.agent === 'stock' || member.sync === 'in-sync' ? DONE : waiting(`${node} is not in sync`);
 }

@@ -39,9 +39,6 @@ export const NO_MASTER = refuse(
   'there is no master, and the stock agent could promote any copy',
 );
 
-export const listOnline = ({ members }: Observed): string[] =>
-  members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
-
 const statesOf = (answer: NodeAnswer | undefined): string[] =>
   Object.values(answer?.servers ?? {}).map(({ state }) => state);
 

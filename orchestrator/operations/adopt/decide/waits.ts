@@ -1,6 +1,12 @@
-import { type FailedAction, findMaster, type Member, type Observed } from '../../../../schemas/observed';
-import { explainDown, isRunning } from '../../../core/decide/members';
-import type { Progress } from '../../../core/decide/progress';
+import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
+import {
+  describeFailedAction,
+  explainDown,
+  findMember,
+  isRunning,
+  isVipAstray,
+} from '../../../core/decide/members';
+import { DONE, failed, type Progress, waiting } from '../../../core/decide/progress';
 
 /** An entry of Pacemaker's history of the resource on one node. */
 export interface PastOperation {
@@ -11,12 +17,6 @@ export interface PastOperation {
   recurring: boolean;
   pending: boolean;
 }
-
-export const DONE: Progress = { kind: 'done' };
-export const waiting = (why: string): Progress => ({ kind: 'waiting', why });
-const failed = (why: string): Progress => ({ kind: 'failed', why });
-export const failedBy = ({ action, node, reason }: FailedAction): Progress =>
-  failed(`${action} failed on ${node}: ${reason}`);
 
 /** Maintenance has taken hold once no action runs and the monitors are cancelled. */
 export function judgeQuiet({ members }: Observed, history: PastOperation[]): Progress {
@@ -38,7 +38,7 @@ export function judgeProbes(cluster: Observed, fresh: PastOperation[], master: s
     ({ node, role }) => role !== 'offline' && !fresh.some((it) => it.node === node && !it.pending),
   );
   if (unknown) return waiting(`${unknown.node} has not been probed`);
-  const found = members.find(({ node }) => node === master);
+  const found = findMember(cluster, master);
   if (!found || found.role === 'offline') return DONE;
   if (found.role !== 'master') {
     const reason = failures.find(({ node }) => node === master)?.reason ?? `it is ${found.role}`;
@@ -63,16 +63,16 @@ const BY_OPERATOR = ['offline', 'standby', 'banned', 'disabled'];
 
 /** Whether the operator keeps the member on `node` from running. */
 export function isKeptDown(cluster: Observed, node: string): boolean {
-  const member = cluster.members.find((each) => each.node === node);
+  const member = findMember(cluster, node);
   return !member || (!isRunning(member) && BY_OPERATOR.includes(explainDown(cluster, member).code));
 }
 
 /** Done when there is a master with the VIP, and every member that may run is its backup. */
 export function judgeOutcome(cluster: Observed): Progress {
-  const { members, vip, agent, failures } = cluster;
+  const { members, agent, failures } = cluster;
   const expected = members.filter(({ node }) => !isKeptDown(cluster, node));
   const [failure] = failures;
-  if (failure) return failedBy(failure);
+  if (failure) return failed(describeFailedAction(failure));
   if (expected.length === 0) return failed('no member may run');
   const master = findMaster(cluster);
   if (!master) return judgeElection(cluster, expected);
@@ -81,5 +81,5 @@ export function judgeOutcome(cluster: Observed): Progress {
       pending ?? (role !== 'master' && (role !== 'backup' || (agent === 'baton' && sync !== 'in-sync'))),
   );
   if (behind) return waiting(`${behind.node} is not in sync`);
-  return vip && vip.node !== master.node ? waiting(`the VIP is not on ${master.node}`) : DONE;
+  return isVipAstray(cluster, master.node) ? waiting(`the VIP is not on ${master.node}`) : DONE;
 }
