@@ -1,29 +1,20 @@
 // The definitions that scripts/reference.mjs writes the reference pages from, as plain data. No program loads this.
-import type { Command } from 'commander';
 import { describeParameters } from '../../schemas/parameter';
 import { METRICS } from '../inspect/metrics/decide/samples';
 import { AGENTS } from '../operations/install/agents';
-import { listDescendants, listSubcommands, pathOf, readEpilogue } from './help/tree';
+import { listDescendants, listInputs, listSubcommands, pathOf, readEpilogue } from './help/tree';
 import { buildProgram } from './program';
 import { KEYS, takes } from './settings/keys';
 
-function describeCommand(command: Command): object {
-  const help = command.createHelp();
-  return {
+export const commands = listDescendants(buildProgram())
+  .filter((command) => listSubcommands(command).length === 0)
+  .map((command) => ({
     name: pathOf(command),
     usage: command.usage(),
     summary: command.description(),
-    inputs: [
-      ...help.visibleArguments(command).map((each) => [each.name(), help.argumentDescription(each)]),
-      ...help.visibleOptions(command).map((each) => [each.flags, help.optionDescription(each)]),
-    ],
+    inputs: listInputs(command),
     epilogue: readEpilogue(command),
-  };
-}
-
-export const commands = listDescendants(buildProgram())
-  .filter((command) => listSubcommands(command).length === 0)
-  .map(describeCommand);
+  }));
 
 export const agents = AGENTS.map(({ name, summary, parameters, actions }) => ({
   name,

@@ -27,3 +27,6 @@ export function parseDuration(text: string): number {
 
 export const durationOption = (flags: string, description: string, fallback: string): Option =>
   new Option(flags, description).argParser(parseDuration).default(parseDuration(fallback), fallback);
+
+export const timeoutOption = (description: string, fallback: string): Option =>
+  durationOption('--timeout <duration>', description, fallback);

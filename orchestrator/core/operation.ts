@@ -77,9 +77,11 @@ export async function runOperation<Seen, Action extends { kind: string } = never
   }
 }
 
+export type Limits = Required<Pick<Operation<unknown, never>, 'timeout' | 'signal'>>;
+
 /** Looks until it is done. Throws if it has failed, or on the timeout or the signal. */
 export async function awaitProgress(
-  { timeout, signal }: { timeout: number; signal: AbortSignal },
+  { timeout, signal }: Limits,
   look: () => Promise<Progress>,
 ): Promise<void> {
   function next(progress: Progress): Wait | Halt | Done {

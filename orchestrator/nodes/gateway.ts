@@ -5,15 +5,14 @@ import { findMismatch, rankNodes, readRoster } from './roster';
 import { type Login, SSH_FAILED } from './ssh';
 import { SshLink } from './ssh-link';
 import {
-  describeFailure,
+  describeExit,
   NOT_CONNECTED,
   NOT_INSTALLED,
+  OUT_OF_DATE,
   type ToolCall,
   ToolError,
   type ToolResult,
 } from './tool-call';
-
-const OUT_OF_DATE = 103;
 
 const PROBE_LIMIT = 15_000;
 /** Long enough for the other nodes to notice a loss and elect a DC. */
@@ -34,7 +33,7 @@ const isRead = ({ tool, args }: ToolCall): boolean =>
 async function ask(link: SshLink, tool: string, option: string): Promise<string> {
   const result = await link.run({ tool, args: [option], timeout: PROBE_LIMIT });
   if (result.exitCode === 0) return result.stdout.trim();
-  throw new Error(describeFailure(result));
+  throw new Error(describeExit(result));
 }
 
 const answers = (link: SshLink): Promise<boolean> =>
@@ -174,10 +173,7 @@ function explain({ tool }: ToolCall, host: string, result: ToolResult): ToolErro
     return new ToolError(`${tool} is not installed on ${host}: --via needs a node of the cluster`, undefined);
   }
   if (exitCode === SSH_FAILED && !timedOut)
-    return new ToolError(`lost the connection to ${host}: ${describeFailure(result)}`, undefined);
-  return new ToolError(
-    `${tool} failed on ${host}: ${describeFailure(result)}`,
-    timedOut ? undefined : exitCode,
-    stdout,
-  );
+    return new ToolError(`lost the connection to ${host}: ${describeExit(result)}`, undefined);
+  const why = `${tool} failed on ${host}: ${describeExit(result)}`;
+  return new ToolError(why, timedOut ? undefined : exitCode, stdout);
 }

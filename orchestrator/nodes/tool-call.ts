@@ -58,11 +58,13 @@ export async function execute(
 }
 
 /** The standard output is left out: it may be a CIB, with the passwords of its fence devices. */
-export function describeFailure({ stderr, exitCode, signal, timedOut, isMaxBuffer }: ToolResult): string {
+export function describeExit({ stderr, exitCode, signal, timedOut, isMaxBuffer }: ToolResult): string {
   if (isMaxBuffer) return `its output is longer than ${LONGEST_OUTPUT / 1e6} MB`;
   return describeEnd(timedOut ? 'it did not answer' : `exit ${exitCode ?? signal ?? '?'}`, stderr);
 }
 
+/** How cibadmin exits for a patch against a CIB that has changed since. */
+export const OUT_OF_DATE = 103;
 /** How Pacemaker's tools exit where it is not running, or may not be asked. */
 export const NOT_CONNECTED = 102;
 /** How a shell exits where there is no such program. */

@@ -3,7 +3,7 @@ import { hostname, tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Gateway } from './gateway';
 import type { Login } from './ssh';
-import { describeFailure, execute, type ToolCall, ToolError } from './tool-call';
+import { describeExit, execute, type ToolCall, ToolError } from './tool-call';
 
 export { ToolError };
 
@@ -39,7 +39,7 @@ async function runHere(call: ToolCall): Promise<string> {
     const advice = 'run baton on a node of the cluster, or name one with --via';
     throw new ToolError(`${call.tool} is not installed: ${advice}`, undefined);
   }
-  throw new ToolError(`${call.tool} failed: ${describeFailure(result)}`, result.exitCode, result.stdout);
+  throw new ToolError(`${call.tool} failed: ${describeExit(result)}`, result.exitCode, result.stdout);
 }
 
 async function runHereOnCib(call: ToolCall, cib: string): Promise<string> {

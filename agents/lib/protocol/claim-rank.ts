@@ -4,7 +4,7 @@ import type { Board } from './successor';
 export const admits = ({ to, from }: Pick<ClaimRequest, 'to' | 'from'>, node: string): boolean =>
   node !== from && (to === undefined || node === to);
 
-export const isSameWish = (a: ClaimRequest, b: ClaimRequest): boolean =>
+export const isSameClaim = (a: ClaimRequest, b: ClaimRequest): boolean =>
   a.name === b.name && a.kind === b.kind && a.to === b.to && a.from === b.from;
 
 export const hasExpired = ({ expires = Infinity }: Claim, now: number): boolean => expires <= now;
@@ -45,14 +45,14 @@ export function weighClaims({ claims, members, now }: Board): { claim: Claim; ov
   });
 }
 
-/** The claims with `wish` in place of any of its name. The same wish keeps its age, and gets its tries back. */
+/** The claims with this one in place of any of its name. The same claim keeps its age, and gets its tries back. */
 export function addClaim(
   { claims, now }: Pick<Board, 'claims' | 'now'>,
   { name, kind, to, from, convert }: ClaimRequest,
   { by, lifetime }: { by: string; lifetime?: number },
 ): Claim[] {
   const standing = claims.filter((claim) => !hasExpired(claim, now));
-  const same = standing.find((each) => isSameWish(each, { name, kind, to, from }));
+  const same = standing.find((each) => isSameClaim(each, { name, kind, to, from }));
   // A node whose clock is behind must not jump the queue.
   const since = same?.since ?? Math.max(now, ...standing.map((each) => each.since + 1));
   const expires = lifetime === undefined ? undefined : now + Math.ceil(lifetime);

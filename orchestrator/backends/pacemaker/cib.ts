@@ -4,10 +4,9 @@ import { type Cib, parseCib } from '../../../agents/lib/cib/cib';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { Refusal } from '../../core/exit';
-import { NOT_CONNECTED, ToolError } from '../../nodes/tool-call';
+import { NOT_CONNECTED, OUT_OF_DATE, ToolError } from '../../nodes/tool-call';
 import { findGateway, isLive, runTool } from '../../nodes/tools';
 
-const OUT_OF_DATE = 103;
 const BUSY_CIB_PATIENCE = 30_000;
 
 const queryCib = async (): Promise<Cib> => parseCib(await runTool('cibadmin', ['--query']));

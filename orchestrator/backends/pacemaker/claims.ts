@@ -23,10 +23,10 @@ export function reviseClaims(resource: string, revise: (cluster: Observed) => Cl
 }
 
 /** Replaces any claim of the same name. Without a `lifetime`, in milliseconds, it stands until it is released. */
-export function fileClaim(resource: string, wish: ClaimRequest & { lifetime?: number }): Promise<void> {
+export function fileClaim(resource: string, request: ClaimRequest & { lifetime?: number }): Promise<void> {
   return reviseClaims(resource, (cluster) => {
-    refuseIf(refuseFiling(cluster, wish));
-    return addClaim(cluster, wish, { by: findUser(), lifetime: wish.lifetime });
+    refuseIf(refuseFiling(cluster, request));
+    return addClaim(cluster, request, { by: findUser(), lifetime: request.lifetime });
   });
 }
 

@@ -1,8 +1,6 @@
 import type { Change } from '../../../agents/lib/cib/changes';
 import type { CommitOptions } from '../../core/backend';
-import type { Progress } from '../../core/decide/progress';
 import { Refusal } from '../../core/exit';
-import { awaitProgress } from '../../core/operation';
 import { isLive } from '../../nodes/tools';
 import { patchCib, requireQuorum, untilPatched } from './cib';
 import { type Observation, observe } from './observe';
@@ -36,8 +34,3 @@ export function changeCib(
     return commitCib(seen, decide(seen), options);
   });
 }
-
-export const watch = (
-  limits: { resource: string; timeout: number; signal: AbortSignal },
-  judge: (seen: Observation) => Progress,
-): Promise<void> => awaitProgress(limits, () => observe(limits.resource).then(judge));

@@ -16,7 +16,7 @@ import { readCib } from './cib';
 import { findStarted, type Instance, readFailures, readInstances, runCrmMon } from './crm-mon';
 import { applyReports } from './decide/membership';
 import { findHostFolders } from './host-files';
-import { readLevers } from './levers';
+import { readMendFacts } from './mend-facts';
 import { readPlacements } from './placements';
 import { readFloor, readUpdate } from './records';
 import { explainReported } from './reported-failures';
@@ -117,7 +117,7 @@ function readCluster(cib: Cib, mon: CrmMon, resource: Resource): Observed {
     placements,
     constraints,
     ...readClaims(cib, resource.id),
-    levers: readLevers(cib, mon, resource.id, vip?.id),
+    mendFacts: readMendFacts(cib, mon, resource.id, vip?.id),
     sticky: isSticky(cib, resource),
     now: Date.now(),
   };

@@ -4,7 +4,7 @@ import { Exit } from '../../core/exit';
 import { printJson } from '../../core/terminal/print';
 import { FIXED_PARAMETERS } from '../../operations/adopt/decide/parameters';
 import { type AdoptOptions, NODE_COMMAND, TRIAL_COMMAND } from '../../operations/adopt/options';
-import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
+import { JSON_OUTPUT, RESOURCE, timeoutOption, YES } from '../options';
 
 const EPILOGUE = `
 It logs in to every node over ssh. If it is cut short, run it again, with or without --revert.
@@ -39,9 +39,7 @@ export function addAdopt(program: Command): void {
         .conflicts('revert'),
     )
     .option('--no-snapshot', 'take no snapshot first')
-    .addOption(
-      durationOption('--timeout <duration>', 'how long to wait for Pacemaker, and for the members', '10m'),
-    )
+    .addOption(timeoutOption('how long to wait for Pacemaker, and for the members', '10m'))
     .option(...RESOURCE)
     .option(...JSON_OUTPUT)
     .option(...YES)

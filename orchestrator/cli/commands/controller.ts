@@ -17,13 +17,9 @@ const OPTIONS = describeParameters(ControllerSettings).map(({ name, type, summar
     { resource: 'id', snapshot_keep: 'count' }[name] ??
     /[^_]+$/.exec(name.replace(/(frequency|interval|grace)$/, 'duration'))?.[0];
   const words = summary.replace(/^./, (first) => first.toLowerCase());
-  return type === 'boolean'
-    ? { name, flags: spellOption(name), words }
-    : {
-        name,
-        flags: `${spellOption(name)} <${value ?? 'value'}>`,
-        words: fallback ? `${words} (default: ${fallback})` : words,
-      };
+  if (type === 'boolean') return { name, flags: spellOption(name), words };
+  const flags = `${spellOption(name)} <${value ?? 'value'}>`;
+  return { name, flags, words: fallback ? `${words} (default: ${fallback})` : words };
 });
 
 function readSettings(options: Record<string, string | boolean | undefined>): ControllerSettings {

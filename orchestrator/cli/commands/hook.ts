@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { HookResult } from '../../../schemas/hook';
 import { pacemaker } from '../../backends/pacemaker/backend';
-import { print, printJson } from '../../core/terminal/print';
-import { findUser } from '../../nodes/tools';
 import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
-import { durationOption, RESOURCE } from '../options';
+import { durationOption, RESOURCE, timeoutOption } from '../options';
 import { deferOption, noBackupOption, noSnapshotOption, syncTimeoutOption } from './update-options';
 
 function parseId(text: string): string {
@@ -13,24 +11,13 @@ function parseId(text: string): string {
   throw new InvalidArgumentError('Give 1 to 200 printable characters.');
 }
 
-const actAs =
-  (hook: HookResult['hook']) =>
-  async ({ json, ...options }: HookOptions & { json?: boolean }): Promise<void> => {
-    const { why, outcome } = await runHook({
-      ...options,
-      hook,
-      backend: pacemaker,
-      by: findUser(),
-      journal: new Journal(json ? 'aside' : 'words'),
-      report: json ? printJson : undefined,
-    });
-    if (!json) print(`${why} [${outcome}]`);
-  };
+const actAs = (hook: HookResult['hook']) => (options: HookOptions) =>
+  runHook({ ...options, hook, backend: pacemaker, journal: new Journal(options.json ? 'aside' : 'words') });
 
 function addSharedOptions(command: Command): Command {
   return command
     .option('--node <node>', 'the node that is being updated (default: this one)')
-    .addOption(durationOption('--timeout <duration>', 'how long to wait for its turn', '30m'))
+    .addOption(timeoutOption('how long to wait for its turn', '30m'))
     .addOption(syncTimeoutOption())
     .option('--dry-run', 'say what would be done, and change nothing')
     .option(...RESOURCE)

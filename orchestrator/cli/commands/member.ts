@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { forget } from '../../operations/member/forget';
 import { reseed } from '../../operations/member/reseed';
-import { durationOption, RESOURCE, YES } from '../options';
+import { RESOURCE, timeoutOption, YES } from '../options';
 
 export function addMember(program: Command): void {
   const member = program.command('member').description('give a member a fresh copy, or forget a deleted one');
@@ -10,7 +10,7 @@ export function addMember(program: Command): void {
       .command('reseed')
       .description("set a backup's files aside, and copy the master's databases afresh")
       .argument('<node>', 'a running backup')
-      .addOption(durationOption('--timeout <duration>', 'how long to wait for it to be in sync', '10m'))
+      .addOption(timeoutOption('how long to wait for it to be in sync', '10m'))
       .action(reseed),
     member
       .command('forget')

@@ -34,9 +34,7 @@ interface Options extends LocationChoice {
 
 type PruneOptions = Options & { keep?: number; olderThan?: number; reason?: SnapshotReason };
 
-function warnOf(problems: Problem[]): void {
-  for (const { why } of problems) warn(why);
-}
+const warnOf = (problems: Problem[]): void => problems.forEach(({ why }) => warn(why));
 
 /** A location that is missing from the answer makes it a degraded one; a node that cannot be asked need not. */
 function setExit(problems: Problem[]): void {
@@ -106,11 +104,11 @@ export async function prune(names: string[], options: PruneOptions): Promise<voi
   if (names.length > 0 ? (keep ?? olderThan ?? reason) !== undefined : (keep ?? olderThan) === undefined)
     throw new UsageError('say what is to go: either by name, or with --keep or --older-than');
   const catalogue = await readCatalogue(await observe(options.resource), { ...options, kept: false });
-  const doomed =
+  const chosen =
     names.length > 0
       ? listNamed(catalogue, names, 'for kept files, see baton snapshot delete')
       : listExpired(catalogue, { ...options, keep: keep ?? 1 });
-  await removeWithConsent(catalogue, doomed, options);
+  await removeWithConsent(catalogue, chosen, options);
 }
 
 export async function remove(names: string[], options: Options): Promise<void> {
@@ -120,22 +118,22 @@ export async function remove(names: string[], options: Options): Promise<void> {
 
 async function removeWithConsent(
   catalogue: Catalogue,
-  doomed: Pruning['removed'],
+  chosen: Pruning['removed'],
   options: Options,
 ): Promise<void> {
   const { dryRun, json } = options;
   const placeOf = (location: string): string =>
     location ? ` in location ${location}` : ', which may be the only copy of its rows';
   const say = chooseSay(json);
-  if (doomed.length === 0) say('No snapshot is to go.');
-  else say('To be removed:', ...doomed.map(({ name, location }) => `  ${name}${placeOf(location)}`));
-  if (doomed.length > 0 && !dryRun) await confirm('Remove them?', options);
+  if (chosen.length === 0) say('No snapshot is to go.');
+  else say('To be removed:', ...chosen.map(({ name, location }) => `  ${name}${placeOf(location)}`));
+  if (chosen.length > 0 && !dryRun) await confirm('Remove them?', options);
   const result = dryRun
-    ? { removed: doomed, problems: catalogue.problems }
-    : await removeSnapshots(catalogue, doomed);
+    ? { removed: chosen, problems: catalogue.problems }
+    : await removeSnapshots(catalogue, chosen);
   warnOf(result.problems);
   if (json) printJson(result);
-  else if (doomed.length > 0 && !dryRun) print(`Removed ${result.removed.length} of ${doomed.length}.`);
+  else if (chosen.length > 0 && !dryRun) print(`Removed ${result.removed.length} of ${chosen.length}.`);
   setExit(result.problems);
 }
 

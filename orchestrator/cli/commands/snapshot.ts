@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { SnapshotReason } from '../../../schemas/snapshot';
 import { LATEST } from '../../snapshots/decide/names';
-import { durationOption, JSON_OUTPUT, parseCount, RESOURCE, YES } from '../options';
+import { JSON_OUTPUT, parseCount, RESOURCE, timeoutOption, YES } from '../options';
 import { create, diff, list, prune, remove, reporting, restore, verify } from './snapshot-actions';
 import { addLocation } from './snapshot-location';
 
@@ -69,13 +69,7 @@ export function addSnapshot(program: Command): void {
     .description('replace all data with a snapshot; this node becomes the master')
     .argument('<snapshot>', which)
     .option('--dry-run', 'verify it, say what would be done, and change nothing')
-    .addOption(
-      durationOption(
-        '--timeout <duration>',
-        'how long the stop, the promotion or the resync may take',
-        '10m',
-      ),
-    )
+    .addOption(timeoutOption('how long the stop, the promotion or the resync may take', '10m'))
     .option(...YES)
     .action(reporting(restore));
 

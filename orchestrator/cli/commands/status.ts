@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import type { Status } from '../../../schemas/status';
 import { UsageError } from '../../core/exit';
-import { printDecorated, printJson } from '../../core/terminal/print';
+import { printJson } from '../../core/terminal/print';
 import { formatStatus } from '../../inspect/status/format';
 import { exitCodeOf, readStatus } from '../../inspect/status/read';
 import { durationOption, RESOURCE } from '../options';
-import { colourStatus } from '../terminal/colour';
-import { watch } from '../terminal/watch';
+import { printColoured } from '../terminal/colour';
+import { watchStatus } from '../terminal/watch';
 
 interface StatusOptions {
   watch?: boolean;
@@ -17,14 +16,11 @@ interface StatusOptions {
 
 async function showStatus(options: StatusOptions, command: Command): Promise<void> {
   const { resource, interval, json = false } = options;
-  const read = (): Promise<Status> => readStatus(resource);
-  if (options.watch) return watch({ read, format: formatStatus, decorate: colourStatus, interval, json });
-  if (command.getOptionValueSource('interval') === 'cli') {
-    throw new UsageError('--interval needs --watch');
-  }
-  const status = await read();
+  if (options.watch) return watchStatus(resource, interval, json);
+  if (command.getOptionValueSource('interval') === 'cli') throw new UsageError('--interval needs --watch');
+  const status = await readStatus(resource);
   if (json) printJson(status);
-  else printDecorated(formatStatus(status), colourStatus);
+  else printColoured(formatStatus(status));
   process.exitCode = exitCodeOf(status);
 }
 

@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { faultHoldName } from '../../../schemas/claims';
 import { Exit, UsageError } from '../../core/exit';
-import { print, printAside, printJson } from '../../core/terminal/print';
+import { print } from '../../core/terminal/print';
 import { switchOver, type SwitchoverOptions } from '../../operations/switchover/switchover';
-import { durationOption, JSON_OUTPUT, RESOURCE, YES } from '../options';
-
-type Options = Omit<SwitchoverOptions, 'say' | 'report'> & { json?: boolean };
+import { JSON_OUTPUT, RESOURCE, timeoutOption, YES } from '../options';
 
 function parseHoldName(name: string): string {
   const fault = faultHoldName(name);
@@ -13,14 +11,11 @@ function parseHoldName(name: string): string {
   throw new InvalidArgumentError(`Choose another: ${fault}.`);
 }
 
-async function run({ json, ...options }: Options): Promise<void> {
+async function run(options: SwitchoverOptions): Promise<void> {
   if (options.to !== undefined && options.to === options.from)
     throw new UsageError('--to and --from name the same node');
-  const { outcome, why } = await switchOver({
-    ...options,
-    ...(json ? { say: printAside, report: printJson } : { say: print }),
-  });
-  if (!json) print(`${why.replace(/^the(?= claim|re )/, 'The')}.`);
+  const { outcome, why } = await switchOver(options);
+  if (!options.json) print(`${why.replace(/^the(?= claim|re )/, 'The')}.`);
   if (outcome === 'waiting') process.exitCode = Exit.degraded;
 }
 
@@ -36,7 +31,7 @@ export function addSwitchover(program: Command): void {
       parseHoldName,
     )
     .addOption(new Option('--release <name>', 'give a claim up').conflicts(['to', 'from', 'hold']))
-    .addOption(durationOption('--timeout <duration>', 'how long to wait for the new master', '5m'))
+    .addOption(timeoutOption('how long to wait for the new master', '5m'))
     .option(...RESOURCE)
     .option(...JSON_OUTPUT)
     .option(...YES)

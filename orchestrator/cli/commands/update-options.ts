@@ -4,12 +4,13 @@ import { type UpdateKind, UpdateSettings } from '../../../schemas/update-record'
 import { pacemaker } from '../../backends/pacemaker/backend';
 import { describeFailure, UsageError } from '../../core/exit';
 import { newToken } from '../../core/lease';
+import { runsCommand } from '../../core/update/decide/record';
 import { findUser } from '../../nodes/tools';
 import { abort } from '../../operations/update/abort';
 import { Stopped } from '../../operations/update/halt';
 import { Journal } from '../../operations/update/journal';
 import { type Call, startUpdate } from '../../operations/update/start';
-import { durationOption, parseDuration, RESOURCE, YES } from '../options';
+import { durationOption, parseDuration, RESOURCE, timeoutOption, YES } from '../options';
 
 // What update, rollback, restart and schema upgrade have in common.
 
@@ -69,9 +70,7 @@ export function addRollingOptions(command: Command): Command {
     )
     .option('--private-command', 'keep the commands nowhere; --resume then needs them again')
     .addOption(noBackupOption())
-    .addOption(
-      durationOption('--timeout <duration>', 'how long a command, or a reboot, may take on one node', '30m'),
-    )
+    .addOption(timeoutOption('how long a command, or a reboot, may take on one node', '30m'))
     .hook('preAction', () => {
       const rival = notForAbort.find((name) => command.getOptionValueSource(name) === 'cli');
       if (command.opts<Options>().abort && rival) {
@@ -82,16 +81,14 @@ export function addRollingOptions(command: Command): Command {
   return addCommonOptions(command);
 }
 
-function checkCommands(
-  { run, healthCommand, resume, dryRun, abort: aborting }: Options,
-  kind: UpdateKind,
-): void {
+function checkCommands(options: Options, kind: UpdateKind): void {
+  const { run, healthCommand, resume, dryRun, abort: aborting } = options;
   for (const [flag, text] of Object.entries({ '--run': run, '--health-command': healthCommand })) {
     if (text?.trim() === '' || text?.includes('\0')) throw new UsageError(`${flag} needs a command`);
     if (text && Buffer.byteLength(text) > LONGEST_COMMAND)
       throw new UsageError(`${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`);
   }
-  if ((kind === 'update' || kind === 'rollback') && run === undefined && !resume && !dryRun && !aborting)
+  if (runsCommand(kind) && run === undefined && !resume && !dryRun && !aborting)
     throw new UsageError(`give the command with --run, or under ${kind}: in baton.yaml`);
 }
 
@@ -104,12 +101,8 @@ function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {
     command.getOptionValueSource(name) === 'cli' || name === 'sshUser' || name === 'sudo';
   const typed = Object.fromEntries(Object.entries(settings).filter(([name]) => isTyped(name)));
   const { defer = [], privateCommand = false } = options;
-  return {
-    ...options,
-    backend: pacemaker,
-    journal,
-    request: { kind, token: newToken(), by: findUser(), settings, typed, privateCommand, defer },
-  };
+  const request = { kind, token: newToken(), by: findUser(), settings, typed, privateCommand, defer };
+  return { ...options, backend: pacemaker, journal, request };
 }
 
 export function actAs(kind: UpdateKind): (options: Options, command: Command) => Promise<void> {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Exit } from '../../core/exit';
 import { asSentence, formatPage, item, paragraph, section, seeAlso, subsection, verbatim } from './roff';
-import { listDescendants, listSubcommands, pathOf, readEpilogue } from './tree';
+import { listDescendants, listInputs, listSubcommands, pathOf, readEpilogue } from './tree';
 
 const EXITS: Record<keyof typeof Exit, string> = {
   done: 'Done, or healthy.',
@@ -18,16 +18,10 @@ const VARIABLES = {
   BATON_DEBUG: 'Unless empty, an error comes with its stack trace.',
 };
 
-function describeInputs(command: Command): string[] {
-  const help = command.createHelp();
-  const options = help.visibleOptions(command).filter(({ long }) => !command.parent || long !== '--help');
-  return [
-    ...help.visibleArguments(command).map((each) => item(each.name(), help.argumentDescription(each))),
-    ...options.map((each) =>
-      item(each.flags, `${help.optionDescription(each)}${each.mandatory ? ' (required)' : ''}`),
-    ),
-  ];
-}
+const describeInputs = (command: Command): string[] =>
+  listInputs(command).flatMap(([term = '', text = '']) =>
+    command.parent && term === '-h, --help' ? [] : item(term, text),
+  );
 
 /** Indented lines, such as examples, keep their layout. */
 function describeEpilogue(command: Command): string[] {

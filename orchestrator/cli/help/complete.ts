@@ -38,7 +38,7 @@ function pass(place: Place, word: string): Place {
   }
   if (given === 0 && command.commands.length > 0) {
     if (word === 'help') return place;
-    const below = command.commands.find((each) => [each.name(), ...each.aliases()].includes(word));
+    const below = command.commands.find((each) => each.name() === word);
     if (below) return { command: below, given: 0, optionsEnded };
   }
   return { ...place, given: given + 1 };

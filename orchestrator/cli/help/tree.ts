@@ -18,6 +18,15 @@ export function pathOf(command: Command): string {
   return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 }
 
+/** Each argument's name and each option's flags, with what help says of it. */
+export function listInputs(command: Command): string[][] {
+  const help = command.createHelp();
+  return [
+    ...help.visibleArguments(command).map((each) => [each.name(), help.argumentDescription(each)]),
+    ...help.visibleOptions(command).map((each) => [each.flags, help.optionDescription(each)]),
+  ];
+}
+
 /** What `--help` prints after the options. commander keeps it as listeners, so it must be played to be read. */
 export function readEpilogue(command: Command): string {
   let text = '';

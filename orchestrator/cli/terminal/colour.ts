@@ -1,3 +1,5 @@
+import { stripControls } from '../../core/terminal/print';
+
 /** Whether the standard output is a terminal that obeys escape codes. */
 export const isScreen = (): boolean => process.stdout.isTTY && process.env.TERM !== 'dumb';
 
@@ -14,4 +16,11 @@ export function colourStatus(line: string): string {
   if (!isScreen() || process.env.NO_COLOR) return line;
   const [pattern, code] = COLOURS.find(([each]) => each.test(line)) ?? [];
   return pattern ? line.replace(pattern, `\x1b[${String(code)}m$&\x1b[0m`) : line;
+}
+
+/** The lines as a terminal would show them, with no control characters. */
+export const splitPlain = (lines: string[]): string[] => stripControls(lines.join('\n')).split('\n');
+
+export function printColoured(lines: string[]): void {
+  process.stdout.write(`${splitPlain(lines).map(colourStatus).join('\n')}\n`);
 }

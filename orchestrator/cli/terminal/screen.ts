@@ -1,4 +1,4 @@
-import { stripControls } from '../../core/terminal/print';
+import { colourStatus, splitPlain } from './colour';
 
 const ENTER = '\x1b[?1049h\x1b[?25l';
 const LEAVE = '\x1b[?25h\x1b[?1049l';
@@ -18,7 +18,7 @@ export class Screen {
   private lines: string[] = [];
   private isOpen = false;
 
-  constructor(private readonly decorate: (line: string) => string) {
+  constructor() {
     process.on('exit', () => this.close());
     process.stdout.on('resize', () => this.isOpen && this.draw(this.lines));
     process.on('SIGTSTP', () => {
@@ -31,9 +31,7 @@ export class Screen {
     this.lines = lines;
     // A terminal that was never given a size reports zero.
     const size = { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-    const rows = fitLines(stripControls(lines.join('\n')).split('\n'), size).map(
-      (row) => CLEAR_LINE + this.decorate(row),
-    );
+    const rows = fitLines(splitPlain(lines), size).map((row) => CLEAR_LINE + colourStatus(row));
     // From a row of its own, since clearing after a full row would take that row's last character.
     const rest = rows.length < size.rows ? `\n${CLEAR_BELOW}` : '';
     process.stdout.write(`${this.isOpen ? '' : ENTER}${HOME}${rows.join('\n')}${rest}`);

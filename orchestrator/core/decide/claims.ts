@@ -10,15 +10,15 @@ export const UPDATE_CLAIM = { name: 'update', kind: 'update' } as const;
 export const findUpdateClaim = ({ claims }: Observed): Claim | undefined =>
   claims.find(({ name }) => name === UPDATE_CLAIM.name);
 
-/** The cluster as it would be with `wish` filed. */
-export const supposeFiled = (cluster: Observed, wish: ClaimRequest): Observed => ({
+/** The cluster as it would be with `request` filed. */
+export const withClaim = (cluster: Observed, request: ClaimRequest): Observed => ({
   ...cluster,
-  claims: addClaim(cluster, wish, { by: '' }),
+  claims: addClaim(cluster, request, { by: '' }),
 });
 
-/** Which standing claim would beat `wish`, in words. */
-export function findOverruling(cluster: Observed, wish: ClaimRequest): string | undefined {
-  return weighClaims(supposeFiled(cluster, wish)).find(({ claim }) => claim.name === wish.name)?.overruled;
+/** Which standing claim would beat `request`, in words. */
+export function findOverruling(cluster: Observed, request: ClaimRequest): string | undefined {
+  return weighClaims(withClaim(cluster, request)).find(({ claim }) => claim.name === request.name)?.overruled;
 }
 
 /** How the claim of this name stands. Undefined if there is none. */
@@ -29,8 +29,8 @@ export function findVerdict(cluster: Observed, name: string): Verdict | undefine
 export const refuseUnreadableClaims = ({ claimsUnreadable, resource }: Observed): Refused | undefined =>
   claimsUnreadable ? refuseUnreadableRecord(claimsKey(resource)) : undefined;
 
-export function refuseFiling(cluster: Observed, wish: ClaimRequest): Refused | undefined {
-  const holds = supposeFiled(cluster, wish).claims.filter(({ kind }) => kind === 'hold');
-  if (wish.kind !== 'hold' || holds.length <= MOST_HOLDS) return refuseUnreadableClaims(cluster);
+export function refuseFiling(cluster: Observed, request: ClaimRequest): Refused | undefined {
+  const holds = withClaim(cluster, request).claims.filter(({ kind }) => kind === 'hold');
+  if (request.kind !== 'hold' || holds.length <= MOST_HOLDS) return refuseUnreadableClaims(cluster);
   return refuse('too-many-claims', `there are ${MOST_HOLDS} holds already; release one first`);
 }

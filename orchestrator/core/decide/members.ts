@@ -114,8 +114,6 @@ export function explainUnmanaged(
   return { code: 'unmanaged', why: `Pacemaker does not manage ${cluster.parent.id}`, mend: manage(cluster) };
 }
 
-export const findNeglect = explainUnmanaged;
-
 /** Why Pacemaker would not promote a running member, whatever its copy. */
 export function findPromotionBlock(cluster: Observed, member: Member): Cause | undefined {
   const { node } = member;

@@ -1,5 +1,5 @@
 import { toDeleteRecord } from '../../../agents/lib/cib/decide/mends';
-import type { Brake } from '../../../schemas/levers';
+import type { BlockingSetting } from '../../../schemas/mend-facts';
 import { floorKey } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import { joinWords } from './shell-words';
@@ -29,8 +29,8 @@ export function checkDisk({ dataFolders }: Observed, node: string): string {
 export const runBaton = (node: string, command: string): string => onNode(node, `baton ${command}`);
 
 /** For a `baton` command in a refusal. */
-export const forResource = ({ levers, resource }: Observed, command: string): string =>
-  levers?.ambiguous ? `${command} --resource ${resource}` : command;
+export const forResource = ({ mendFacts, resource }: Observed, command: string): string =>
+  mendFacts?.ambiguous ? `${command} --resource ${resource}` : command;
 
 export const startNode = (node: string): string => onNode(node, 'pcs cluster start');
 
@@ -69,7 +69,7 @@ export const askWhy = (resource: string, node?: string): string =>
     ...(node === undefined ? [] : ['--node', node]),
   ]);
 
-function spellRelease({ name, scope, owner, pair }: Brake): string[] {
+function spellRelease({ name, scope, owner, pair }: BlockingSetting): string[] {
   if (pair !== undefined && scope !== 'defaults' && scope !== 'reboot')
     return ['cibadmin', '--delete', '--xml-text', `<nvpair id="${pair}"/>`];
   const meta = ['crm_resource', '--resource', owner, '--meta'];
@@ -92,24 +92,24 @@ function spellRelease({ name, scope, owner, pair }: Brake): string[] {
 }
 
 /** Undefined if there is none to release. */
-export const release = (brakes: Brake[]): string | undefined =>
-  brakes.map((brake) => joinWords(spellRelease(brake))).join(' && ') || undefined;
+export const release = (blocking: BlockingSetting[]): string | undefined =>
+  blocking.map((setting) => joinWords(spellRelease(setting))).join(' && ') || undefined;
 
-const isOfNode = ({ scope }: Brake): boolean => scope === 'node' || scope === 'reboot';
+const isOfNode = ({ scope }: BlockingSetting): boolean => scope === 'node' || scope === 'reboot';
 
-const findBrakes = ({ levers }: Observed, ...names: Brake['name'][]): Brake[] =>
-  (levers?.brakes ?? []).filter((brake) => !isOfNode(brake) && names.includes(brake.name));
+const findBlocking = ({ mendFacts }: Observed, ...names: BlockingSetting['name'][]): BlockingSetting[] =>
+  (mendFacts?.blocking ?? []).filter((setting) => !isOfNode(setting) && names.includes(setting.name));
 
-export function releaseNode({ levers }: Observed, node: string, name: 'standby' | 'maintenance'): string {
-  const brakes = (levers?.brakes ?? []).filter(
-    (brake) => isOfNode(brake) && brake.owner === node && brake.name === name,
+export function releaseNode({ mendFacts }: Observed, node: string, name: 'standby' | 'maintenance'): string {
+  const blocking = (mendFacts?.blocking ?? []).filter(
+    (setting) => isOfNode(setting) && setting.owner === node && setting.name === name,
   );
-  return release(brakes) ?? joinWords(spellRelease({ name, scope: 'node', owner: node }));
+  return release(blocking) ?? joinWords(spellRelease({ name, scope: 'node', owner: node }));
 }
 
 /** Undefined unless a target role or `stop-all-resources` is set. */
 export const liftStops = (cluster: Observed): string | undefined =>
-  release(findBrakes(cluster, 'target-role', 'stop-all-resources'));
+  release(findBlocking(cluster, 'target-role', 'stop-all-resources'));
 
 export const enable = (cluster: Observed): string =>
   liftStops(cluster) ?? `pcs resource enable ${cluster.parent.id}`;
@@ -118,7 +118,7 @@ export const enable = (cluster: Observed): string =>
 export function manage(cluster: Observed): string {
   const blocked = cluster.failures.find(({ action }) => action === 'stop');
   return (
-    release(findBrakes(cluster, 'maintenance-mode', 'maintenance', 'is-managed')) ??
+    release(findBlocking(cluster, 'maintenance-mode', 'maintenance', 'is-managed')) ??
     (blocked ? cleanUp(cluster, blocked.node) : askWhy(cluster.parent.id))
   );
 }

@@ -55,17 +55,13 @@ export async function unpackSchemas({ file, bytes, format }: Package, mostBytes:
     inputFile: file,
     buffer: { stdout: false },
   });
-  const picking = execa(
-    'tar',
-    ['--extract', '--to-stdout', ...format.tar, '--file=-', '--wildcards', '*.ovsschema'],
-    {
-      ...options,
-      input: unpacking.stdout,
-      encoding: 'buffer',
-      maxBuffer: mostBytes,
-    },
-  );
-  const picked = await picking;
+  const words = ['--extract', '--to-stdout', ...format.tar, '--file=-', '--wildcards', '*.ovsschema'];
+  const picked = await execa('tar', words, {
+    ...options,
+    input: unpacking.stdout,
+    encoding: 'buffer',
+    maxBuffer: mostBytes,
+  });
   unpacking.stdout.resume();
   if (picked.isMaxBuffer || picked.code === 'ENOENT') unpacking.kill();
   const unpacked = await unpacking;

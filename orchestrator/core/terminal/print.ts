@@ -14,7 +14,7 @@ export function printAside(...lines: string[]): void {
 export const chooseSay = (json: boolean | undefined): typeof print => (json ? printAside : print);
 
 export function warn(sentence: string): void {
-  process.stderr.write(`baton: warning: ${stripControls(sentence)}\n`);
+  printAside(`baton: warning: ${sentence}`);
 }
 
 /** JSON escapes the first 32 control characters, and a terminal obeys the others too. */
@@ -32,11 +32,6 @@ export function printResult(json: boolean | undefined, value: unknown, format: (
 
 export function printJsonLine(value: unknown): void {
   process.stdout.write(`${escapeControls(JSON.stringify(value))}\n`);
-}
-
-/** `decorate` may add escape codes of its own to each line, once that has no control characters. */
-export function printDecorated(lines: string[], decorate: (line: string) => string): void {
-  process.stdout.write(`${stripControls(lines.join('\n')).split('\n').map(decorate).join('\n')}\n`);
 }
 
 /** Lines up the cells of each column. */

@@ -1,16 +1,14 @@
 import type { Observed } from '../../../schemas/observed';
 import { findUpdateClaim } from '../../core/decide/claims';
+import { listKeptOut } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
 import { awaitFreeLease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
 import { findEntry } from '../../core/update/decide/entries';
-import { findUnfinished } from '../../core/update/decide/record';
+import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import { forgetCommands } from './kept-commands';
 import type { Call } from './start';
-
-const listKeptOut = ({ constraints }: Observed): Observed['constraints'] =>
-  constraints.filter(({ kind }) => kind === 'keep-out');
 
 function listAdditions(cluster: Observed): string[] {
   const record = findUnfinished(cluster);
@@ -19,11 +17,7 @@ function listAdditions(cluster: Observed): string[] {
     return `the constraint ${id}: ${node} starts again${doubtful ? ', and may be promoted, however far the command came there' : ''}`;
   });
   return [
-    ...(record
-      ? [
-          `the record of the ${record.kind === 'hooks' ? 'update' : record.kind} that ${record.by} began at ${record.began}`,
-        ]
-      : []),
+    ...(record ? [`the record of ${nameUpdate(record)} at ${record.began}`] : []),
     ...keptOut,
     ...(findUpdateClaim(cluster) ? ["the update's claim on the master"] : []),
     ...(record?.consented ? ['the consent to convert'] : []),
@@ -64,8 +58,8 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
   await refuseMidCommand(first);
 
   const shown = findUnfinished(first);
-  const deed = { resource, what: 'baton update --abort', why: 'to give the update up' };
-  await store.recordOutcome(deed, async () => {
+  const entry = { resource, what: 'baton update --abort', why: 'to give the update up' };
+  await store.recordOutcome(entry, async () => {
     await store.change(resource, (seen) => {
       const record = findUnfinished(seen.cluster);
       const changes = [
@@ -77,7 +71,7 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
       throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
     });
     if (findUpdateClaim(first)) await backend.endHandOver(resource);
-    if (shown) await forgetCommands(first, shown.settings, journal);
+    if (shown) journal.warn(...(await forgetCommands(first, shown.settings)));
     journal.finish('The update is aborted.');
     return 'aborted';
   });

@@ -5,6 +5,7 @@ import { warnOfJump } from '../../core/decide/ovn-releases';
 import { Halted } from '../../core/exit';
 import { findEntry, listDone } from '../../core/update/decide/entries';
 import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
+import { findUser } from '../../nodes/tools';
 import { advance } from './decide/next-record';
 import type { Action } from './decide/step';
 import { checkHealth, runCommand } from './node-command';
@@ -23,11 +24,7 @@ function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed
   if (jump) journal.warn(jump);
 }
 
-async function rehearseOn(
-  run: Run,
-  seen: View,
-  { node, backwards }: Action & { kind: 'rehearse' },
-): Promise<void> {
+async function rehearseOn(run: Run, seen: View, node: string, backwards: boolean): Promise<void> {
   run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
   const { kind } = run.lease.read(seen.cluster);
   const conversion = { kind, target: { node }, successor: node, backwards, signal: run.interruption.soon };
@@ -73,11 +70,11 @@ export async function perform(run: Run, seen: View, action: Action): Promise<boo
     case 'check-health':
       return afterwards(checkHealth(run, action.node));
     case 'rehearse':
-      return afterwards(rehearseOn(run, seen, action));
+      return afterwards(rehearseOn(run, seen, action.node, action.backwards));
     case 'consent':
       return commit(
         'recorded the consent to convert at the next promotion',
-        backend.allowConversion(seen, { format: 1, kind: 'move', ...action.move, by: run.by }),
+        backend.allowConversion(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
       );
     case 'hand-over': {
       const { from, to } = action;

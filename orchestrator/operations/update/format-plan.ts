@@ -4,28 +4,26 @@ import { describeUpdate } from '../../core/update/decide/describe';
 import { findEntry } from '../../core/update/decide/entries';
 import { formatProgress } from '../../inspect/status/format-update';
 import type { ControllerOrder } from './decide/controller-order';
+import type { Intent } from './decide/intent';
+import { needsHealthCheck } from './decide/next-record';
 import type { Plan, PlannedStep } from './decide/plan';
 
-function describeNodeStep(cluster: Observed, record: UpdateRecord, node: string): string {
+function describeStep(cluster: Observed, record: UpdateRecord, step: PlannedStep): string {
+  if (step.kind === 'hand-over') return `hand the master over from ${step.from} to ${step.to}: writes pause`;
+  const { node } = step;
   const { state = 'waiting' } = findEntry(record, node) ?? {};
-  const { reboot, healthCommand, withheld } = record.settings;
   const before = state !== 'updated' && state !== 'joined';
   const parts = [
     before && !isKeptOut(cluster, node) && 'stop the member',
     before && record.kind !== 'restart' && `run the command${state === 'running' ? ' again' : ''}`,
-    before && reboot && 'wait for the reboot',
+    before && record.settings.reboot && 'wait for the reboot',
     state !== 'joined' && 'start the member, wait until it is in sync',
-    (healthCommand !== undefined || withheld?.includes('healthCommand')) && 'check its health',
+    needsHealthCheck(record) && 'check its health',
   ];
   return `${node}: ${parts.filter(Boolean).join(', ')}`;
 }
 
-function describeStep(cluster: Observed, record: UpdateRecord, step: PlannedStep): string {
-  if (step.kind === 'node') return describeNodeStep(cluster, record, step.node);
-  return `hand the master over from ${step.from} to ${step.to}: writes pause`;
-}
-
-function describeTurningPoint(
+function describeSchemaMove(
   cluster: Observed,
   record: UpdateRecord,
   { steps }: Plan,
@@ -64,7 +62,7 @@ export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, 
     ...(steps.length > 0 ? steps : ['  no node is left to take out']),
     ...pending.map((progress) => `  ${formatProgress(progress)}`),
     '',
-    ...describeTurningPoint(cluster, record, plan, manual),
+    ...describeSchemaMove(cluster, record, plan, manual),
   ];
 }
 
@@ -74,25 +72,16 @@ export const CONTROLLER_ORDERS: Record<ControllerOrder, string> = {
 };
 
 /** Nothing in a command can hide from whoever confirms it. */
-const reveal = (command: string): string[] =>
-  command
-    .split('\n')
-    .map(
-      (line) =>
-        `    ${line.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (found) => `\\u{${found.codePointAt(0)?.toString(16) ?? ''}}`)}`,
-    );
+function reveal(command: string): string[] {
+  const spell = (found: string): string => `\\u{${found.codePointAt(0)?.toString(16) ?? ''}}`;
+  return command.split('\n').map((line) => `    ${line.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, spell)}`);
+}
 
 /** `recalled` names those that were as it was kept. Any other is the operator's own, and may hold a secret. */
-export function formatCommands(settings: UpdateSettings, recalled: string[]): string[] {
+export function formatCommands(settings: UpdateSettings, recalled: Intent['recalled']): string[] {
   const as = `${settings.sshUser ? ` as ${JSON.stringify(settings.sshUser)}` : ''}${settings.sudo ? ' through sudo' : ''}`;
-  const names = [
-    ['run', 'The command'],
-    ['healthCommand', 'The health command'],
-  ] as const;
-  return names.flatMap(([name, title]) => {
-    const command = settings[name];
-    return command !== undefined && recalled.includes(name)
-      ? [`${title}, as it was kept, to be run${as}:`, ...reveal(command)]
-      : [];
+  return recalled.flatMap((name) => {
+    const [title, command] = [name === 'run' ? 'The command' : 'The health command', settings[name]];
+    return command === undefined ? [] : [`${title}, as it was kept, to be run${as}:`, ...reveal(command)];
   });
 }

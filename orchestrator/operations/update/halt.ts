@@ -2,6 +2,7 @@ import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import { findUpdateClaim } from '../../core/decide/claims';
+import { listKeptOut } from '../../core/decide/members';
 import { describeFailure, Halted } from '../../core/exit';
 import { LeaseLost } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
@@ -32,9 +33,9 @@ function describeLeftovers(cluster: Observed): string[] {
       ? `The master is on ${master.node}. ${schema}`
       : 'There is no master at this moment: see baton status.',
     `Done: ${list(true)}. Not finished: ${list(false)}.`,
-    ...cluster.constraints
-      .filter(({ kind }) => kind === 'keep-out')
-      .map(({ node, id }) => `${node} is kept out by the constraint ${id}, so it cannot be promoted.`),
+    ...listKeptOut(cluster).map(
+      ({ node, id }) => `${node} is kept out by the constraint ${id}, so it cannot be promoted.`,
+    ),
     ...(remedy ? [`Next, ${remedy.why}:`, `  $ ${remedy.command}`] : []),
   ];
 }
@@ -73,8 +74,6 @@ export async function haltSafely(run: Run, error: unknown): Promise<Stopped> {
   }
   lease.drop();
   journal.record(reason.code === 'paused' ? 'paused' : 'halt', reason.why, { code: reason.code, remains });
-  return new Stopped(
-    reason,
-    journal.folder === undefined ? remains : [...remains, `The logs are in ${journal.locate()}`],
-  );
+  if (journal.folder === undefined) return new Stopped(reason, remains);
+  return new Stopped(reason, [...remains, `The logs are in ${journal.locate()}`]);
 }

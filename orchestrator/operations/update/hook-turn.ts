@@ -3,7 +3,7 @@ import type { Problem } from '../../../schemas/member-report';
 import { findMaster, type Observed } from '../../../schemas/observed';
 import type { Backend } from '../../core/backend';
 import { refuseRestoring } from '../../core/decide/members';
-import { Refusal } from '../../core/exit';
+import { Refusal, unlessRefused } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { formatDuration } from '../../core/terminal/duration';
 import { type HookRequest, judgeBefore, type Turn } from './decide/turn';
@@ -33,11 +33,8 @@ interface Awaited {
   first: Observed;
 }
 
-async function tryTurn(
-  cluster: Observed,
-  { backend, resource, request }: TurnCall,
-  judge: Judge,
-): Promise<Lease | undefined> {
+async function tryTurn(cluster: Observed, call: TurnCall, judge: Judge): Promise<Lease | undefined> {
+  const { backend, resource, request } = call;
   try {
     return await Lease.take(backend, resource, await awaitFreeLease(backend, cluster), (latest) => {
       const turn = refuseRestoring(latest) ?? judge(latest, request);
@@ -61,8 +58,7 @@ export async function awaitTurn(call: TurnCall, judge: Judge): Promise<Awaited> 
 
   async function tryOnce(): Promise<Awaited | undefined> {
     const { cluster: first } = await backend.observe(resource);
-    const turn = refuseRestoring(first) ?? judge(first, request);
-    if (turn.kind === 'refuse') throw new Refusal(turn);
+    const turn = unlessRefused(refuseRestoring(first) ?? judge(first, request));
     if (turn.kind === 'rest') return { idle: turn, first };
     if (dryRun) return { first };
     if (turn.kind === 'take') {

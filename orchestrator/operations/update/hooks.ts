@@ -4,22 +4,16 @@ import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed'
 import { type Backend, requireMember } from '../../core/backend';
 import { describeFailure, UsageError } from '../../core/exit';
 import { type Lease, newToken } from '../../core/lease';
+import { print, printJson } from '../../core/terminal/print';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry, findEntry, listLeft } from '../../core/update/decide/entries';
 import { listInstalledChanges } from '../../core/update/decide/installed';
 import { findUnfinished } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
-import { isRemote } from '../../nodes/tools';
+import { findUser, isRemote } from '../../nodes/tools';
 import { beginCommand } from './decide/next-record';
-import {
-  type HookRequest,
-  judgeAfter,
-  judgeBefore,
-  nextAfterStep,
-  nextBeforeStep,
-  skipAlike,
-} from './decide/turn';
+import { judgeAfter, judgeBefore, nextAfterStep, nextBeforeStep, skipAlike } from './decide/turn';
 import { awaitTurn, type TurnCall } from './hook-turn';
 import type { Journal } from './journal';
 import { runUpdate } from './loop';
@@ -42,15 +36,13 @@ export interface HookOptions extends Login {
   snapshot?: boolean;
   dryRun?: boolean;
   resource?: string;
+  json?: boolean;
 }
 
 interface Call extends HookOptions {
   hook: HookResult['hook'];
   backend: Backend;
-  by: string;
   journal: Journal;
-  /** Is given the whole result, of a failure too. */
-  report?: (result: HookResult) => void;
 }
 
 type HookOutcome = Pick<HookResult, 'outcome' | 'changed' | 'code' | 'why'>;
@@ -58,24 +50,13 @@ type HookOutcome = Pick<HookResult, 'outcome' | 'changed' | 'code' | 'why'>;
 /** What is known of the call so far, for a failure to tell of. */
 type Subject = Pick<HookResult, 'resource' | 'node'>;
 
-function beginRun({ backend, by, journal, request: { settings } }: Call & TurnCall, lease: Lease): Run {
-  return {
-    backend,
-    nodes: new Nodes(settings),
-    lease,
-    settings,
-    by,
-    journal,
-    interruption: catchCtrlC(journal),
-  };
+function beginRun({ backend, journal, request: { settings } }: TurnCall, lease: Lease): Run {
+  return { backend, nodes: new Nodes(settings), lease, settings, journal, interruption: catchCtrlC(journal) };
 }
 
 /** Under the lease, so that hooks which are fired together take one snapshot between them. */
-async function snapshotIfFirst(
-  { backend, lease, interruption }: Run,
-  call: Call,
-  first: Observed,
-): Promise<void> {
+async function snapshotIfFirst(run: Run, call: Call, first: Observed): Promise<void> {
+  const { backend, lease, interruption } = run;
   try {
     const seen = await backend.observe(lease.resource);
     if (lease.read(seen.cluster).nodes.some(({ touched }) => touched)) return;
@@ -102,8 +83,8 @@ async function beforeUpdate(call: Call & TurnCall): Promise<HookOutcome> {
   }
   const run = beginRun(call, lease);
   if (call.snapshot) await snapshotIfFirst(run, call, first);
-  const deed = { resource, what: 'baton hook before-update', why: `to update ${node}` };
-  await backend.store.recordOutcome(deed, async () => {
+  const entry = { resource, what: 'baton hook before-update', why: `to update ${node}` };
+  await backend.store.recordOutcome(entry, async () => {
     await runUpdate(run, {
       next: (cluster, record, stopping) => nextBeforeStep(cluster, record, node, stopping),
       end: ({ now }, record) => amendEntry(beginCommand(record, node), node, { turnEnds: now + hold }),
@@ -125,8 +106,8 @@ async function afterUpdate(call: Call & TurnCall): Promise<HookOutcome> {
     : { outcome: 'nothing-to-do', changed: false, code: 'skipped', why: `${node} needs no update` };
   if (!lease) return { ...result, code: 'dry-run', why: taken ? `${node} would be let back` : result.why };
   const run = beginRun(call, lease);
-  const deed = { resource, what: 'baton hook after-update', why: `to finish ${node}` };
-  await backend.store.recordOutcome(deed, async () => {
+  const entry = { resource, what: 'baton hook after-update', why: `to finish ${node}` };
+  await backend.store.recordOutcome(entry, async () => {
     await runUpdate(run, {
       next: (cluster, record, stopping) => nextAfterStep(cluster, record, node, stopping),
       end: skipAlike,
@@ -137,7 +118,7 @@ async function afterUpdate(call: Call & TurnCall): Promise<HookOutcome> {
 }
 
 async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
-  const { hook, backend, by, id, skip, defer = [], allowNoBackup, syncTimeout, hold = 0 } = call;
+  const { hook, backend, id, skip, defer = [], allowNoBackup, syncTimeout, hold = 0 } = call;
   backend.requireLive('a hook');
   if (isRemote() && call.node === undefined) throw new UsageError('with --via, name the node with --node');
   const own = await backend.findOwnNode(`baton hook ${hook} --node ${call.node ?? hostname()}`);
@@ -148,29 +129,15 @@ async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
   if (hook === 'before-update' && node === own) await checkOwnNode(backend.checkNode(seen), node);
 
   const settings = { allowNoBackup, timeout: COMMAND_TIMEOUT, syncTimeout };
-  const request: HookRequest = {
-    kind: 'hooks',
-    token: newToken(),
-    id,
-    by,
-    settings,
-    defer,
-    node,
-    hold,
-    skip,
-  };
+  const update = { kind: 'hooks' as const, token: newToken(), id, by: findUser(), settings, defer };
+  const request = { ...update, node, hold, skip };
   return (hook === 'before-update' ? beforeUpdate : afterUpdate)({ ...call, resource, request });
 }
 
-async function describeResult(
-  { hook, backend }: Call,
-  subject: Subject,
-  outcome: HookOutcome,
-): Promise<HookResult> {
-  const cluster =
-    subject.resource === null
-      ? undefined
-      : (await backend.observe(subject.resource).catch(() => undefined))?.cluster;
+async function describeResult(call: Call, subject: Subject, outcome: HookOutcome): Promise<HookResult> {
+  const { hook, backend } = call;
+  const seen = subject.resource === null ? null : await backend.observe(subject.resource).catch(() => null);
+  const cluster = seen?.cluster;
   const unfinished = cluster && findUnfinished(cluster);
   const { before, after } = (cluster?.update && findEntry(cluster.update.record, subject.node ?? '')) ?? {};
   return {
@@ -185,16 +152,16 @@ async function describeResult(
   };
 }
 
-export async function runHook(call: Call): Promise<HookOutcome> {
+export async function runHook(call: Call): Promise<void> {
   const subject: Subject = { resource: null, node: call.node ?? null };
   try {
     const outcome = await carryOut(call, subject);
-    call.report?.(await describeResult(call, subject, outcome));
-    return outcome;
+    if (call.json) printJson(await describeResult(call, subject, outcome));
+    else print(`${outcome.why} [${outcome.outcome}]`);
   } catch (error) {
     const { outcome, code, why } = describeFailure(error);
     const changed = call.journal.hasTold('keep-out', 'put-back', 'let-in', 'hand-over');
-    call.report?.(await describeResult(call, subject, { outcome, changed, code, why }));
+    if (call.json) printJson(await describeResult(call, subject, { outcome, changed, code, why }));
     throw error;
   }
 }

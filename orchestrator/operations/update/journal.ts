@@ -6,7 +6,7 @@ import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem } from '../../../schemas/member-report';
 import { UsageError } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
-import { print, printAside, warn } from '../../core/terminal/print';
+import { chooseSay, warn } from '../../core/terminal/print';
 
 export function chooseLogFolder(given: string | undefined): string {
   if (given !== undefined) return resolve(given);
@@ -70,7 +70,7 @@ export class Journal {
 
   /** For people alone. It is in no log, so it may hold a command. */
   say(...lines: string[]): void {
-    (this.output === 'words' ? print : printAside)(...lines);
+    chooseSay(this.output !== 'words')(...lines);
   }
 
   /** Records the event, and shows it too. */
@@ -89,9 +89,11 @@ export class Journal {
     this.show('done', [sentence], {});
   }
 
-  warn({ code, why }: Problem): void {
-    this.record('warning', why, { code });
-    warn(why);
+  warn(...problems: Problem[]): void {
+    for (const { code, why } of problems) {
+      this.record('warning', why, { code });
+      warn(why);
+    }
   }
 
   private emit(line: string): void {

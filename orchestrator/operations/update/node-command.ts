@@ -18,11 +18,8 @@ const LINES_SHOWN = 15;
 
 type Execution = Outcome & { last: string[] };
 
-async function execute(
-  { nodes, settings, journal, interruption }: Run,
-  node: string,
-  command: string,
-): Promise<Execution> {
+async function execute(run: Run, node: string, command: string): Promise<Execution> {
+  const { nodes, settings, journal, interruption } = run;
   const tail = new Tail();
   journal.saveOutput(node, '');
   function write(output: Buffer): void {
@@ -33,12 +30,8 @@ async function execute(
   return { ...(await nodes.run(node, remote)), last: lastLines(tail.text, LINES_SHOWN) };
 }
 
-function requireSuccess(
-  { journal, settings }: Run,
-  node: string,
-  kind: 'command' | 'health',
-  outcome: Execution,
-): void {
+function requireSuccess(run: Run, node: string, kind: 'command' | 'health', outcome: Execution): void {
+  const { journal, settings } = run;
   if (outcome.kind === 'succeeded') return;
   const what = kind === 'health' ? 'the health command' : 'the command';
   // The lines may hold secrets, so they stay out of the halt's reason, which goes to the CIB and to syslog.
@@ -46,28 +39,20 @@ function requireSuccess(
     printAside(`The last lines of ${what} on ${node}:`, ...outcome.last.map((line) => `  | ${line}`));
   const output = outcome.last.length > 0 ? `Its output is in ${journal.locate(node)}` : 'It printed nothing.';
   if (outcome.kind === 'failed') {
-    const hint =
-      outcome.cutOff && kind === 'command' && !settings.reboot
-        ? ' If it reboots the node, pass --reboot.'
-        : '';
+    const mayHaveRebooted = outcome.cutOff && kind === 'command' && !settings.reboot;
+    const hint = mayHaveRebooted ? ' If it reboots the node, pass --reboot.' : '';
     throw new Halted(`${kind}-failed`, `${what} failed on ${node} (${outcome.why}).${hint} ${output}`);
   }
   const fate = outcome.confirmed ? 'was ended' : 'may still be running there';
   if (outcome.kind === 'interrupted')
     throw new Halted('interrupted', `interrupted; ${what} on ${node} ${fate}. ${output}`);
-  const after = formatDuration(settings.timeout);
-  throw new Halted(
-    `${kind}-timed-out`,
-    `${what} on ${node} timed out after ${after}, and ${fate}. ${output}`,
-  );
+  const why = `${what} on ${node} timed out after ${formatDuration(settings.timeout)}, and ${fate}`;
+  throw new Halted(`${kind}-timed-out`, `${why}. ${output}`);
 }
 
 /** False if the node goes on answering from the same boot. */
-async function awaitReboot(
-  { nodes, settings, journal, interruption }: Run,
-  node: string,
-  boot: string,
-): Promise<boolean> {
+async function awaitReboot(run: Run, node: string, boot: string): Promise<boolean> {
+  const { nodes, settings, journal, interruption } = run;
   journal.tell('await-reboot', `${node}: waiting for it to reboot`, { node });
   const [beginning, end] = [Deadline.after(REBOOT_BEGINS_WITHIN), Deadline.after(settings.timeout)];
   const rebooted = await end.poll(async () => {

@@ -11,10 +11,8 @@ function requirePassed({ judge }: NodeCheck, answers: { node: string; said: stri
     judge(node, said).map((problem) => ({ ...problem, node })),
   );
   if (!problems[0]) return;
-  const mend = spellMend(
-    problems.flatMap(({ node, mend }) => runOn(node, ...mend)),
-    login,
-  );
+  const commands = problems.flatMap(({ node, mend }) => runOn(node, ...mend));
+  const mend = spellMend(commands, login);
   throw new Refusal({ code: problems[0].code, why: `${problems[0].node}: ${problems[0].why}; run: ${mend}` });
 }
 

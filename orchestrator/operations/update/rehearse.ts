@@ -11,8 +11,10 @@ import type { Problem } from '../../../schemas/member-report';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateKind } from '../../../schemas/update-record';
 import type { View } from '../../core/backend';
+import { splitAnswers } from '../../core/decide/answers';
 import { joinWords } from '../../core/decide/shell-words';
 import { haltIfAborted } from '../../core/operation';
+import { runsCommand } from '../../core/update/decide/record';
 import type { Nodes } from '../../nodes/nodes';
 import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
@@ -42,10 +44,8 @@ async function measureSpareMemory(nodes: Nodes, node: string, pidfile?: string):
   const script = `grep cgroup ${MOUNTINFO}; cat "/proc/$(cat ${joinWords([pidfile ?? ''])})/cgroup"`;
   const placing = pidfile === undefined ? '' : await ask(nodes, node, script);
   const groups = listGroups(placing, placing);
-  const lines = (await ask(nodes, node, `grep -sH '' ${joinWords(listMemoryFiles(groups))}`)).split('\n');
-  const read: Read = (file) =>
-    lines.flatMap((line) => (line.startsWith(`${file}:`) ? line.slice(file.length + 1) : [])).join('\n') ||
-    undefined;
+  const files = splitAnswers(await ask(nodes, node, `grep -sH '' ${joinWords(listMemoryFiles(groups))}`));
+  const read: Read = (file) => files(file).join('\n') || undefined;
   return computeSpare(computeAvailable(groups, read));
 }
 
@@ -57,8 +57,7 @@ async function addSuccessorMemory(
   rehearsal: Rehearsal,
 ): Promise<Rehearsal> {
   const { memoryBytes, problems, warnings } = rehearsal;
-  if (node === undefined || !memoryBytes || problems.length > 0 || (kind !== 'update' && kind !== 'rollback'))
-    return rehearsal;
+  if (node === undefined || !memoryBytes || problems.length > 0 || !runsCommand(kind)) return rehearsal;
   try {
     // A container's pid means nothing on its host.
     const [server] = seen.cluster.parent.kind === 'bundle' ? [] : backend.specify(seen).databases;
@@ -76,10 +75,8 @@ function describeLoss({ databases }: Rehearsal): Problem {
   const lost = databases.flatMap(({ key, dropped }) =>
     dropped.map(({ table, column }) => `${key} ${table}${column === null ? '' : `.${column}`}`),
   );
-  return {
-    code: 'loss-not-accepted',
-    why: `converting back would drop ${lost.join(', ')}; --accept-data-loss accepts that`,
-  };
+  const why = `converting back would drop ${lost.join(', ')}; --accept-data-loss accepts that`;
+  return { code: 'loss-not-accepted', why };
 }
 
 /** Rehearses and shows the result. `problem` forbids going on. A move forwards drops only what OVN has retired. */

@@ -12,8 +12,6 @@ export interface Run {
   readonly lease: Lease;
   /** As they were shown and confirmed. No command is ever taken from the record again. */
   readonly settings: UpdateSettings;
-  /** Who runs this process, which need not be who began the update. */
-  readonly by: string;
   readonly journal: Journal;
   readonly interruption: Interruption;
 }

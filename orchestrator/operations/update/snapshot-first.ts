@@ -28,34 +28,23 @@ function mayGoOnWithout({ cib, resource }: Observation, code: string): boolean {
   return wants.includes(code) && readLocations(cib, resource.id) === UNCONFIGURED;
 }
 
-async function refuseOnFailure(
-  seen: Observation,
-  journal: Journal,
-  work: () => Promise<unknown>,
-  signal?: AbortSignal,
-): Promise<void> {
-  try {
-    await work();
-  } catch (error) {
-    const { code, why } = describeFailure(error, 'no-snapshot');
-    if (signal?.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
-    if (!mayGoOnWithout(seen, code))
-      throw new Refusal({
-        code,
-        why: `no snapshot can be taken first: ${why}; --no-snapshot goes on without one`,
-      });
-    journal.warn({ code: 'no-snapshot', why: `going on without a snapshot: ${why}` });
-  }
+function refuseOrWarn(seen: Observation, journal: Journal, error: unknown): void {
+  const { code, why } = describeFailure(error, 'no-snapshot');
+  const advice = `no snapshot can be taken first: ${why}; --no-snapshot goes on without one`;
+  if (!mayGoOnWithout(seen, code)) throw new Refusal({ code, why: advice });
+  journal.warn({ code: 'no-snapshot', why: `going on without a snapshot: ${why}` });
 }
 
 /** For a dry run. From outside the cluster, the location is the gateway's to judge. */
-export async function checkSnapshotLocation(
-  resource: string,
-  { journal, sshUser, sudo }: Options,
-): Promise<void> {
+export async function checkSnapshotLocation(resource: string, options: Options): Promise<void> {
   if (isRemote()) return;
+  const { journal, sshUser, sudo } = options;
   const seen = await observe(resource);
-  await refuseOnFailure(seen, journal, () => requireWritable(seen, { sshUser, sudo }));
+  try {
+    await requireWritable(seen, { sshUser, sudo });
+  } catch (error) {
+    refuseOrWarn(seen, journal, error);
+  }
 }
 
 export async function takeSnapshotFirst(
@@ -65,23 +54,20 @@ export async function takeSnapshotFirst(
 ): Promise<void> {
   const { journal, sshUser, sudo } = options;
   const seen = await observe(resource);
-  async function takeAndPrune(): Promise<void> {
+  try {
     const created = await createSnapshot(seen, { reason: 'update', signal, sshUser, sudo });
     const { name, location, places, warnings } = created;
     journal.tell('snapshot', describeCreated(created), { snapshot: name, location, places });
-    for (const warning of warnings) journal.warn(warning);
+    journal.warn(...warnings);
     await pruneSnapshots(seen, { keep: KEPT, reason: 'update', location, sshUser, sudo }).catch(
       (error: unknown) =>
         journal.warn({ code: 'not-pruned', why: `older snapshots were not pruned: ${messageOf(error)}` }),
     );
+  } catch (error) {
+    if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+    refuseOrWarn(seen, journal, error);
   }
-  await refuseOnFailure(seen, journal, takeAndPrune, signal);
 }
 
-export async function rehearseUpdate(
-  resource: string,
-  target: Target,
-  signal?: AbortSignal,
-): Promise<Rehearsal> {
-  return rehearse(await observe(resource), target, signal);
-}
+export const rehearseUpdate = (resource: string, target: Target, signal?: AbortSignal): Promise<Rehearsal> =>
+  observe(resource).then((seen) => rehearse(seen, target, signal));

@@ -4,13 +4,13 @@ import type { Observed } from '../../../schemas/observed';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import { type Backend, requireMember, type View } from '../../core/backend';
-import { refuseRestoring } from '../../core/decide/members';
-import { Refusal, refuseIf } from '../../core/exit';
+import { listOnline, refuseRestoring } from '../../core/decide/members';
+import { Refusal, refuseIf, unlessRefused } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
 import { listPresent } from '../../core/update/decide/entries';
 import { findMove, isHeldBack } from '../../core/update/decide/installed';
-import { findUnfinished, refuseUnreadable } from '../../core/update/decide/record';
+import { findUnfinished, refuseUnreadable, runsCommand } from '../../core/update/decide/record';
 import { diagnose } from '../../inspect/status/decide/diagnose';
 import { formatStatus } from '../../inspect/status/format';
 import { exitCodeOf } from '../../inspect/status/read';
@@ -47,14 +47,9 @@ export interface Call {
 type Proposal = Intent & { plan: Plan };
 
 function propose(cluster: Observed, { request, resume }: Call): Proposal {
-  const intent =
-    refuseUnreadable(cluster) ??
-    refuseRestoring(cluster) ??
-    (resume ? intendResume : intendAnew)(cluster, request);
-  if (intent.kind === 'refuse') throw new Refusal(intent);
-  const plan = planUpdate(cluster, intent.record);
-  if (plan.kind === 'refuse') throw new Refusal(plan);
-  return { ...intent, plan };
+  refuseIf(refuseUnreadable(cluster) ?? refuseRestoring(cluster));
+  const intent = unlessRefused((resume ? intendResume : intendAnew)(cluster, request));
+  return { ...intent, plan: unlessRefused(planUpdate(cluster, intent.record)) };
 }
 
 const listNodes = ({ plan }: Proposal): string[] =>
@@ -66,11 +61,8 @@ function showControllerOrder(journal: Journal, record: UpdateRecord, rehearsal?:
 }
 
 /** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
-async function rehearseBeforehand(
-  seen: View,
-  { record, settings, plan }: Proposal,
-  call: Call,
-): Promise<void> {
+async function rehearseBeforehand(seen: View, proposal: Proposal, call: Call): Promise<void> {
+  const { record, settings, plan } = proposal;
   const { backend, journal, schemas: folder, dryRun } = call;
   const upgrading = record.kind === 'schema-upgrade';
   const ahead = listPresent(seen.cluster, record).find(findMove);
@@ -105,9 +97,8 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
     const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
     journal.warn({ code: 'reboots-own-node', why });
   }
-  if (record.kind === 'update' || record.kind === 'rollback' || settings.healthCommand !== undefined) {
-    const online = seen.cluster.members.filter(({ role }) => role !== 'offline').map(({ node }) => node);
-    const reachable = nodes.filter((node) => online.includes(node));
+  if (runsCommand(record.kind) || settings.healthCommand !== undefined) {
+    const reachable = nodes.filter((node) => listOnline(seen.cluster).includes(node));
     await checkNodes(backend.checkNode(seen), new Nodes(settings), reachable);
   }
   await rehearseBeforehand(seen, proposal, call);
@@ -124,11 +115,11 @@ async function carryOut(run: Run): Promise<string> {
     return 'paused';
   }
   const { cluster, resource } = await backend.observe(lease.resource);
-  if (!findUnfinished(cluster)) await forgetCommands(cluster, run.settings, journal);
+  if (!findUnfinished(cluster)) journal.warn(...(await forgetCommands(cluster, run.settings)));
   const status = diagnose(cluster, resource.failureTimeout);
   const { nodes = [], kind } = status.update ?? {};
   const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
-  const idle = (kind === 'update' || kind === 'rollback') && nodes.every(({ changed }) => changed !== true);
+  const idle = runsCommand(kind) && nodes.every(({ changed }) => changed !== true);
   const result = `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}${idle ? '; the command changed nothing on any node' : ''}`;
   journal.tell('done', result, { health: status.health, pending, nodes });
   journal.say('', ...formatStatus(status));
@@ -185,8 +176,9 @@ export async function startUpdate(given: Call): Promise<void> {
       return record;
     throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
   });
-  if (earlier && earlier.kept !== shown.settings.kept) await forgetCommands(seen.cluster, earlier, journal);
-  await keepCommands(seen.cluster, shown.settings, journal);
+  if (earlier && earlier.kept !== shown.settings.kept)
+    journal.warn(...(await forgetCommands(seen.cluster, earlier)));
+  journal.warn(...(await keepCommands(seen.cluster, shown.settings)));
   const nodes = listNodes(shown);
   journal.tell('begin', `the logs are in ${journal.locate()}`, { resource, nodes, logs: journal.folder });
   const { kind } = shown.record;
@@ -196,6 +188,6 @@ export async function startUpdate(given: Call): Promise<void> {
       ? `to ${kind === 'rollback' ? 'roll back' : kind} ${nodes.join(', ')}`
       : 'to move the schema';
   const { settings } = shown;
-  const run = { backend, nodes: new Nodes(settings), lease, settings, by: request.by, journal, interruption };
+  const run = { backend, nodes: new Nodes(settings), lease, settings, journal, interruption };
   await backend.store.recordOutcome({ resource, what, why }, () => carryOut(run));
 }

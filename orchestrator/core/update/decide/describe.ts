@@ -62,13 +62,11 @@ function findRescue(cluster: Observed, record: UpdateRecord): Remedy | undefined
     (member) =>
       isRunning(member) && Object.values(member.report?.databases ?? {}).some(({ position }) => !position),
   );
-  return emptied
-    ? {
-        action: 'restore',
-        why: 'since no member has a whole copy left, restore a snapshot, as the failed-update runbook says',
-        command: 'baton snapshot restore latest',
-      }
-    : { action: 'salvage', why: `end the wait for a master, since ${why}`, command: 'baton salvage' };
+  if (!emptied)
+    return { action: 'salvage', why: `end the wait for a master, since ${why}`, command: 'baton salvage' };
+  const advice =
+    'since no member has a whole copy left, restore a snapshot, as the failed-update runbook says';
+  return { action: 'restore', why: advice, command: 'baton snapshot restore latest' };
 }
 
 function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus['state']): Remedy | null {
@@ -83,12 +81,10 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
     return { action: 'rollback', why, command: 'baton rollback --run COMMAND' };
   }
   const begun = nodes.some(({ touched }) => touched);
-  if (!begun && (OBSTRUCTED.includes(code) || (kind === 'schema-upgrade' && halted)))
-    return {
-      action: 'abort',
-      why: "give it up, since no node's software has been touched",
-      command: 'baton update --abort',
-    };
+  if (!begun && (OBSTRUCTED.includes(code) || (kind === 'schema-upgrade' && halted))) {
+    const why = "give it up, since no node's software has been touched";
+    return { action: 'abort', why, command: 'baton update --abort' };
+  }
 
   const away = cluster.members.find(
     ({ node, role }) => role === 'offline' && !nodes.some((entry) => entry.node === node && entry.deferred),
@@ -101,11 +97,8 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
         : `${halted && code !== 'paused' && code !== 'interrupted' ? 'mend the cause, and ' : ''}carry on`;
   if (kind === 'hooks') {
     const node = findCurrent(cluster, record)?.node ?? listLeft(record)[0] ?? 'NODE';
-    return {
-      action: 'resume',
-      why: `${why} by running the site's tooling again`,
-      command: `baton hook before-update --node ${node}`,
-    };
+    const command = `baton hook before-update --node ${node}`;
+    return { action: 'resume', why: `${why} by running the site's tooling again`, command };
   }
   const again = (settings.kept === undefined ? (settings.withheld ?? []) : []).map((name) =>
     name === 'run' ? ' --run COMMAND' : ' --health-command COMMAND',

@@ -7,7 +7,7 @@ import type { SetMove } from '../../../../schemas/update-record';
 import { findMember } from '../../decide/members';
 
 const PARTS = { ovs: 'OVS', northd: 'northd', baton: 'Baton', image: 'image' } as const;
-const PART_NAMES = ['ovs', 'northd', 'baton', 'image'] as const;
+const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 
 type Schemas = Record<string, SchemaId | undefined>;
 

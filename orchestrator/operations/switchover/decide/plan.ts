@@ -1,9 +1,9 @@
 import { arbitrate, findSettledMaster, mayPass } from '../../../../agents/lib/protocol/arbiter';
-import { admits, isSameWish } from '../../../../agents/lib/protocol/claim-rank';
+import { admits, isSameClaim } from '../../../../agents/lib/protocol/claim-rank';
 import { wouldConvert } from '../../../../agents/lib/protocol/successor';
 import type { ClaimRequest } from '../../../../schemas/claims';
 import { findMaster, type Observed } from '../../../../schemas/observed';
-import { findOverruling, findVerdict, refuseFiling, supposeFiled } from '../../../core/decide/claims';
+import { findOverruling, findVerdict, refuseFiling, withClaim } from '../../../core/decide/claims';
 import { isVipAstray, refuseStockAgent } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 
@@ -15,7 +15,7 @@ export interface Request {
 
 export interface Plan {
   kind: 'file';
-  wish: ClaimRequest;
+  wanted: ClaimRequest;
   /** Absent if no move is due, or its target is not known yet. */
   target?: string;
   overruled?: string;
@@ -35,7 +35,7 @@ function makeClaim(cluster: Observed, { to, from, hold }: Request): ClaimRequest
   return hold === undefined ? { ...name, from: master } : { ...name, to: master };
 }
 
-/** A later wish must be able to replace one that is being carried out, when no one is in sync. */
+/** A later claim must be able to replace one that is being carried out, when no one is in sync. */
 const isHandingOver = (cluster: Observed): boolean =>
   cluster.constraints.some(({ kind }) => kind !== 'keep-out') ||
   cluster.members.some(({ pending }) => pending === 'promote' || pending === 'demote');
@@ -51,7 +51,7 @@ export function planSwitchover(cluster: Observed, request: Request): Plan | Refu
   const overruled = findOverruling(cluster, asked);
   if (overruled !== undefined && asked.kind !== 'hold') return refuse('overruled', overruled);
 
-  const supposed = supposeFiled(cluster, { ...asked, convert: true });
+  const supposed = withClaim(cluster, { ...asked, convert: true });
   const verdict = findVerdict(supposed, asked.name);
   if (verdict?.state === 'waiting' && !(mayPass(verdict) && isHandingOver(cluster)))
     return refuse(verdict.code, verdict.why);
@@ -61,32 +61,28 @@ export function planSwitchover(cluster: Observed, request: Request): Plan | Refu
     cluster.members.some((member) => member.node === target && wouldConvert(member)) || undefined;
   const needless =
     satisfied && asked.kind !== 'hold' && !isHandingOver(cluster) && !findVerdict(cluster, asked.name);
-  return { kind: 'file', wish: { ...asked, convert }, target, overruled, needless };
+  return { kind: 'file', wanted: { ...asked, convert }, target, overruled, needless };
 }
 
 export type MoveProgress =
   | { kind: 'arrived'; master: string }
   | { kind: 'waiting' | 'overruled' | 'failed'; code: string; why: string };
 
-/** How far the cluster is from what `wish` asks. Its claim may be gone: a plain switchover's ends with the move. */
-export function judgeMove(cluster: Observed, wish: ClaimRequest): MoveProgress {
+/** How far the cluster is from what `wanted` asks. Its claim may be gone: a plain switchover's ends with the move. */
+export function judgeMove(cluster: Observed, wanted: ClaimRequest): MoveProgress {
   const { verdicts, target, remove } = arbitrate(cluster);
-  const verdict = verdicts.find(({ claim }) => claim.name === wish.name);
+  const verdict = verdicts.find(({ claim }) => claim.name === wanted.name);
   const waiting = (why: string): MoveProgress => ({ kind: 'waiting', code: 'timed-out', why });
   const master = findMaster(cluster)?.node;
-  if (master !== undefined && admits(wish, master) && target === undefined && findSettledMaster(cluster)) {
+  if (master !== undefined && admits(wanted, master) && target === undefined && findSettledMaster(cluster)) {
     if (remove.length > 0) return waiting("the hand-over's constraints are still there");
     if (isVipAstray(cluster, master))
       return waiting(`${master} is the master, but the VIP has not started there`);
     return { kind: 'arrived', master };
   }
-  if (!verdict) return { kind: 'failed', code: 'released', why: `the claim ${wish.name} is gone` };
-  if (!isSameWish(verdict.claim, wish))
-    return {
-      kind: 'failed',
-      code: 'superseded',
-      why: `a later wish of ${verdict.claim.by}'s has replaced this one`,
-    };
+  if (!verdict) return { kind: 'failed', code: 'released', why: `the claim ${wanted.name} is gone` };
+  const superseded = `a later wish of ${verdict.claim.by}'s has replaced this one`;
+  if (!isSameClaim(verdict.claim, wanted)) return { kind: 'failed', code: 'superseded', why: superseded };
   const { state, code, why } = verdict;
   if (state === 'overruled') return { kind: 'overruled', code, why };
   return state === 'moving' || state === 'satisfied' || mayPass(verdict)

@@ -4,7 +4,7 @@ import { findObstacles } from '../../../../agents/lib/protocol/successor';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findOverruling, findUpdateClaim, findVerdict, UPDATE_CLAIM } from '../../../core/decide/claims';
-import { findMember } from '../../../core/decide/members';
+import { describeFailedAction, findMember } from '../../../core/decide/members';
 import { type Halt, halt, wait } from '../../../core/decide/progress';
 import { listDone } from '../../../core/update/decide/entries';
 import { checkBeforeHandOver } from './schema-gate';
@@ -32,17 +32,14 @@ export function listSuccessors(cluster: Observed, record: UpdateRecord, from: st
   const free = candidates.filter((to) => findObstacles(cluster, to).length === 0);
   if (free.length === 0) {
     const ids = new Set(candidates.flatMap((to) => findObstacles(cluster, to)).map(({ id }) => id));
-    return halt(
-      'master-pinned',
-      `the master must leave ${from}, and is held there by ${[...ids].join(', ')}`,
-    );
+    const why = `the master must leave ${from}, and is held there by ${[...ids].join(', ')}`;
+    return halt('master-pinned', why);
   }
   const overruled = free.map((to) => findOverruling(cluster, { ...UPDATE_CLAIM, from, to }));
   const allowed = free.filter((_, index) => overruled[index] === undefined);
   if (allowed.length === 0) return halt('master-claimed', overruled[0] ?? '');
-  return allowed.some((node) => done.includes(node))
-    ? allowed.filter((node) => done.includes(node))
-    : allowed;
+  const updated = allowed.filter((node) => done.includes(node));
+  return updated.length > 0 ? updated : allowed;
 }
 
 export function beginHandOver(cluster: Observed, record: UpdateRecord, from: string): Step {
@@ -74,7 +71,7 @@ export function continueHandOver(cluster: Observed, record: UpdateRecord): Step 
   const failure = cluster.failures.find(
     ({ node, key, action }) => node === claim.to && action === 'promote' && !record.oldFailures.includes(key),
   );
-  if (failure) return halt('hand-over-failed', `promote failed on ${failure.node}: ${failure.reason}`);
+  if (failure) return halt('hand-over-failed', describeFailedAction(failure));
   if (moved || lapsed || lost || findOverruling(cluster, claim) !== undefined)
     return { kind: 'end-hand-over' };
 

@@ -4,8 +4,14 @@ import { forResource } from '../../../core/decide/mends';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import { describeUpdate, isHeld } from '../../../core/update/decide/describe';
 import { stateOf } from '../../../core/update/decide/entries';
-import { findUnfinished, refuseRunning } from '../../../core/update/decide/record';
-import { beginRecord, resumeRecord } from './next-record';
+import {
+  findUnfinished,
+  nameKind,
+  nameUpdate,
+  refuseRunning,
+  runsCommand,
+} from '../../../core/update/decide/record';
+import { beginRecord, type Request, resumeRecord } from './next-record';
 
 // From what the operator asked for, and the record that is there, to the record to be written.
 
@@ -13,16 +19,11 @@ const COMMANDS = ['run', 'healthCommand'] as const;
 type CommandName = (typeof COMMANDS)[number];
 export type Commands = Pick<UpdateSettings, CommandName>;
 
-export interface UpdateRequest {
-  kind: UpdateKind;
-  token: string;
-  by: string;
-  /** With every default, and what baton.yaml says. */
-  settings: UpdateSettings;
+/** Its `settings` have every default, and what baton.yaml says. */
+export interface UpdateRequest extends Request {
   /** The part of `settings` that was on the command line. */
   typed: Partial<UpdateSettings>;
   privateCommand: boolean;
-  defer: string[];
   /** For a resume: what the nodes' files hold. */
   kept?: Commands;
 }
@@ -54,11 +55,9 @@ export function refuseUnfinished(cluster: Observed, record: UpdateRecord): Refus
   const command = describeUpdate(cluster)?.remedy?.command;
   const ways =
     command === undefined ? 'let its hooks finish it' : `go on with ${forResource(cluster, command)}`;
-  const why = `the ${record.kind === 'hooks' ? 'update' : record.kind} that ${record.by} began at ${record.began} is not finished`;
-  return refuse(
-    'update-unfinished',
-    `${why}: ${ways}, or give it up with ${forResource(cluster, 'baton update --abort')}`,
-  );
+  const why = `${nameUpdate(record)} at ${record.began} is not finished`;
+  const abort = forResource(cluster, 'baton update --abort');
+  return refuse('update-unfinished', `${why}: ${ways}, or give it up with ${abort}`);
 }
 
 /** A rollback takes the place of the update that it undoes. */
@@ -70,25 +69,20 @@ export function intendAnew(cluster: Observed, request: UpdateRequest): Intent | 
   if (unfinished && !mayReplace(request.kind, unfinished)) return refuseUnfinished(cluster, unfinished);
   const stored = withhold(request.settings, request.privateCommand ? undefined : request.token);
   const record = beginRecord(cluster, { ...request, settings: stored });
-  return {
-    kind: 'intent',
-    record,
-    settings: { ...request.settings, withheld: stored.withheld, kept: stored.kept },
-    recalled: [],
-  };
+  const settings = { ...request.settings, withheld: stored.withheld, kept: stored.kept };
+  return { kind: 'intent', record, settings, recalled: [] };
 }
 
 /** The record's settings stand, but for those typed now. baton.yaml only fills in a command that was withheld. */
 export function intendResume(cluster: Observed, request: UpdateRequest): Intent | Refused {
   const old = findUnfinished(cluster);
   if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
-  const kind = old.kind === 'hooks' ? 'update' : old.kind;
-  if (request.kind !== 'update' && request.kind !== kind)
-    return refuse(
-      'other-kind',
-      `what is unfinished is no ${request.kind}: go on with ${forResource(cluster, 'baton update --resume')}`,
-    );
-  if (request.typed.run !== undefined && kind !== 'update' && kind !== 'rollback')
+  const kind = nameKind(old);
+  if (request.kind !== 'update' && request.kind !== kind) {
+    const resume = forResource(cluster, 'baton update --resume');
+    return refuse('other-kind', `what is unfinished is no ${request.kind}: go on with ${resume}`);
+  }
+  if (request.typed.run !== undefined && !runsCommand(kind))
     return refuse('other-kind', `what is unfinished is a ${kind}, which takes no --run`);
 
   const { withheld = [], kept } = old.settings;
@@ -105,7 +99,7 @@ export function intendResume(cluster: Observed, request: UpdateRequest): Intent 
   const toRun = resumed.nodes.some(
     (entry) => !entry.deferred && !['updated', 'joined', 'done'].includes(stateOf(cluster, entry)),
   );
-  if (toRun && settings.run === undefined && (kind === 'update' || kind === 'rollback'))
+  if (toRun && settings.run === undefined && runsCommand(kind))
     return refuse('no-command', 'no node has kept the command: give it with --run');
   if (withheld.includes('healthCommand') && settings.healthCommand === undefined)
     return refuse('no-command', 'no node has kept the health command: give it with --health-command');

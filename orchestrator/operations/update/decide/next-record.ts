@@ -66,15 +66,12 @@ export function resumeRecord(cluster: Observed, record: UpdateRecord, defer: str
   });
   const added = cluster.members
     .filter(({ node }) => !findEntry(record, node))
-    .map(({ node }): NodeEntry => {
-      const state = record.kind === 'schema-upgrade' ? 'done' : 'waiting';
-      return {
-        node,
-        state,
-        deferred: defer.includes(node) || undefined,
-        before: findInstallation(cluster, node),
-      };
-    });
+    .map(({ node }): NodeEntry => ({
+      node,
+      state: record.kind === 'schema-upgrade' ? 'done' : 'waiting',
+      deferred: defer.includes(node) || undefined,
+      before: findInstallation(cluster, node),
+    }));
   return {
     ...record,
     nodes: [...nodes, ...added],
@@ -85,7 +82,7 @@ export function resumeRecord(cluster: Observed, record: UpdateRecord, defer: str
   };
 }
 
-const needsHealthCheck = ({ settings }: UpdateRecord): boolean =>
+export const needsHealthCheck = ({ settings }: UpdateRecord): boolean =>
   settings.healthCommand !== undefined || settings.withheld?.includes('healthCommand') === true;
 
 /** Written before the command begins, so that no kill can hide that it did. */

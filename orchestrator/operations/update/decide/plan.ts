@@ -57,10 +57,8 @@ function checkSchemaUpgrade(cluster: Observed, record: UpdateRecord): Refused | 
   const targets = members.map((member) => findMove(member)?.to);
   if (new Set(targets).size <= 1) return undefined;
   const odd = members.filter((_, index) => targets[index] !== targets.find(Boolean)).map(({ node }) => node);
-  return refuse(
-    'schemas-differ',
-    `other schemas are installed on ${odd.join(' and ')}: update every node first`,
-  );
+  const why = `other schemas are installed on ${odd.join(' and ')}: update every node first`;
+  return refuse('schemas-differ', why);
 }
 
 /** The steps as they would go if the master moved only when handed over. It ends where they could not. */

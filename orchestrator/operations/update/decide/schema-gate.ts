@@ -54,22 +54,14 @@ const installedBy = ({ databases }: MemberReport): Record<string, SchemaId | und
 
 /** Halts unless `node` has every schema installed, and the same ones as the members updated before it. */
 export function checkInstalled(node: string, report: MemberReport, earlier: Member[]): Halt | undefined {
-  const missing = Object.entries(report.databases).find(([, { installed }]) => !installed);
-  if (missing)
-    return halt(
-      'no-installed-schema',
-      `the command left ${node} with no ${missing[0]} schema that can be read`,
-    );
+  const [missing] = Object.entries(report.databases).find(([, { installed }]) => !installed) ?? [];
+  if (missing !== undefined)
+    return halt('no-installed-schema', `the command left ${node} with no ${missing} schema that can be read`);
   for (const other of earlier) {
-    const differences = other.report
-      ? listSchemaChanges(installedBy(other.report), installedBy(report), ' and ')
-      : [];
-    if (differences.length > 0) {
-      return halt(
-        'schemas-differ',
-        `${other.node} and ${node} ended with different schemas: ${differences.join(', ')}`,
-      );
-    }
+    if (!other.report) continue;
+    const differences = listSchemaChanges(installedBy(other.report), installedBy(report), ' and ').join(', ');
+    if (differences)
+      return halt('schemas-differ', `${other.node} and ${node} ended with different schemas: ${differences}`);
   }
   return undefined;
 }

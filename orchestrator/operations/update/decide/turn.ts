@@ -1,7 +1,7 @@
 import { isSameInstallation } from '../../../../schemas/installation';
 import { isKeptOut, type Observed } from '../../../../schemas/observed';
 import { formatTime } from '../../../../schemas/time';
-import type { UpdateRecord } from '../../../../schemas/update-record';
+import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
 import { findMember, isRunning } from '../../../core/decide/members';
 import { DONE, refuse, type Refused, type Wait, wait } from '../../../core/decide/progress';
 import { isHeld } from '../../../core/update/decide/describe';
@@ -57,15 +57,13 @@ function openRecord(cluster: Observed, request: HookRequest): UpdateRecord {
     record.finished === undefined ||
     (findEntry(record, node)?.skipped === true && record.finished > formatTime(cluster.now - hold));
   const same = last?.kind === 'hooks' && (id === undefined ? isOpen(last) : last.id === id);
-  if (!same) {
-    const record = beginRecord(cluster, request);
-    const nodes = record.nodes.map((entry) => ({
-      ...entry,
-      turnEnds: last && findEntry(last, entry.node)?.turnEnds,
-    }));
-    return { ...record, nodes };
-  }
-  return { ...resumeRecord(cluster, last, defer), settings, finished: undefined };
+  if (same) return { ...resumeRecord(cluster, last, defer), settings, finished: undefined };
+  const record = beginRecord(cluster, request);
+  const nodes = record.nodes.map((entry) => ({
+    ...entry,
+    turnEnds: last && findEntry(last, entry.node)?.turnEnds,
+  }));
+  return { ...record, nodes };
 }
 
 /** What no waiting would mend. */
@@ -121,16 +119,12 @@ export function judgeBefore(cluster: Observed, request: HookRequest): Turn {
 
 export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequest): Turn {
   const unfinished = findUnfinished(cluster);
-  if (!unfinished && !cluster.updateUnreadable) return rest('no-update', 'no update is under way');
-  const rival = checkOtherRuns(cluster);
+  const rival = (unfinished ?? cluster.updateUnreadable) && checkOtherRuns(cluster);
   if (rival ?? !unfinished) return rival ?? rest('no-update', 'no update is under way');
 
   // Other nodes keep their standing: a hook speaks for its own alone.
-  const resumed = resumeRecord(
-    cluster,
-    unfinished,
-    unfinished.nodes.flatMap((entry) => (entry.deferred ? entry.node : [])),
-  );
+  const deferred = unfinished.nodes.flatMap((entry) => (entry.deferred ? entry.node : []));
+  const resumed = resumeRecord(cluster, unfinished, deferred);
   const record = { ...resumed, settings: { ...resumed.settings, syncTimeout: settings.syncTimeout } };
   const own = findEntry(record, node);
   if (own?.state === 'done' && listLeft(record).length > 0)
@@ -139,13 +133,9 @@ export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequ
   const begun = own?.touched ?? isKeptOut(cluster, node);
   if (begun && skip)
     return refuse('taken-out', `${node} was taken out, and may be half updated, so it cannot be skipped`);
-  if (begun)
-    return { kind: 'take', record: amendEntry(record, node, { state: 'updated', deferred: undefined }) };
-  if (!skip) return rest('not-taken-out', `${node} was not taken out`);
-  return {
-    kind: 'take',
-    record: amendEntry(record, node, { state: 'done', skipped: true, deferred: undefined }),
-  };
+  if (!begun && !skip) return rest('not-taken-out', `${node} was not taken out`);
+  const changes: Partial<NodeEntry> = begun ? { state: 'updated' } : { state: 'done', skipped: true };
+  return { kind: 'take', record: amendEntry(record, node, { ...changes, deferred: undefined }) };
 }
 
 /** Done once the node is out and recorded as the caller's. */

@@ -70,7 +70,7 @@ function setUp() {
     const { signal } = new AbortController();
     const [lease, interruption] = [await takeLease(resume), { soon: signal, now: signal }];
     const settings = { ...SETTINGS, syncTimeout: 30_000 };
-    await runUpdate({ backend, nodes, lease, settings, by: 'ada', journal, interruption });
+    await runUpdate({ backend, nodes, lease, settings, journal, interruption });
   }
   return { model, cluster, backend, faults, ran, takeLease, update };
 }

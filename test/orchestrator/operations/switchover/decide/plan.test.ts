@@ -16,8 +16,8 @@ const full = { claims: Array.from({ length: MOST_HOLDS }, (_, index) => claim(`h
 const demoted = { n1: 'parked', n2: 'parked', n3: 'parked' };
 
 test.for<[Request, Record<string, string>, Partial<Observed>, object]>([
-  [{}, {}, {}, { wish: { name: 'switchover', from: 'n1' }, target: 'n2' }],
-  [{ hold: 'x' }, {}, {}, { wish: { kind: 'hold', to: 'n1' }, target: undefined, needless: false }],
+  [{}, {}, {}, { wanted: { name: 'switchover', from: 'n1' }, target: 'n2' }],
+  [{ hold: 'x' }, {}, {}, { wanted: { kind: 'hold', to: 'n1' }, target: undefined, needless: false }],
   [{ to: 'n1' }, {}, {}, { needless: true }],
   [{ from: 'n2' }, {}, {}, { needless: true }],
   [{ to: 'n1' }, {}, moving, { needless: false }],
@@ -46,8 +46,8 @@ test.for<[Request, Record<string, string>, Partial<Observed>, object]>([
 test('a conversion is avoided where it can be, and else consented to', () => {
   const cluster = buildCluster();
   cluster.members[1]!.report!.schemaMove = 'convert';
-  expect(planSwitchover(cluster, {})).toMatchObject({ target: 'n3', wish: { convert: undefined } });
-  expect(planSwitchover(cluster, { to: 'n2' })).toMatchObject({ target: 'n2', wish: { convert: true } });
+  expect(planSwitchover(cluster, {})).toMatchObject({ target: 'n3', wanted: { convert: undefined } });
+  expect(planSwitchover(cluster, { to: 'n2' })).toMatchObject({ target: 'n2', wanted: { convert: true } });
 });
 
 test.for<[Record<string, string>, Partial<Observed>, object]>([
@@ -65,9 +65,9 @@ test.for<[Record<string, string>, Partial<Observed>, object]>([
   ).toMatchObject(expected);
 });
 
-test('a wish is overruled only by a standing claim that outranks it and rules it out', () => {
-  const overruling = (wish: string, ...claims: Observed['claims']) =>
-    findOverruling(buildCluster(HEALTHY, { claims }), claim(wish));
+test('a claim is overruled only by a standing claim that outranks it and rules it out', () => {
+  const overruling = (wanted: string, ...claims: Observed['claims']) =>
+    findOverruling(buildCluster(HEALTHY, { claims }), claim(wanted));
   expect(overruling('update from n1', ...held.claims)).toBe('the master is held on n1 by claim maintenance');
   expect(overruling('update to n2', claim('x from n2'))).toBe('the master is held off n2 by claim x');
   expect(overruling('y to n2', claim('x to n1', { since: NOW + 9 }))).toContain('claim x');

@@ -3,12 +3,15 @@ import { listColocations } from '../../../agents/lib/cib/constraints';
 import type { CrmMon } from '../../../agents/lib/cib/crm-mon';
 import { findById, listLineageIds } from '../../../agents/lib/cib/resources';
 import { listPairSets, type PairSet } from '../../../agents/lib/cib/settings';
-import type { Brake, Levers } from '../../../schemas/levers';
+import type { BlockingSetting, MendFacts } from '../../../schemas/mend-facts';
 import { readBoolean } from '../../../schemas/parameter';
+import { describeFailedAction } from '../../core/decide/members';
 import { readFailures } from './crm-mon';
 import { listResources } from './resource';
 
-const NAMES: Record<Brake['scope'], Brake['name'][]> = {
+type Scope = BlockingSetting['scope'];
+
+const NAMES: Record<Scope, BlockingSetting['name'][]> = {
   cluster: ['maintenance-mode', 'stop-all-resources'],
   defaults: ['maintenance', 'is-managed', 'target-role'],
   resource: ['maintenance', 'is-managed', 'target-role'],
@@ -16,13 +19,13 @@ const NAMES: Record<Brake['scope'], Brake['name'][]> = {
   reboot: ['maintenance', 'standby'],
 };
 
-function isApplied(name: Brake['name'], value: string): boolean {
+function isApplied(name: BlockingSetting['name'], value: string): boolean {
   if (name === 'target-role') return /^(stopped|unpromoted|slave)$/i.test(value);
   return readBoolean(value) === (name !== 'is-managed');
 }
 
 /** Whether one is in force is Pacemaker's to say: this only finds where it is set. */
-function findBrakes(sets: PairSet[], scope: Brake['scope'], owner: string): Brake[] {
+function findBlocking(sets: PairSet[], scope: Scope, owner: string): BlockingSetting[] {
   return sets
     .filter(({ mayApply }) => mayApply)
     .flatMap(({ pairs }) => pairs)
@@ -33,49 +36,42 @@ function findBrakes(sets: PairSet[], scope: Brake['scope'], owner: string): Brak
     });
 }
 
-const findOwnBrakes = (sets: PairSet[], scope: Brake['scope'], owners: string[]): Brake[] =>
-  owners.flatMap((owner) =>
-    findBrakes(
-      sets.filter((set) => set.owner === owner),
-      scope,
-      owner,
-    ),
-  );
+function findOwnBlocking(cib: Cib, scope: Scope, only?: string[]): BlockingSetting[] {
+  const sets = listPairSets(cib, scope);
+  const setsOf = (owner: string): PairSet[] => sets.filter((set) => set.owner === owner);
+  const owners = only ?? [...new Set(sets.map(({ owner }) => owner))];
+  return owners.flatMap((owner) => findBlocking(setsOf(owner), scope, owner));
+}
 
-function findResourceBrakes(cib: Cib, lineage: string[]): Brake[] {
+function findResourceBlocking(cib: Cib, lineage: string[]): BlockingSetting[] {
   const outermost = lineage.at(-1) ?? '';
   return [
-    ...findBrakes(listPairSets(cib, 'cluster'), 'cluster', outermost),
-    ...findOwnBrakes(listPairSets(cib, 'resource'), 'resource', lineage),
-    ...findBrakes(listPairSets(cib, 'defaults'), 'defaults', outermost),
+    ...findBlocking(listPairSets(cib, 'cluster'), 'cluster', outermost),
+    ...findOwnBlocking(cib, 'resource', lineage),
+    ...findBlocking(listPairSets(cib, 'defaults'), 'defaults', outermost),
   ];
 }
 
-function findNodeBrakes(cib: Cib, scope: 'node' | 'reboot'): Brake[] {
-  const sets = listPairSets(cib, scope);
-  return findOwnBrakes(sets, scope, [...new Set(sets.map(({ owner }) => owner))]);
-}
-
-function readVipLevers(cib: Cib, mon: CrmMon, id: string, masters: string[]): Levers['vip'] {
+function readVipFacts(cib: Cib, mon: CrmMon, id: string, masters: string[]): MendFacts['vip'] {
   const lineage = listLineageIds(findById(cib, id));
   const colocated = listColocations(cib).some(
     ({ resource, withResource, withMaster }) =>
       lineage.includes(resource) && masters.includes(withResource) && withMaster,
   );
   const [failed] = readFailures(mon, id, []);
-  const failure = failed && `${failed.action} failed on ${failed.node}: ${failed.reason}`;
-  return { brakes: findResourceBrakes(cib, lineage), colocated, failure };
+  const failure = failed && describeFailedAction(failed);
+  return { blocking: findResourceBlocking(cib, lineage), colocated, failure };
 }
 
-export function readLevers(cib: Cib, mon: CrmMon, resource: string, vip: string | undefined): Levers {
+export function readMendFacts(cib: Cib, mon: CrmMon, resource: string, vip: string | undefined): MendFacts {
   const lineage = listLineageIds(findById(cib, resource));
   return {
-    brakes: [
-      ...findResourceBrakes(cib, lineage),
-      ...findNodeBrakes(cib, 'node'),
-      ...findNodeBrakes(cib, 'reboot'),
+    blocking: [
+      ...findResourceBlocking(cib, lineage),
+      ...findOwnBlocking(cib, 'node'),
+      ...findOwnBlocking(cib, 'reboot'),
     ],
-    vip: vip === undefined ? undefined : readVipLevers(cib, mon, vip, lineage),
+    vip: vip === undefined ? undefined : readVipFacts(cib, mon, vip, lineage),
     promoted: spellRole(cib, 'Promoted').replace('Master', 'master'),
     ambiguous: listResources(cib).length > 1,
   };
