@@ -5,8 +5,6 @@ import { isLive } from '../../nodes/tools';
 import { patchCib, requireQuorum, untilPatched } from './cib';
 import { type Observation, observe } from './observe';
 
-export { requireQuorum };
-
 export function requireLiveCluster(what: string): void {
   if (isLive()) return;
   throw new Refusal({ code: 'saved-cib', why: `${what} needs a live cluster, and CIB_file is set` });

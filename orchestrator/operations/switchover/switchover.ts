@@ -62,13 +62,11 @@ const withdraw = (resource: string, wanted: ClaimRequest): Promise<void> =>
 
 async function carryOut(resource: string, wanted: ClaimRequest, limits: Limits): Promise<Result> {
   const holds = wanted.kind === 'hold';
+  const lifetime = holds ? undefined : limits.timeout + GRACE;
   await reviseClaims(resource, (cluster) => {
     // The question may have stood for long.
     unlessRefused(planSwitchover(cluster, { ...wanted, hold: holds ? wanted.name : undefined }));
-    return addClaim(cluster, wanted, {
-      by: findUser(),
-      lifetime: holds ? undefined : limits.timeout + GRACE,
-    });
+    return addClaim(cluster, wanted, { by: findUser(), lifetime });
   });
   const standing = holds
     ? `The claim stands until baton switchover --release ${wanted.name}`
@@ -89,7 +87,8 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
   const plan = unlessRefused(planSwitchover(cluster, options));
   const { wanted } = plan;
   const { resource } = cluster;
-  const [{ timeout }, say] = [options, chooseSay(options.json)];
+  const { timeout } = options;
+  const say = chooseSay(options.json);
   requireLiveCluster('a switchover');
   if (plan.needless) {
     say(`The master is ${describePlace(wanted)} already. Nothing was changed.`);
@@ -98,14 +97,12 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
   for (const line of announce(cluster, plan)) say(line);
   await confirm(wanted.kind === 'hold' ? 'File that claim?' : 'Switch over?', options);
 
-  const signal = catchSignals();
+  const limits = { timeout, signal: catchSignals() };
   const aim =
     wanted.kind === 'hold'
       ? `to hold the master ${describePlace(wanted)}, as claim ${wanted.name}`
       : `to have the master ${describePlace(wanted)}`;
-  return recordOutcome({ resource, what: WHAT, why: aim }, () =>
-    carryOut(resource, wanted, { timeout, signal }),
-  );
+  return recordOutcome({ resource, what: WHAT, why: aim }, () => carryOut(resource, wanted, limits));
 }
 
 /** If that lets another claim move the master, it waits for that move. */

@@ -17,8 +17,6 @@ import { editCib } from '../cib';
 import { maskNode } from '../decide/mask-node';
 import { readHistory } from './read';
 
-export { findUser };
-
 function store(resource: string, event: HistoryEvent): Promise<void> {
   const name = commandsKey(resource);
   return editCib((cib) => {
@@ -47,11 +45,6 @@ async function record(
 }
 
 /** Runs `act`, whose result says in words how it ended, and records that. A refusal changed nothing, and is left out. */
-export function recordOutcome(entry: CommandEntry, act: () => Promise<string>): Promise<void>;
-export function recordOutcome<T extends string | { why: string }>(
-  entry: CommandEntry,
-  act: () => Promise<T>,
-): Promise<T>;
 export async function recordOutcome<T extends string | { why: string }>(
   entry: CommandEntry,
   act: () => Promise<T>,
