@@ -32,7 +32,7 @@ export const DirectoryFields = z.object({
 const bucketPlace = {
   endpoint: z.string(),
   bucket: z.string(),
-  /** With no slash at either end. */
+  // With no slash at either end.
   prefix: z.string(),
   region: z.string(),
   addressing: z.enum(['path', 'virtual']),

@@ -9,8 +9,8 @@ import { observe } from '../backends/pacemaker/observe';
 import {
   METRICS,
   type Sample,
-  sampleHoldings,
-  sampleLocations,
+  sampleLocation,
+  sampleSnapshots,
   sampleStatus,
 } from '../inspect/metrics/decide/samples';
 import { diagnose } from '../inspect/status/decide/diagnose';
@@ -30,7 +30,7 @@ async function sampleCluster(resource: string): Promise<Sample[]> {
     return [
       ['baton_cluster_readable', {}, true],
       ...sampleStatus(await confirmHealth(seen, diagnose(seen.cluster))),
-      ...sampleLocations(locations, Date.parse),
+      ...locations.flatMap(sampleLocation),
     ];
   } catch {
     return [['baton_cluster_readable', {}, false]];
@@ -42,7 +42,7 @@ function sampleTasks(repeaters: Repeater[]): Sample[] {
     ['baton_controller_task_failing', { task }, counters.failuresInARow > 0],
     ['baton_controller_task_runs_total', { task }, counters.runs],
     ['baton_controller_task_failures_total', { task }, counters.failures],
-    ...(holdings ? sampleHoldings(holdings, Date.parse, Date.now()) : []),
+    ...(holdings ? sampleSnapshots(holdings, Date.now()) : []),
   ]);
 }
 

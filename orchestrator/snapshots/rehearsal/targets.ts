@@ -1,4 +1,3 @@
-import { hostname } from 'node:os';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import { readInstalledText } from '../../../agents/lib/ovsdb/helper-database';
@@ -7,14 +6,10 @@ import { identifySchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import type { Observation } from '../../backends/pacemaker/observe';
 import { requireMember } from '../../core/backend';
-import { runTool } from '../../nodes/tools';
 import { isRunning } from '../../core/decide/members';
 import { Refusal } from '../../core/exit';
 import { readSchemaSet, readSchemaText, type SchemaText } from '../../core/schemas/files';
 import { withPeer } from '../peer';
-
-export const findOwnNode = async (): Promise<string> =>
-  (await runTool('crm_node', ['--name']).catch(hostname)).trim();
 
 /** The schema that a running member reports as installed. */
 async function fetchSchema(

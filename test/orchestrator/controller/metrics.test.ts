@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { formatSamples } from '../../../orchestrator/controller/metrics';
-import { METRICS, sampleHoldings, sampleStatus } from '../../../orchestrator/inspect/metrics/decide/samples';
+import { METRICS, sampleSnapshots, sampleStatus } from '../../../orchestrator/inspect/metrics/decide/samples';
 import { diagnose } from '../../../orchestrator/inspect/status/decide/diagnose';
 import { ControllerParameters } from '../../../schemas/controller-parameters';
 import { buildCluster } from '../observed';
@@ -28,9 +28,9 @@ test('roles, sync and skew are by node, and what is unknown has no sample', asyn
 
 test('with no snapshot the age is infinite, so that a limit on it fires', async () => {
   const age = async (newest) =>
-    readMetrics(
-      await formatSamples('ovn', sampleHoldings({ location: 'a', count: 0, newest }, Date.parse, 90_000)),
-    )('baton_last_snapshot_age_seconds');
+    readMetrics(await formatSamples('ovn', sampleSnapshots({ location: 'a', count: 0, newest }, 90_000)))(
+      'baton_last_snapshot_age_seconds',
+    );
   expect([await age(null), await age('1970-01-01T00:01:00Z')]).toEqual([Infinity, 30]);
 });
 
