@@ -32,8 +32,9 @@ function describeEnum(side: string, older: string[] | undefined, newer: string[]
     const members = (older ?? newer)?.join(', ');
     return members === undefined ? [] : [`${side} is ${newer ? 'now' : 'no longer'} limited to ${members}`];
   }
-  const gained = newer.filter((member) => !older.includes(member));
-  const lost = older.filter((member) => !newer.includes(member));
+  const [before, after] = [new Set(older), new Set(newer)];
+  const gained = newer.filter((member) => !before.has(member));
+  const lost = older.filter((member) => !after.has(member));
   return [
     ...(gained.length > 0 ? [`${side} gains ${gained.join(', ')}`] : []),
     ...(lost.length > 0 ? [`${side} loses ${lost.join(', ')}`] : []),

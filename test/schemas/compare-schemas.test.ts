@@ -55,6 +55,15 @@ test.each([
   });
 });
 
+test('of a very large enum, only what comes and goes is named', () => {
+  const shared = Array.from({ length: 300_000 }, (_, index) => `v${index}`);
+  const withOwn = (own: string) =>
+    withColumn({ type: { key: { type: 'string', enum: ['set', [...shared, own]] } } });
+  expect(compareSchemas([{ older: withOwn('a'), newer: withOwn('b') }]).changes).toMatchObject([
+    { kind: 'column-changed', detail: 'value gains "b"; value loses "a"' },
+  ]);
+});
+
 test.each([
   ['version-changed', build({ T: { columns: { c: text } } }, '0.9.0')],
   ['table-changed', withColumn(text, { indexes: [['c']], maxRows: 1 })],
