@@ -18,10 +18,15 @@ const UNITS: Record<string, number> = { '': 1000, s: 1000, sec: 1000, m: 60_000,
 const LONGEST = 24 * 3_600_000;
 
 /** Reads an option such as `90`, `90s`, `10m` or `1.5h`, and gives milliseconds. */
-export function parseDuration(text: string): number {
+export function readDuration(text: string): number | undefined {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(s|sec|m|min|h)?$/.exec(text.trim().toLowerCase()) ?? [];
   const milliseconds = Math.round(Number(amount) * (UNITS[unit] ?? NaN));
-  if (milliseconds >= 1000 && milliseconds <= LONGEST) return milliseconds;
+  return milliseconds >= 1000 && milliseconds <= LONGEST ? milliseconds : undefined;
+}
+
+export function parseDuration(text: string): number {
+  const milliseconds = readDuration(text);
+  if (milliseconds !== undefined) return milliseconds;
   throw new InvalidArgumentError('Give a time from 1s to 24h, such as 90s, 10m or 2h.');
 }
 

@@ -50,12 +50,16 @@ export interface StateStore {
   recordOutcome<T extends string | { why: string }>(entry: CommandEntry, act: () => Promise<T>): Promise<T>;
 }
 
+export interface NodeProblem extends Problem {
+  /** A command to run as root on that node. */
+  mend: string[];
+}
+
 /** What on a node would disturb its member during an update. */
 export interface NodeCheck {
   /** For any POSIX shell. */
   script: string;
-  /** Each `mend` is a command to run as root on that node. */
-  judge: (node: string, said: string) => (Problem & { mend: string[] })[];
+  judge: (node: string, said: string) => NodeProblem[];
 }
 
 /** What an operation needs of the engine that keeps the databases available. */

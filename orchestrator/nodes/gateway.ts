@@ -36,12 +36,6 @@ async function ask(link: SshLink, tool: string, option: string): Promise<string>
   throw new Error(describeExit(result));
 }
 
-const answers = (link: SshLink): Promise<boolean> =>
-  ask(link, 'crm_node', '--quorum').then(
-    () => true,
-    () => false,
-  );
-
 /** The node on which Pacemaker's tools are run from outside the cluster. Another takes over if it is lost. */
 export class Gateway {
   private link: Promise<SshLink> | undefined;
@@ -117,7 +111,8 @@ export class Gateway {
   /** The tools have many ways to fail while Pacemaker stops, so the node is asked. */
   private async isLost(link: SshLink, { exitCode }: ToolResult): Promise<boolean> {
     if (this.cib === undefined || exitCode === OUT_OF_DATE) return false;
-    return exitCode === SSH_FAILED || exitCode === NOT_CONNECTED || !link.isOpen || !(await answers(link));
+    if (exitCode === SSH_FAILED || exitCode === NOT_CONNECTED || !link.isOpen) return true;
+    return (await ask(link, 'crm_node', '--quorum').catch(() => undefined)) === undefined;
   }
 
   private async replace(lost: SshLink): Promise<SshLink> {

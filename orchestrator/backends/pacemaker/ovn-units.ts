@@ -1,7 +1,7 @@
-import type { MemberSpec } from '../../../agents/lib/protocol/spec';
 import { connectTarget, keyOptions } from '../../../agents/lib/ovsdb/targets';
-import type { Problem } from '../../../schemas/member-report';
+import type { MemberSpec } from '../../../agents/lib/protocol/spec';
 import type { Member } from '../../../schemas/observed';
+import type { NodeProblem } from '../../core/backend';
 import type { Answers } from '../../core/decide/answers';
 import { isRunning } from '../../core/decide/members';
 import { joinWords } from '../../core/decide/shell-words';
@@ -67,11 +67,6 @@ export function readUnits(answers: Answers): Units {
   return { installed: [...installed.values()], northdRunsDatabases: answers('northd').length > 0, error };
 }
 
-export interface UnitProblem extends Problem {
-  /** A command to run as root on that node. */
-  mend: string[];
-}
-
 function pointNorthdAtVip({ vip, databases }: MemberSpec): string[] {
   const options = [
     ...databases.map(({ key, clientPort, tls }) => `--ovn${key}-db=${connectTarget(vip, clientPort, tls)}`),
@@ -81,7 +76,7 @@ function pointNorthdAtVip({ vip, databases }: MemberSpec): string[] {
 }
 
 /** northd's unit is the site's own unless the agent runs northd. `member` is that node's. */
-export function judgeUnits(units: Units, spec: MemberSpec | undefined, member?: Member): UnitProblem[] {
+export function judgeUnits(units: Units, spec: MemberSpec | undefined, member?: Member): NodeProblem[] {
   const serving = member !== undefined && isRunning(member);
   const { installed, northdRunsDatabases } = units;
   const ownNorthd = installed.find(({ name }) => name === NORTHD && !spec?.companion);
@@ -90,7 +85,7 @@ export function judgeUnits(units: Units, spec: MemberSpec | undefined, member?: 
   const rivals = installed.filter(
     (unit) => unit !== ownNorthd && (!unit.masked || (unit.running && mayStop(unit.name))),
   );
-  const problems = [true, false].flatMap((stop): UnitProblem[] => {
+  const problems = [true, false].flatMap((stop): NodeProblem[] => {
     const names = rivals.map(({ name }) => name).filter((name) => mayStop(name) === stop);
     if (names.length === 0) return [];
     const why = `a boot or a package upgrade would run ovn-ctl beside Baton, through ${names.join(', ')}`;

@@ -8,7 +8,7 @@ import { add, remove, set } from '../../snapshots/locations/change';
 import { formatLocationList } from '../../snapshots/locations/format';
 import { openAllLocations, openLocation } from '../../snapshots/locations/open';
 import { readLocationStatuses, validate } from '../../snapshots/locations/validate';
-import { JSON_OUTPUT, parseCount, parseDuration, RESOURCE, YES } from '../options';
+import { JSON_OUTPUT, parseCount, readDuration, RESOURCE, YES } from '../options';
 
 const MOST_COPIES = 32;
 
@@ -20,14 +20,9 @@ interface Options extends Login {
 function parseFrequency(text: string): number | 'default' {
   const word = text.trim().toLowerCase();
   if (word === 'default' || word === '') return 'default';
-  if (/^(never|0+ ?(s|sec|m|min|h)?)$/.test(word)) return 0;
-  try {
-    return parseDuration(word);
-  } catch {
-    throw new InvalidArgumentError(
-      'Give a time from 1s to 24h, such as 90s or 10m; 0 for never; or default.',
-    );
-  }
+  const frequency = /^(never|0+ ?(s|sec|m|min|h)?)$/.test(word) ? 0 : readDuration(word);
+  if (frequency !== undefined) return frequency;
+  throw new InvalidArgumentError('Give a time from 1s to 24h, such as 90s or 10m; 0 for never; or default.');
 }
 
 const parseCopies = parseCount(1, MOST_COPIES, `Give a number from 1 to ${MOST_COPIES}.`);

@@ -5,15 +5,9 @@ import {
   type Settings,
   type Value,
 } from '../../../schemas/settings';
-import { parseDuration } from '../options';
+import { readDuration } from '../options';
 
-export const SETTINGS = defineSettings((text) => {
-  try {
-    return parseDuration(text);
-  } catch {
-    return undefined;
-  }
-});
+export const SETTINGS = defineSettings(readDuration);
 
 export const KEYS = describeKeys(SETTINGS);
 

@@ -23,15 +23,18 @@ export function catchInterruptions(onFirst?: () => void): Interruption {
 
 export const catchSignals = (): AbortSignal => catchInterruptions().soon;
 
+/** For as long as nothing has been changed. */
+export function refuseIfAborted(signal: AbortSignal): void {
+  if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+}
+
 /** For work that changes nothing. A signal may end the process again afterwards, as one must during a question. */
 export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   for (const name of SIGNALS) process.on(name, abort);
   try {
-    return await work(controller.signal).finally(() => {
-      if (controller.signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
-    });
+    return await work(controller.signal).finally(() => refuseIfAborted(controller.signal));
   } finally {
     for (const name of SIGNALS) process.off(name, abort);
   }

@@ -16,7 +16,7 @@ import { listFailureKeys } from '../../core/decide/members';
 import { DONE, type Progress, waiting } from '../../core/decide/progress';
 import { describeFailure, Refusal, refuseIf } from '../../core/exit';
 import { awaitProgress } from '../../core/operation';
-import { catchSignals, interruptibly } from '../../core/terminal/signals';
+import { catchSignals, interruptibly, refuseIfAborted } from '../../core/terminal/signals';
 import { isHeld } from '../../core/update/decide/describe';
 import { refuseRunning } from '../../core/update/decide/record';
 import { findNodeName, isRemote } from '../../nodes/tools';
@@ -79,7 +79,7 @@ async function replaceData({ call, resource, node, spec, restored, signal }: Wor
   if (!at) throw new Error(`${resource} has no databases`);
   const keys = restored.map(({ key }) => key);
   const [ban, swap] = [new RestoreBan(call.backend, resource, node), new Swap(spec)];
-  if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+  refuseIfAborted(signal);
   await ban.begin();
   try {
     call.say('Stopping every member.');

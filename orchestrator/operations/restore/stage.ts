@@ -66,14 +66,9 @@ async function stageCopy(copy: Copy, { cluster, databases, signal }: Staging): P
     return spec;
   };
   const checked = await checkCopy(copy, { fileFor: (key) => stagedFile(specOf(key)), signal });
-  const beginning = {
-    history: randomBytes(8).toString('hex'),
-    term: chooseTerm(
-      cluster,
-      checked.map(({ database }) => database.position),
-    ),
-    tag: randomBytes(4).toString('hex'),
-  };
+  const positions = checked.map(({ database }) => database.position);
+  const [history, tag] = [randomBytes(8).toString('hex'), randomBytes(4).toString('hex')];
+  const beginning = { history, term: chooseTerm(cluster, positions), tag };
   const restored: RestoredDatabase[] = [];
   for (const { database, scan } of checked) {
     const spec = specOf(database.key);

@@ -2,6 +2,7 @@ import { messageOf } from '../../../agents/lib/system/errors';
 import type { Rehearsal } from '../../../schemas/rehearsal';
 import { type Observation, observe } from '../../backends/pacemaker/observe';
 import { describeFailure, Refusal } from '../../core/exit';
+import { refuseIfAborted } from '../../core/terminal/signals';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
 import { createSnapshot, describeCreated, requireWritable } from '../../snapshots/create';
@@ -64,7 +65,7 @@ export async function takeSnapshotFirst(
         journal.warn({ code: 'not-pruned', why: `older snapshots were not pruned: ${messageOf(error)}` }),
     );
   } catch (error) {
-    if (signal.aborted) throw new Refusal({ code: 'interrupted', why: 'interrupted' });
+    refuseIfAborted(signal);
     refuseOrWarn(seen, journal, error);
   }
 }
