@@ -5,6 +5,8 @@ import { Gateway } from './gateway';
 import type { Login } from './ssh';
 import { describeExit, execute, type ToolCall, ToolError } from './tool-call';
 
+export { ToolError };
+
 const TIMEOUT = 60_000;
 
 let gateway: Gateway | undefined;
