@@ -2,7 +2,6 @@ import * as z from 'zod/mini';
 import type { Claim } from './claims';
 import type { Floor } from './floor';
 import type { Installation } from './installation';
-import type { Levers } from './levers';
 import type { MemberReport, Sync } from './member-report';
 import type { MendFacts } from './mend-facts';
 import type { ObservedUpdate } from './update-record';
@@ -85,7 +84,6 @@ export interface Observed {
   failures: FailedAction[];
   placements: Placement[];
   constraints: OwnConstraint[];
-  levers?: Levers;
   mendFacts?: MendFacts;
   /** As filed, expired ones included. */
   claims: Claim[];

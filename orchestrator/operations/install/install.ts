@@ -5,8 +5,6 @@ import { CommandError, Exit } from '../../core/exit';
 import { AGENTS, installFile, planAgent } from './agents';
 import { holdNeedrestart } from './needrestart';
 
-export const DEFAULT_ROOT = OCF_ROOT;
-
 export function installAgents(ocfRoot: string, dryRun: boolean): AgentsResult {
   const agents = AGENTS.map((agent) => {
     const { launcher, stale } = planAgent(agent, ocfRoot);

@@ -90,8 +90,3 @@ export function sampleSnapshots({ location, count, newest }: Holdings, now: numb
   if (newest !== null) samples.push(['baton_last_snapshot_timestamp_seconds', { location }, taken / 1000]);
   return samples;
 }
-
-export const sampleLocations: (locations: LocationStatus[], readTime: unknown) => Sample[] = (locations) =>
-  locations.flatMap(sampleLocation);
-export const sampleHoldings = (holdings: Holdings, _: unknown, now: number): Sample[] =>
-  sampleSnapshots(holdings, now);

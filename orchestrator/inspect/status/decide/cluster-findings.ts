@@ -49,15 +49,14 @@ const explainKeepOut = (cluster: Observed, id: string, node: string): Finding =>
     : finding('kept-out', `${id} keeps it out, and no update is under way`, 'baton update --abort', node);
 
 function explainAstray(
-  { levers, mendFacts, parent }: Observed,
+  { mendFacts, parent }: Observed,
   vip: NonNullable<Observed['vip']>,
   master: string,
 ): Finding {
-  const { colocated = false, failure } = (mendFacts ?? levers)?.vip ?? {};
-  const blocking = mendFacts?.vip?.blocking ?? levers?.vip?.brakes ?? [];
+  const { blocking = [], colocated = false, failure } = mendFacts?.vip ?? {};
   const place = vip.node ? `on ${vip.node}` : 'not started';
   const why = `the VIP ${vip.address} is ${place}, and the master is on ${master}${failure ? `; ${failure}` : ''}`;
-  const colocation = `pcs constraint colocation add ${vip.id} with ${(mendFacts ?? levers)?.promoted ?? 'Promoted'} ${parent.id}`;
+  const colocation = `pcs constraint colocation add ${vip.id} with ${mendFacts?.promoted ?? 'Promoted'} ${parent.id}`;
   const mends = [
     release(blocking),
     failure && `pcs resource cleanup ${vip.id}`,

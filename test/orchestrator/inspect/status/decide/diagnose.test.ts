@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { diagnose } from '../../../../../orchestrator/inspect/status/decide/diagnose';
-import type { Levers } from '../../../../../schemas/levers';
+import type { MendFacts } from '../../../../../schemas/mend-facts';
 import { INFINITY, type Observed } from '../../../../../schemas/observed';
 import { Status } from '../../../../../schemas/status';
 import { buildCluster, buildFloor, HEALTHY } from '../../../observed';
@@ -84,8 +84,8 @@ test('without a master it says for whom the cluster waits', () => {
 
 const held = { floor: buildFloor('1.1', 'n1') };
 const masterBan = { id: 'ban', node: 'n2', score: -INFINITY, on: 'master' } as const;
-const levers: Levers = {
-  brakes: [{ name: 'is-managed', scope: 'resource', owner: 'ovn-clone' }],
+const mendFacts: MendFacts = {
+  blocking: [{ name: 'is-managed', scope: 'resource', owner: 'ovn-clone' }],
   promoted: 'Promoted',
   ambiguous: false,
 };
@@ -103,7 +103,7 @@ test.each<[string, string, Partial<Observed>, string, string]>([
   [
     'offline',
     'parked',
-    { ...held, managed: false, levers, mendFacts: { ...levers, blocking: levers.brakes } },
+    { ...held, managed: false, mendFacts },
     'does not manage',
     'pcs resource manage ovn-clone',
   ],
