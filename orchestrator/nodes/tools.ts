@@ -5,8 +5,6 @@ import { Gateway } from './gateway';
 import type { Login } from './ssh';
 import { describeExit, execute, type ToolCall, ToolError } from './tool-call';
 
-export { ToolError };
-
 const TIMEOUT = 60_000;
 
 let gateway: Gateway | undefined;

@@ -4,13 +4,8 @@ import { addition } from '../../agents/lib/cib/changes';
 import type { Cib } from '../../agents/lib/cib/cib';
 import { element } from '../../agents/lib/system/xml';
 import { patchCib, readCib } from '../../orchestrator/backends/pacemaker/cib';
-import {
-  avoidGateway,
-  findGateway,
-  runTool,
-  setGateway,
-  type ToolError,
-} from '../../orchestrator/nodes/tools';
+import type { ToolError } from '../../orchestrator/nodes/tool-call';
+import { avoidGateway, findGateway, runTool, setGateway } from '../../orchestrator/nodes/tools';
 
 let seen: Cib;
 
