@@ -6,12 +6,13 @@ import { parseArgs } from 'node:util';
 import { Lab } from '../../orchestrator/lab/lab';
 import { awaitSync, type Contender, deploy, onAll, remove, sh } from './contenders';
 import { measureCommand, measureIdle, measureMonitor, notePeaks, readPeaks } from './costs';
+import { measureFleet } from './fleet';
 import { plantFlows, replaceFlows } from './flows';
 import { measureBan, measureKill, measurePowerCut, measureSwitchover, measureUpdate } from './pauses';
 import { median, Results } from './results';
 
 const SMALL_PARTS = ['switchover', 'monitor', 'status', 'kill', 'power', 'update', 'idle'];
-const PARTS = [...SMALL_PARTS, 'growth', 'large', 'memory'];
+const PARTS = [...SMALL_PARTS, 'growth', 'large', 'memory', 'fleet', 'large-fleet'];
 
 const { values: options, positionals } = parseArgs({
   options: { only: { type: 'string' }, runs: { type: 'string' }, logs: { type: 'string' } },
@@ -64,9 +65,14 @@ async function runGrowth(lab: Lab) {
   await remove(lab);
 }
 
-function addPause(event: string, who: Contender, { pause, deafness }) {
+function addPause(
+  event: string,
+  who: Contender,
+  { pause, deafness, aborts = undefined as number | undefined },
+) {
   results.add(`${event}: pause, s`, who, pause);
   results.add(`${event}: deafness, s`, who, deafness);
+  if (aborts !== undefined) results.add(`${event}: aborted transitions`, who, aborts);
 }
 
 async function addUpdate(lab: Lab, size: string) {
@@ -141,6 +147,20 @@ async function runLarge(lab: Lab, who: Contender) {
   await addMemory(lab, 20_000);
 }
 
+async function runFleet(lab: Lab, who: Contender, flows: number, probes: number[]) {
+  await deployFlows(lab, who, flows);
+  for (const probe of probes) {
+    const event = `Switchover with the fleet, ${flows} flows, ${probe} s probe`;
+    await repeat(1, async () => {
+      const { nb, sb, current } = await measureFleet(lab, who, probe);
+      results.add(`${event}: Northbound's pause, s`, who, nb);
+      results.add(`${event}: Southbound's pause, s`, who, sb);
+      results.add(`${event}: until all are current, s`, who, current);
+    });
+  }
+  await remove(lab);
+}
+
 async function run(lab: Lab) {
   for (const who of SMALL_PARTS.some(wants) ? among('stock', 'floor', 'baton') : []) {
     const parts = {
@@ -158,6 +178,9 @@ async function run(lab: Lab) {
     await runLarge(lab, who);
     await remove(lab);
   }
+  for (const who of wants('fleet') ? among('stock', 'baton') : []) await runFleet(lab, who, 20_000, [60, 5]);
+  for (const who of wants('large-fleet') ? among('stock', 'baton') : [])
+    await runFleet(lab, who, 200_000, [60]);
 }
 
 async function main() {

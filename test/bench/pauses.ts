@@ -3,7 +3,7 @@ import { deriveRelease } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { readRelease } from '../../orchestrator/lab/release';
-import { awaitSync, CLONE, type Contender, findMaster, sh, waitFor } from './contenders';
+import { awaitSync, CLONE, type Contender, findMaster, RESOURCE, sh, waitFor } from './contenders';
 
 // Each measure gives the longest time, in seconds, in which one database acknowledged no write through the VIP, and in
 // which a client that only listens had not heard of one.
@@ -35,13 +35,29 @@ async function awaitMove(lab: Lab, old: string, members?: number) {
   );
 }
 
+export async function ban(lab: Lab, master: string) {
+  await sh(lab, master, `crm_resource --ban --promoted -r ${CLONE} -N ${master}`);
+  await awaitMove(lab, master);
+}
+
+export const clearBans = (lab: Lab) => sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
+
+/** How often the scheduler ran again between the last demote and the VIP's start, by the DC's log. */
+async function countAborts(lab: Lab) {
+  const marks = ['Initiating demote', 'Calculated transition', `Initiating start operation ${RESOURCE}-vip`];
+  const grep = `grep -oE '${marks.join('|')}' /var/log/pacemaker/pacemaker.log`;
+  const lines = (await sh(lab, await sh(lab, 'n1', 'crmadmin --dc_lookup --quiet 2>&1'), grep)).split('\n');
+  const demote = lines.lastIndexOf(marks[0]!);
+  const vip = lines.indexOf(marks[2]!, demote);
+  if (demote < 0 || vip < 0) throw new Error("the DC's log shows no hand-over");
+  return vip - demote - 1;
+}
+
 export async function measureBan(lab: Lab, contender: Contender) {
-  const pause = await underLedger(lab, contender, async (master) => {
-    await sh(lab, master, `crm_resource --ban --promoted -r ${CLONE} -N ${master}`);
-    await awaitMove(lab, master);
-  });
-  await sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
-  return pause;
+  const pause = await underLedger(lab, contender, (master) => ban(lab, master));
+  const aborts = await countAborts(lab);
+  await clearBans(lab);
+  return { ...pause, aborts };
 }
 
 export const measureSwitchover = (lab: Lab) =>
