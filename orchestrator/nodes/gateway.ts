@@ -1,3 +1,4 @@
+import { NO_QUORUM } from '../../agents/lib/cib/quorum';
 import { Deadline } from '../../agents/lib/system/deadline';
 import { messageOf } from '../../agents/lib/system/errors';
 import { warn } from '../core/terminal/print';
@@ -32,7 +33,7 @@ const isRead = ({ tool, args }: ToolCall): boolean =>
 
 async function ask(link: SshLink, tool: string, option: string): Promise<string> {
   const result = await link.run({ tool, args: [option], timeout: PROBE_LIMIT });
-  if (result.exitCode === 0) return result.stdout.trim();
+  if (result.exitCode === 0 || result.exitCode === NO_QUORUM) return result.stdout.trim();
   throw new Error(describeExit(result));
 }
 

@@ -9,6 +9,7 @@ import {
   sh,
   status,
 } from '../cluster/steps';
+import { baton, expectExit } from '../cluster/updating';
 import { signal } from '../faults/tools';
 
 test('an opt-in cluster with a banned node, unmanaged defaults and no regard for quorum', async () => {
@@ -57,6 +58,7 @@ test('an opt-in cluster with a banned node, unmanaged defaults and no regard for
     expect(memberOf(state, 'n1').role).toBe('backup');
   });
   expect((await write('refused')).exitCode).not.toBe(0);
+  await expectExit(baton(lab, 'n1', 'snapshot location add spare --path /srv/spare'), 3, 'has no quorum');
   await Promise.all(['n2', 'n3'].map((node) => lab.startCluster(node)));
   const master = await serving();
   expect(

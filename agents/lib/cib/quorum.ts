@@ -1,6 +1,6 @@
 import { readBoolean } from '../../../schemas/parameter';
 import type { Deadline } from '../system/deadline';
-import { runTool } from '../system/run-tool';
+import { runTool, ToolError } from '../system/run-tool';
 import type { Cib } from './cib';
 import { readProperty } from './settings';
 import { rootOf } from './xml/tree';
@@ -8,9 +8,18 @@ import { rootOf } from './xml/tree';
 /** Corosync itself takes seconds to notice a loss. */
 const FRESH_MILLISECONDS = 200;
 
+/** How `crm_node --quorum` exits as it answers 0, in Pacemaker 2.0 and 2.1.5. In 2.1.9 it succeeds. */
+export const NO_QUORUM = 106;
+
 /** The CIB takes writes without quorum, and its own have-quorum lags behind Corosync. */
-const hasQuorum = async (deadline: Deadline): Promise<boolean> =>
-  (await runTool('crm_node', ['--quorum'], deadline)).trim() === '1';
+async function hasQuorum(deadline: Deadline): Promise<boolean> {
+  try {
+    return (await runTool('crm_node', ['--quorum'], deadline)).trim() === '1';
+  } catch (error) {
+    if (error instanceof ToolError && error.ending?.code === NO_QUORUM) return false;
+    throw error;
+  }
+}
 
 /**
  * Whether Pacemaker would leave a master in place, or even promote one, in a partition that has no quorum. The floor

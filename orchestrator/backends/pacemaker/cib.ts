@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Change, formatPatch } from '../../../agents/lib/cib/changes';
 import { type Cib, parseCib } from '../../../agents/lib/cib/cib';
+import { NO_QUORUM } from '../../../agents/lib/cib/quorum';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { Refusal } from '../../core/exit';
@@ -56,7 +57,12 @@ export async function untilPatched(attempt: () => Promise<boolean>): Promise<voi
 
 /** The CIB takes writes without quorum, and its own have-quorum lags behind Corosync. A saved CIB needs none. */
 export async function requireQuorum(): Promise<void> {
-  if (!isLive() || (await runTool('crm_node', ['--quorum'])).trim() === '1') return;
+  if (!isLive()) return;
+  const answer = await runTool('crm_node', ['--quorum']).catch((error: unknown) => {
+    if (error instanceof ToolError && error.exitCode === NO_QUORUM) return error.stdout;
+    throw error;
+  });
+  if (answer.trim() === '1') return;
   throw new Refusal({ code: 'no-quorum', why: `${findGateway() ?? 'this node'} has no quorum` });
 }
 
