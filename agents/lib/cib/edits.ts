@@ -12,7 +12,16 @@ import {
 } from './decide/definitions';
 import type { ConfiguredResource } from './resources';
 import { findPairs, listSets, readValues } from './xml/attribute-sets';
-import { ELEMENT, idOf, itemOf, listChildren, listConfigured, parentOf, sectionOf } from './xml/tree';
+import {
+  copyElement,
+  ELEMENT,
+  idOf,
+  itemOf,
+  listChildren,
+  listConfigured,
+  listSharers,
+  parentOf,
+} from './xml/tree';
 
 /** Undefined removes one. */
 type Pairs = Record<string, string | undefined>;
@@ -64,9 +73,7 @@ export class Edits {
       this.copyOperations(primitive, timeouts, fresh);
       return true;
     }
-    const sharers = descendants(sectionOf(this.cib, 'resources')).filter((owner) =>
-      select(owner, 'operations').some(({ attributes }) => attributes['id-ref'] === idOf(list)),
-    );
+    const sharers = listSharers(list);
     for (const sharer of sharers) this.copyOperations(sharer, new Map(), []);
     for (const op of select(list, 'op')) {
       const timeout = timeouts.get(idOf(op));
@@ -102,19 +109,13 @@ export class Edits {
 
   /** A patch cannot change what it creates, so the copy is made with `timeouts` and `fresh` in it. */
   private copyOperations(owner: XmlElement, timeouts: Map<string, string>, fresh: Definition[]): void {
-    const copy = (source: XmlElement): Definition => {
-      const attributes = { ...source.attributes };
-      if (attributes.id !== undefined) {
-        const now = timeouts.get(attributes.id);
-        attributes.id = this.takeId(`${idOf(owner)}-${attributes.id}`);
-        if (now !== undefined) {
-          this.undo.changed.push({ id: attributes.id, attribute: 'timeout', was: attributes.timeout, now });
-          attributes.timeout = now;
-        }
-      }
-      const children = source.children.filter((child) => 'attributes' in child);
-      return element(source.name, attributes, ...children.map(copy));
-    };
+    const copy = (op: XmlElement): Definition =>
+      copyElement(op, (original) => {
+        const id = this.takeId(`${idOf(owner)}-${idOf(original)}`);
+        const [was, now] = [original.attributes.timeout, timeouts.get(idOf(original))];
+        if (now !== undefined) this.undo.changed.push({ id, attribute: 'timeout', was, now });
+        return { id, timeout: now ?? was };
+      });
     const shared = listChildren(owner, 'operations').flatMap((list) => select(list, 'op'));
     for (const reference of select(owner, 'operations')) this.remove(reference);
     this.add(owner, element('operations', {}, ...shared.map(copy), ...fresh));

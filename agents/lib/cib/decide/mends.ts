@@ -19,13 +19,27 @@ export const toSetValue = (id: string, value: string): string[] => modify(elemen
 export const toSetScore = ({ kind, id }: { kind: string; id: string }, score: string): string[] =>
   modify(element(kind, { id, score }));
 
-export const toChangeOperation = (
-  id: string,
-  settings: { enabled?: string; interval?: string; timeout?: string },
-): string[] => modify(element('op', { id, ...settings }));
+export type OperationChanges = Partial<Record<'enabled' | 'interval' | 'timeout', string>>;
+
+export const toChangeOperation = (id: string, changes: OperationChanges): string[] =>
+  modify(element('op', { id, ...changes }));
 
 export const toAddOperation = (resource: string, settings: OperationSettings): string[] =>
   modify(element('primitive', { id: resource }, element('operations', {}, defineOperation(settings))));
+
+/** `owner` is an XPath. `--modify` would not do, since it cannot remove an `id-ref`. */
+export const toReplaceOperations = (owner: string, list: Definition): string[] =>
+  withXml(['--replace', '--xpath', `${owner}/operations`], list);
+
+/** A template that no resource is made from, and so a place for operations that belong to none. */
+export function toAddTemplate(id: string, operations: Definition): string[] {
+  const template = element(
+    'template',
+    { id, class: 'ocf', provider: 'pacemaker', type: 'Dummy' },
+    operations,
+  );
+  return withXml(['--modify', '--scope', 'resources'], element('resources', {}, template));
+}
 
 export const toMakePromotable = (bundle: string, engine: string): string[] =>
   modify(element('bundle', { id: bundle }, element(engine, { 'promoted-max': '1' })));

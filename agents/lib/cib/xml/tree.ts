@@ -1,4 +1,4 @@
-import { descendants, readXml, select, type XmlElement } from '../../system/xml';
+import { descendants, element, type Markup, readXml, select, type XmlElement } from '../../system/xml';
 
 // The CIB as XML. This folder is lib/cib's own: everyone else gets typed data from the readers beside it.
 
@@ -62,3 +62,21 @@ export function listChildren(parent: XmlElement, name?: string): XmlElement[] {
     return all.find((other) => other.name === child.name && other.attributes.id === id) ?? child;
   });
 }
+
+/** A deep copy. `amend` gives, for each element that has an id, the attributes that differ: at least a new id. */
+export function copyElement(
+  source: XmlElement,
+  amend: (original: XmlElement) => Record<string, string | undefined>,
+): Markup {
+  const attributes = { ...source.attributes, ...(idOf(source) !== '' && amend(source)) };
+  const children = source.children.filter((child) => 'attributes' in child);
+  return element(source.name, attributes, ...children.map((child) => copyElement(child, amend)));
+}
+
+/** The resources and templates whose operations are an `id-ref` to `list`. */
+export const listSharers = (list: XmlElement): XmlElement[] =>
+  selectConfigured(list, 'resources')
+    .flatMap(descendants)
+    .filter((owner) =>
+      select(owner, 'operations').some(({ attributes }) => attributes['id-ref'] === idOf(list)),
+    );

@@ -6,6 +6,7 @@ import {
   invitationId,
 } from '../../../../agents/lib/cib/decide/definitions';
 import { toAddConstraints, toSetValue } from '../../../../agents/lib/cib/decide/mends';
+import type { OperationEdit } from '../../../../agents/lib/cib/operation-mends';
 import { type ConfiguredResource, findById, findMeta } from '../../../../agents/lib/cib/resources';
 import { listPairSets } from '../../../../agents/lib/cib/settings';
 import type { Resource } from '../../../backends/pacemaker/resource';
@@ -18,6 +19,13 @@ export interface Configured extends CheckInput {
   cib: Cib;
   resource: Resource;
   primitive: ConfiguredResource;
+}
+
+/** A finding whose mend is yet to be spelled. */
+export interface OperationFault {
+  code: string;
+  why: string;
+  edit: OperationEdit;
 }
 
 export const freeId = (cib: Cib, wanted: string): string => findFreeId(wanted, listIds(cib));

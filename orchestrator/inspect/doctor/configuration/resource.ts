@@ -1,8 +1,6 @@
 import { findBundle } from '../../../../agents/lib/cib/bundle';
-import { spellRole } from '../../../../agents/lib/cib/cib';
-import { toAddOperation, toChangeOperation, toMakePromotable } from '../../../../agents/lib/cib/decide/mends';
+import { toMakePromotable } from '../../../../agents/lib/cib/decide/mends';
 import { findMissingInvitation } from '../../../../agents/lib/cib/eligibility';
-import { listOperations, type Operation } from '../../../../agents/lib/cib/operations';
 import {
   type ConfiguredResource,
   listLineageIds,
@@ -11,7 +9,7 @@ import {
 } from '../../../../agents/lib/cib/resources';
 import { finding, type Verdict } from '../decide/check';
 import { run } from '../decide/mend';
-import { type Configured, freeId, invite, setMeta } from './check';
+import { type Configured, invite, setMeta } from './check';
 
 /** A clone sends the notifications, and its primitive may still decline them. A bundle goes by its primitive. */
 function listWithoutNotify(primitive: ConfiguredResource, parent: ConfiguredResource): ConfiguredResource[] {
@@ -51,48 +49,4 @@ export function checkResource({ cib, primitive, container }: Configured): Verdic
     verdicts.push(finding('not-invited', why, invite(cib, uninvited.resource, uninvited.nodes)));
   }
   return verdicts;
-}
-
-export const listMonitors = (primitive: ConfiguredResource): Operation[] =>
-  listOperations(primitive).filter(({ name, interval }) => name === 'monitor' && interval);
-
-/** Pacemaker tells monitors apart by their intervals alone, so it ignores one that repeats another's. */
-export function checkMonitors({ cib, primitive }: Configured): Verdict[] {
-  const resource = primitive.id;
-  const monitors = listMonitors(primitive);
-  const taken = monitors.map(({ interval }) => interval);
-  function takeInterval(): string {
-    let seconds = 10;
-    while (taken.includes(seconds * 1000)) seconds++;
-    taken.push(seconds * 1000);
-    return `${seconds}s`;
-  }
-
-  return [true, false].flatMap((promoted) => {
-    const own = monitors.filter((each) => each.promoted === promoted);
-    const repeats = (monitor: Operation): boolean =>
-      monitors.find(({ interval }) => interval === monitor.interval) !== monitor;
-    if (own.some((each) => each.enabled && !repeats(each))) return [];
-
-    const code = promoted ? 'no-master-monitor' : 'no-backup-monitor';
-    const unnoticed = `so ${promoted ? 'a dead master' : 'a dead or detached backup'} goes unnoticed`;
-    const [idle] = own;
-    if (!idle?.op) {
-      const interval = takeInterval();
-      const id = freeId(cib, `${resource}-monitor-interval-${interval}`);
-      const role = spellRole(cib, promoted ? 'Promoted' : 'Unpromoted');
-      const mend = run(...toAddOperation(resource, { id, name: 'monitor', interval, role, timeout: '60s' }));
-      return finding(code, `the role ${role} has no monitor, ${unnoticed}`, mend);
-    }
-    const cause = idle.enabled ? "has another monitor's interval, and Pacemaker ignores it" : 'is disabled';
-    const changes = {
-      enabled: idle.enabled ? undefined : 'true',
-      interval: repeats(idle) ? takeInterval() : undefined,
-    };
-    return finding(
-      code,
-      `${idle.op.id} ${cause}, ${unnoticed}`,
-      run(...toChangeOperation(idle.op.id, changes)),
-    );
-  });
 }

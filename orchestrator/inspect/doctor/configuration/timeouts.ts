@@ -1,11 +1,10 @@
-import { toAddOperation, toChangeOperation } from '../../../../agents/lib/cib/decide/mends';
 import { findOperation, readTimeout } from '../../../../agents/lib/cib/operations';
 import { CONVERSION_SHARE } from '../../../../schemas/conversion';
 import { formatBytes } from '../../../core/decide/bytes';
 import { finding, listFacts, onEachNode, unchecked, type Verdict } from '../decide/check';
 import { run } from '../decide/mend';
-import { type Configured, freeId } from './check';
-import { listMonitors } from './resource';
+import type { Configured, OperationFault } from './check';
+import { listMonitors } from './monitors';
 
 /** Pacemaker's default, which is enough for a small database. */
 const LEAST_SECONDS = 20;
@@ -59,12 +58,12 @@ function checkProbe({ cluster: { resource }, spec }: Configured, bytes: number):
   return [finding('probe-short', why, mend)];
 }
 
-export function checkTimeouts(seen: Configured): Verdict[] {
+export function listShortTimeouts(seen: Configured): OperationFault[] {
   const { resource, agent } = seen.cluster;
-  const { cib, primitive } = seen;
+  const { primitive } = seen;
   const others = ['start', 'stop', 'promote', 'demote'].map((name) => findOperation(primitive, name));
   const bytes = findSize(seen);
-  const verdicts = [...listMonitors(primitive), ...others].flatMap((operation) => {
+  return [...listMonitors(primitive), ...others].flatMap((operation) => {
     const { name, op, interval, enabled } = operation;
     const timeout = readTimeout(primitive, operation);
     const work = (agent === 'stock' ? STOCK_TASKS : TASKS)[name];
@@ -74,14 +73,17 @@ export function checkTimeouts(seen: Configured): Verdict[] {
     if (timeout >= needed * 1000) return [];
     const what = interval === undefined ? name : `the ${name} every ${interval / 1000}s`;
     const reason = bySize > LEAST_SECONDS ? `to ${work.task}, at ${formatBytes(bytes ?? 0)}` : 'at any size';
-    const change = { timeout: `${advise(needed)}s` };
-    const fresh = { id: freeId(cib, `${resource}-${name}-interval-0s`), name, interval: '0s' };
-    const mend = run(
-      ...(op ? toChangeOperation(op.id, change) : toAddOperation(resource, { ...fresh, ...change })),
-    );
-    return finding('timeout-short', `${what} has ${timeout / 1000}s, and needs ${needed}s ${reason}`, mend);
+    const changes = { timeout: `${advise(needed)}s` };
+    const add = { id: `${resource}-${name}-interval-0s`, name, interval: '0s', ...changes };
+    const why = `${what} has ${timeout / 1000}s, and needs ${needed}s ${reason}`;
+    return { code: 'timeout-short', why, edit: op ? { id: op.id, changes } : { add } };
   });
-  if (bytes !== undefined) return [...verdicts, ...checkProbe(seen, bytes)];
+}
+
+/** The probe between members, or else that neither it nor the timeouts could be judged by the size. */
+export function checkBySize(seen: Configured): Verdict[] {
+  const bytes = findSize(seen);
+  if (bytes !== undefined) return checkProbe(seen, bytes);
   const causes = onEachNode(seen, () => []).length > 0 ? '' : ', since no file was found';
-  return [...verdicts, unchecked(`the databases' size is unknown${causes}; give it with --database-size`)];
+  return [unchecked(`the databases' size is unknown${causes}; give it with --database-size`)];
 }

@@ -1,11 +1,14 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { listOperations } from '../../../../agents/lib/cib/operations';
+import { listPrimitives } from '../../../../agents/lib/cib/resources';
+import { readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { parseSize } from '../../../../orchestrator/cli/commands/doctor';
 import { runDoctor } from '../../../../orchestrator/inspect/doctor/doctor';
 import { formatDiagnosis } from '../../../../orchestrator/inspect/doctor/format';
 import { Diagnosis } from '../../../../schemas/doctor';
-import { buildCib, buildSet, HAS_PACEMAKER, SHARED_CIBS, useCib } from '../../cib-file';
+import { buildCib, buildSet, HAS_PACEMAKER, readGraph, SHARED_CIBS, useCib } from '../../cib-file';
 
 const pairs = (kind, owner, values: Record<string, string>) =>
   `<${kind} id="${owner}-${kind}">${Object.entries(values)
@@ -27,6 +30,8 @@ const SOUND = {
   primitive: {},
   parameters: {},
   ops: `${MASTER_MONITOR}<op id="b" name="monitor" interval="11" timeout="1min"/>`,
+  list: '',
+  others: '',
   vip: vip(),
   colocation:
     '<rsc_colocation id="c" rsc="vip" with-rsc="ovn-clone" with-rsc-role="Promoted" score="INFINITY"/>',
@@ -42,11 +47,11 @@ function useCluster(changes: object) {
   const it = { ...SOUND, ...changes };
   const clone = `<clone id="ovn-clone"><primitive id="ovn" class="ocf" provider="baton" type="ovndb-servers">
     ${pairs('instance_attributes', 'ovn', { master_ip: '192.0.2.10', ...it.parameters })}${meta('ovn', it.primitive)}
-    ${it.ops && `<operations>${it.ops}</operations>`}</primitive>${meta('ovn-clone', it.clone)}${it.cloneSets}</clone>`;
+    ${it.list || (it.ops && `<operations>${it.ops}</operations>`)}</primitive>${meta('ovn-clone', it.clone)}${it.cloneSets}</clone>`;
   const { text } = buildCib({
     ...it,
     properties: '',
-    resources: it.fence + clone + it.vip,
+    resources: it.fence + clone + it.vip + it.others,
     constraints: it.colocation + it.order + it.locations,
   });
   return useCib({
@@ -292,6 +297,81 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     expect(findings.map(({ code }) => code)).toEqual(['master-pinned', 'master-pinned']);
     run(findings[0]!.mend);
     expect((await runDoctor({})).findings).toEqual([]);
+  });
+
+  describe('with operations that are shared by id-ref', () => {
+    const DUMMY = 'class="ocf" provider="pacemaker" type="Dummy"';
+    const REFERENCE = '<operations id-ref="ops"/>';
+    const BACKUP_MONITOR = '<op id="b" name="monitor" interval="11s" timeout="60s"/>';
+    const dummy = (id, inside, kind = 'primitive') => `<${kind} id="${id}" ${DUMMY}>${inside}</${kind}>`;
+    const derived = (id, inside = '') => `<primitive id="${id}" template="t">${inside}</primitive>`;
+    const SLOW_START = '<operations><op id="slow" name="start" interval="0" timeout="77s"/></operations>';
+
+    /** Of the resources whose ids begin with "other": what the scheduler would do and how, and what they list. */
+    async function readOthers() {
+      const actions = readGraph().matchAll(
+        /<rsc_op [^>]*operation_key="(other\w+)"[^]*?<attributes ([^>]*)>/g,
+      );
+      const others = listPrimitives(await readCib()).filter(({ id }) => id.startsWith('other'));
+      return {
+        scheduled: [...actions].map(([, key, settings]) => `${key} ${settings}`).sort(),
+        listed: others.flatMap(listOperations).map((each) => ({ ...each, op: undefined })),
+      };
+    }
+
+    describe.each<[string, (list: string) => object]>([
+      ['another resource holds them', (list) => ({ list: REFERENCE, others: dummy('other', list) })],
+      [
+        'a template holds them',
+        (list) => ({ list: REFERENCE, others: dummy('t', list, 'template') + derived('other') }),
+      ],
+      [
+        'other resources refer to them',
+        (list) => ({ list, others: dummy('other1', REFERENCE) + dummy('other2', REFERENCE) }),
+      ],
+      // Pacemaker merges a template's list with a primitive's only where neither is a reference.
+      [
+        'a template refers to them',
+        (list) => ({
+          list,
+          others: dummy('t', REFERENCE, 'template') + derived('other1') + derived('other2', SLOW_START),
+        }),
+      ],
+      [
+        "a reference to them hides a template's",
+        (list) => ({ list, others: dummy('t', SLOW_START, 'template') + derived('other', REFERENCE) }),
+      ],
+    ])('where %s', (_, share) => {
+      test.each<[string, string, object?]>([
+        ['a missing monitor', MASTER_MONITOR],
+        ['a disabled monitor', MASTER_MONITOR + BACKUP_MONITOR.replace('/>', ' enabled="false"/>')],
+        [
+          'a short timeout',
+          `${MASTER_MONITOR}<op id="b" name="monitor" interval="11s">${meta('b', { timeout: '5s' })}</op>`,
+        ],
+        [
+          'all of their faults at once',
+          MASTER_MONITOR + BACKUP_MONITOR.replace('11s', '10s'),
+          { databaseSize: 200e6 },
+        ],
+      ])('mending %s leaves the others theirs', async (_, ops, options = {}) => {
+        useCluster(share(`<operations id="ops">${ops}</operations>`));
+        const before = await readOthers();
+        const { findings } = await runDoctor(options);
+        expect([before.scheduled.length, findings.length]).not.toContain(0);
+        for (const { mend } of findings) run(mend);
+        expect((await runDoctor(options)).findings).toEqual([]);
+        expect(await readOthers()).toEqual(before);
+        expect(readGraph()).toMatch(/operation_key="ovn(:\d)?_monitor_11000"/);
+      });
+    });
+
+    test("a resource that is made from a template is none of Baton's, so it gets no mend", async () => {
+      const resources = `<template id="t" class="ocf" provider="baton" type="ovndb-servers"/>
+        <clone id="ovn-clone">${derived('ovn')}${meta('ovn-clone', SOUND.clone)}</clone>`;
+      useCib(buildCib({ resources }));
+      await expect(runDoctor({})).rejects.toThrow('this cluster has no promotable ovndb-servers resource');
+    });
   });
 
   test('timeouts are judged by the size', async () => {
