@@ -9,6 +9,9 @@ const XML_READERS = [
   '^agents/(lib/cib/|lib/system/xml|ocf/meta-data|node/adoption/inspect)',
   '^orchestrator/(snapshots/locations/s3|lab|demo)/',
 ];
+/** Of Node's own, the CIB's readers and the schemas use `createHash`, `isIP`, `hostname` and `isDeepStrictEqual`. */
+const PURE_MODULES = ['^(crypto|net|os|util)$', '(^|/)node_modules/(zod|lossless-json|@rgrove/parse-xml)/'];
+const SOURCE = '^(agents|orchestrator|schemas)/';
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const under = (folder, parts) => `^${folder}/(${parts.join('|')})/`;
@@ -53,6 +56,12 @@ export default {
       { pathNot: XML_READERS },
       { path: '^agents/lib/system/(xml|decide/markup)\\.ts$' },
     ),
+    // They ask the CIB's readers, which lie outside the folders whose imports eslint keeps pure.
+    forbid(
+      'doctor-checks-do-no-io',
+      { path: '^orchestrator/inspect/doctor/configuration/' },
+      { pathNot: [SOURCE, ...PURE_MODULES], reachable: true },
+    ),
     forbid(
       'orchestrator-uses-lib-and-node',
       { path: '^orchestrator/' },
@@ -69,5 +78,5 @@ export default {
       { path: under('orchestrator', ['lab', 'demo']) },
     ),
   ],
-  options: { includeOnly: '^(agents|orchestrator|schemas)/', tsPreCompilationDeps: true },
+  options: { doNotFollow: 'node_modules', tsPreCompilationDeps: true },
 };

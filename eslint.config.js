@@ -62,6 +62,14 @@ export default defineConfig(
   },
   { files: ['schemas/**/*.ts', '{agents,orchestrator}/**/{decide,rules,protocol}/**/*.ts'], rules: pure },
   {
+    // What they reach through other files is for .dependency-cruiser.mjs to judge.
+    files: ['orchestrator/inspect/doctor/configuration/**/*.ts'],
+    rules: {
+      ...pure,
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^[^.]', message: 'A check does no I/O.' }] }],
+    },
+  },
+  {
     // Tests need no annotations, so values without a type are expected there.
     files: ['test/**/*.ts'],
     rules: Object.fromEntries(

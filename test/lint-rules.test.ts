@@ -14,6 +14,12 @@ test.for([
   ['agents/member/rules/x.ts', "import '../actions/server';", 'no-restricted-imports'],
   ['agents/lib/protocol/x.ts', "export { randomUUID } from 'node:crypto';", 'no-restricted-imports'],
   ['agents/member/rules/x.ts', 'export const now = Date.now();', 'no-restricted-globals'],
+  [
+    'orchestrator/inspect/doctor/configuration/x.ts',
+    'export const now = Date.now();',
+    'no-restricted-globals',
+  ],
+  ['orchestrator/inspect/doctor/configuration/x.ts', "import 'node:net';", 'no-restricted-imports'],
   ['orchestrator/operations/update/decide/x.ts', "import 'execa';", 'no-restricted-imports'],
   [
     'orchestrator/operations/update/decide/x.ts',
@@ -37,6 +43,10 @@ test('imports go down, and never round', async () => {
     ['orchestrator/core/h', 'orchestrator/core/i', 'no-cycle'],
     ['orchestrator/core/i', 'orchestrator/core/h'],
     ['orchestrator/operations/update/j', 'orchestrator/operations/update/decide/j'],
+    ['orchestrator/inspect/doctor/configuration/l', 'node:fs', 'doctor-checks-do-no-io'],
+    ['orchestrator/inspect/doctor/configuration/m', 'agents/lib/cib/m', 'doctor-checks-do-no-io'],
+    ['agents/lib/cib/m', 'node:child_process'],
+    ['orchestrator/inspect/doctor/configuration/n', 'agents/lib/cib/n'],
     ['orchestrator/cli/k', 'agents/lib/system/k'],
   ] as const;
   const cwd = mkdtempSync(join(tmpdir(), 'baton-imports-'));
@@ -46,8 +56,9 @@ test('imports go down, and never round', async () => {
     writeFileSync(join(cwd, `${name}.ts`), text, { flag: 'a' });
   };
   for (const [from, to] of imports) {
-    write(from, `import './${relative(dirname(from), to)}';\n`);
-    write(to, '');
+    const isBuiltIn = to.startsWith('node:');
+    write(from, `import '${isBuiltIn ? to : `./${relative(dirname(from), to)}`}';\n`);
+    if (!isBuiltIn) write(to, '');
   }
   const config = `--config=${join(ROOT, '.dependency-cruiser.mjs')}`;
   const cruiser = join(ROOT, 'node_modules/.bin/depcruise');
