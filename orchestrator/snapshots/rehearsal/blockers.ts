@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { formatJson } from '../../../schemas/json';
 import type { Column, Table } from '../../../schemas/ovsdb-schema';
 import type { Blocker, DatabaseRehearsal } from '../../../schemas/rehearsal';
-import { type Violation, checkDatum } from './decide/check-datum';
+import { prepareDatumCheck, type Violation } from './decide/check-datum';
 import {
   datumOf,
   type Element,
@@ -49,7 +49,7 @@ async function checkColumn(
   });
 
   if (!isSameColumn(older.columns[name], column)) {
-    add('all', (datum) => checkDatum(name, datum, older.columns[name], column));
+    add('all', prepareDatumCheck(name, older.columns[name], column));
     for (const { side, table: target } of referencesOf(column).filter(({ weak }) => !weak)) {
       const uuids = await survivors.uuidsOf(target);
       add('all', (datum, own) => {
