@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
+import type { Write } from '../../orchestrator/lab/ledger/decide/writes';
 import type { Ledger } from '../../orchestrator/lab/ledger/ledger';
 import type { LedgerReport } from '../../orchestrator/lab/ledger/report';
-import { spellStamp } from '../../orchestrator/lab/ledger/rows';
+import { entryKey, stampOf } from '../../orchestrator/lab/ledger/rows';
 import { eventually, sh, status } from '../cluster/steps';
 import type { Stage } from './harness';
 
@@ -16,6 +17,10 @@ export function awaitLostWrites(lab: Lab) {
     return sets;
   }, 180_000);
 }
+
+/** What a database's file holds once it has had the write. */
+const spellStamp = (ledger: string, write: Write): string =>
+  JSON.stringify([entryKey(ledger), stampOf(write)]);
 
 /** Looks for each lost write in the reported sets, and in what a power cut tore off. */
 export async function traceLostWrites({ lab, torn }: Stage, ledger: Ledger, report: LedgerReport, sets) {

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { keyOptions } from '../../agents/lib/ovsdb/targets';
 import { Lab } from '../../orchestrator/lab/lab';
-import { OVN_IC_LEDGER } from '../../orchestrator/lab/ledger/databases';
 import {
   IC_PARAMETERS,
   INVENTORY,
@@ -24,6 +23,7 @@ import {
 import { baton, expectExit } from '../cluster/updating';
 import { makeAuthority, placeKeys } from '../pki';
 import { createSet, ledgerOn, serving, statusOf, writeEverywhere } from './ovsdb-set';
+import { OVN_IC_LEDGER } from '../orchestrator/lab/ledger/ic-databases';
 
 const NEXT = '/var/tmp/next';
 const VIP = INVENTORY_PARAMETERS.master_ip;

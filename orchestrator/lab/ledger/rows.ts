@@ -6,16 +6,12 @@ import type { Found } from './decide/audit';
 import type { Copy } from './decide/compare';
 import type { Write } from './decide/writes';
 
-const entryKey = (ledger: string): string => `ledger-${ledger}`;
+export const entryKey = (ledger: string): string => `ledger-${ledger}`;
 
 const receiptKey = ({ parent, receipt }: LedgerDatabase, ledger: string): string =>
   receipt.table === parent.table ? `receipt-${ledger}` : entryKey(ledger);
 
-const stampOf = ({ entry, number }: Write): string => `${entry}/${number}`;
-
-/** What a database's file holds once it has had the write. */
-export const spellStamp = (ledger: string, write: Write): string =>
-  JSON.stringify([entryKey(ledger), stampOf(write)]);
+export const stampOf = ({ entry, number }: Write): string => `${entry}/${number}`;
 
 /** `ledger` is four hex digits that keep one ledger's rows apart from another's. */
 export function formatWrite(database: LedgerDatabase, ledger: string, write: Write): Operation[] {

@@ -86,26 +86,15 @@ export class DirectoryStore implements Store {
     return { snapshots: [...found].map(([name, copies]) => ({ name, copies })).sort(byName), warnings };
   }
 
-  async *get(snapshot: string, file: string, from?: string): AsyncGenerator<Buffer> {
+  async *get(snapshot: string, file: string, node: string): AsyncGenerator<Buffer> {
     requireStoredNames(snapshot, file);
-    const reasons = [];
-    for (const node of from === undefined ? this.nodes : [from]) {
-      let given = 0;
-      try {
-        const job = await this.start(node, GET, { args: [snapshot, file], ifMissing: 'fail' });
-        for await (const chunk of job.read()) {
-          given += chunk.length;
-          yield chunk;
-        }
-        return;
-      } catch (error) {
-        reasons.push(`${node}: ${messageOf(error)}`);
-        if (given > 0) break;
-      }
+    try {
+      const job = await this.start(node, GET, { args: [snapshot, file], ifMissing: 'fail' });
+      yield* job.read();
+    } catch (error) {
+      const what = `${file} of ${snapshot} in location ${this.location.name}`;
+      throw new Error(`cannot read ${what} (${node}: ${messageOf(error)})`, { cause: error });
     }
-    throw new Error(
-      `cannot read ${file} of ${snapshot} in location ${this.location.name} (${reasons.join('; ')})`,
-    );
   }
 
   async remove(snapshot: string): Promise<Outcome> {

@@ -46,7 +46,7 @@ export interface Store {
   /** Refuses a name that is taken. */
   begin(snapshot: string): Promise<Draft>;
   list(): Promise<Listing>;
-  /** From `node`, or else from the first that has the file. It throws rather than end early. */
+  /** From `node`, for a directory. It throws rather than end early. */
   get(snapshot: string, file: string, node?: string): AsyncIterable<Buffer>;
   /** Gives the nodes that it was removed from. One that is not there is no error. */
   remove(snapshot: string): Promise<Outcome>;

@@ -87,7 +87,6 @@ export async function readLocationStatuses(observation: Observation): Promise<Lo
 interface Round {
   /** Every location, whether it was due or not. */
   locations: LocationStatus[];
-  validated: string[];
   /** Milliseconds until the next is due; Infinity if none ever is. */
   dueIn: number;
 }
@@ -104,16 +103,14 @@ export async function validateDue(
       const validations = await readValidations(observation, location);
       const now = Date.now();
       const wait = findDueIn(location, validations, { online, now, defaultFrequency });
-      if (wait > 0)
-        return { status: describe(observation, location, validations), due: now + wait, validated: false };
+      if (wait > 0) return { status: describe(observation, location, validations), due: now + wait };
       const status = await validate(observation, await openStore(observation, location, access));
       const period = shortenPeriod(location.validationFrequency ?? defaultFrequency);
-      return { status, due: began + period, validated: true };
+      return { status, due: began + period };
     }),
   );
   return {
     locations: results.map(({ status }) => status),
-    validated: results.flatMap(({ status, validated }) => (validated ? status.name : [])),
     dueIn: Math.max(0, Math.min(...results.map(({ due }) => due)) - Date.now()),
   };
 }

@@ -6,11 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Deadline } from '../../../../agents/lib/system/deadline';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
 import { transact } from '../../../../agents/lib/ovsdb/transact';
-import {
-  type LedgerDatabase,
-  OVN_IC_LEDGER,
-  OVN_LEDGER,
-} from '../../../../orchestrator/lab/ledger/databases';
+import { type LedgerDatabase, OVN_LEDGER } from '../../../../orchestrator/lab/ledger/databases';
 import { auditWrites } from '../../../../orchestrator/lab/ledger/decide/audit';
 import {
   chooseWrite,
@@ -20,6 +16,7 @@ import {
 } from '../../../../orchestrator/lab/ledger/decide/writes';
 import { readCopy } from '../../../../orchestrator/lab/ledger/read-copy';
 import { findLedger, formatWrite } from '../../../../orchestrator/lab/ledger/rows';
+import { OVN_IC_LEDGER } from './ic-databases';
 
 const RELEASES = join(import.meta.dirname, '../../../../../shared/ovn-schemas');
 const canRun = existsSync(RELEASES) && !execaSync('ovsdb-server', ['--version'], { reject: false }).failed;

@@ -44,11 +44,10 @@ describe.skipIf(!HAS_PACEMAKER)("baton snapshot location (needs Pacemaker's tool
       /disk is Unavailable.*does not exist.*location-unavailable/,
     );
     expect(await validateDue(observation, { defaultFrequency: 60_000 })).toMatchObject({
-      validated: ['disk'],
       locations: [{ phase: 'Unverified' }, { phase: 'Unavailable' }],
     });
     expect(await validateDue(observation, { defaultFrequency: 0 })).toMatchObject({
-      validated: [],
+      locations: [{ phase: 'Unverified' }, { phase: 'Unverified' }],
       dueIn: Infinity,
     });
     expect(await location('validate', 'disk')).toMatchObject({ exitCode: 4 });

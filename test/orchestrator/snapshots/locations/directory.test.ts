@@ -60,7 +60,7 @@ describe('a directory', () => {
       expect(statSync(on('n2', ...path)).mode & 0o77).toBe(0);
 
     rmSync(on('n1', 'db', 'a', 'nb.db'));
-    expect((await buffer(store.get('a', 'nb.db'))).equals(content)).toBe(true);
+    expect((await buffer(store.get('a', 'nb.db', 'n2'))).equals(content)).toBe(true);
     await expect(buffer(store.get('a', 'nb.db', 'n1'))).rejects.toThrow('n1: there is no such file');
     await expect(store.begin('a')).rejects.toThrow('snapshot-exists');
     expect(await store.remove('a')).toEqual({ nodes: ['n1', 'n2'], warnings: [] });
@@ -115,7 +115,7 @@ describe('a directory', () => {
     const { store, on, keep } = build();
     await keep('a');
     for (const name of ['../a', '/etc/passwd', '.', '', '-rf', 'a\nb']) {
-      await expect(buffer(store.get('a', name))).rejects.toThrow('cannot name');
+      await expect(buffer(store.get('a', name, 'n1'))).rejects.toThrow('cannot name');
       await expect(store.remove(name)).rejects.toThrow('cannot name');
     }
     symlinkSync(on('n2', 'db', 'a', 'nb.db'), on('n1', 'db', 'a', 'link'));
