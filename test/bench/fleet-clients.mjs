@@ -14,7 +14,7 @@ const { name, tables } = JSON.parse(readFileSync(schemaFile, 'utf8'));
 const everything = Object.fromEntries(Object.keys(tables).map((table) => [table, [{}]]));
 const request = (method, params) => JSON.stringify({ id: method, method, params });
 const current = new Set();
-let copies = 0;
+let [copies, started] = [0, 0];
 
 function run(client, backoff) {
   const socket = connect({ host, port: Number(port), timeout: backoff });
@@ -32,6 +32,8 @@ function run(client, backoff) {
     if (has(COPIED)) {
       [copies, next] = [copies + 1, BACKOFF.least];
       if (current.add(client).size === Number(count)) console.log(copies);
+      // A real fleet has come one by one.
+      if (client === started - 1 && started < Number(count)) run(started++, BACKOFF.least);
     }
     tail = (tail + chunk.toString('latin1', Math.max(0, chunk.length - COPIED.length))).slice(-COPIED.length);
     isProbing = false;
@@ -48,5 +50,5 @@ function run(client, backoff) {
   });
 }
 
-for (let client = 0; client < Number(count); client++) run(client, BACKOFF.least);
+run(started++, BACKOFF.least);
 process.stdin.on('end', () => process.exit()).resume();

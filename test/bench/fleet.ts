@@ -43,8 +43,9 @@ export async function measureFleet(lab: Lab, contender: Contender, probeSeconds:
     const sb = await startLedger(lab, { databases: [OVN_LEDGER.sb] });
     const [copies, began] = [fleet.countCopies(), performance.now()];
     await ban(lab, master);
-    const { time } = await fleet.awaitCopies(copies + SIZE);
-    await Promise.all([nb, sb].map((ledger) => ledger.progress(5, 120_000).finally(() => ledger.stop())));
+    // Clients that give up on a busy server can keep it busy for ever.
+    const { time } = await fleet.awaitCopies(copies + SIZE).catch(() => ({ time: Infinity }));
+    await Promise.all([nb.stop(), sb.stop()]);
     await clearBans(lab);
     return { nb: nb.longestPauseMs / 1000, sb: sb.longestPauseMs / 1000, current: (time - began) / 1000 };
   } finally {
