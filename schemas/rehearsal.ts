@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { Problem, SchemaId } from './member-report';
+import { PauseEstimate } from './pause';
 import { SchemaChange } from './schema-diff';
 
 // `baton schema rehearse --json`. Every field is always there.
@@ -58,6 +59,8 @@ export const Rehearsal = z.object({
   losesData: z.boolean(),
   /** The expected pause in writes: a hand-over, and the conversion in it. */
   pauseMilliseconds: z.int(),
+  /** The same as a range, which also counts this site's clients and past hand-overs. Null from a gateway with 0.1.0. */
+  pause: z._default(z.nullable(PauseEstimate), null),
   /** The free room that promote needs beside the database files. */
   diskBytes: z.int(),
   /** The spare memory that promote needs. Null from a gateway whose Baton does not measure it. */

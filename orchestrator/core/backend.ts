@@ -4,8 +4,10 @@ import type { Floor } from '../../schemas/floor';
 import type { HistoryEvent } from '../../schemas/history';
 import type { Problem } from '../../schemas/member-report';
 import type { Member, Observed } from '../../schemas/observed';
+import type { HandOver } from '../../schemas/pause';
 import type { SchemaConsent } from '../../schemas/schema-consent';
 import type { UpdateRecord } from '../../schemas/update-record';
+import type { Site } from './decide/pause';
 import { UsageError } from './exit';
 
 /** One look at a cluster. A backend adds what it needs to guard a change, so it takes only views of its own. */
@@ -95,6 +97,10 @@ export interface Backend {
   /** Takes any move that is under way one step further. */
   continueHandOver(seen: View): Promise<void>;
   endHandOver(resource: string): Promise<void>;
+  /** What a hand-over's pause is estimated from. It never fails. */
+  readSite(seen: View): Promise<Site>;
+  /** Those that the members recorded between two looks. It waits a little for the last, and never fails. */
+  awaitHandOvers(before: Observed, after: Observed): Promise<HandOver[]>;
 }
 
 export function requireMember({ members, resource }: Observed, node: string): Member {

@@ -21,6 +21,7 @@ import { changeCib, commitCib, requireLiveCluster } from './live';
 import { type Observation, observe } from './observe';
 import { judgeUnits, readUnits, scriptUnits } from './ovn-units';
 import { requireReadableFloor } from './records';
+import { awaitHandOvers, readSite } from './site';
 
 /** Undefined removes it. */
 const putRecord = (
@@ -102,4 +103,6 @@ export const pacemaker = {
     if (seen.cluster.claims.length > 0) await advanceClaims(seen);
   },
   endHandOver: (resource) => releaseClaim(resource, UPDATE_CLAIM.name),
+  readSite,
+  awaitHandOvers,
 } satisfies Backend;

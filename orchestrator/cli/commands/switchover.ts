@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { faultHoldName } from '../../../schemas/claims';
 import { Exit, UsageError } from '../../core/exit';
-import { print } from '../../core/terminal/print';
 import { switchOver, type SwitchoverOptions } from '../../operations/switchover/switchover';
 import { JSON_OUTPUT, RESOURCE, timeoutOption, YES } from '../options';
 
@@ -14,8 +13,7 @@ function parseHoldName(name: string): string {
 async function run(options: SwitchoverOptions): Promise<void> {
   if (options.to !== undefined && options.to === options.from)
     throw new UsageError('--to and --from name the same node');
-  const { outcome, why } = await switchOver(options);
-  if (!options.json) print(`${why.replace(/^the(?= claim|re )/, 'The')}.`);
+  const { outcome } = await switchOver(options);
   if (outcome === 'waiting') process.exitCode = Exit.degraded;
 }
 

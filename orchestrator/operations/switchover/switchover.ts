@@ -4,17 +4,21 @@ import { wouldConvert } from '../../../agents/lib/protocol/successor';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { ClaimRequest } from '../../../schemas/claims';
 import { findMaster, type Observed } from '../../../schemas/observed';
+import type { PauseEstimate } from '../../../schemas/pause';
 import type { SwitchoverReport } from '../../../schemas/switchover';
 import { releaseClaim, reviseClaims } from '../../backends/pacemaker/claims';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { requireLiveCluster } from '../../backends/pacemaker/live';
 import { observe } from '../../backends/pacemaker/observe';
+import { awaitHandOvers, readSite } from '../../backends/pacemaker/site';
 import { requireMember } from '../../core/backend';
 import { refuseUnreadableClaims } from '../../core/decide/claims';
+import { estimatePause } from '../../core/decide/pause';
 import { describeFailure, Halted, Refusal, refuseIf, unlessRefused } from '../../core/exit';
 import type { Limits } from '../../core/operation';
 import { confirm } from '../../core/terminal/confirm';
-import { chooseSay, printJson, warn } from '../../core/terminal/print';
+import { formatEstimate, formatHandOver } from '../../core/terminal/pause';
+import { chooseSay, print, printJson, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { describeClaims } from '../../inspect/status/decide/claim-findings';
 import { findUser } from '../../nodes/tools';
@@ -32,6 +36,9 @@ export interface SwitchoverOptions extends Request {
   yes?: boolean;
   json?: boolean;
 }
+
+/** Says what a move is expected to cost, and keeps that for the report. */
+type Forecast = (converts: boolean) => Promise<void>;
 
 const describePlace = ({ to, from = '' }: ClaimRequest): string =>
   to === undefined ? `off ${from}` : `on ${to}`;
@@ -83,7 +90,7 @@ async function carryOut(resource: string, wanted: ClaimRequest, limits: Limits):
   }
 }
 
-async function move(cluster: Observed, options: SwitchoverOptions): Promise<Result> {
+async function move(cluster: Observed, options: SwitchoverOptions, forecast: Forecast): Promise<Result> {
   const plan = unlessRefused(planSwitchover(cluster, options));
   const { wanted } = plan;
   const { resource } = cluster;
@@ -95,6 +102,7 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
     return followClaim(resource, wanted, { timeout, signal: catchSignals() }, () => '');
   }
   for (const line of announce(cluster, plan)) say(line);
+  if (plan.target !== undefined && plan.overruled === undefined) await forecast(wanted.convert === true);
   await confirm(wanted.kind === 'hold' ? 'File that claim?' : 'Switch over?', options);
 
   const limits = { timeout, signal: catchSignals() };
@@ -106,7 +114,12 @@ async function move(cluster: Observed, options: SwitchoverOptions): Promise<Resu
 }
 
 /** If that lets another claim move the master, it waits for that move. */
-async function release(cluster: Observed, name: string, options: SwitchoverOptions): Promise<Result> {
+async function release(
+  cluster: Observed,
+  name: string,
+  options: SwitchoverOptions,
+  forecast: Forecast,
+): Promise<Result> {
   refuseIf(refuseUnreadableClaims(cluster));
   const { resource, claims, members } = cluster;
   const claim = claims.find((each) => each.name === name);
@@ -121,8 +134,9 @@ async function release(cluster: Observed, name: string, options: SwitchoverOptio
   const say = chooseSay(options.json);
   say(`The claim ${name}, by which ${claim.by} wants the master ${describePlace(claim)}, will be released.`);
   if (next) say(`The claim ${next.name} will then move the master to ${target ?? ''}.`);
-  if (members.some((member) => member.node === target && wouldConvert(member)))
-    say(conversionWarning(target ?? ''));
+  const converts = members.some((member) => member.node === target && wouldConvert(member));
+  if (converts) say(conversionWarning(target ?? ''));
+  if (next) await forecast(converts);
   await confirm('Release it?', options);
 
   const limits = { timeout: options.timeout, signal: catchSignals() };
@@ -134,7 +148,11 @@ async function release(cluster: Observed, name: string, options: SwitchoverOptio
   });
 }
 
-async function describeResult(before: Observed, result: Result): Promise<SwitchoverReport> {
+async function describeResult(
+  before: Observed,
+  result: Result,
+  pause: PauseEstimate | null,
+): Promise<SwitchoverReport> {
   const after = (await observe(before.resource).catch(() => undefined))?.cluster;
   return {
     resource: before.resource,
@@ -142,20 +160,33 @@ async function describeResult(before: Observed, result: Result): Promise<Switcho
     before: findMaster(before)?.node ?? null,
     master: (after && findMaster(after)?.node) ?? null,
     claims: after ? describeClaims(after) : [],
+    pause,
+    handOvers: after && result.outcome === 'done' ? await awaitHandOvers(before, after) : [],
   };
 }
 
 /** Moves the master, holds it, or releases a hold. Throws unless the outcome is `done` or `waiting`. */
 export async function switchOver(options: SwitchoverOptions): Promise<Result> {
   const { to, from, release: name, json } = options;
-  const { cluster } = await observe(options.resource);
+  const seen = await observe(options.resource);
+  const { cluster } = seen;
   for (const node of [to, from]) if (node !== undefined) requireMember(cluster, node);
+  let pause: PauseEstimate | null = null;
+  const forecast: Forecast = async (converts) => {
+    pause = estimatePause(await readSite(seen), converts ? 'unrehearsed' : 'none');
+    if (pause) chooseSay(json)(`Write pause: ${formatEstimate(pause)}`);
+  };
   try {
-    const result = await (name === undefined ? move(cluster, options) : release(cluster, name, options));
-    if (json) printJson(await describeResult(cluster, result));
+    const result = await (name === undefined
+      ? move(cluster, options, forecast)
+      : release(cluster, name, options, forecast));
+    const report = await describeResult(cluster, result, pause);
+    if (json) printJson(report);
+    else
+      print(`${result.why.replace(/^the(?= claim|re )/, 'The')}.`, ...report.handOvers.map(formatHandOver));
     return result;
   } catch (error) {
-    if (json) printJson(await describeResult(cluster, describeFailure(error, 'failed')));
+    if (json) printJson(await describeResult(cluster, describeFailure(error, 'failed'), pause));
     throw error;
   }
 }

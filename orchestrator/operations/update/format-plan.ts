@@ -1,5 +1,7 @@
 import { isKeptOut, type Observed } from '../../../schemas/observed';
+import type { PauseEstimate } from '../../../schemas/pause';
 import type { UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
+import { formatEstimate } from '../../core/terminal/pause';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { findEntry } from '../../core/update/decide/entries';
 import { formatProgress } from '../../inspect/status/format-update';
@@ -65,6 +67,13 @@ export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, 
     ...describeSchemaMove(cluster, record, plan, manual),
   ];
 }
+
+export const formatPauses = (pause: PauseEstimate | null, converting: PauseEstimate | null): string[] => [
+  ...(pause ? [`Write pause in a hand-over that converts nothing: ${formatEstimate(pause)}`] : []),
+  ...(converting
+    ? [`In one that converts, until a rehearsal tells more: ${formatEstimate(converting)}`]
+    : []),
+];
 
 export const CONTROLLER_ORDERS: Record<ControllerOrder, string> = {
   first: "Update OVN's ovn-controllers first, before these nodes.",

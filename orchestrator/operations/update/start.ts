@@ -5,9 +5,11 @@ import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import { type Backend, requireMember, type View } from '../../core/backend';
 import { listOnline, refuseRestoring } from '../../core/decide/members';
+import { estimatePause } from '../../core/decide/pause';
 import { Refusal, refuseIf, unlessRefused } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
+import { formatHandOver } from '../../core/terminal/pause';
 import { listPresent } from '../../core/update/decide/entries';
 import { findMove, isHeldBack } from '../../core/update/decide/installed';
 import { findUnfinished, refuseUnreadable, runsCommand } from '../../core/update/decide/record';
@@ -19,7 +21,7 @@ import { isRemote } from '../../nodes/tools';
 import { orderControllers } from './decide/controller-order';
 import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
 import { type Plan, planUpdate } from './decide/plan';
-import { CONTROLLER_ORDERS, formatCommands, formatPlan } from './format-plan';
+import { CONTROLLER_ORDERS, formatCommands, formatPauses, formatPlan } from './format-plan';
 import { Stopped } from './halt';
 import { chooseLogFolder, type Journal } from './journal';
 import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
@@ -90,8 +92,17 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
   const { record, settings, recalled, plan } = proposal;
   const nodes = listNodes(proposal);
   const manual = seen.resource.parameters.schema_upgrade?.trim().toLowerCase() === 'manual';
-  const lines = formatPlan(seen.cluster, record, plan, manual);
-  journal.show('plan', lines, { resource: seen.cluster.resource, kind: record.kind, steps: plan.steps });
+  const handOvers = plan.steps.filter((step) => step.kind === 'hand-over');
+  const site = handOvers.length > 0 ? await backend.readSite(seen) : null;
+  const mayConvert =
+    record.kind !== 'restart' &&
+    !(manual && record.kind === 'update') &&
+    handOvers.some((step) => step.movesSchema);
+  const pause = site && estimatePause(site, 'none');
+  const convertingPause = site && mayConvert ? estimatePause(site, 'unrehearsed') : null;
+  const lines = [...formatPlan(seen.cluster, record, plan, manual), ...formatPauses(pause, convertingPause)];
+  const { resource } = seen.cluster;
+  journal.show('plan', lines, { resource, kind: record.kind, steps: plan.steps, pause, convertingPause });
   journal.say(...formatCommands(settings, recalled), '');
   if (settings.reboot && !isRemote() && nodes.includes(hostname())) {
     const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
@@ -105,7 +116,7 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
 }
 
 /** Gives the result in words, for the history. */
-async function carryOut(run: Run): Promise<string> {
+async function carryOut(run: Run, before: Observed): Promise<string> {
   const { backend, journal, lease } = run;
   try {
     await runUpdate(run);
@@ -121,8 +132,9 @@ async function carryOut(run: Run): Promise<string> {
   const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
   const idle = runsCommand(kind) && nodes.every(({ changed }) => changed !== true);
   const result = `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}${idle ? '; the command changed nothing on any node' : ''}`;
-  journal.tell('done', result, { health: status.health, pending, nodes });
-  journal.say('', ...formatStatus(status));
+  const handOvers = await backend.awaitHandOvers(before, cluster);
+  journal.tell('done', result, { health: status.health, pending, nodes, handOvers });
+  journal.say(...handOvers.map(formatHandOver), '', ...formatStatus(status));
   process.exitCode = exitCodeOf(status);
   return `${result}; ${status.health}`;
 }
@@ -189,5 +201,5 @@ export async function startUpdate(given: Call): Promise<void> {
       : 'to move the schema';
   const { settings } = shown;
   const run = { backend, nodes: new Nodes(settings), lease, settings, journal, interruption };
-  await backend.store.recordOutcome({ resource, what, why }, () => carryOut(run));
+  await backend.store.recordOutcome({ resource, what, why }, () => carryOut(run, seen.cluster));
 }

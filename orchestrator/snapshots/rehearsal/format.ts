@@ -1,6 +1,7 @@
 import type { Blocker, DatabaseRehearsal, Dropped, Rehearsal } from '../../../schemas/rehearsal';
 import type { SchemaChange } from '../../../schemas/schema-diff';
 import { formatDuration } from '../../core/terminal/duration';
+import { formatEstimate } from '../../core/terminal/pause';
 import { formatBytes } from '../../core/decide/bytes';
 import { formatRowName } from '../decide/name-row';
 import { isChanged } from './decide/judge';
@@ -60,9 +61,10 @@ function conclude({ identical, losesData, problems }: Rehearsal): string {
 
 /** All of it, with the warnings, the problems and a last line that gives the verdict. */
 export function formatRehearsal(rehearsal: Rehearsal): string[] {
-  const { databases, warnings, problems } = rehearsal;
+  const { databases, pause, warnings, problems } = rehearsal;
+  const roughly = `about ${formatDuration(Math.round(rehearsal.pauseMilliseconds / 1000) * 1000)}`;
   const costs = [
-    `Write pause: about ${formatDuration(Math.round(rehearsal.pauseMilliseconds / 1000) * 1000)}`,
+    `Write pause: ${pause ? formatEstimate(pause) : roughly}`,
     `Disk needed: ${formatBytes(rehearsal.diskBytes)} on the node that is promoted`,
     ...(rehearsal.memoryBytes ? [`Memory needed: ${formatBytes(rehearsal.memoryBytes)} on that node`] : []),
     `Promote timeout: ${formatDuration(rehearsal.promoteTimeoutMilliseconds)}`,

@@ -9,6 +9,7 @@ import { findMaster } from '../../../schemas/observed';
 import { Rehearsal } from '../../../schemas/rehearsal';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import type { Observation } from '../../backends/pacemaker/observe';
+import { readSite } from '../../backends/pacemaker/site';
 import { callGateway } from '../../nodes/baton';
 import { guessNodeName, isRemote } from '../../nodes/tools';
 import { refuseStockAgent } from '../../core/decide/members';
@@ -95,6 +96,7 @@ export async function rehearse(seen: Observation, target: Target, signal?: Abort
   const promoted = 'installed' in target || ('node' in target && target.node === here);
   return judge({
     resource: resource.id,
+    site: await readSite(seen),
     databases,
     promoteTimeoutMilliseconds: readPromoteTimeout(seen.cib, resource.id),
     room: resource.parent.kind === 'bundle' ? undefined : measureRoom(spec.databases, here, promoted),

@@ -3,6 +3,7 @@ import type { Problem } from '../../../../schemas/member-report';
 import { DatabaseRehearsal, type Rehearsal } from '../../../../schemas/rehearsal';
 import { warnOfSchemaJump } from '../../../core/decide/ovn-releases';
 import { formatBytes } from '../../../core/decide/bytes';
+import { estimatePause, type Site } from '../../../core/decide/pause';
 
 /** An allowance for a hand-over that converts nothing: demote, promote and moving the VIP. */
 const HAND_OVER_MILLISECONDS = 2000;
@@ -22,6 +23,7 @@ export interface Finding extends DatabaseRehearsal {
 
 export interface Findings {
   resource: string;
+  site: Site;
   databases: Finding[];
   promoteTimeoutMilliseconds: number;
   /**
@@ -50,10 +52,11 @@ export function judgeMemory(needed: number, node: string, spare: number): Proble
   return { code: 'memory-short', why };
 }
 
-export function judge({ resource, databases, promoteTimeoutMilliseconds, room }: Findings): Rehearsal {
+export function judge({ resource, site, databases, promoteTimeoutMilliseconds, room }: Findings): Rehearsal {
   const identical = !databases.some(isChanged);
   // Promote converts the databases side by side, but the node may not have a processor for each.
-  const conversion = Math.round(PASSES * sum(databases.map(({ milliseconds }) => milliseconds)));
+  const milliseconds = sum(databases.map((each) => each.milliseconds));
+  const conversion = Math.round(PASSES * milliseconds);
   // A compacted file and a converted one for each that changes, and a snapshot of each that does not.
   const diskBytes = identical ? 0 : sum(databases.map((each) => each.bytes * (isChanged(each) ? 2 : 1)));
   // Where memory is tight, promote converts one database at a time.
@@ -81,6 +84,7 @@ export function judge({ resource, databases, promoteTimeoutMilliseconds, room }:
     identical,
     losesData: databases.some(({ dropped }) => dropped.length > 0),
     pauseMilliseconds: HAND_OVER_MILLISECONDS + conversion,
+    pause: estimatePause(site, identical ? 'none' : { milliseconds }),
     diskBytes,
     memoryBytes,
     promoteTimeoutMilliseconds,

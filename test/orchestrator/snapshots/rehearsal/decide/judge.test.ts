@@ -22,6 +22,7 @@ const same = {
 const judgeWith = (sb, more: Partial<Findings> = {}) =>
   judge({
     resource: 'ovn',
+    site: { isBundle: false, databases: [], handOvers: [] },
     promoteTimeoutMilliseconds: 20_000,
     databases: [
       { ...same, key: 'nb', name: 'NB', bytes: 5e6 },
@@ -33,6 +34,7 @@ const judgeWith = (sb, more: Partial<Findings> = {}) =>
 test('adds up the pause and the disk', () => {
   expect(judgeWith({ milliseconds: 2000 })).toMatchObject({
     pauseMilliseconds: 7000,
+    pause: { leastMilliseconds: 3200, mostMilliseconds: 10_500 },
     diskBytes: 125e6,
     problems: [],
     warnings: [],

@@ -1,0 +1,99 @@
+import type { HandOver, PauseEstimate } from '../../../schemas/pause';
+import { formatBytes } from './bytes';
+
+// The figures are in docs/design/benchmark.md, under "The estimate of a pause".
+
+export interface Site {
+  isBundle: boolean;
+  /** Each file's size, and the connections to its port on the VIP. Absent where unknown. */
+  databases: { bytes?: number; clients?: number }[];
+  /** Oldest first. */
+  handOvers: HandOver[];
+}
+
+/** What promote converts: nothing, every database at a guess from its size, or what took a rehearsal so long. */
+export type Conversion = 'none' | 'unrehearsed' | { milliseconds: number };
+
+/** The least and the most. */
+type Range = [number, number];
+
+/** Milliseconds, at any size. A clone takes 470 to 1,180, and 260 with an agent that does nothing. */
+const CLONE: Range = [250, 1500];
+/** It takes 5,600 to 6,800 on a busy machine. */
+const BUNDLE: Range = [2000, 10_000];
+
+/** Older hand-overs tell of another load. */
+const RECENT = 5;
+/** With no master for longer, the resource was stopped. */
+const LONGEST_HAND_OVER = 60_000;
+/** The next may be this much quicker than the quickest, or slower than the slowest. */
+const DRIFT: Range = [0.7, 1.5];
+/** What the history leaves out: the VIP's start takes about 170, and a client must come back. */
+const VIP_MILLISECONDS = 500;
+
+/** Promote compacts, converts and starts a server, which measures at 2.5 times the rehearsal. */
+const PASSES: Range = [1.5, 4];
+/** Starting servers anew adds up to 900 even to a small conversion. */
+const RESTART_MILLISECONDS = 1000;
+/** A rehearsal of 63 MB takes 8.9 s. */
+const REHEARSAL_MILLISECONDS_PER_MB = 140;
+
+/**
+ * A server gives one copy at a time, and no write is answered meanwhile. That measures at 11 to 19 for a client that
+ * monitors everything. The tenth of it, for clients that monitor little, is an assumption.
+ */
+const COPY_MILLISECONDS_PER_MB: Range = [2, 20];
+/** The benchmark's own writers and listeners add nothing that it can measure. */
+const FREE_CLIENTS = 5;
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+const scale = ([least, most]: Range, by: number): Range => [least * by, most * by];
+const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** Undefined if any part is unknown. */
+const total = (parts: (number | undefined)[]): number | undefined =>
+  parts.length > 0 && parts.every((each) => each !== undefined) ? sum(parts) : undefined;
+
+function estimateMove(usual: Range, past: number[]): Range {
+  if (past.length === 0) return usual;
+  // A few quick ones do not rule out a usual one.
+  return [Math.min(...past) * DRIFT[0], Math.max(usual[1], Math.max(...past) * DRIFT[1] + VIP_MILLISECONDS)];
+}
+
+function estimateConversion(conversion: Conversion, bytes: number | undefined): Range | undefined {
+  if (conversion === 'none') return [0, 0];
+  const guess = bytes === undefined ? undefined : (bytes / 1e6) * REHEARSAL_MILLISECONDS_PER_MB;
+  const rehearsed = conversion === 'unrehearsed' ? guess : conversion.milliseconds;
+  if (rehearsed === undefined) return undefined;
+  return [rehearsed * PASSES[0], rehearsed * PASSES[1] + RESTART_MILLISECONDS];
+}
+
+/** Null for a conversion of unknown size, which may take any time. */
+export function estimatePause(site: Site, conversion: Conversion): PauseEstimate | null {
+  const bytes = total(site.databases.map((each) => each.bytes));
+  const clients = total(site.databases.map((each) => each.clients));
+  const converting = estimateConversion(conversion, bytes);
+  if (!converting) return null;
+  const past = site.handOvers
+    .flatMap(({ converted, noMasterMilliseconds: took }) =>
+      converted || took > LONGEST_HAND_OVER ? [] : took,
+    )
+    .slice(-RECENT);
+  // Each database has a server of its own.
+  const copies = site.databases.map((each) => ((each.clients ?? 0) - FREE_CLIENTS) * (each.bytes ?? 0));
+  const parts = [
+    estimateMove(site.isBundle ? BUNDLE : CLONE, past),
+    converting,
+    scale(COPY_MILLISECONDS_PER_MB, Math.max(0, ...copies) / 1e6),
+  ];
+  const grounds = [
+    bytes === undefined ? 'size unknown' : formatBytes(bytes),
+    clients === undefined ? 'clients unknown' : count(clients, 'client'),
+    past.length === 0 ? 'no hand-over on record' : count(past.length, 'past hand-over'),
+  ];
+  return {
+    leastMilliseconds: Math.floor(sum(parts.map(([least]) => least)) / 100) * 100,
+    mostMilliseconds: Math.ceil(sum(parts.map(([, most]) => most)) / 100) * 100,
+    why: grounds.join(', '),
+  };
+}
