@@ -22,6 +22,27 @@ export type Check = z.infer<typeof Check>;
 export const Unchecked = z.object({ check: Check, node: z.nullable(z.string()), why: z.string() });
 export type Unchecked = z.infer<typeof Unchecked>;
 
+/** What the loss of the master's node costs before a promotion can begin. It is never a finding. */
+export const Failover = z.object({
+  /** Corosync's timeouts, as they are in use. */
+  tokenMilliseconds: z.nullable(z.int()),
+  consensusMilliseconds: z.nullable(z.int()),
+  /** The time to notice a dead node, which is their sum. */
+  detectionMilliseconds: z.nullable(z.int()),
+  /** The waits that are configured, without the time that a fence agent works. */
+  fencingDelays: z.array(
+    z.object({
+      /** A fence device, or a cluster property. */
+      source: z.string(),
+      leastMilliseconds: z.nullable(z.int()),
+      mostMilliseconds: z.nullable(z.int()),
+    }),
+  ),
+  /** From when a member saw a node lost until it was fenced, with the delays. Oldest first. */
+  pastFencingMilliseconds: z.array(z.int()),
+});
+export type Failover = z.infer<typeof Failover>;
+
 export const Diagnosis = z.object({
   resource: z.string(),
   agent: z.enum(['baton', 'stock']),
@@ -31,5 +52,6 @@ export const Diagnosis = z.object({
   unchecked: z.array(Unchecked),
   /** The checks that were made in full and found nothing. */
   passed: z.array(Check),
+  failover: Failover,
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;

@@ -19,6 +19,7 @@ import { checkDisk } from './decide/disk';
 import { checkPeerPorts } from './decide/peer-ports';
 import { checkSelinux } from './decide/selinux';
 import { checkUnits, checkVersions } from './decide/software';
+import { readFailover } from './failover';
 import { listCertificates, type NodeSpec } from './node-script';
 import { spellMend } from './spell-mend';
 import { visitNodes } from './visit-nodes';
@@ -97,5 +98,6 @@ export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
       .filter(({ kind }) => kind === 'unchecked')
       .map(({ check, node = null, why }) => ({ check, node, why })),
     passed: Check.options.filter((check) => !verdicts.some((each) => each.check === check)),
+    failover: await readFailover(seen, skipped === undefined),
   };
 }

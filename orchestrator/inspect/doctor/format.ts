@@ -1,4 +1,5 @@
-import type { Diagnosis, Unchecked } from '../../../schemas/doctor';
+import type { Diagnosis, Failover, Unchecked } from '../../../schemas/doctor';
+import { formatDuration } from '../../core/terminal/duration';
 import { formatFindings } from '../status/format';
 
 /** One line for each cause, with all the checks that it kept from being made. */
@@ -12,12 +13,34 @@ function formatUnchecked(unchecked: Unchecked[]): string[] {
   return lines.length > 0 ? ['', 'Not checked', ...lines] : [];
 }
 
-export function formatDiagnosis({ resource, agent, findings, unchecked, passed }: Diagnosis): string[] {
+function formatSpan(...times: (number | null)[]): string {
+  if (!times.every((each) => each !== null)) return 'unknown';
+  return [...new Set([Math.min(...times), Math.max(...times)].map(formatDuration))].join(' to ');
+}
+
+function formatFailover(failover: Failover): string[] {
+  const { detectionMilliseconds: detection, pastFencingMilliseconds: past } = failover;
+  const totem = `token ${formatSpan(failover.tokenMilliseconds)} + consensus ${formatSpan(failover.consensusMilliseconds)}`;
+  const delays = failover.fencingDelays.map(
+    (each) => `${formatSpan(each.leastMilliseconds, each.mostMilliseconds)} (${each.source})`,
+  );
+  return [
+    '',
+    "If the master's node dies",
+    `  Corosync notices in: ${formatSpan(detection)}${detection === null ? '' : ` (${totem})`}`,
+    `  Fencing has taken: ${past.length > 0 ? `${formatSpan(...past)} (${past.length} on record)` : 'unknown (none timed in the history)'}`,
+    `  Fencing delays: ${delays.join(', ') || 'none configured'}`,
+  ];
+}
+
+export function formatDiagnosis(diagnosis: Diagnosis): string[] {
+  const { resource, agent, findings, unchecked, passed, failover } = diagnosis;
   const count = ['nothing found', '1 finding'][findings.length] ?? `${findings.length} findings`;
   return [
     `${resource}${agent === 'stock' ? ' (stock agent)' : ''}: ${count}${unchecked.length > 0 ? '; not everything could be checked' : ''}`,
     ...formatFindings('Findings', findings),
     ...formatUnchecked(unchecked),
+    ...formatFailover(failover),
     ...(passed.length > 0 ? ['', `Passed: ${passed.join(', ')}`] : []),
   ];
 }
