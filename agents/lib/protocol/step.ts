@@ -18,7 +18,8 @@ export type Action =
   /** Keep the file as the previous one, start an empty one on the source's live schema, and follow. */
   | { kind: 'copy'; keys: string[]; source: string }
   | { kind: 'drop-previous'; key: string; setAside: boolean }
-  | { kind: 'restore-previous'; key: string }
+  /** `setAside` keeps the file that goes out of use. */
+  | { kind: 'restore-previous'; key: string; setAside?: boolean }
   | { kind: 'advance-step'; followers: string[] }
   | { kind: 'note-followers'; followers: string[] }
   | { kind: 'write-connection' }

@@ -32,7 +32,7 @@ function nextPreviousFileStep(observed: Observed): Step | undefined {
     if (worse && !fromMaster) {
       const reason = { code: 'worse-copy', why: `the new copy of ${key} is behind the one that it replaced` };
       return source === undefined
-        ? { kind: 'restore-previous', key, ...reason }
+        ? { kind: 'restore-previous', key, setAside: !holdsAllOf(previous, copy, false), ...reason }
         : { kind: 'park', keys: [key], ...reason };
     }
     const setAside = !holdsAllOf(copy, previous, fromMaster);

@@ -20,6 +20,7 @@ import {
   keepAsPrevious,
   readPrevious,
   archiveFile,
+  setAsideSuspect,
 } from '../files/database-files';
 import { noteEvent } from '../history/events';
 import { forDatabases, type Member } from '../member';
@@ -109,7 +110,12 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
       }
       return;
     case 'restore-previous':
-      await forDatabases(member, [step.key], (database) => restartOnPrevious(member, database));
+      await forDatabases(member, [step.key], (database) => {
+        const { copy } = observed.databases.find(({ key }) => key === step.key) ?? {};
+        if (copy && step.setAside)
+          setAsideSuspect(member, database, database.file, copy, new Date(member.clock.now()));
+        return restartOnPrevious(member, database);
+      });
       return;
     case 'advance-step':
     case 'note-followers':

@@ -62,6 +62,13 @@ test.for([
     'parked',
   ],
   [
+    'with a copy whose position a client had erased, and no master',
+    { copy: { kind: 'unplaced', hasContent: true }, previous: now },
+    [],
+    { kind: 'restore-previous', setAside: true },
+    'parked',
+  ],
+  [
     'whose source died in mid-copy',
     { previous: now, source: 'a' },
     [unreachable(a)],
