@@ -17,6 +17,12 @@ export function stockServing(lab: Lab, count = lab.nodes.length - 1) {
     expect(state.master).not.toBeNull();
     expect(state.vip?.node).toBe(state.master);
     expect(backupsOf(state)).toHaveLength(count);
+    // Its servers find the VIP only at their next try, up to 2.5 s later.
+    await lab.exec(state.master!, [
+      'bash',
+      '-ec',
+      `for port in 6641 6642; do : </dev/tcp/${lab.vip}/$port; done`,
+    ]);
     return { master: state.master!, backups: backupsOf(state) };
   });
 }

@@ -122,9 +122,15 @@ describe('a lab of three nodes', () => {
   });
 
   test("hides the host's keys and databases", async () => {
-    const secrets = ['/etc/ssh/ssh_host_*', '/var/lib/ovn/*', '/etc/corosync/*', '/root/.ssh/id_*'];
+    const secrets = [
+      '/etc/ssh/ssh_host_*',
+      '/var/lib/ovn/*',
+      '/etc/corosync/*',
+      '/etc/corosync/*/*',
+      '/root/.ssh/id_*',
+    ];
     expect(await output('n1', 'bash', '-O', 'nullglob', '-c', `echo ${secrets.join(' ')}`)).toBe(
-      '/etc/ssh/ssh_host_ed25519_key /etc/corosync/corosync.conf /root/.ssh/id_ed25519',
+      '/etc/ssh/ssh_host_ed25519_key /etc/corosync/corosync.conf /etc/corosync/uidgid.d /root/.ssh/id_ed25519',
     );
     expect(await output('n1', 'cat', '/root/.ssh/authorized_keys')).toMatch(/^ssh-ed25519 \S+ baton-lab$/);
   });
