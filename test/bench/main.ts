@@ -21,6 +21,8 @@ const { values: options, positionals } = parseArgs({
 const wants = (part: string) => positionals.length === 0 || positionals.includes(part);
 const among = (...all: Contender[]) => all.filter((each) => (options.only ?? each) === each);
 const results = new Results();
+/** For each pause that Baton estimated, 1 if its range held. */
+const ranges: number[] = [];
 
 async function repeat(usual: number, run: (share: number) => Promise<void>) {
   const runs = Number(options.runs ?? usual);
@@ -65,14 +67,11 @@ async function runGrowth(lab: Lab) {
   await remove(lab);
 }
 
-function addPause(
-  event: string,
-  who: Contender,
-  { pause, deafness, aborts = undefined as number | undefined },
-) {
-  results.add(`${event}: pause, s`, who, pause);
-  results.add(`${event}: deafness, s`, who, deafness);
+function addPause(event: string, who: Contender, { pause, deafness, aborts, held }: Record<string, number>) {
+  results.add(`${event}: pause, s`, who, pause!);
+  results.add(`${event}: deafness, s`, who, deafness!);
   if (aborts !== undefined) results.add(`${event}: aborted transitions`, who, aborts);
+  if (held !== undefined) ranges.push(held);
 }
 
 async function addUpdate(lab: Lab, size: string) {
@@ -201,6 +200,8 @@ async function main() {
     }
     await lab.down();
     console.log(`\n${cpus().length} × ${cpus()[0]?.model}. Median (range, runs).\n\n${results.format()}`);
+    if (ranges.length > 0)
+      console.log(`\nThe estimate held ${ranges.filter(Boolean).length} of ${ranges.length} pauses.`);
   }
 }
 

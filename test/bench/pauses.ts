@@ -60,8 +60,17 @@ export async function measureBan(lab: Lab, contender: Contender) {
   return { ...pause, aborts };
 }
 
-export const measureSwitchover = (lab: Lab) =>
-  underLedger(lab, 'baton', (master) => sh(lab, master, 'baton switchover --yes'));
+/** 1 if the range that Baton gave beforehand holds the pause, else 0. */
+const holds = ({ leastMilliseconds, mostMilliseconds }, { pause }) =>
+  Number(leastMilliseconds <= pause * 1000 && pause * 1000 <= mostMilliseconds);
+
+export async function measureSwitchover(lab: Lab) {
+  let range;
+  const pause = await underLedger(lab, 'baton', async (master) => {
+    range = JSON.parse(await sh(lab, master, 'baton switchover --yes --json')).pause;
+  });
+  return { ...pause, held: holds(range, pause) };
+}
 
 /** `share` says how far into a monitor interval the kill falls, so that the runs cover it evenly. */
 export function measureKill(lab: Lab, contender: Contender, share: number) {
@@ -95,10 +104,12 @@ export async function measureUpdate(lab: Lab) {
   const release = deriveRelease(readRelease(lab.diskPath('n1', '/usr/share/ovn')));
   const install = lab.stageRelease(`bench-${release.sb.schema.version}`, release);
   let seconds = 0;
+  let range;
   const pause = await underLedger(lab, 'baton', async () => {
     const began = performance.now();
-    await sh(lab, 'n1', `baton update --yes --run '${install}'`);
+    const lines = (await sh(lab, 'n1', `baton update --yes --json --run '${install}'`)).split('\n');
+    range = lines.map((line) => JSON.parse(line)).findLast(({ rehearsal }) => rehearsal).rehearsal.pause;
     seconds = (performance.now() - began) / 1000;
   });
-  return { ...pause, seconds };
+  return { ...pause, seconds, held: holds(range, pause) };
 }
