@@ -23,7 +23,7 @@ function hold(bytes: Buffer) {
   onTestFinished(() => held.close());
   async function find() {
     let found: Wipe[] | undefined;
-    await held.onWipes(async (wipes) => void (found = wipes));
+    await held.onWipes((wipes) => Promise.resolve(void (found = wipes)));
     return found;
   }
   return { file, held, find };
