@@ -38,23 +38,36 @@ async function findLastDeletion(path: string, table: string, span: Span): Promis
   return last;
 }
 
-/** Every deletion of the global row in the whole records, the oldest first. */
-async function listDeletions(
-  data: Replay,
-  place: PositionPlace,
-): Promise<(Partial<Wipe> & Pick<Wipe, 'byte'>)[]> {
-  const deletions = [];
+/** A change of the global row. */
+interface Version {
+  byte: number;
+  isDeletion: boolean;
+  /** The last position that the row has had, since a client may erase it. */
+  record?: PositionRecord;
+}
+
+/** Those in whole records, the oldest first. */
+async function listVersions(data: Replay, place: PositionPlace): Promise<Version[]> {
+  const versions: Version[] = [];
   for (const [table, , changes] of data.listRows([place.globalTable])) {
     let [at, record]: [number, PositionRecord | undefined] = [0, undefined];
     for await (const { row } of data.listVersions(table, changes)) {
-      const byte = changes[at++]?.start ?? 0;
-      if (!row) deletions.push({ byte, record });
-      // A client may have erased the position.
-      record = row && (readPosition(row, place) ?? record);
+      record = (row && readPosition(row, place)) ?? record;
+      versions.push({ byte: changes[at++]?.start ?? 0, isDeletion: !row, record });
+      if (!row) record = undefined;
     }
   }
-  return deletions.sort((a, b) => a.byte - b.byte);
+  return versions.sort((a, b) => a.byte - b.byte);
 }
+
+/** Without those after which the history never went on: a restore, or OVN's own agent, replaced that on purpose. */
+const listWipes = (versions: Version[]): Wipe[] =>
+  versions.flatMap(({ byte, isDeletion, record }, at) => {
+    if (!isDeletion || !record) return [];
+    const later = versions.slice(at + 1);
+    const goesOn = later.some((each) => each.record?.at.history === record.at.history);
+    return goesOn || later.length === 0 ? { byte, record } : [];
+  });
 
 /** A database's file, which stays readable after a compaction or a copy has replaced it. */
 export class HeldFile {
@@ -80,9 +93,9 @@ export class HeldFile {
     const last = await findLastDeletion(path, database.globalTable, span);
     let isWhole = true;
     if (last !== undefined) {
-      const deletions = await Replay.use(path, undefined, (data) => listDeletions(data, database));
-      await handle(deletions.flatMap(({ byte, record }) => (record ? { byte, record } : [])));
-      isWhole = deletions.some(({ byte }) => byte > last);
+      const versions = await Replay.use(path, undefined, (data) => listVersions(data, database));
+      await handle(listWipes(versions));
+      isWhole = versions.some(({ byte }) => byte > last);
     }
     this.searched = { ...span, start: isWhole ? span.end : span.start };
   }

@@ -59,7 +59,9 @@ test('a wipe that could not be seen to is given again', async () => {
   expect(await find()).toHaveLength(1);
 });
 
-test("neither a client's text nor a wipe from before the first position counts", async () => {
+test("neither a client's text nor a wipe outside a history counts", async () => {
   expect(await hold(format(fill(FIRST, JSON.stringify(WIPE)))).find()).toBeUndefined();
   expect(await hold(format(fill(undefined), WIPE, fill(FIRST))).find()).toEqual([]);
+  const adopted = fill(placed('1.0', { history: 'other' }).record);
+  expect(await hold(format(fill(FIRST), WIPE, fill(undefined), WIPE, adopted)).find()).toEqual([]);
 });
