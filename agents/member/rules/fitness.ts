@@ -68,10 +68,10 @@ function findMinimumWithoutFloor(observed: Observed): Minimum | Fitness {
   const running = peers.filter(isRunning);
   const silent = peers.filter((peer) => peer.eligible && !isRunning(peer));
   if (silent.length > 0 && running.length + 1 < cloneMax) {
-    return unfit(
-      'awaiting-members',
-      `waiting for ${namesOf(silent).join(', ')} to start and say what data is there`,
+    const names = silent.map((peer) =>
+      peer.node === stockMaster ? `${peer.node} (the last master)` : peer.node,
     );
+    return unfit('awaiting-members', `waiting for ${names.join(', ')} to start and say what data is there`);
   }
 
   const copies = databases.flatMap((database): Holding[] => {
