@@ -144,14 +144,17 @@ test("an abort removes Baton's additions alone, and a frozen holder can change n
   const frozen = batonUntil(
     lab,
     'n1',
-    ['update', '--yes', '--run', 'sleep 25'],
+    ['update', '--yes', '--run', 'until [ -e /run/installed ]; do sleep 0.2; done'],
     ['running the command'],
     async (pid) => {
       await expectExit(baton(lab, 'n2', 'update --abort --yes'), 3, '[update-running]');
       await sh(lab, 'n1', `kill -STOP ${pid}`);
       try {
+        await expectExit(baton(lab, 'n2', 'update --abort --yes'), 3, `still running on ${first}`);
+        await sh(lab, first, 'touch /run/installed');
         await expectExit(baton(lab, 'n2', 'update --abort --yes'), 0, `${first} starts again`);
       } finally {
+        await sh(lab, first, 'touch /run/installed');
         await sh(lab, 'n1', `kill -CONT ${pid}`);
       }
     },
