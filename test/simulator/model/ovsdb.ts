@@ -21,6 +21,8 @@ export class Server extends Process {
   /** Its next turn to replicate is on the schedule. */
   due = false;
   note: MasterNote | undefined;
+  /** Pacemaker has been stopped here since it was pointed at its source, which may thus not know of it. */
+  wasLeftRunning = false;
 
   /** It passes over a bad record and all that follows in silence. */
   constructor(
@@ -62,7 +64,7 @@ export class Server extends Process {
   }
 
   follow(source: Node | undefined): void {
-    Object.assign(this, { writable: false, source, stream: undefined });
+    Object.assign(this, { writable: false, source, stream: undefined, wasLeftRunning: false });
     replicate(this.world);
   }
 
@@ -117,7 +119,7 @@ function receive(server: Server, sender: Server): void {
   }
   server.stream = { listener: sender.listeners.peer!, last: sender.data };
   server.commit({ ...sender.data, release: before.release });
-  if (isWiped && node.maintenance) world.ledger.noteWipe(node, before);
+  if (isWiped && server.wasLeftRunning) world.ledger.noteWipe(node, before);
   else world.ledger.checkKept(node, before);
 }
 

@@ -83,6 +83,7 @@ function leave(world: World, node: Node): void {
   const { lastFailure, role } = node;
   forget(node);
   node.leftPromoted = role === 'promoted';
+  for (const server of node.servers.values()) server.wasLeftRunning = true;
   Object.assign(node, { lastFailure, membership: 'offline', votes: node.stopping === 'pacemaker' });
   world.note(node, 'left');
   countVotes(world);
