@@ -152,3 +152,26 @@ test('a new master that is left running in maintenance with its peer listener cl
   ];
   await expectToHold({ size: 3, large: false, firstStart: false, histories });
 });
+
+test('a new master whose watcher still waits for the dead one shuts its clients out in time', async () => {
+  // These dice have the watcher ask the dead master just before the promotion.
+  const histories = [
+    [
+      { ...event('update', 0, 7), pause: 293, dice: 1803676332 },
+      { ...event('update', 0, 10), dice: 1724338812 },
+      { ...event('reboot', 1, 6, 0), dice: 716533941 },
+    ],
+    [
+      { ...event('powerCut', 1, 2, 56), dice: 197630767 },
+      { ...event('stopPacemaker', 3, 7, 657), dice: 1771525534 },
+      { ...event('rewindCib', 0, 6, 900), dice: 370469595 },
+    ],
+    [{ ...event('standby', 0, 8), pause: 757, dice: 207781459 }],
+    [{ ...event('blackout', 4, 8, 93), dice: 10631531 }],
+    [
+      { ...event('partition', 0, 2, 2830), dice: 1668646785 },
+      { ...event('partition', 0, 7), dice: 1813416969 },
+    ],
+  ];
+  await expectToHold({ size: 3, large: false, firstStart: true, histories });
+});

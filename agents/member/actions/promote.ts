@@ -27,6 +27,7 @@ import {
   askPeers,
   invalidateObservations,
   PATIENCE_MILLISECONDS,
+  saveObservation,
   seemsMaster,
   type ClusterState,
 } from './observe/cluster';
@@ -147,6 +148,8 @@ export async function promoteLocked(member: Member, onServing?: () => Promise<vo
     event.why = explainPromotion(observed);
     await cancelFailedHandOver(member, observed);
     serving = await takeOver(member, observed, term, awaitsVip ? ['local'] : ['local', 'clients']);
+    // The watcher's checks go by this, and its own next look may be held up by a dead peer.
+    saveObservation(member, serving, serving.databases[0]?.note?.record.at);
     await onServing?.();
     noteVacancy(member, observed);
     noteEvent(member, { ...event, result: `master in term ${term}` });

@@ -128,8 +128,10 @@ export async function observeCluster(member: Member, patienceMilliseconds: numbe
   const note = await readOwnNote(member);
   const asked = !note;
   const cluster = await (asked ? askPeers(member, patienceMilliseconds) : readClusterState(member));
-  saveObservation(member, cluster, note?.record.at);
-  return { cluster, asked, isCurrent: () => member.files.read(generationFile(member)) === generation };
+  const isCurrent = (): boolean => member.files.read(generationFile(member)) === generation;
+  // It may have been promoted while a peer kept it waiting.
+  if (note || isCurrent()) saveObservation(member, cluster, note?.record.at);
+  return { cluster, asked, isCurrent };
 }
 
 interface Review {
@@ -171,7 +173,7 @@ export type LastObservation = z.infer<typeof LastObservation>;
 const fileOf = (member: Member): string => runFile(member, 'last-survey');
 
 /** `serving` is the position in this member's note, if it has answered as the master. */
-function saveObservation(
+export function saveObservation(
   member: Member,
   { node, peers, published: { report }, lagging }: Pick<Observed, 'node' | 'peers' | 'published' | 'lagging'>,
   serving: Position | undefined,
