@@ -126,6 +126,8 @@ export function defineSettings(readDuration: (text: string) => number | undefine
     via: key(HOST, 'From outside the cluster: the node to reach it through, over ssh'),
     'ssh-user': key(USER, 'Whom to log in as'),
     sudo: key(FLAG, 'Use sudo after logging in'),
+    'stop-command': key(COMMAND, 'On RAFT: what stops the member on one node, where no unit does'),
+    'start-command': key(COMMAND, 'On RAFT: what starts it'),
     update: section('For baton update, and in part for rollback, restart and the hooks', {
       run: key(COMMAND, 'What updates one node'),
       'health-command': key(COMMAND, 'What must succeed before the next node is begun'),

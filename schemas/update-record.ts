@@ -42,13 +42,19 @@ export const NodeEntry = z.object({
 });
 export type NodeEntry = z.infer<typeof NodeEntry>;
 
+/** The settings that may hold a secret. */
+export const COMMANDS = ['run', 'healthCommand', 'stopCommand', 'startCommand'] as const;
+
 /** What was asked for. Times are in milliseconds. */
 export const UpdateSettings = z.object({
   /** Only a record of release 0.1.0 holds these two. */
   run: z.optional(z.string()),
   healthCommand: z.optional(z.string()),
-  /** Which of those two were given but kept out of the CIB. */
-  withheld: z.optional(z.array(z.enum(['run', 'healthCommand']))),
+  /** For RAFT. No record holds them. */
+  stopCommand: z.optional(z.string()),
+  startCommand: z.optional(z.string()),
+  /** Which of those four were given but kept out of the record. */
+  withheld: z.optional(z.array(z.enum(COMMANDS))),
   /** The id in the nodes' files that hold them. Absent if they are kept nowhere. */
   kept: z.optional(z.string()),
   order: z.optional(z.array(z.string())),

@@ -44,6 +44,24 @@ export const noBackupOption = (): Option =>
 export const noSnapshotOption = (): Option =>
   new Option('--no-snapshot', 'take no snapshot before the first change');
 
+function checkCommand(flag: string, text: string | undefined): void {
+  if (text?.trim() === '' || text?.includes('\0')) throw new UsageError(`${flag} needs a command`);
+  if (text && Buffer.byteLength(text) > LONGEST_COMMAND)
+    throw new UsageError(`${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`);
+}
+
+/** For every command that stops or starts a RAFT member. */
+export function addMemberCommandOptions(command: Command): Command {
+  return command
+    .option('--stop-command <command>', "on RAFT: what stops a node's member (default: its units)")
+    .option('--start-command <command>', "on RAFT: what starts a node's member (default: its units)")
+    .hook('preAction', () => {
+      const { stopCommand, startCommand } = command.opts<Options>();
+      checkCommand('--stop-command', stopCommand);
+      checkCommand('--start-command', startCommand);
+    });
+}
+
 /** For every command that keeps an update record. */
 export function addCommonOptions(command: Command): Command {
   return command
@@ -83,11 +101,8 @@ export function addRollingOptions(command: Command): Command {
 
 function checkCommands(options: Options, kind: UpdateKind): void {
   const { run, healthCommand, resume, dryRun, abort: aborting } = options;
-  for (const [flag, text] of Object.entries({ '--run': run, '--health-command': healthCommand })) {
-    if (text?.trim() === '' || text?.includes('\0')) throw new UsageError(`${flag} needs a command`);
-    if (text && Buffer.byteLength(text) > LONGEST_COMMAND)
-      throw new UsageError(`${flag} takes at most ${LONGEST_COMMAND} bytes: put the rest in a script`);
-  }
+  checkCommand('--run', run);
+  checkCommand('--health-command', healthCommand);
   if (runsCommand(kind) && run === undefined && !resume && !dryRun && !aborting)
     throw new UsageError(`give the command with --run, or under ${kind}: in baton.yaml`);
 }
