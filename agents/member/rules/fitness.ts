@@ -132,25 +132,32 @@ export function findSalvaged({ node, databases, peers, floor }: Observed): strin
   return unchanged ? chosen : undefined;
 }
 
-/** A floor from a CIB of an earlier life: its holders are all here, and everyone holds another history. */
+/**
+ * A floor from a CIB of an earlier life: its holders are all here, and everyone holds another history. One database
+ * is enough, since a half-dead master may have written the seal of the others over it.
+ */
 function isFloorAlien({ node, databases, peers }: Observed, floor: Floor): boolean {
   const present = [node, ...namesOf(peers.filter(isRunning))];
   if (present.length < 2 || !floor.holders.every((holder) => present.includes(holder))) return false;
-  return databases.every((database) =>
-    [
+  return databases.some((database) => {
+    const mark = floor.positions[database.key];
+    return [
       positionOf(heldCopy(database)),
       ...peers.filter(isRunning).map(({ report }) => reportedPosition(report, database.key)),
-    ].every(
-      (position) => position !== undefined && position.history !== floor.positions[database.key]?.history,
-    ),
-  );
+    ].every((position) => mark && position && position.history !== mark.history);
+  });
 }
 
 function findMinimum(observed: Observed): Minimum | Fitness {
   const { floor } = observed;
   if (!floor || Object.keys(floor.positions).length === 0) return findMinimumWithoutFloor(observed);
   const agreed = isFloorAlien(observed, floor) ? findMinimumWithoutFloor(observed) : floor;
-  return 'fit' in agreed ? floor : agreed;
+  if ('fit' in agreed) return floor;
+  const higher = Object.entries(floor.positions).filter(([key, mark]) =>
+    isAhead(mark, agreed.positions[key]),
+  );
+  if (higher.length === 0) return agreed;
+  return { positions: { ...agreed.positions, ...Object.fromEntries(higher) }, holders: floor.holders };
 }
 
 export function judgeFitness(observed: Observed): Fitness {

@@ -5,6 +5,7 @@ import { reportBackup, reportMaster } from '../../../../agents/member/rules/repo
 import { MASTER_SCORE } from '../../../../agents/lib/protocol/successor';
 import {
   answering,
+  at,
   backup,
   EMPTY,
   floorAt,
@@ -255,4 +256,14 @@ test('where Pacemaker ignores that there is no quorum, no member offers to be th
     '-INFINITY',
     MASTER_SCORE,
   ]);
+});
+
+test("an earlier life's floor gives way also after a half-dead master has written one seal over it", () => {
+  const own = placed('4.1s');
+  const against = (seal) => {
+    const floor = { ...floorAt('4.0'), positions: { nb: at('2.0', 'earlier'), sb: at(seal) } };
+    return verdict({ copy: own }, { floor, peers: [reporting('a', own)] });
+  };
+  expect(against('4.1s')).toBe('fit');
+  expect(against('4.2s')).toBe('below-floor');
 });
