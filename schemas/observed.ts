@@ -4,14 +4,23 @@ import type { Floor } from './floor';
 import type { Installation } from './installation';
 import type { MemberReport, Sync } from './member-report';
 import type { MendFacts } from './mend-facts';
+import type { RaftCluster, RaftMember } from './raft';
 import type { ObservedUpdate } from './update-record';
 
-// One resource as a single version of the CIB shows it: what status and the planner decide on.
+// What status and the planner decide on: one resource as a single version of the CIB shows it, or a RAFT cluster.
+// That has no constraints but keep-outs, and no VIP, floor, failures, placements or claims.
 
 /** Pacemaker's INFINITY, as a score. */
 export const INFINITY = 1_000_000;
 
-export const Role = z.enum(['master', 'backup', 'active', 'stopped', 'failed', 'offline']);
+export const BackendName = z.enum(['pacemaker', 'raft']);
+export type BackendName = z.infer<typeof BackendName>;
+
+export const PacemakerRole = z.enum(['master', 'backup', 'active', 'stopped', 'failed', 'offline']);
+/** A `leader` leads at least one database, and a member is `stopped` only if all of its servers are. */
+export const RaftRole = z.enum(['leader', 'follower', 'stopped', 'offline']);
+
+export const Role = z.enum([...PacemakerRole.options, 'leader', 'follower']);
 export type Role = z.infer<typeof Role>;
 
 export interface Member {
@@ -21,7 +30,7 @@ export interface Member {
   role: Role;
   /** The action that Pacemaker is running on this member. */
   pending?: 'start' | 'stop' | 'promote' | 'demote';
-  /** Backups only. `in-sync` has been checked against the master's report. */
+  /** Backups, leaders and followers only. `in-sync` has been checked against the master, or each leader. */
   sync?: Sync | 'unknown';
   /** It may trail `role`. Absent if there is none, or it cannot be read. */
   report?: MemberReport;
@@ -30,6 +39,7 @@ export interface Member {
   score?: number;
   standby: boolean;
   maintenance: boolean;
+  raft?: RaftMember;
 }
 
 export interface FailedAction {
@@ -64,11 +74,14 @@ export interface OwnConstraint {
 }
 
 export interface Observed {
-  /** The primitive's id. */
+  backend: BackendName;
+  raft?: RaftCluster;
+  /** The primitive's id, or `RAFT_RESOURCE`. */
   resource: string;
   /** The clone or bundle around it. */
   parent: { kind: 'clone' | 'bundle'; id: string };
   agent: 'baton' | 'stock';
+  /** On RAFT: every database has a leader with a majority. */
   quorum: boolean;
   managed: boolean;
   disabled: boolean;
@@ -97,6 +110,10 @@ export interface Observed {
   /** When this was observed, in milliseconds since 1970. */
   now: number;
 }
+
+export type ObservedRaft = Observed & { raft: RaftCluster };
+
+export const isRaft = (cluster: Observed): cluster is ObservedRaft => cluster.raft !== undefined;
 
 /** Undefined unless Pacemaker shows exactly one. */
 export function findMaster({ members }: Pick<Observed, 'members'>): Member | undefined {

@@ -3,7 +3,7 @@ import type { Claim } from '../../schemas/claims';
 import type { Floor } from '../../schemas/floor';
 import type { HistoryEvent } from '../../schemas/history';
 import type { Problem } from '../../schemas/member-report';
-import type { Member, Observed } from '../../schemas/observed';
+import type { BackendName, Member, Observed } from '../../schemas/observed';
 import type { HandOver } from '../../schemas/pause';
 import type { SchemaConsent } from '../../schemas/schema-consent';
 import type { UpdateRecord } from '../../schemas/update-record';
@@ -64,15 +64,22 @@ export interface NodeCheck {
   judge: (node: string, said: string) => NodeProblem[];
 }
 
+/** The operator's own ways to stop and start a node's servers, where no unit of the distribution's runs them. */
+export interface MemberCommands {
+  stopCommand?: string;
+  startCommand?: string;
+}
+
 /** What an operation needs of the engine that keeps the databases available. */
 export interface Backend {
+  readonly name: BackendName;
   readonly store: StateStore;
 
   /** `name` is what `--resource` gave, if anything. */
   observe(name: string | undefined): Promise<View>;
   /** The databases, files, ports and keys, as a member has them. */
   specify(seen: View): MemberSpec;
-  checkNode(seen: View): NodeCheck;
+  checkNode(seen: View, commands?: MemberCommands): NodeCheck;
   /** False for a saved cluster, which may only be read. */
   isLive(): boolean;
   /** `what` is such as `an update`. */
@@ -80,9 +87,12 @@ export interface Backend {
   /** The cluster's name for this node, or for the gateway. A refusal suggests running `command` elsewhere. */
   findOwnNode(command: string): Promise<string>;
 
-  /** Stops the member, and keeps it stopped. */
+  /** Records that the member is to be stopped. Pacemaker then stops it, and a RAFT member waits for `stopMember`. */
   takeOut(seen: View, node: string): Change[];
   bringBack(seen: View, node: string): Change[];
+  /** Both may be repeated, and leave to the engine what it does by itself. A start ends once the servers are launched. */
+  stopMember(seen: View, node: string, commands: MemberCommands): Promise<void>;
+  startMember(seen: View, node: string, commands: MemberCommands): Promise<void>;
   /** Stops every member. Unless it is renewed, that lapses at `until`, in milliseconds since 1970. */
   takeAllOut(seen: View, until: number): Change[];
   bringAllBack(seen: View): Change[];
@@ -103,8 +113,12 @@ export interface Backend {
   awaitHandOvers(before: Observed, after: Observed): Promise<HandOver[]>;
 }
 
+/** A RAFT member also answers to its address, and to its name without the domain: go on with the `node` that this gives. */
 export function requireMember({ members, resource }: Observed, node: string): Member {
-  const member = members.find((each) => each.node === node);
+  const meant = members.filter(
+    (each) => each.raft && [each.raft.address, each.node.replace(/^([a-z][^.]*)\..*/i, '$1')].includes(node),
+  );
+  const member = members.find((each) => each.node === node) ?? (meant.length === 1 ? meant[0] : undefined);
   if (member) return member;
   const known = members.map((each) => each.node).join(', ');
   throw new UsageError(`${JSON.stringify(node)} is not a member of ${resource}, which has ${known}`);

@@ -91,7 +91,9 @@ export class Lease {
       try {
         const seen = await this.backend.observe(this.resource);
         if (await this.write(seen, change(this.read(seen.cluster), seen))) return true;
-        failure = new Error('the CIB kept changing');
+        failure = new Error(
+          this.backend.name === 'raft' ? 'the Northbound did not take the record' : 'the CIB kept changing',
+        );
       } catch (error) {
         if (error instanceof LeaseLost) throw error;
         failure = error;

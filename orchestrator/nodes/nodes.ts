@@ -12,8 +12,8 @@ import {
   superviseCommand,
 } from './supervised';
 
-/** Every node has it, every user may open it, and no package replaces it. */
-const LOCK = '/usr/lib/ocf/resource.d';
+/** Every user may open these, and no package replaces them. A node without Pacemaker has only the second. */
+const LOCKS = ['/usr/lib/ocf/resource.d', '/usr/local'];
 /** A mount whose server has gone blocks for ever, and not even KILL ends what waits on it. */
 const SILENCE = 120_000;
 const LONGEST_STREAM = 24 * 3_600_000;
@@ -44,12 +44,13 @@ export class Nodes {
 
   /** Runs an operator's command with bash. It ends with this process, and waits for an earlier one on its node. */
   run(node: string, command: RemoteCommand): Promise<Outcome> {
-    return runSupervised(this.buildSupervised(node, command.timeout, LOCK), command);
+    return runSupervised(this.buildSupervised(node, command.timeout, ...LOCKS), command);
   }
 
   /** Whether a command of `run` is running. False too where the node does not answer: one ends with its connection. */
   async isRunningCommand(node: string): Promise<boolean> {
-    const answer = await this.ask(node, `flock --nonblock ${LOCK} true || echo held`);
+    const test = '[ ! -d $lock ] || flock --nonblock $lock true || echo held';
+    const answer = await this.ask(node, `for lock in ${LOCKS.join(' ')}; do ${test}; done`);
     return 'said' in answer && answer.said.includes('held');
   }
 
@@ -84,8 +85,8 @@ export class Nodes {
   }
 
   /** A node that is busy installing is given longer than a shared connection would give it. */
-  private buildSupervised(node: string, timeout: number, lock?: string): string[] {
-    const line = buildLoginLine(this.login, superviseCommand(timeout, lock));
+  private buildSupervised(node: string, timeout: number, ...locks: string[]): string[] {
+    const line = buildLoginLine(this.login, superviseCommand(timeout, ...locks));
     return buildSsh(node, this.login, ['ServerAliveInterval=15'], line);
   }
 

@@ -9,6 +9,13 @@ export interface Login {
 /** How ssh exits when it has lost the node, or never reached it. */
 export const SSH_FAILED = 255;
 
+const addresses = new Map<string, string>();
+
+/** From now on `node` is reached at `address`, since a RAFT member's name need not resolve. */
+export function setAddress(node: string, address: string): void {
+  addresses.set(node, address);
+}
+
 /** The line that has any login shell run exactly these words. */
 export const buildLoginLine = ({ sudo }: Login, words: string[]): string =>
   joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...words]);
@@ -19,6 +26,6 @@ export function buildSsh(host: string, { sshUser }: Login, options: string[], li
     ...['ssh', '-T'],
     ...['BatchMode=yes', 'ConnectTimeout=10', ...options].flatMap((option) => ['-o', option]),
     ...(sshUser ? ['-l', sshUser] : []),
-    ...['--', host, line],
+    ...['--', addresses.get(host) ?? host, line],
   ];
 }

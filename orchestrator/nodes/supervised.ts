@@ -13,12 +13,13 @@ const SHUT_DOWN = [124, 129, 137, 143];
 /**
  * Runs on the node. The command arrives on stdin, up to a NUL, so it is in no argument list; its own
  * stdin is /dev/null. Stdin then stays open as a lifeline: when it closes, or after $1 seconds should
- * the network hide that, the command's session is ended. It holds a lock on the folder $2 meanwhile, so that
- * a resumed update waits for the command of one that died.
+ * the network hide that, the command's session is ended. Meanwhile it holds a lock on the first folder that
+ * exists among its other arguments, so that a resumed update waits for the command of one that died.
  */
 const SUPERVISOR = [
   `IFS= read -r -d '' text || exit 125`,
-  'if [ -d "$2" ]; then exec 9<"$2"; until flock -w 0.2 9; do read -r -t 0.1; [ $? -gt 128 ] || exit 124; done; fi',
+  'for lock in "${@:2}"; do [ -d "$lock" ] && break; done',
+  'if [ $# -gt 1 ] && [ -d "$lock" ]; then exec 9<"$lock"; until flock -w 0.2 9; do read -r -t 0.1; [ $? -gt 128 ] || exit 124; done; fi',
   `BATON_COMMAND=$text setsid bash -c 'eval "unset BATON_COMMAND; $BATON_COMMAND"' </dev/null 9<&- & job=$!`,
   `signal() { kill -"$1" -- -"$job" $(ps -o pid= -s "$job"); } 2>/dev/null`,
   `end() { signal TERM; SECONDS=0; while ((SECONDS < ${GRACE})) && signal 0; do sleep 0.1; done; signal KILL; exit 124; }`,
@@ -29,8 +30,8 @@ const SUPERVISOR = [
   'exit "$status"',
 ].join('; ');
 
-export function superviseCommand(timeout: number, lock = ''): string[] {
-  return ['bash', '-c', SUPERVISOR, 'baton-update', String(Math.ceil(timeout / 1000) + GRACE), lock];
+export function superviseCommand(timeout: number, ...locks: string[]): string[] {
+  return ['bash', '-c', SUPERVISOR, 'baton-update', String(Math.ceil(timeout / 1000) + GRACE), ...locks];
 }
 
 export type Outcome =

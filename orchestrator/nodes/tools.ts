@@ -9,6 +9,18 @@ const TIMEOUT = 60_000;
 
 let gateway: Gateway | undefined;
 
+/** What Pacemaker would be asked, for a cluster that has none. */
+export interface Membership {
+  findOwnNode(): Promise<string>;
+  avoid(node: string): Promise<void>;
+}
+
+let membership: Membership | undefined;
+
+export function setMembership(given: Membership | undefined): void {
+  membership = given;
+}
+
 /** From now on the tools run on `host`, over ssh. Nothing is connected until one is needed. */
 export function setGateway(host: string, login: Login): void {
   gateway = new Gateway(host, login);
@@ -25,7 +37,7 @@ export const findGateway = (): string | undefined => gateway?.host;
 
 /** Moves off `node`, which is about to go down. Throws if no other node can take over. */
 export async function avoidGateway(node: string): Promise<void> {
-  await gateway?.avoid(node);
+  if (gateway) await (membership ?? gateway).avoid(node);
 }
 
 async function runHere(call: ToolCall): Promise<string> {
@@ -63,8 +75,10 @@ export function runTool(
 }
 
 /** The cluster's name for this node, or for the gateway. For a saved CIB, this machine stands in. */
-export const findNodeName = async (): Promise<string> =>
-  isLive() ? (await runTool('crm_node', ['--name'])).trim() : hostname();
+export async function findNodeName(): Promise<string> {
+  if (membership) return membership.findOwnNode();
+  return isLive() ? (await runTool('crm_node', ['--name'])).trim() : hostname();
+}
 
 /** The same, where the name is only for people to read, and so must not fail. */
 export const guessNodeName = (): Promise<string> => findNodeName().catch(() => findGateway() ?? hostname());

@@ -72,6 +72,7 @@ async function findOwnNode(command: string): Promise<string> {
 }
 
 export const pacemaker = {
+  name: 'pacemaker',
   store,
   observe,
   specify: ({ resource }: Observation) => specifyResource(resource),
@@ -86,6 +87,8 @@ export const pacemaker = {
       : [addingOwnConstraint(cib, resource, { kind: 'keep-out', node })];
   },
   bringBack: ({ cib, resource }: Observation, node) => deletingLocation(cib, keepOutId(resource.id, node)),
+  stopMember: () => Promise.resolve(),
+  startMember: () => Promise.resolve(),
   takeAllOut: ({ cib, resource: { id, parent } }: Observation, until) =>
     banningUntil(cib, restoreBanId(id), parent.id, until),
   bringAllBack: ({ cib, resource }: Observation) => deletingLocation(cib, restoreBanId(resource.id)),

@@ -103,6 +103,7 @@ function readCluster(cib: Cib, mon: CrmMon, resource: Resource): Observed {
     return instance || expected ? [readMember(cib, resource, host, instance)] : [];
   });
   return {
+    backend: 'pacemaker',
     resource: resource.id,
     parent: resource.parent,
     agent: resource.agent,

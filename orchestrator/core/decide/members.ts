@@ -43,7 +43,7 @@ export const describeFailedAction = ({ action, node, reason }: FailedAction): st
 
 /** The report of a member that is not running tells of the past. */
 export const isRunning = ({ role }: Pick<Member, 'role'>): boolean =>
-  ['master', 'backup', 'active'].includes(role);
+  ['master', 'backup', 'active', 'leader', 'follower'].includes(role);
 
 const isRestoreBan = ({ resource }: Observed, id: string): boolean => id.startsWith(restoreBanId(resource));
 

@@ -1,7 +1,7 @@
 import type { Holdings } from '../../../../schemas/controller';
 import { type LocationStatus, Phase } from '../../../../schemas/location';
 import { Sync } from '../../../../schemas/member-report';
-import { Role } from '../../../../schemas/observed';
+import { PacemakerRole } from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
 import { parseTime } from '../../../../schemas/time';
 
@@ -55,7 +55,7 @@ export function sampleStatus({ converged, quorum, problems, members, agent }: St
   for (const code of new Set(codes))
     samples.push(['baton_problems', { code }, codes.filter((each) => each === code).length]);
   for (const { node, role, sync, unfit, databases } of members) {
-    samples.push(...oneOf('baton_member_role', { node }, 'role', Role.options, role));
+    samples.push(...oneOf('baton_member_role', { node }, 'role', PacemakerRole.options, role));
     if (sync !== null)
       samples.push(...oneOf('baton_member_sync', { node }, 'state', [...Sync.options, 'unknown'], sync));
     const served = Object.entries(databases).filter(([, { live }]) => live);
