@@ -44,6 +44,14 @@ export type NodeEntry = z.infer<typeof NodeEntry>;
 
 /** The settings that may hold a secret. */
 export const COMMANDS = ['run', 'healthCommand', 'stopCommand', 'startCommand'] as const;
+export type CommandName = (typeof COMMANDS)[number];
+
+export const COMMAND_FLAGS: Record<CommandName, string> = {
+  run: '--run',
+  healthCommand: '--health-command',
+  stopCommand: '--stop-command',
+  startCommand: '--start-command',
+};
 
 /** What was asked for. Times are in milliseconds. */
 export const UpdateSettings = z.object({
@@ -73,6 +81,8 @@ export type UpdateSettings = z.infer<typeof UpdateSettings>;
 export const SetMove = z.object({ from: z.string(), to: z.string() });
 export type SetMove = z.infer<typeof SetMove>;
 
+const ByDatabase = z.record(z.string(), z.int());
+
 /** What an update is to do, and how far it has come. All else is observed afresh before each step. */
 export const UpdateRecord = z.object({
   format: z.literal(1),
@@ -93,9 +103,17 @@ export const UpdateRecord = z.object({
   oldFailures: z.array(z.string()),
   /** Since a node was last taken out, or the run was resumed. */
   handOvers: z.int(),
-  /** The last move that passed a rehearsal, and whether that was the last step taken. */
-  rehearsed: z.optional(z.extend(SetMove, { fresh: z.boolean() })),
+  /** The last move that passed a rehearsal, whether that was the last step taken, and each database's time. */
+  rehearsed: z.optional(z.extend(SetMove, { fresh: z.boolean(), milliseconds: z.optional(ByDatabase) })),
   consented: z.optional(SetMove),
+  /** RAFT: the set of schemas that Baton has begun to convert to. */
+  converting: z.optional(z.string()),
+  /** RAFT: the usual election timers, for as long as they may be raised. */
+  timers: z.optional(ByDatabase),
+  /** RAFT: something else has converted the cluster. */
+  movedUnasked: z.optional(z.boolean()),
+  /** RAFT: the last sets of schemas that Baton has converted from. Each record passes them on to the next. */
+  left: z.optional(z.array(z.string())),
   halted: z.optional(Problem),
   /** The process that is at work. `since` is in milliseconds since 1970. */
   lease: z.optional(z.object({ token: z.string(), host: z.string(), since: z.int() })),

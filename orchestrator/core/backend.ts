@@ -70,10 +70,25 @@ export interface MemberCommands {
   startCommand?: string;
 }
 
+/** Where no agent converts, the update does: it keeps each node from converting, and has the leaders convert once. */
+export interface Converter {
+  /** False if the node's servers are started where a hold would not reach. */
+  canHold(seen: View, node: string): Promise<boolean>;
+  /** Both may be repeated. A hold outlasts a reboot, and the replacement of every package. */
+  hold(seen: View, node: string): Promise<void>;
+  release(seen: View, node: string): Promise<void>;
+  /** For these two, `node` leads the database `key`. It is converted to the schema that is installed there. */
+  setTimer(seen: View, node: string, key: string, milliseconds: number): Promise<void>;
+  convert(seen: View, node: string, key: string): Promise<void>;
+  /** Leaves the member's files in a form that older software can read. */
+  prepareDowngrade(seen: View, node: string): Promise<void>;
+}
+
 /** What an operation needs of the engine that keeps the databases available. */
 export interface Backend {
   readonly name: BackendName;
   readonly store: StateStore;
+  readonly converter?: Converter;
 
   /** `name` is what `--resource` gave, if anything. */
   observe(name: string | undefined): Promise<View>;

@@ -6,6 +6,7 @@ import { findMember } from '../../core/decide/members';
 import type { Script } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
 import { findGateway } from '../../nodes/tools';
+import { openConverter } from './converter';
 import { Observer, type RaftView } from './observe';
 import { checkNode, controlServers } from './servers';
 import { keepOut, openStore } from './store';
@@ -40,6 +41,7 @@ export function openRaft(login: Login) {
   const backend = {
     name: 'raft',
     store: openStore(observer),
+    converter: openConverter(observer),
     observe: (name?: string) => observer.observe(name),
     specify,
     checkNode: (_: View, commands?: MemberCommands) => checkNode(commands),

@@ -1,21 +1,31 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { HookResult } from '../../../schemas/hook';
-import { pacemaker } from '../../backends/pacemaker/backend';
+import { chooseBackend } from '../../backends/choose';
 import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
 import { durationOption, RESOURCE, timeoutOption } from '../options';
-import { deferOption, noBackupOption, noSnapshotOption, syncTimeoutOption } from './update-options';
+import {
+  addMemberCommandOptions,
+  deferOption,
+  noBackupOption,
+  noSnapshotOption,
+  syncTimeoutOption,
+} from './update-options';
 
 function parseId(text: string): string {
   if (/^\P{C}{1,200}$/u.test(text.trim())) return text.trim();
   throw new InvalidArgumentError('Give 1 to 200 printable characters.');
 }
 
-const actAs = (hook: HookResult['hook']) => (options: HookOptions) =>
-  runHook({ ...options, hook, backend: pacemaker, journal: new Journal(options.json ? 'aside' : 'words') });
+const actAs = (hook: HookResult['hook']) => (options: HookOptions) => {
+  // This overwrites the argument list that ps shows, and the commands in it.
+  process.title = `baton hook ${hook}`;
+  const journal = new Journal(options.json ? 'aside' : 'words');
+  return runHook({ ...options, hook, journal }, chooseBackend);
+};
 
 function addSharedOptions(command: Command): Command {
-  return command
+  return addMemberCommandOptions(command)
     .option('--node <node>', 'the node that is being updated (default: this one)')
     .addOption(timeoutOption('how long to wait for its turn', '30m'))
     .addOption(syncTimeoutOption())

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as z from 'zod/mini';
 import { type UpdateKind, UpdateSettings } from '../../../schemas/update-record';
-import { pacemaker } from '../../backends/pacemaker/backend';
+import { chooseBackend } from '../../backends/choose';
 import { describeFailure, UsageError } from '../../core/exit';
 import { newToken } from '../../core/lease';
 import { runsCommand } from '../../core/update/decide/record';
@@ -81,7 +81,10 @@ export function addRollingOptions(command: Command): Command {
     .option('--resume', 'carry on with the unfinished update, from any node')
     .option('--abort', 'give the unfinished update up: remove what Baton added, and nothing else')
     .option('--order <nodes>', 'these nodes first, such as n3,n1 (default: the master last)', collectNodes)
-    .option('--pause-before-master', 'stop before the first hand-over; --resume goes on')
+    .option(
+      '--pause-before-master',
+      'stop before the first hand-over, or on RAFT before the last member; --resume goes on',
+    )
     .option(
       '--health-command <command>',
       'must succeed on each node, once it is in sync, before the next is begun',
@@ -96,7 +99,7 @@ export function addRollingOptions(command: Command): Command {
         throw new UsageError(`--abort cannot be used with ${flag}`);
       }
     });
-  return addCommonOptions(command);
+  return addCommonOptions(addMemberCommandOptions(command));
 }
 
 function checkCommands(options: Options, kind: UpdateKind): void {
@@ -107,7 +110,7 @@ function checkCommands(options: Options, kind: UpdateKind): void {
     throw new UsageError(`give the command with --run, or under ${kind}: in baton.yaml`);
 }
 
-function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {
+async function readCall(command: Command, kind: UpdateKind, journal: Journal): Promise<Call> {
   const options = command.opts<Options>();
   checkCommands(options, kind);
   const settings = z.parse(UpdateSettings, { timeout: parseDuration('30m'), ...options });
@@ -117,7 +120,7 @@ function readCall(command: Command, kind: UpdateKind, journal: Journal): Call {
   const typed = Object.fromEntries(Object.entries(settings).filter(([name]) => isTyped(name)));
   const { defer = [], privateCommand = false } = options;
   const request = { kind, token: newToken(), by: findUser(), settings, typed, privateCommand, defer };
-  return { ...options, backend: pacemaker, journal, request };
+  return { ...options, backend: await chooseBackend(options), journal, request };
 }
 
 export function actAs(kind: UpdateKind): (options: Options, command: Command) => Promise<void> {
@@ -126,7 +129,7 @@ export function actAs(kind: UpdateKind): (options: Options, command: Command) =>
     process.title = `baton ${kind}`;
     const journal = new Journal(options.json ? 'events' : 'words');
     try {
-      await (options.abort ? abort : startUpdate)(readCall(command, kind, journal));
+      await (options.abort ? abort : startUpdate)(await readCall(command, kind, journal));
     } catch (error) {
       const { outcome, code, why } = describeFailure(error);
       if (outcome === 'refused') journal.record('refused', why, { code });

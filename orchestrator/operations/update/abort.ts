@@ -7,7 +7,9 @@ import { confirm } from '../../core/terminal/confirm';
 import { findEntry } from '../../core/update/decide/entries';
 import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
+import { listRaftAdditions, recallSettings, undoOnRaft, warnOfRelease } from './abort-raft';
 import { forgetCommands } from './kept-commands';
+import { awaitMajority } from './raft-actions';
 import type { Call } from './start';
 
 function listAdditions(cluster: Observed): string[] {
@@ -36,12 +38,21 @@ async function refuseMidCommand(cluster: Observed): Promise<void> {
 }
 
 /** Removes what an update added to the cluster. No node's software, and no schema, goes back. */
-export async function abort({ backend, resource: name, journal, dryRun, yes }: Call): Promise<void> {
+export async function abort(call: Call): Promise<void> {
+  const { backend, request, journal, dryRun, yes } = call;
   const { store } = backend;
-  const { cluster: first } = await backend.observe(name);
-  const { resource } = first;
-  await awaitFreeLease(backend, first);
-  const additions = listAdditions(first);
+  const view = await awaitMajority(
+    backend,
+    await backend.observe(call.resource),
+    journal,
+    request.settings.syncTimeout,
+  );
+  const { cluster: first } = view;
+  const { resource, raft } = first;
+  if (raft && !raft.records)
+    throw new Refusal({ code: 'no-quorum', why: 'no server of the Northbound answers' });
+  const dead = await awaitFreeLease(backend, first);
+  const additions = raft ? listRaftAdditions(first) : listAdditions(first);
   if (additions.length === 0) {
     journal.finish('No update is unfinished. Nothing was changed.');
     return;
@@ -53,6 +64,8 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
     "Every node's software stays as it is; baton rollback puts the old one back.",
   ];
   journal.show('plan', lines, { resource, kind: 'abort', steps: [] });
+  const settings = raft && (await recallSettings(first, call));
+  if (raft) journal.warn(...warnOfRelease(first));
   if (dryRun) return;
   await confirm('Abort the update?', { yes });
   await refuseMidCommand(first);
@@ -60,16 +73,23 @@ export async function abort({ backend, resource: name, journal, dryRun, yes }: C
   const shown = findUnfinished(first);
   const entry = { resource, what: 'baton update --abort', why: 'to give the update up' };
   await store.recordOutcome(entry, async () => {
-    await store.change(resource, (seen) => {
-      const record = findUnfinished(seen.cluster);
-      const changes = [
-        ...listKeptOut(seen.cluster).flatMap(({ node }) => backend.bringBack(seen, node)),
-        ...(record?.consented ? backend.allowConversion(seen, undefined) : []),
-        ...(record ? store.put(seen, undefined) : []),
-      ];
-      if (changes.length === 0 || JSON.stringify(record) === JSON.stringify(shown)) return changes;
-      throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
-    });
+    const lease = settings && (await undoOnRaft(call, view, dead, settings));
+    await store
+      .change(resource, (seen) => {
+        const record = findUnfinished(seen.cluster);
+        lease?.read(seen.cluster);
+        const changes = [
+          ...(raft && !record ? [] : listKeptOut(seen.cluster)).flatMap(({ node }) =>
+            backend.bringBack(seen, node),
+          ),
+          ...(record?.consented ? backend.allowConversion(seen, undefined) : []),
+          ...(record ? store.put(seen, undefined) : []),
+        ];
+        if (lease !== undefined || changes.length === 0 || JSON.stringify(record) === JSON.stringify(shown))
+          return changes;
+        throw new Refusal({ code: 'changed', why: 'the update has gone on since this was shown' });
+      })
+      .finally(() => lease?.drop());
     if (findUpdateClaim(first)) await backend.endHandOver(resource);
     if (shown) journal.warn(...(await forgetCommands(first, shown.settings)));
     journal.finish('The update is aborted.');

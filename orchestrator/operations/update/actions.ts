@@ -3,11 +3,13 @@ import type { UpdateRecord } from '../../../schemas/update-record';
 import type { Change, View } from '../../core/backend';
 import { warnOfJump } from '../../core/decide/ovn-releases';
 import { Halted } from '../../core/exit';
+import { LeaseLost } from '../../core/lease';
 import { findEntry, listDone } from '../../core/update/decide/entries';
 import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
+import { MOVED_UNASKED } from '../../core/update/decide/raft-findings';
 import { findUser } from '../../nodes/tools';
 import { advance } from './decide/next-record';
-import type { Action } from './decide/step';
+import type { Action, ServerAction } from './decide/step';
 import { checkHealth, runCommand } from './node-command';
 import { rehearseConversion } from './rehearse';
 import type { Run } from './run';
@@ -24,16 +26,23 @@ function tellInstalled({ journal }: Run, record: UpdateRecord, cluster: Observed
   if (jump) journal.warn(jump);
 }
 
-async function rehearseOn(run: Run, seen: View, node: string, backwards: boolean): Promise<void> {
+async function rehearseOn(
+  run: Run,
+  seen: View,
+  node: string,
+  backwards: boolean,
+): Promise<Record<string, number>> {
   run.journal.tell('rehearse', `rehearsing the conversion to the schemas of ${node}, on a copy`, { node });
   const { kind } = run.lease.read(seen.cluster);
-  const conversion = { kind, target: { node }, successor: node, backwards, signal: run.interruption.soon };
-  const { problem } = await rehearseConversion(run, seen, conversion);
+  const successor = seen.cluster.backend === 'raft' ? undefined : node;
+  const conversion = { kind, target: { node }, successor, backwards, signal: run.interruption.soon };
+  const { rehearsal, problem } = await rehearseConversion(run, seen, conversion);
   if (problem) throw new Halted(problem.code, problem.why);
+  return Object.fromEntries(rehearsal.databases.map(({ key, milliseconds }) => [key, milliseconds]));
 }
 
 /** False if the cluster had changed since it was `seen`, so that nothing was done. */
-export async function perform(run: Run, seen: View, action: Action): Promise<boolean> {
+export async function perform(run: Run, seen: View, action: Exclude<Action, ServerAction>): Promise<boolean> {
   const { backend, lease, journal, settings } = run;
   const { cluster } = seen;
   const { resource } = cluster;
@@ -44,9 +53,8 @@ export async function perform(run: Run, seen: View, action: Action): Promise<boo
     if (done && sentence) journal.tell(kind, sentence, fields);
     return done;
   };
-  const afterwards = async (work: Promise<void>): Promise<boolean> => {
-    await work;
-    await lease.amend((latest) => ({ record: advance(latest, action, cluster) }), settings.syncTimeout);
+  const note = async (done: Action = action, timeout = settings.syncTimeout): Promise<boolean> => {
+    await lease.amend((latest) => ({ record: advance(latest, done, cluster) }), timeout);
     return true;
   };
 
@@ -54,9 +62,16 @@ export async function perform(run: Run, seen: View, action: Action): Promise<boo
     case 'keep-out':
       return commit(`${action.node}: stopping the member`, backend.takeOut(seen, action.node));
     case 'put-back':
+      await backend.startMember(seen, action.node, settings);
       return commit(`${action.node}: put back, to be updated later`, backend.bringBack(seen, action.node));
     case 'run-command':
-      return afterwards(runCommand(run, action.node, findEntry(record, action.node)?.boot));
+      if (!(await runCommand(run, seen, action.node))) return false;
+      return note(action, 0).catch(async (error: unknown) => {
+        if (error instanceof LeaseLost) throw error;
+        // A RAFT cluster that has lost another member meanwhile takes no write, not even this, until that one is back.
+        await backend.startMember(seen, action.node, settings);
+        return note();
+      });
     case 'clear-failures':
       await backend.clearFailures(cluster, action.node);
       journal.tell(kind, `${action.node}: cleared the failed start of ${resource}`, fields);
@@ -68,9 +83,22 @@ export async function perform(run: Run, seen: View, action: Action): Promise<boo
       tellInstalled(run, record, cluster, action.node);
       return true;
     case 'check-health':
-      return afterwards(checkHealth(run, action.node));
+      await checkHealth(run, action.node);
+      return note();
     case 'rehearse':
-      return afterwards(rehearseOn(run, seen, action.node, action.backwards));
+      return note({ ...action, milliseconds: await rehearseOn(run, seen, action.node, action.backwards) });
+    case 'skip':
+      return commit(`${action.nodes.join(', ')}: had the new software from the start`);
+    case 'note-move':
+      if (!(await commit(''))) return false;
+      journal.warn({ code: 'schema-moved', why: MOVED_UNASKED });
+      return true;
+    case 'begin-conversion': {
+      const keys = Object.keys(action.timers).join(' and ');
+      return commit(keys && `raising the election timer of ${keys} above the rehearsed stall`);
+    }
+    case 'forget-timers':
+      return commit('the election timers are as before');
     case 'consent':
       return commit(
         'recorded the consent to convert at the next promotion',

@@ -1,17 +1,20 @@
 import { isKeptOut, type Observed } from '../../../schemas/observed';
 import type { PauseEstimate } from '../../../schemas/pause';
-import type { UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
+import type { CommandName, UpdateRecord, UpdateSettings } from '../../../schemas/update-record';
 import { formatEstimate } from '../../core/terminal/pause';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { findEntry } from '../../core/update/decide/entries';
+import { listDatabases } from '../../core/update/decide/raft';
 import { formatProgress } from '../../inspect/status/format-update';
 import type { ControllerOrder } from './decide/controller-order';
 import type { Intent } from './decide/intent';
 import { needsHealthCheck } from './decide/next-record';
-import type { Plan, PlannedStep } from './decide/plan';
+import type { Plan, PlannedStep } from './decide/step';
 
 function describeStep(cluster: Observed, record: UpdateRecord, step: PlannedStep): string {
   if (step.kind === 'hand-over') return `hand the master over from ${step.from} to ${step.to}: writes pause`;
+  if (step.kind === 'convert')
+    return 'convert each database whose schema is not the installed one, under a raised election timer: writes pause';
   const { node } = step;
   const { state = 'waiting' } = findEntry(record, node) ?? {};
   const before = state !== 'updated' && state !== 'joined';
@@ -22,7 +25,8 @@ function describeStep(cluster: Observed, record: UpdateRecord, step: PlannedStep
     state !== 'joined' && 'start the member, wait until it is in sync',
     needsHealthCheck(record) && 'check its health',
   ];
-  return `${node}: ${parts.filter(Boolean).join(', ')}`;
+  const leads = listDatabases(cluster).flatMap(({ key, leader }) => (leader === node ? key : []));
+  return `${node}${leads.length > 0 ? ` (leads ${leads.join(' and ')})` : ''}: ${parts.filter(Boolean).join(', ')}`;
 }
 
 function describeSchemaMove(
@@ -31,10 +35,13 @@ function describeSchemaMove(
   { steps }: Plan,
   manual: boolean,
 ): string[] {
-  const index = steps.findIndex((step) => step.kind === 'hand-over' && step.movesSchema);
+  const index = steps.findIndex(
+    (step) => step.kind === 'convert' || (step.kind === 'hand-over' && step.movesSchema),
+  );
   if (record.kind === 'restart') return [];
   const resumed = cluster.update?.record.token === record.token;
-  if (resumed && describeUpdate(cluster)?.schemaMoved) return ['The schema has already moved.'];
+  if (resumed && describeUpdate(cluster)?.schemaMoved && steps[index]?.kind !== 'convert')
+    return ['The schema has already moved.'];
   if (index < 0) return ['The schema does not move.'];
   const step = `step ${index + 1}`;
   if (record.kind === 'rollback')
@@ -50,9 +57,12 @@ function describeSchemaMove(
 }
 
 export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, manual: boolean): string[] {
-  const firstHandOver = plan.steps.findIndex(({ kind }) => kind === 'hand-over');
+  const pause =
+    cluster.backend === 'raft'
+      ? plan.steps.findLastIndex(({ kind }) => kind === 'node')
+      : plan.steps.findIndex(({ kind }) => kind === 'hand-over');
   const steps = plan.steps.flatMap((step, index) => [
-    ...(index === firstHandOver && record.settings.pauseBeforeMaster
+    ...(index === pause && record.settings.pauseBeforeMaster
       ? ['     pause, until baton update --resume']
       : []),
     `  ${index + 1}. ${describeStep(cluster, record, step)}`,
@@ -64,6 +74,9 @@ export function formatPlan(cluster: Observed, record: UpdateRecord, plan: Plan, 
     ...(steps.length > 0 ? steps : ['  no node is left to take out']),
     ...pending.map((progress) => `  ${formatProgress(progress)}`),
     '',
+    ...(cluster.backend === 'raft' && record.kind !== 'schema-upgrade'
+      ? ['Until the end, no start of a member can convert the cluster.']
+      : []),
     ...describeSchemaMove(cluster, record, plan, manual),
   ];
 }
@@ -86,11 +99,18 @@ function reveal(command: string): string[] {
   return command.split('\n').map((line) => `    ${line.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, spell)}`);
 }
 
+const TITLES: Record<CommandName, string> = {
+  run: 'The command',
+  healthCommand: 'The health command',
+  stopCommand: 'The stop command',
+  startCommand: 'The start command',
+};
+
 /** `recalled` names those that were as it was kept. Any other is the operator's own, and may hold a secret. */
 export function formatCommands(settings: UpdateSettings, recalled: Intent['recalled']): string[] {
   const as = `${settings.sshUser ? ` as ${JSON.stringify(settings.sshUser)}` : ''}${settings.sudo ? ' through sudo' : ''}`;
   return recalled.flatMap((name) => {
-    const [title, command] = [name === 'run' ? 'The command' : 'The health command', settings[name]];
+    const [title, command] = [TITLES[name], settings[name]];
     return command === undefined ? [] : [`${title}, as it was kept, to be run${as}:`, ...reveal(command)];
   });
 }

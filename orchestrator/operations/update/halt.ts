@@ -7,8 +7,10 @@ import { describeFailure, Halted } from '../../core/exit';
 import { LeaseLost } from '../../core/lease';
 import { describeUpdate } from '../../core/update/decide/describe';
 import { amendEntry } from '../../core/update/decide/entries';
+import { findRaftUpdateFindings } from '../../core/update/decide/raft-findings';
 import { haltRecord } from './decide/next-record';
 import { findUnverified } from './decide/node-step';
+import { restoreTimers } from './raft-actions';
 import type { Run } from './run';
 
 const SETTLE_LIMIT = 30_000;
@@ -22,27 +24,49 @@ export class Stopped extends Halted {
   }
 }
 
-function describeLeftovers(cluster: Observed): string[] {
+function describeService(cluster: Observed, schema: string): string {
+  if (cluster.backend === 'raft')
+    return cluster.quorum
+      ? `Every database has a leader. ${schema}`
+      : 'A database has no leader at this moment: see baton status.';
   const master = findMaster(cluster);
+  return master
+    ? `The master is on ${master.node}. ${schema}`
+    : 'There is no master at this moment: see baton status.';
+}
+
+function describeAdditions(cluster: Observed): string[] {
+  if (cluster.backend !== 'raft')
+    return listKeptOut(cluster).map(
+      ({ node, id }) => `${node} is kept out by the constraint ${id}, so it cannot be promoted.`,
+    );
+  const { problems, notes } = findRaftUpdateFindings(cluster);
+  return [
+    ...cluster.members.flatMap(({ node, role }) =>
+      role === 'stopped' ? `The member on ${node} is stopped.` : [],
+    ),
+    ...[...problems, ...notes].map(({ why }) => `${why.charAt(0).toUpperCase()}${why.slice(1)}.`),
+  ];
+}
+
+function describeLeftovers(cluster: Observed): string[] {
   const { nodes = [], remedy, schemaMoved } = describeUpdate(cluster) ?? {};
   const list = (done: boolean): string =>
     nodes.flatMap(({ node, state }) => ((state === 'done') === done ? node : [])).join(', ') || 'none';
   const schema = schemaMoved ? 'The schema has moved.' : 'The schema has not moved.';
   return [
-    master
-      ? `The master is on ${master.node}. ${schema}`
-      : 'There is no master at this moment: see baton status.',
+    describeService(cluster, schema),
     `Done: ${list(true)}. Not finished: ${list(false)}.`,
-    ...listKeptOut(cluster).map(
-      ({ node, id }) => `${node} is kept out by the constraint ${id}, so it cannot be promoted.`,
-    ),
+    ...describeAdditions(cluster),
     ...(remedy ? [`Next, ${remedy.why}:`, `  $ ${remedy.command}`] : []),
   ];
 }
 
-async function withdraw({ backend, lease }: Run, { code, why }: Problem): Promise<void> {
+async function withdraw(run: Run, { code, why }: Problem): Promise<void> {
+  const { backend, lease } = run;
   const { cluster } = await backend.observe(lease.resource);
-  lease.read(cluster);
+  // A timer that cannot be lowered now stays on record, and is told of.
+  if (lease.read(cluster).timers) await restoreTimers(run, SETTLE_LIMIT).catch(() => undefined);
   if (findUpdateClaim(cluster)) await backend.endHandOver(lease.resource);
   await lease.release((latest, seen) => {
     // No later failover may act on a consent that was given for this hand-over.

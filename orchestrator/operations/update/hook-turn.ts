@@ -6,11 +6,12 @@ import { refuseRestoring } from '../../core/decide/members';
 import { Refusal, unlessRefused } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { formatDuration } from '../../core/terminal/duration';
+import { countLeads } from '../../core/update/decide/raft';
 import { type HookRequest, judgeBefore, type Turn } from './decide/turn';
 import type { Journal } from './journal';
 
 const POLL_INTERVAL = 500;
-/** The master lets a backup whose hook was fired with its own go first, which spares a hand-over. */
+/** The master, or a leader, lets a member whose hook was fired with its own go first, which spares a hand-over. */
 const MASTER_YIELDS = 2500;
 const NEXT_REPORT = 30_000;
 
@@ -42,7 +43,10 @@ async function tryTurn(cluster: Observed, call: TurnCall, judge: Judge): Promise
       throw new Refusal({ code: 'changed', why: 'another hook was first' });
     });
   } catch (error) {
-    if (error instanceof Refusal && ['changed', 'update-running', 'cib-busy'].includes(error.reason.code))
+    if (
+      error instanceof Refusal &&
+      ['changed', 'update-running', 'cib-busy', 'store-busy'].includes(error.reason.code)
+    )
       return undefined;
     throw error;
   }
@@ -65,8 +69,8 @@ export async function awaitTurn(call: TurnCall, judge: Judge): Promise<Awaited> 
       const others = turn.record.nodes.some(
         ({ node, state, deferred }) => node !== request.node && state === 'waiting' && !deferred,
       );
-      const yields =
-        judge === judgeBefore && findMaster(first)?.node === request.node && others && !yielding.passed;
+      const leads = findMaster(first)?.node === request.node || countLeads(first, request.node) > 0;
+      const yields = judge === judgeBefore && leads && others && !yielding.passed;
       const lease = yields ? undefined : await tryTurn(first, call, judge);
       if (lease) return { lease, first };
     } else {

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { HookResult } from '../../../schemas/hook';
 import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed';
-import { type Backend, requireMember } from '../../core/backend';
+import { type Backend, type MemberCommands, requireMember } from '../../core/backend';
 import { describeFailure, UsageError } from '../../core/exit';
 import { type Lease, newToken } from '../../core/lease';
 import { print, printJson } from '../../core/terminal/print';
@@ -17,14 +17,15 @@ import { judgeAfter, judgeBefore, nextAfterStep, nextBeforeStep, skipAlike } fro
 import { awaitTurn, type TurnCall } from './hook-turn';
 import type { Journal } from './journal';
 import { runUpdate } from './loop';
-import { checkOwnNode } from './preflight';
+import { checkHolds, checkOwnNode } from './preflight';
+import { launchMember } from './raft-actions';
 import { catchCtrlC, type Run } from './run';
 import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
 
 /** The record needs one, though a hook runs no command. */
 const COMMAND_TIMEOUT = 30 * 60_000;
 
-export interface HookOptions extends Login {
+export interface HookOptions extends Login, MemberCommands {
   node?: string;
   id?: string;
   skip?: boolean;
@@ -45,12 +46,18 @@ interface Call extends HookOptions {
   journal: Journal;
 }
 
+type Unopened = Omit<Call, 'backend'> & Partial<Pick<Call, 'backend'>>;
+
 type HookOutcome = Pick<HookResult, 'outcome' | 'changed' | 'code' | 'why'>;
 
 /** What is known of the call so far, for a failure to tell of. */
 type Subject = Pick<HookResult, 'resource' | 'node'>;
 
-function beginRun({ backend, journal, request: { settings } }: TurnCall, lease: Lease): Run {
+function beginRun(
+  { backend, journal, request, stopCommand, startCommand }: Call & TurnCall,
+  lease: Lease,
+): Run {
+  const settings = { ...request.settings, stopCommand, startCommand };
   return { backend, nodes: new Nodes(settings), lease, settings, journal, interruption: catchCtrlC(journal) };
 }
 
@@ -117,16 +124,31 @@ async function afterUpdate(call: Call & TurnCall): Promise<HookOutcome> {
   return result;
 }
 
+/** Without this member a RAFT cluster may take no write, and so give no turn. */
+const isNeededBack = (cluster: Observed, node: string): boolean =>
+  cluster.backend === 'raft' &&
+  !cluster.quorum &&
+  isKeptOut(cluster, node) &&
+  findUnfinished(cluster)?.kind === 'hooks';
+
 async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
-  const { hook, backend, id, skip, defer = [], allowNoBackup, syncTimeout, hold = 0 } = call;
+  const { hook, backend, id, skip, allowNoBackup, syncTimeout, hold = 0 } = call;
   backend.requireLive('a hook');
   if (isRemote() && call.node === undefined) throw new UsageError('with --via, name the node with --node');
   const own = await backend.findOwnNode(`baton hook ${hook} --node ${call.node ?? hostname()}`);
-  const node = (subject.node = call.node ?? own);
+  subject.node = call.node ?? own;
   const seen = await backend.observe(call.resource);
   const resource = (subject.resource = seen.cluster.resource);
-  for (const each of [node, ...defer]) requireMember(seen.cluster, each);
-  if (hook === 'before-update' && node === own) await checkOwnNode(backend.checkNode(seen), node);
+  const { node } = requireMember(seen.cluster, subject.node);
+  subject.node = node;
+  const defer = (call.defer ?? []).map((each) => requireMember(seen.cluster, each).node);
+  if (hook === 'before-update') {
+    // Whoever gives this hook a command of their own will give the other one too.
+    const commands = { startCommand: call.startCommand ?? call.stopCommand };
+    if (node === own) await checkOwnNode(backend.checkNode(seen, commands), node);
+    await checkHolds(backend, seen);
+  } else if (isNeededBack(seen.cluster, node) && !skip && !call.dryRun)
+    await launchMember(backend, seen, node, call);
 
   const settings = { allowNoBackup, timeout: COMMAND_TIMEOUT, syncTimeout };
   const update = { kind: 'hooks' as const, token: newToken(), id, by: findUser(), settings, defer };
@@ -134,9 +156,9 @@ async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
   return (hook === 'before-update' ? beforeUpdate : afterUpdate)({ ...call, resource, request });
 }
 
-async function describeResult(call: Call, subject: Subject, outcome: HookOutcome): Promise<HookResult> {
+async function describeResult(call: Unopened, subject: Subject, outcome: HookOutcome): Promise<HookResult> {
   const { hook, backend } = call;
-  const seen = subject.resource === null ? null : await backend.observe(subject.resource).catch(() => null);
+  const seen = subject.resource === null ? null : await backend?.observe(subject.resource).catch(() => null);
   const cluster = seen?.cluster;
   const unfinished = cluster && findUnfinished(cluster);
   const { before, after } = (cluster?.update && findEntry(cluster.update.record, subject.node ?? '')) ?? {};
@@ -152,15 +174,21 @@ async function describeResult(call: Call, subject: Subject, outcome: HookOutcome
   };
 }
 
-export async function runHook(call: Call): Promise<void> {
-  const subject: Subject = { resource: null, node: call.node ?? null };
+/** Even a cluster that cannot be found gives a result. */
+export async function runHook(
+  given: Omit<Call, 'backend'>,
+  choose: (options: HookOptions) => Promise<Backend>,
+): Promise<void> {
+  const subject: Subject = { resource: null, node: given.node ?? null };
+  const call: Unopened = { ...given };
   try {
-    const outcome = await carryOut(call, subject);
+    const backend = (call.backend = await choose(given));
+    const outcome = await carryOut({ ...given, backend }, subject);
     if (call.json) printJson(await describeResult(call, subject, outcome));
     else print(`${outcome.why} [${outcome.outcome}]`);
   } catch (error) {
     const { outcome, code, why } = describeFailure(error);
-    const changed = call.journal.hasTold('keep-out', 'put-back', 'let-in', 'hand-over');
+    const changed = call.journal.hasTold('keep-out', 'put-back', 'let-in', 'hand-over', 'hold', 'convert');
     if (call.json) printJson(await describeResult(call, subject, { outcome, changed, code, why }));
     throw error;
   }

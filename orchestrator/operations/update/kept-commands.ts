@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { Problem } from '../../../schemas/member-report';
 import type { Observed } from '../../../schemas/observed';
 import { readRecord, valueOf } from '../../../schemas/record';
-import type { UpdateSettings } from '../../../schemas/update-record';
+import { COMMANDS, type UpdateSettings } from '../../../schemas/update-record';
 import { listOnline } from '../../core/decide/members';
 import { joinWords } from '../../core/decide/shell-words';
 import { Nodes } from '../../nodes/nodes';
@@ -18,7 +18,12 @@ const KeptCommands = z.object({
   id: z.string(),
   run: z.optional(z.string()),
   healthCommand: z.optional(z.string()),
+  stopCommand: z.optional(z.string()),
+  startCommand: z.optional(z.string()),
 });
+
+const pickCommands = (source: Commands): Commands =>
+  Object.fromEntries(COMMANDS.map((name) => [name, source[name]]));
 
 /** The script finds `$folder` and `$file` set. */
 function askOnline(cluster: Observed, login: Login, script: string): ReturnType<Nodes['askEach']> {
@@ -32,9 +37,9 @@ const listFailures = (answers: (Answer & { node: string })[], code: string, what
 
 /** Gives the warnings, as does `forgetCommands`. */
 export async function keepCommands(cluster: Observed, settings: UpdateSettings): Promise<Problem[]> {
-  const { kept: id, run, healthCommand } = settings;
+  const { kept: id } = settings;
   if (id === undefined) return [];
-  const text = joinWords([JSON.stringify({ format: 1, id, run, healthCommand })]);
+  const text = joinWords([JSON.stringify({ format: 1, id, ...pickCommands(settings) })]);
   const write = `mkdir -p "$folder" && umask 077 && rm -f "$file.new" && printf %s ${text} >"$file.new" && sync "$file.new" && mv "$file.new" "$file"`;
   const answers = await askOnline(cluster, settings, write);
   return listFailures(answers, 'command-not-kept', 'has no copy of the command for --resume');
@@ -47,7 +52,7 @@ export async function recallCommands(cluster: Observed, settings: UpdateSettings
   const found = answers
     .map((answer) => ('said' in answer ? valueOf(readRecord(KeptCommands, answer.said)) : undefined))
     .find((each) => each?.id === settings.kept);
-  return found ? { run: found.run, healthCommand: found.healthCommand } : {};
+  return found ? pickCommands(found) : {};
 }
 
 /** A file that another update has written since stays. */

@@ -1,19 +1,24 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Observed } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import type { View } from '../../core/backend';
 import { type Wait, wait } from '../../core/decide/progress';
+import { Halted } from '../../core/exit';
 import { haltIfAborted, runOperation } from '../../core/operation';
 import { endRecord } from '../../core/update/decide/record';
 import { perform } from './actions';
 import { findRedo } from './decide/next-record';
 import { nextStep, nextStepToStop } from './decide/next-step';
-import type { Action, Step } from './decide/step';
+import { type Action, isServerAction, type Step } from './decide/step';
 import { haltSafely } from './halt';
+import { actOnServers } from './raft-actions';
 import type { Run } from './run';
 
 /** While a hand-over promotes no one, clients are not served. Two monitor intervals let any score settle. */
 const NO_PROMOTION_LIMIT = 30_000;
+/** A server that crashes as it starts, or is started again whenever it stops, would be fought with for ever. */
+const MOST_REPEATS = 3;
 
 /** The part of an update that one process is to do. */
 export interface Planner {
@@ -30,6 +35,7 @@ const wholeUpdate: Planner = {
 
 function takeSteps(run: Run, planner: Planner): Promise<unknown> {
   const { backend, lease, settings, journal, interruption } = run;
+  let repeats: Action[] = [];
   return runOperation<View | Wait, Action>({
     observe() {
       haltIfAborted(interruption.now);
@@ -41,10 +47,21 @@ function takeSteps(run: Run, planner: Planner): Promise<unknown> {
         ? planner.next(seen.cluster, lease.read(seen.cluster), interruption.soon.aborted)
         : seen,
     async perform(seen, action) {
+      if (!('cluster' in seen)) return seen;
+      if (isServerAction(action)) {
+        const awaited = await actOnServers(run, seen, action);
+        repeats = awaited ? repeats : [...repeats.filter((each) => isDeepStrictEqual(each, action)), action];
+        if (repeats.length <= MOST_REPEATS) return awaited;
+        const code = action.kind === 'start-member' ? 'member-failed' : 'no-effect';
+        const where = 'node' in action ? action.node : action.nodes.join(', ');
+        throw new Halted(code, `${action.kind} on ${where} has been undone ${MOST_REPEATS} times`);
+      }
+      repeats = [];
       // A cleanup shows only later, and is repeated until it has: that is no progress.
-      const progressed =
-        'cluster' in seen && (await perform(run, seen, action)) && action.kind !== 'clear-failures';
-      return progressed ? undefined : wait('cib-busy', `the CIB has not taken ${action.kind} yet`);
+      if ((await perform(run, seen, action)) && action.kind !== 'clear-failures') return undefined;
+      return seen.cluster.backend === 'raft'
+        ? wait('store-busy', `the Northbound has not taken ${action.kind} yet`)
+        : wait('cib-busy', `the CIB has not taken ${action.kind} yet`);
     },
     async whileWaiting(seen) {
       if ('cluster' in seen) await backend.continueHandOver(seen);

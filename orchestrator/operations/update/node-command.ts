@@ -1,8 +1,10 @@
 import { Deadline } from '../../../agents/lib/system/deadline';
+import type { View } from '../../core/backend';
 import { Halted } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
 import { lastLines, Tail } from '../../core/terminal/last-lines';
 import { printAside } from '../../core/terminal/print';
+import { findEntry } from '../../core/update/decide/entries';
 import type { Outcome } from '../../nodes/supervised';
 import { avoidGateway } from '../../nodes/tools';
 import { beginCommand } from './decide/next-record';
@@ -72,30 +74,36 @@ async function nameBoot({ nodes }: Run, node: string): Promise<string> {
   throw new Halted('no-login', `cannot reach ${node}: ${answer.error}`);
 }
 
-/** `begunIn` is the boot in which a process that has since died began the command. */
-export async function runCommand(run: Run, node: string, begunIn: string | undefined): Promise<void> {
+/** False if the cluster had changed since it was `seen`, so that the command was not begun. */
+export async function runCommand(run: Run, seen: View, node: string): Promise<boolean> {
   const { lease, settings, journal } = run;
+  const record = lease.read(seen.cluster);
+  // A process that has since died may have begun the command.
+  const begunIn = findEntry(record, node)?.boot;
   const boot = settings.reboot ? await nameBoot(run, node) : undefined;
   if (boot !== undefined && begunIn !== undefined && boot !== begunIn) {
     journal.tell('rebooted', `${node}: has rebooted since the command was begun`, { node });
-    return;
+    return true;
   }
   if (boot !== undefined) await avoidGateway(node);
-  await lease.amend((record) => ({ record: beginCommand(record, node, boot) }), settings.syncTimeout);
-  if (settings.run === undefined) return;
+  if (!(await lease.write(seen, { record: beginCommand(record, node, boot) }))) return false;
+  if (settings.run === undefined) return true;
 
   journal.tell('run-command', `${node}: stopped; running the command`, { node });
   const began = journal.elapsed;
   const took = (): string => formatDuration(journal.elapsed - began);
-  const outcome = await execute(run, node, settings.run);
+  // sudo's PATH may lack the folder of a RAFT cluster's hold.
+  const path = seen.cluster.backend === 'raft' ? 'PATH=/usr/local/sbin:$PATH; ' : '';
+  const outcome = await execute(run, node, path + settings.run);
   const mayReboot = outcome.kind === 'succeeded' || (outcome.kind === 'failed' && outcome.cutOff);
   if (boot !== undefined && mayReboot && (await awaitReboot(run, node, boot))) {
     journal.tell('rebooted', `${node}: back from its reboot after ${took()}`, { node });
-    return;
+    return true;
   }
   requireSuccess(run, node, 'command', outcome);
   const noReboot = boot === undefined ? '' : ', and did not reboot the node';
   journal.tell('command-succeeded', `${node}: the command took ${took()}${noReboot}`, { node });
+  return true;
 }
 
 export async function checkHealth(run: Run, node: string): Promise<void> {

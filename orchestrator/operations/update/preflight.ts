@@ -1,4 +1,4 @@
-import type { NodeCheck } from '../../core/backend';
+import type { Backend, NodeCheck, View } from '../../core/backend';
 import { Refusal } from '../../core/exit';
 import { runOn } from '../../inspect/doctor/decide/mend';
 import { spellMend } from '../../inspect/doctor/spell-mend';
@@ -31,4 +31,13 @@ export async function checkNodes(check: NodeCheck, nodes: Nodes, names: string[]
 /** For a hook, which needs no ssh. `node` is this one, or the gateway. */
 export async function checkOwnNode(check: NodeCheck, node: string): Promise<void> {
   requirePassed(check, [{ node, said: await runTool('sh', [], { input: check.script }) }], {});
+}
+
+/** On RAFT: refuses where a start would convert the cluster in spite of the hold. */
+export async function checkHolds({ converter }: Backend, seen: View): Promise<void> {
+  for (const { node } of seen.cluster.members.filter(({ report }) => report)) {
+    if (!converter || (await converter.canHold(seen, node))) continue;
+    const why = `on ${node}, ovn-ctl runs in a container, where Baton cannot keep it from converting the cluster; give it --no-db-cluster-schema-upgrade with run_nb_ovsdb and run_sb_ovsdb, or mount the host's /usr/local/sbin there`;
+    throw new Refusal({ code: 'cannot-hold', why });
+  }
 }

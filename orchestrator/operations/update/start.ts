@@ -12,6 +12,7 @@ import { confirm } from '../../core/terminal/confirm';
 import { formatHandOver } from '../../core/terminal/pause';
 import { listPresent } from '../../core/update/decide/entries';
 import { findMove, isHeldBack } from '../../core/update/decide/installed';
+import { MOVED_UNASKED } from '../../core/update/decide/raft-findings';
 import { findUnfinished, refuseUnreadable, runsCommand } from '../../core/update/decide/record';
 import { diagnose } from '../../inspect/status/decide/diagnose';
 import { formatStatus } from '../../inspect/status/format';
@@ -20,13 +21,15 @@ import { Nodes } from '../../nodes/nodes';
 import { isRemote } from '../../nodes/tools';
 import { orderControllers } from './decide/controller-order';
 import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
-import { type Plan, planUpdate } from './decide/plan';
+import { planUpdate } from './decide/plan';
+import type { Plan } from './decide/step';
 import { CONTROLLER_ORDERS, formatCommands, formatPauses, formatPlan } from './format-plan';
 import { Stopped } from './halt';
 import { chooseLogFolder, type Journal } from './journal';
 import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
 import { runUpdate } from './loop';
-import { checkNodes } from './preflight';
+import { checkHolds, checkNodes } from './preflight';
+import { awaitMajority } from './raft-actions';
 import { rehearseConversion } from './rehearse';
 import { catchCtrlC, type Run } from './run';
 import { checkSnapshotLocation, takeSnapshotFirst } from './snapshot-first';
@@ -75,7 +78,7 @@ async function rehearseBeforehand(seen: View, proposal: Proposal, call: Call): P
     showControllerOrder(journal, record);
     return;
   }
-  const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead);
+  const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead, record);
   const [successor] = plan.steps.flatMap((step) =>
     step.kind === 'hand-over' && step.movesSchema ? step.to : [],
   );
@@ -104,14 +107,15 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
   const { resource } = seen.cluster;
   journal.show('plan', lines, { resource, kind: record.kind, steps: plan.steps, pause, convertingPause });
   journal.say(...formatCommands(settings, recalled), '');
-  if (settings.reboot && !isRemote() && nodes.includes(hostname())) {
+  if (settings.reboot && !isRemote() && nodes.includes(seen.cluster.raft?.own ?? hostname())) {
     const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
     journal.warn({ code: 'reboots-own-node', why });
   }
-  if (runsCommand(record.kind) || settings.healthCommand !== undefined) {
+  if (runsCommand(record.kind) || settings.healthCommand !== undefined || backend.name === 'raft') {
     const reachable = nodes.filter((node) => listOnline(seen.cluster).includes(node));
-    await checkNodes(backend.checkNode(seen), new Nodes(settings), reachable);
+    await checkNodes(backend.checkNode(seen, settings), new Nodes(settings), reachable);
   }
+  if (runsCommand(record.kind) && nodes.length > 0) await checkHolds(backend, seen);
   await rehearseBeforehand(seen, proposal, call);
 }
 
@@ -131,7 +135,11 @@ async function carryOut(run: Run, before: Observed): Promise<string> {
   const { nodes = [], kind } = status.update ?? {};
   const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
   const idle = runsCommand(kind) && nodes.every(({ changed }) => changed !== true);
-  const result = `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}${idle ? '; the command changed nothing on any node' : ''}`;
+  const result = [
+    `done${pending.length > 0 ? `, but for ${pending.join(' and ')}` : ''}`,
+    ...(idle ? ['the command changed nothing on any node'] : []),
+    ...(cluster.update?.record.movedUnasked ? [MOVED_UNASKED] : []),
+  ].join('; ');
   const handOvers = await backend.awaitHandOvers(before, cluster);
   journal.tell('done', result, { health: status.health, pending, nodes, handOvers });
   journal.say(...handOvers.map(formatHandOver), '', ...formatStatus(status));
@@ -139,12 +147,27 @@ async function carryOut(run: Run, before: Observed): Promise<string> {
   return `${result}; ${status.health}`;
 }
 
+function resolveNames(cluster: Observed, request: UpdateRequest): UpdateRequest {
+  const resolve = (nodes: string[]): string[] => nodes.map((node) => requireMember(cluster, node).node);
+  const ordered = <T extends { order?: string[] }>(settings: T): T =>
+    settings.order ? { ...settings, order: resolve(settings.order) } : settings;
+  const { defer, settings, typed } = request;
+  return { ...request, defer: resolve(defer), settings: ordered(settings), typed: ordered(typed) };
+}
+
+/** What was agreed to. The leaders of a RAFT cluster may move at any time, and the order with them. */
+const summarise = ({ backend }: Observed, proposal: Proposal): unknown[] => [
+  proposal.settings,
+  backend === 'raft' ? listNodes(proposal).sort() : listNodes(proposal),
+];
+
 /** Shows the plan, asks, takes the lease, and runs. */
 export async function startUpdate(given: Call): Promise<void> {
-  const { backend, request, journal, resume } = given;
-  let seen = await backend.observe(given.resource);
+  const { backend, journal, resume } = given;
+  const { syncTimeout } = given.request.settings;
+  let seen = await awaitMajority(backend, await backend.observe(given.resource), journal, syncTimeout);
   const { resource } = seen.cluster;
-  for (const node of [...request.defer, ...(request.settings.order ?? [])]) requireMember(seen.cluster, node);
+  const request = resolveNames(seen.cluster, given.request);
   const unfinished = findUnfinished(seen.cluster);
   if (resume && !unfinished && seen.cluster.update) {
     journal.finish(`Nothing is left to resume: the last ${seen.cluster.update.record.kind} is finished.`);
@@ -152,7 +175,8 @@ export async function startUpdate(given: Call): Promise<void> {
   }
   const takesOver = unfinished && (resume === true || mayReplace(request.kind, unfinished));
   const dead = takesOver ? await awaitFreeLease(backend, seen.cluster) : undefined;
-  if (dead !== undefined) seen = await backend.observe(resource);
+  if (dead !== undefined)
+    seen = await awaitMajority(backend, await backend.observe(resource), journal, syncTimeout);
 
   const earlier = unfinished && { ...unfinished.settings, ...request.typed };
   const kept =
@@ -160,7 +184,7 @@ export async function startUpdate(given: Call): Promise<void> {
   const call = { ...given, request: { ...request, kept } };
   const shown = propose(seen.cluster, call);
   backend.requireLive('an update');
-  if (request.kind === 'schema-upgrade' && shown.plan.steps.length === 0) {
+  if (request.kind === 'schema-upgrade' && !resume && shown.plan.steps.length === 0) {
     journal.finish('The live schemas are the installed ones already. Nothing was changed.');
     return;
   }
@@ -183,9 +207,8 @@ export async function startUpdate(given: Call): Promise<void> {
     await takeSnapshotFirst(resource, snapshotOptions, interruption.soon);
   }
   const lease = await Lease.take(backend, resource, dead, (cluster) => {
-    const { record, settings, plan } = propose(cluster, call);
-    if (isDeepStrictEqual([settings, listNodes({ ...shown, plan })], [shown.settings, listNodes(shown)]))
-      return record;
+    const latest = propose(cluster, call);
+    if (isDeepStrictEqual(summarise(cluster, latest), summarise(cluster, shown))) return latest.record;
     throw new Refusal({ code: 'changed', why: 'the cluster has changed since this plan was shown' });
   });
   if (earlier && earlier.kept !== shown.settings.kept)

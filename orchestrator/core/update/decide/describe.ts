@@ -1,11 +1,16 @@
 import { isSameInstallation } from '../../../../schemas/installation';
 import { findMaster, type Observed } from '../../../../schemas/observed';
-import { LEASE_MILLISECONDS, type NodeEntry, type UpdateRecord } from '../../../../schemas/update-record';
+import {
+  COMMAND_FLAGS,
+  LEASE_MILLISECONDS,
+  type NodeEntry,
+  type UpdateRecord,
+} from '../../../../schemas/update-record';
 import type { NodeProgress, Remedy, UpdateStatus } from '../../../../schemas/update-status';
 import { isRunning } from '../../decide/members';
 import { explainWait } from '../../decide/wait';
 import { findCurrent, listLeft, listWaiting } from './entries';
-import { findInstallation, hashReported } from './installed';
+import { findInstallation, hasMoved } from './installed';
 
 // The record as status shows it, and the one way on that applies.
 
@@ -55,7 +60,7 @@ function describeNode(
 
 /** With no master, the update is not the first thing to mend. */
 function findRescue(cluster: Observed, record: UpdateRecord): Remedy | undefined {
-  if (findMaster(cluster) || findCurrent(cluster, record)) return undefined;
+  if (cluster.backend === 'raft' || findMaster(cluster) || findCurrent(cluster, record)) return undefined;
   const { code, why } = explainWait(cluster);
   if (code !== 'stranded' && code !== 'awaiting') return undefined;
   const emptied = cluster.members.every(
@@ -81,7 +86,11 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
     return { action: 'rollback', why, command: 'baton rollback --run COMMAND' };
   }
   const begun = nodes.some(({ touched }) => touched);
-  if (!begun && (OBSTRUCTED.includes(code) || (kind === 'schema-upgrade' && halted))) {
+  if (
+    !begun &&
+    record.converting === undefined &&
+    (OBSTRUCTED.includes(code) || (kind === 'schema-upgrade' && halted))
+  ) {
     const why = "give it up, since no node's software has been touched";
     return { action: 'abort', why, command: 'baton update --abort' };
   }
@@ -96,12 +105,13 @@ function findRemedy(cluster: Observed, record: UpdateRecord, state: UpdateStatus
         ? `bring ${away.node} back, or add --defer ${away.node}, and carry on`
         : `${halted && code !== 'paused' && code !== 'interrupted' ? 'mend the cause, and ' : ''}carry on`;
   if (kind === 'hooks') {
-    const node = findCurrent(cluster, record)?.node ?? listLeft(record)[0] ?? 'NODE';
-    const command = `baton hook before-update --node ${node}`;
+    const node = findCurrent(cluster, record)?.node ?? listLeft(record)[0];
+    const command =
+      node === undefined ? 'baton hook after-update' : `baton hook before-update --node ${node}`;
     return { action: 'resume', why: `${why} by running the site's tooling again`, command };
   }
-  const again = (settings.kept === undefined ? (settings.withheld ?? []) : []).map((name) =>
-    name === 'run' ? ' --run COMMAND' : ' --health-command COMMAND',
+  const again = (settings.kept === undefined ? (settings.withheld ?? []) : []).map(
+    (name) => ` ${COMMAND_FLAGS[name]} COMMAND`,
   );
   const verb = kind === 'rollback' ? kind : 'update';
 
@@ -112,7 +122,6 @@ export function describeUpdate(cluster: Observed): UpdateStatus | null {
   const record = cluster.update?.record;
   if (!record) return null;
   const state = judgeState(cluster, record);
-  const report = findMaster(cluster)?.report;
   return {
     kind: record.kind,
     id: record.id ?? null,
@@ -121,7 +130,7 @@ export function describeUpdate(cluster: Observed): UpdateStatus | null {
     began: record.began,
     finished: record.finished ?? null,
     holder: state === 'running' ? (record.lease?.host ?? null) : null,
-    schemaMoved: report && record.liveBefore ? hashReported(report, 'live') !== record.liveBefore : null,
+    schemaMoved: hasMoved(cluster, record),
     halted: record.halted ?? null,
     nodes: record.nodes.map((entry) => describeNode(cluster, entry)),
     remedy: findRemedy(cluster, record, state),

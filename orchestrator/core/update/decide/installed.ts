@@ -1,10 +1,11 @@
 import { type Installation, readInstallation } from '../../../../schemas/installation';
 import type { MemberReport, SchemaId } from '../../../../schemas/member-report';
-import type { Member, Observed } from '../../../../schemas/observed';
+import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import { hashSchemas } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
-import type { SetMove } from '../../../../schemas/update-record';
+import type { SetMove, UpdateRecord } from '../../../../schemas/update-record';
 import { findMember } from '../../decide/members';
+import { listDatabases } from './raft';
 
 const PARTS = { ovs: 'OVS', northd: 'northd', baton: 'Baton', image: 'image' } as const;
 const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
@@ -41,7 +42,8 @@ export function describeInstallation({ schemas, versions }: Installation): strin
 /** What `node` has installed, as far as its member has told. */
 export function findInstallation(cluster: Observed, node: string): Installation | undefined {
   const { role, report, lastSeen } = findMember(cluster, node) ?? {};
-  const current = report && report.role !== 'stopped' && (role === 'master' || role === 'backup');
+  const reports = report?.role !== 'stopped' && (role === 'master' || role === 'backup');
+  const current = report && (reports || cluster.backend === 'raft');
   if (current) return readInstallation(report, formatTime(cluster.now));
   return lastSeen && { time: lastSeen.time, schemas: lastSeen.schemas, versions: lastSeen.versions };
 }
@@ -57,5 +59,37 @@ export function findMove({ report }: Member): SetMove | undefined {
   return move.from === move.to ? undefined : move;
 }
 
-export const isHeldBack = ({ report }: Member): boolean =>
-  report?.schemaMove === 'left-before' || report?.schemaMove === 'older';
+/** Versions mislead both ways: one may go down in a step forwards, and up in the step back. */
+function goesBack(report: MemberReport, left: string[]): boolean {
+  const steps = Object.values(report.databases)
+    .map(({ live, installed }) =>
+      (installed?.version ?? '').localeCompare(live?.version ?? '', 'en', { numeric: true }),
+    )
+    .filter((step) => step !== 0);
+  return (
+    left.includes(hashReported(report, 'installed')) || (steps.length > 0 && steps.every((step) => step < 0))
+  );
+}
+
+/** Whether a move to its installed schemas needs an operator's word. On RAFT no agent says so. */
+export function isHeldBack({ report, raft }: Member, record?: UpdateRecord): boolean {
+  if (report && raft) return goesBack(report, record?.left ?? []);
+  return report?.schemaMove === 'left-before' || report?.schemaMove === 'older';
+}
+
+/** Names the set of schemas that clients get. Undefined while that is unknown. */
+export function hashLive(cluster: Observed): string | undefined {
+  const report = findMaster(cluster)?.report;
+  if (cluster.backend !== 'raft') return report && hashReported(report, 'live');
+  const live = listDatabases(cluster).map(({ key, leader }): [string, SchemaId | undefined] => [
+    key,
+    findMember(cluster, leader)?.report?.databases[key]?.live,
+  ]);
+  return live.every(([, schema]) => schema) ? hashSchemas(live) : undefined;
+}
+
+/** Null while that is unknown. */
+export function hasMoved(cluster: Observed, { liveBefore }: UpdateRecord): boolean | null {
+  const live = hashLive(cluster);
+  return live === undefined || liveBefore === undefined ? null : live !== liveBefore;
+}

@@ -3,11 +3,12 @@ import { formatTime } from '../../../../schemas/time';
 import { updateKey, type UpdateKind, type UpdateRecord } from '../../../../schemas/update-record';
 import { refuse, type Refused, refuseUnreadableRecord } from '../../decide/progress';
 import { listLeft } from './entries';
+import { countLeads } from './raft';
 
-/** A node that is kept out, the backups, and the master last. */
+/** A node that is kept out, the backups or followers, and the master or the leaders last. */
 export function listInOrder(cluster: Observed): string[] {
   const rank = ({ node, role }: Observed['members'][number]): number =>
-    isKeptOut(cluster, node) ? 0 : role === 'master' ? 2 : 1;
+    isKeptOut(cluster, node) ? 0 : role === 'master' ? 2 : 1 + countLeads(cluster, node);
   return cluster.members.toSorted((a, b) => rank(a) - rank(b)).map(({ node }) => node);
 }
 

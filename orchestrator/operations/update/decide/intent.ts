@@ -1,5 +1,12 @@
 import type { Observed } from '../../../../schemas/observed';
-import type { UpdateKind, UpdateRecord, UpdateSettings } from '../../../../schemas/update-record';
+import {
+  COMMAND_FLAGS,
+  type CommandName,
+  COMMANDS,
+  type UpdateKind,
+  type UpdateRecord,
+  type UpdateSettings,
+} from '../../../../schemas/update-record';
 import { forResource } from '../../../core/decide/mends';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import { describeUpdate, isHeld } from '../../../core/update/decide/describe';
@@ -15,8 +22,7 @@ import { beginRecord, type Request, resumeRecord } from './next-record';
 
 // From what the operator asked for, and the record that is there, to the record to be written.
 
-const COMMANDS = ['run', 'healthCommand'] as const;
-type CommandName = (typeof COMMANDS)[number];
+const MEMBER_COMMANDS = ['stopCommand', 'startCommand'] as const;
 export type Commands = Pick<UpdateSettings, CommandName>;
 
 /** Its `settings` have every default, and what baton.yaml says. */
@@ -37,7 +43,7 @@ export interface Intent {
   recalled: CommandName[];
 }
 
-/** For the CIB, which gets no command. `kept` names the files that are to hold them, if any are. */
+/** For the record, which gets no command. `kept` names the files that are to hold them, if any are. */
 function withhold(settings: UpdateSettings, kept: string | undefined): UpdateSettings {
   const withheld = COMMANDS.filter((name) => settings[name] !== undefined);
   const some = withheld.length > 0;
@@ -45,6 +51,8 @@ function withhold(settings: UpdateSettings, kept: string | undefined): UpdateSet
     ...settings,
     run: undefined,
     healthCommand: undefined,
+    stopCommand: undefined,
+    startCommand: undefined,
     withheld: some ? withheld : undefined,
     kept: some ? kept : undefined,
   };
@@ -73,7 +81,7 @@ export function intendAnew(cluster: Observed, request: UpdateRequest): Intent | 
   return { kind: 'intent', record, settings, recalled: [] };
 }
 
-/** The record's settings stand, but for those typed now. baton.yaml only fills in a command that was withheld. */
+/** The record's settings stand, but for those typed now. baton.yaml only fills in a command that is missing. */
 export function intendResume(cluster: Observed, request: UpdateRequest): Intent | Refused {
   const old = findUnfinished(cluster);
   if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
@@ -94,6 +102,7 @@ export function intendResume(cluster: Observed, request: UpdateRequest): Intent 
     ...request.typed,
   };
   if (request.kind === kind) for (const name of withheld) settings[name] ??= request.settings[name];
+  for (const name of MEMBER_COMMANDS) settings[name] ??= request.settings[name];
 
   const resumed = resumeRecord(cluster, old, request.defer);
   const toRun = resumed.nodes.some(
@@ -103,6 +112,8 @@ export function intendResume(cluster: Observed, request: UpdateRequest): Intent 
     return refuse('no-command', 'no node has kept the command: give it with --run');
   if (withheld.includes('healthCommand') && settings.healthCommand === undefined)
     return refuse('no-command', 'no node has kept the health command: give it with --health-command');
+  const lost = MEMBER_COMMANDS.find((name) => withheld.includes(name) && settings[name] === undefined);
+  if (lost) return refuse('no-command', `no node has kept ${COMMAND_FLAGS[lost]}: give it again`);
 
   const isPrivate = request.privateCommand || (withheld.length > 0 && kept === undefined);
   const isSame = COMMANDS.every((name) => settings[name] === earlier[name]);

@@ -1,16 +1,17 @@
-import { findMaster, isKeptOut, type Observed } from '../../../../schemas/observed';
+import { isKeptOut, type Observed } from '../../../../schemas/observed';
 import type { SchemaConsent } from '../../../../schemas/schema-consent';
 import { formatTime } from '../../../../schemas/time';
 import type { NodeEntry, UpdateKind, UpdateRecord, UpdateSettings } from '../../../../schemas/update-record';
 import { findMember, listFailureKeys } from '../../../core/decide/members';
 import { amendEntry, findEntry } from '../../../core/update/decide/entries';
-import { findInstallation, hashReported } from '../../../core/update/decide/installed';
+import { findInstallation, hashLive } from '../../../core/update/decide/installed';
 import { findUnfinished, listInOrder } from '../../../core/update/decide/record';
 import type { Action } from './step';
 
 // How the record begins, is taken up again, follows each action, and halts.
 
 const LONGEST_REASON = 1000;
+const SETS_REMEMBERED = 8;
 
 export interface Request {
   kind: UpdateKind;
@@ -40,7 +41,7 @@ function beginEntry(cluster: Observed, { kind, defer }: Request, node: string): 
 
 export function beginRecord(cluster: Observed, request: Request): UpdateRecord {
   const { kind, token, id, by, settings } = request;
-  const report = findMaster(cluster)?.report;
+  const last = cluster.update?.record;
   return {
     format: 1,
     token,
@@ -50,7 +51,9 @@ export function beginRecord(cluster: Observed, request: Request): UpdateRecord {
     began: formatTime(cluster.now),
     settings,
     nodes: listInOrder(cluster).map((node) => beginEntry(cluster, request, node)),
-    liveBefore: report && hashReported(report, 'live'),
+    liveBefore: hashLive(cluster),
+    timers: last?.timers,
+    left: last?.left,
     oldFailures: listFailureKeys(cluster),
     handOvers: 0,
   };
@@ -89,6 +92,9 @@ export const needsHealthCheck = ({ settings }: UpdateRecord): boolean =>
 export const beginCommand = (record: UpdateRecord, node: string, boot?: string): UpdateRecord =>
   amendEntry(record, node, { state: 'running', touched: true, boot });
 
+export const skipNodes = (record: UpdateRecord, nodes: string[]): UpdateRecord =>
+  nodes.reduce((next, node) => amendEntry(next, node, { state: 'done', skipped: true }), record);
+
 /** The record after `action` has succeeded on `cluster`. */
 export function advance(record: UpdateRecord, action: Action, cluster: Observed): UpdateRecord {
   switch (action.kind) {
@@ -118,13 +124,29 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
     case 'check-health':
       return amendEntry(record, action.node, { state: 'done' });
     case 'rehearse':
-      return { ...record, rehearsed: { ...action.move, fresh: true } };
+      return { ...record, rehearsed: { ...action.move, fresh: true, milliseconds: action.milliseconds } };
     case 'consent':
       return { ...record, consented: action.move };
     case 'hand-over':
       return { ...record, handOvers: record.handOvers + 1 };
-    case 'clear-failures':
-    case 'end-hand-over':
+    case 'skip':
+      return skipNodes(record, action.nodes);
+    case 'begin-conversion': {
+      const { move, timers } = action;
+      // What a rollback leaves may be updated to again.
+      const left = [...(record.left ?? []), ...(record.kind === 'rollback' ? [] : [move.from])];
+      return {
+        ...record,
+        converting: move.to,
+        timers: Object.keys(timers).length > 0 ? timers : undefined,
+        left: [...new Set(left)].filter((set) => set !== move.to).slice(-SETS_REMEMBERED),
+      };
+    }
+    case 'forget-timers':
+      return { ...record, timers: undefined };
+    case 'note-move':
+      return { ...record, movedUnasked: true };
+    default:
       return record;
   }
 }

@@ -4,11 +4,18 @@ import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findUpdateClaim } from '../../../core/decide/claims';
 import { findMember, isRunning, isVipAstray } from '../../../core/decide/members';
 import { DONE, type Halt, halt, wait } from '../../../core/decide/progress';
-import { findCurrent, listDone, listPresent, listWaiting } from '../../../core/update/decide/entries';
+import {
+  findCurrent,
+  listDone,
+  listLeft,
+  listPresent,
+  listWaiting,
+} from '../../../core/update/decide/entries';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './node-step';
+import { RAFT_RULES } from './raft/steps';
 import { checkEarly, wouldConvert } from './schema-gate';
-import type { Step } from './step';
+import type { Rules, Step } from './step';
 
 export const lastBackup = (node: string): Halt =>
   halt(
@@ -53,12 +60,19 @@ function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undef
   return node === master.node ? beginHandOver(cluster, record, node) : { kind: 'keep-out', node };
 }
 
-/** `turn` is the node whose hook is asking; without one, the planner chooses. */
-export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string): Step {
+function comesFirst(cluster: Observed, record: UpdateRecord): Step | undefined {
   if (!cluster.quorum) return wait('no-quorum', 'the cluster has no quorum');
   if (!cluster.managed) return halt('unmanaged', `Pacemaker no longer manages ${cluster.parent.id}`);
-  const handOver = continueHandOver(cluster, record);
-  if (handOver) return handOver;
+  return continueHandOver(cluster, record);
+}
+
+const PACEMAKER_RULES: Rules = { comesFirst, continueNode, beginNext };
+
+/** `turn` is the node whose hook is asking; without one, the planner chooses. */
+export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string): Step {
+  const rules = cluster.backend === 'raft' ? RAFT_RULES : PACEMAKER_RULES;
+  const first = rules.comesFirst(cluster, record);
+  if (first) return first;
 
   const gone = record.nodes.find(
     ({ node, state, deferred }) => state !== 'done' && !deferred && !findMember(cluster, node),
@@ -66,13 +80,17 @@ export function nextStep(cluster: Observed, record: UpdateRecord, turn?: string)
   if (gone) return halt('member-gone', `${gone.node} is no longer a member`);
   const entry = findCurrent(cluster, record);
   const member = findMember(cluster, entry?.node);
-  return entry && member ? continueNode(cluster, record, entry, member) : beginNext(cluster, record, turn);
+  return entry && member
+    ? rules.continueNode(cluster, record, entry, member)
+    : rules.beginNext(cluster, record, turn);
 }
 
 /** After a first Ctrl-C: what is begun is finished, and a node whose command has not begun is put back. */
 export function nextStepToStop(cluster: Observed, record: UpdateRecord, turn?: string): Step {
   const step = nextStep(cluster, record, turn);
-  if (step.kind === 'done' || findUpdateClaim(cluster)) return step;
+  // Once a RAFT cluster's conversion is begun, the next safe point is the end.
+  const converting = record.converting !== undefined && listLeft(record).length === 0;
+  if (step.kind === 'done' || findUpdateClaim(cluster) || converting) return step;
   const entry = findCurrent(cluster, record);
   if (!entry || entry.state === 'joined') return halt('interrupted', 'interrupted');
   return entry.touched || !cluster.quorum ? step : { kind: 'put-back', node: entry.node };

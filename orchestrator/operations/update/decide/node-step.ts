@@ -1,9 +1,11 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
+import type { MemberReport } from '../../../../schemas/member-report';
 import { findMaster, isKeptOut, type Member, type Observed } from '../../../../schemas/observed';
 import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
 import { describeFailedAction, explainDown, isRunning } from '../../../core/decide/members';
 import { halt, wait } from '../../../core/decide/progress';
 import { findCurrent, findEntry, stateOf } from '../../../core/update/decide/entries';
+import { describeRaftState } from '../../../core/update/decide/raft';
 import { checkInstalled } from './schema-gate';
 import type { Step } from './step';
 
@@ -14,6 +16,7 @@ export const NO_MASTER = wait('no-master', 'there is no master');
 /** A member's state in a few words, with what it says is wrong. */
 export function describeState(cluster: Observed, member: Member): string {
   const { node, role, sync, pending, report } = member;
+  if (cluster.backend === 'raft') return describeRaftState(member);
   if (pending) return `${node} is running ${pending}`;
   if (!isRunning(member)) {
     const { why, mend } = explainDown(cluster, member);
@@ -48,12 +51,21 @@ function bringBack(cluster: Observed, record: UpdateRecord, member: Member): Ste
   if (failure) return halt('member-failed', describeFailedAction(failure));
   if (!report || (member.sync !== 'in-sync' && member !== findSettledMaster(cluster)))
     return wait('rejoining', describeState(cluster, member));
+  return acceptNode(cluster, record, node, report);
+}
 
+/** For a member that is in sync again. */
+export function acceptNode(
+  cluster: Observed,
+  record: UpdateRecord,
+  node: string,
+  report: MemberReport,
+): Step {
   const isModel = ({ state, touched, deferred }: NodeEntry): boolean =>
     state === 'done' && !deferred && record.kind !== 'restart' && (touched ?? record.kind === 'rollback');
   const earlier = cluster.members.filter((other) => {
     const entry = findEntry(record, other.node);
-    return other !== member && entry && isModel(entry);
+    return other.node !== node && entry && isModel(entry);
   });
   return checkInstalled(node, report, earlier) ?? { kind: 'accept', node };
 }
@@ -77,7 +89,7 @@ export function continueNode(
 export function findUnverified(cluster: Observed, record: UpdateRecord): string | undefined {
   const entry = findCurrent(cluster, record);
   const master = findMaster(cluster);
-  if (entry?.state !== 'updated' || !cluster.quorum || !master || master.node === entry.node)
-    return undefined;
+  if (entry?.state !== 'updated' || !cluster.quorum) return undefined;
+  if (cluster.backend !== 'raft' && (!master || master.node === entry.node)) return undefined;
   return isKeptOut(cluster, entry.node) ? undefined : entry.node;
 }

@@ -1,7 +1,7 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { findMember, isVipAstray } from '../../../core/decide/members';
+import { findMember, isVipAstray, listKeptOut } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import {
   amendEntry,
@@ -14,22 +14,17 @@ import { findMove } from '../../../core/update/decide/installed';
 import { listSuccessors } from './hand-over';
 import { chooseNext, lastBackup } from './next-step';
 import { describeState } from './node-step';
+import { planOnRaft } from './raft/plan';
 import { wouldConvert } from './schema-gate';
+import type { Plan, PlannedStep } from './step';
 
-/** `movesSchema` marks the hand-over at which new schemas, if the command brings any, go live. */
-export type PlannedStep =
-  { kind: 'node'; node: string } | { kind: 'hand-over'; from: string; to: string; movesSchema: boolean };
-
-/** What is expected to happen. Only the record binds: the rest follows the cluster if its master moves. */
-export interface Plan {
-  kind: 'plan';
-  steps: PlannedStep[];
-}
-
-export function checkResource({ agent, parent, quorum, managed, members }: Observed): Refused | undefined {
+export function checkResource(cluster: Observed): Refused | undefined {
+  const { agent, parent, quorum, managed, members } = cluster;
   if (agent === 'stock')
     return refuse('stock-agent', `${parent.id} runs the stock agent, which loses writes in an update`);
-  if (!quorum) return refuse('no-quorum', 'the cluster has no quorum');
+  const out = cluster.backend === 'raft' ? listKeptOut(cluster)[0]?.node : undefined;
+  const hint = out === undefined ? '' : `; start the member on ${out}, which baton update --abort does too`;
+  if (!quorum) return refuse('no-quorum', `the cluster has no quorum${hint}`);
   if (!managed || members.some(({ maintenance }) => maintenance))
     return refuse('unmanaged', `Pacemaker does not manage ${parent.id} on every node`);
   return undefined;
@@ -103,6 +98,12 @@ function outline(
 export function planUpdate(cluster: Observed, record: UpdateRecord): Plan | Refused {
   const unusable = checkResource(cluster);
   if (unusable) return unusable;
+  const unready = record.kind === 'schema-upgrade' ? checkSchemaUpgrade(cluster, record) : undefined;
+  if (cluster.backend === 'raft') {
+    const plan = planOnRaft(cluster, record);
+    // A conversion that was cut short is seen in parts, by members that are still applying it.
+    return plan.kind === 'plan' && record.converting === undefined ? (unready ?? plan) : plan;
+  }
   const master = findSettledMaster(cluster)?.node;
   const [steps, dead] = outline(cluster, record, master);
   // Finishing what is begun gives the cluster a member, or a master, back. The planner judges what follows.
@@ -110,10 +111,7 @@ export function planUpdate(cluster: Observed, record: UpdateRecord): Plan | Refu
     return { kind: 'plan', steps };
 
   if (master === undefined) return refuse('no-master', 'there is no master');
-  const refusal =
-    checkMembers(cluster, record, master) ??
-    (record.kind === 'schema-upgrade' ? checkSchemaUpgrade(cluster, record) : undefined) ??
-    dead;
+  const refusal = checkMembers(cluster, record, master) ?? unready ?? dead;
   if (refusal) return refusal;
   const taken = steps.find((step) => step.kind === 'node');
   const backups = cluster.members.filter(({ sync }) => sync === 'in-sync');

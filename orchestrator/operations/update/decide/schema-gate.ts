@@ -20,11 +20,17 @@ export function wouldConvert(record: UpdateRecord, member: Member): boolean {
   return consents || member.report?.schemaMove === 'convert';
 }
 
-const rehearse = (record: UpdateRecord, member: Member, move: SetMove): Step => ({
+/** Whether the schemas that `member` has installed are what a RAFT cluster is to end with, and are not live yet. */
+export const isWanted = (record: UpdateRecord, member: Member): boolean =>
+  record.kind !== 'restart' &&
+  findMove(member) !== undefined &&
+  (givesConsent(record) || record.converting === findMove(member)?.to || !isHeldBack(member, record));
+
+export const rehearse = (record: UpdateRecord, member: Member, move: SetMove): Step => ({
   kind: 'rehearse',
   node: member.node,
   move,
-  backwards: record.kind === 'rollback' || isHeldBack(member),
+  backwards: record.kind === 'rollback' || (record.converting !== move.to && isHeldBack(member, record)),
 });
 
 /** As soon as one node has the new schemas, and while giving up costs least. */
@@ -32,7 +38,7 @@ export function checkEarly(cluster: Observed, record: UpdateRecord): Step | unde
   for (const member of cluster.members.filter(({ node }) => listDone(record).includes(node))) {
     const move = findMove(member);
     if (!move || isSame(record.rehearsed, move)) continue;
-    if (givesConsent(record) || !isHeldBack(member)) return rehearse(record, member, move);
+    if (givesConsent(record) || !isHeldBack(member, record)) return rehearse(record, member, move);
     const { before, after } = findEntry(record, member.node) ?? {};
     if (before && after && !isSameSchemas(before, after)) {
       return halt('schema-goes-back', `${member.node} now has schemas that are older than the live ones`);

@@ -13,9 +13,10 @@ import {
   listPresent,
   stateOf,
 } from '../../../core/update/decide/entries';
+import { mayRegainMajority } from '../../../core/update/decide/raft';
 import { findUnfinished, refuseUnreadable } from '../../../core/update/decide/record';
 import { refuseUnfinished } from './intent';
-import { beginRecord, type Request, resumeRecord } from './next-record';
+import { beginRecord, type Request, resumeRecord, skipNodes } from './next-record';
 import { nextStep, nextStepToStop } from './next-step';
 import { describeState } from './node-step';
 import { checkResource } from './plan';
@@ -41,6 +42,9 @@ const isOut = (cluster: Observed, node: string): boolean =>
   cluster.members.some((member) => member.node === node && !isRunning(member) && !member.pending);
 
 function checkOtherRuns(cluster: Observed): Wait | Refused | undefined {
+  // Another node's hook may be stopping a leader, or converting.
+  if (cluster.backend === 'raft' && !cluster.quorum && mayRegainMajority(cluster))
+    return wait(isHeld(cluster) ? 'update-running' : 'no-quorum', 'a database has no leader that answers');
   const refusal = refuseUnreadable(cluster) ?? checkResource(cluster);
   const record = findUnfinished(cluster);
   if (refusal ?? !record) return refusal;
@@ -57,7 +61,15 @@ function openRecord(cluster: Observed, request: HookRequest): UpdateRecord {
     record.finished === undefined ||
     (findEntry(record, node)?.skipped === true && record.finished > formatTime(cluster.now - hold));
   const same = last?.kind === 'hooks' && (id === undefined ? isOpen(last) : last.id === id);
-  if (same) return { ...resumeRecord(cluster, last, defer), settings, finished: undefined };
+  if (same) {
+    // A node that a finished update passed over is owed its turn again, once the caller defers it.
+    const nodes = last.nodes.map((entry): NodeEntry =>
+      last.finished !== undefined && entry.skipped && defer.includes(entry.node)
+        ? { ...entry, state: 'waiting', skipped: undefined }
+        : entry,
+    );
+    return { ...resumeRecord(cluster, { ...last, nodes }, defer), settings, finished: undefined };
+  }
   const record = beginRecord(cluster, request);
   const nodes = record.nodes.map((entry) => ({
     ...entry,
@@ -119,7 +131,8 @@ export function judgeBefore(cluster: Observed, request: HookRequest): Turn {
 
 export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequest): Turn {
   const unfinished = findUnfinished(cluster);
-  const rival = (unfinished ?? cluster.updateUnreadable) && checkOtherRuns(cluster);
+  const isUnknown = cluster.updateUnreadable ?? (cluster.raft && !cluster.raft.records);
+  const rival = (unfinished ?? isUnknown) ? checkOtherRuns(cluster) : undefined;
   if (rival ?? !unfinished) return rival ?? rest('no-update', 'no update is under way');
 
   // Other nodes keep their standing: a hook speaks for its own alone.
@@ -159,7 +172,11 @@ export function nextAfterStep(
   node: string,
   stopping: boolean,
 ): Step {
-  if (findEntry(record, node)?.state === 'done' && listLeft(record).length > 0) return DONE;
+  if (findEntry(record, node)?.state === 'done' && listLeft(record).length > 0) {
+    // On RAFT the end of an update has steps of its own.
+    const nodes = cluster.backend === 'raft' ? listAlike(cluster, record) : [];
+    return nodes.length > 0 ? { kind: 'skip', nodes } : DONE;
+  }
   return (stopping ? nextStepToStop : nextStep)(cluster, record);
 }
 
@@ -167,7 +184,7 @@ export function nextAfterStep(
  * Tooling calls no hook for a node that needs no update. If every node that is left has had from the start what
  * the others were updated to, the update is finished; such a node's own hook may still reopen it.
  */
-export function skipAlike(cluster: Observed, record: UpdateRecord): UpdateRecord {
+function listAlike(cluster: Observed, record: UpdateRecord): string[] {
   const model = record.nodes.find(
     ({ before, after }) => before && after && !isSameInstallation(before, after),
   )?.after;
@@ -180,7 +197,8 @@ export function skipAlike(cluster: Observed, record: UpdateRecord): UpdateRecord
       isSameInstallation(before, model) &&
       findMember(cluster, node),
   );
-  return alike
-    ? left.reduce((next, { node }) => amendEntry(next, node, { state: 'done', skipped: true }), record)
-    : record;
+  return alike ? left.map(({ node }) => node) : [];
 }
+
+export const skipAlike = (cluster: Observed, record: UpdateRecord): UpdateRecord =>
+  skipNodes(record, listAlike(cluster, record));
