@@ -2,18 +2,15 @@ import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { identifySchema, parseSchema } from '../../schemas/ovsdb-schema';
 import type { Lab } from '../lab/lab';
 import { HUB } from '../lab/layout';
-import { OVN_LEDGER } from '../lab/ledger/databases';
 import type { Release } from '../lab/release';
 import type { Terminal } from './scenario';
 
 const SWITCH = 'after-the-update';
 
-const remote = (lab: Lab, key: 'nb' | 'sb'): string => `tcp:${lab.vip}:${OVN_LEDGER[key].port}`;
-
-/** Whether clients of the VIP get the schemas of `release`. */
+/** Whether clients get the schemas of `release`. */
 export async function isServed(lab: Lab, release: Release): Promise<boolean> {
   for (const { key, name } of OVN_DATABASES) {
-    const argv = ['ovsdb-client', '--timeout=10', 'get-schema', remote(lab, key), name];
+    const argv = ['ovsdb-client', '--timeout=10', ...lab.keyOptions, 'get-schema', lab.remote(key), name];
     const { failed, stdout } = await lab.exec(HUB, argv, { reject: false });
     if (failed || identifySchema(parseSchema(stdout)).hash !== identifySchema(release[key].schema).hash)
       return false;
@@ -23,8 +20,8 @@ export async function isServed(lab: Lab, release: Release): Promise<boolean> {
 
 /** Whether a new switch gets from the Northbound to the Southbound. */
 export async function showNorthdWorking({ lab, show }: Terminal): Promise<boolean> {
-  const add = ['ovn-nbctl', `--db=${remote(lab, 'nb')}`, '--timeout=20', '--wait=sb', 'ls-add', SWITCH];
+  const add = ['ovn-nbctl', `--db=${lab.remote('nb')}`, '--timeout=20', '--wait=sb', 'ls-add', SWITCH];
   if (!(await show(HUB, add))) return false;
-  const sbctl = ['ovn-sbctl', `--db=${remote(lab, 'sb')}`, '--timeout=10'];
+  const sbctl = ['ovn-sbctl', `--db=${lab.remote('sb')}`, '--timeout=10'];
   return show(HUB, [...sbctl, 'get', 'Datapath_Binding', SWITCH, 'external_ids']);
 }

@@ -17,8 +17,10 @@ export async function bringUp(options: {
   next?: string;
   system?: string;
   nextSystem?: string;
+  raft?: boolean;
+  tls?: boolean;
 }): Promise<void> {
-  const { name, schemas, system, nextSystem } = options;
+  const { name, schemas, system, nextSystem, raft, tls } = options;
   const next = options.next === undefined ? undefined : readRelease(options.next);
   endOwnLabsWhenInterrupted();
   const lab = await Lab.up({
@@ -27,18 +29,22 @@ export async function bringUp(options: {
     schemas,
     system,
     nextSystem,
+    raft,
+    tls,
     lasting: true,
     log: console.log,
   });
   const which = name === DEFAULT_NAME ? '' : ` --name ${name}`;
+  const setUp = ['pcs status', `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --yes`];
   const commands = [
-    'pcs status',
-    `baton setup --master-ip ${lab.vip} --cidr-netmask ${lab.prefixLength} --yes`,
+    ...(raft ? [] : setUp),
     'baton status',
     `baton update --run '${next ? lab.stageRelease('next', next) : 'true'}'`,
     'bash',
   ];
-  console.log(`Lab ${name} is up, with ${lab.nodes.join(', ')} and fencing. Try:`);
+  console.log(
+    `Lab ${name} is up, with ${lab.nodes.join(', ')} ${raft ? 'as a RAFT cluster' : 'and fencing'}. Try:`,
+  );
   for (const command of commands) console.log(`  baton lab exec${which} n1 ${command}`);
   if (nextSystem !== undefined) {
     console.log(

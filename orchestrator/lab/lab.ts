@@ -2,20 +2,24 @@ import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCrmMon } from '../../agents/lib/cib/crm-mon';
+import { connectTarget, keyOptions } from '../../agents/lib/ovsdb/targets';
+import type { KeyFiles } from '../../agents/lib/protocol/spec';
 import { Deadline } from '../../agents/lib/system/deadline';
 import { CommandError, Exit, UsageError } from '../core/exit';
 import { findShippedFolder } from '../core/shipped';
 import { type ExecOptions, type ExecResult, findMachine, runInside } from './enter';
 import { launchHub } from './launch';
 import * as layout from './layout';
+import { OVN_LEDGER } from './ledger/databases';
 import { askPower } from './power';
 import { requirePackages, requireRoot } from './prerequisites';
 import { isRunning, type ProcessId } from './process-id';
+import { awaitRaft, configureRaft, type RaftOptions, startRaft } from './raft';
 import { checkName, endLab, findRecord, type LabRecord, sweepLabs } from './registry';
 import { readRelease, type Release } from './release';
 import { chooseSystems, HOST_SYSTEM, isServer, type Systems } from './system';
 
-interface LabOptions {
+interface LabOptions extends RaftOptions {
   /** Random unless given. */
   name?: string;
   nodes?: number;
@@ -25,6 +29,12 @@ interface LabOptions {
   system?: string;
   /** One that nodes can be switched to, with `switchTo`. The hub runs it from the start. */
   nextSystem?: string;
+  /** The nodes run a RAFT cluster under OVN's own units, and no Pacemaker. */
+  raft?: boolean;
+  /** With `raft`: members and clients speak TLS. */
+  tls?: boolean;
+  /** Is called before the nodes' first boot, to put files on their disks. */
+  prepare?: (lab: Lab) => unknown;
   /** Keeps the lab up after this process has ended. */
   lasting?: boolean;
   log?: (line: string) => void;
@@ -36,45 +46,60 @@ function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: bo
   return shown.hasDc && (shown.quorum || !needsQuorum) && nodes.every((node) => joined.includes(node));
 }
 
-/** A real Corosync and Pacemaker cluster on one machine; see docs/design/lab.md. */
+/** A real Pacemaker or RAFT cluster on one machine; see docs/design/lab.md. */
 export class Lab {
   readonly name: string;
   readonly nodes: string[];
   readonly vip = layout.VIP;
   readonly prefixLength = layout.PREFIX_LENGTH;
+  /** Whether it came up as a RAFT cluster. */
+  readonly raft: boolean;
+  /** Set if it came up with TLS. */
+  readonly keys: KeyFiles | undefined;
+  /** The options that give those keys to any program of OVN. */
+  readonly keyOptions: string[];
+  /** Where clients connect: the VIP, or every member of a RAFT cluster. */
+  readonly clientAddresses: string[];
 
   private constructor(private readonly record: LabRecord & { hub: ProcessId }) {
     this.name = record.name;
     this.nodes = layout.nameNodes(record.nodes);
+    this.raft = record.raft !== undefined;
+    this.keys = record.raft?.tls ? layout.KEYS : undefined;
+    this.keyOptions = keyOptions(this.keys);
+    this.clientAddresses = this.raft ? this.nodes.map(layout.addressOf) : [this.vip];
   }
 
-  /** Resolves once the cluster has quorum, a DC and fencing. It has no OVN resource yet. */
+  /**
+   * Resolves once the cluster has quorum, a DC and fencing, and no OVN resource yet; or with `raft`, once every
+   * node is a member of both databases' clusters.
+   */
   static async up(options: LabOptions = {}): Promise<Lab> {
     const { name = `run-${randomBytes(4).toString('hex')}`, nodes = 3, lasting = false, log } = options;
     checkName(name);
     if (!Number.isInteger(nodes) || nodes < 1 || nodes > layout.MAX_NODES) {
       throw new UsageError(`a lab has 1 to ${layout.MAX_NODES} nodes`);
     }
+    if (options.tls && !options.raft) throw new UsageError('only a RAFT lab comes up with TLS: add --raft');
+    const raft = options.raft ? { tls: options.tls ?? false } : undefined;
     const first = options.schemas === undefined ? undefined : readRelease(options.schemas);
     const systems = chooseSystems(options.system, options.nextSystem);
     requireRoot();
     for (const system of new Set([HOST_SYSTEM, systems.first, systems.next ?? HOST_SYSTEM]))
       requirePackages(system);
+    if (options.tls) requirePackages(HOST_SYSTEM, { openssl: 'openssl' });
     if (isServer(systems.first)) requirePackages(HOST_SYSTEM, { 'systemd-container': 'systemd-nspawn' });
     for (const swept of await sweepLabs()) log?.(`Swept up lab ${swept}, which a killed run had left`);
 
-    const { record, release } = await launchHub({ name, nodes, lasting }, findShippedFolder(), systems);
+    const { record, release } = await launchHub({ name, nodes, lasting, raft }, findShippedFolder(), systems);
     const lab = new Lab(record);
     try {
+      if (raft) await configureRaft(lab, options, first);
+      await options.prepare?.(lab);
       log?.(`Booting ${lab.nodes.join(', ')}`);
       await Promise.all(lab.nodes.map((node) => lab.powerOn(node, { cluster: false })));
-      log?.('Starting Corosync and Pacemaker');
-      // A node that is not in Corosync's ring by the first election would be fenced.
-      await lab.execOnAll(['systemctl', 'start', 'corosync']);
-      await lab.execOnAll(['systemctl', 'start', 'pacemaker']);
-      if (first) await lab.execOnAll(['sh', '-c', lab.stageRelease('first', first)]);
-      if (!isServer(systems.first)) await lab.execOnAll(['baton', 'install-agents']);
-      await lab.awaitMembers(lab.nodes);
+      log?.(raft ? 'Starting the databases and northd' : 'Starting Corosync and Pacemaker');
+      await (raft ? startRaft(lab) : lab.startPacemaker(first, isServer(systems.first)));
       if (lasting) await release();
       return lab;
     } catch (error) {
@@ -96,6 +121,11 @@ export class Lab {
 
   address(machine: string): string {
     return layout.addressOf(this.check(machine, layout.HUB));
+  }
+
+  /** A client's connection string for one of OVN's databases. */
+  remote(key: keyof typeof OVN_LEDGER): string {
+    return this.clientAddresses.map((host) => connectTarget(host, OVN_LEDGER[key].port, this.keys)).join(',');
   }
 
   isOn(machine: string): boolean {
@@ -137,15 +167,18 @@ export class Lab {
     return `echo ${system} >${layout.SWITCH_FILE} && systemctl reboot`;
   }
 
-  /** Stops Pacemaker, and so the node's resources, and then Corosync. */
+  /** Stops Pacemaker, and so the node's resources, and then Corosync. In a RAFT lab, stops OVN's units. */
   async stopCluster(node: string): Promise<void> {
-    await this.exec(this.check(node), ['systemctl', 'stop', 'pacemaker', 'corosync']);
+    // systemd does not wait for the parts of ovn-central unless they are named.
+    const units = this.raft ? [...layout.OVN_PARTS, 'ovn-central'] : ['pacemaker', 'corosync'];
+    await this.exec(this.check(node), ['systemctl', 'stop', ...units]);
   }
 
-  /** Resolves once the node is online in the cluster. Its resources may still be starting. */
+  /** Resolves once the node is online in the cluster. Its resources may still be starting, or a RAFT member's majority be missing. */
   async startCluster(node: string): Promise<void> {
-    await this.exec(this.check(node), ['systemctl', 'start', 'corosync', 'pacemaker']);
-    await this.awaitMembers([node]);
+    const units = this.raft ? ['ovn-central'] : ['corosync', 'pacemaker'];
+    await this.exec(this.check(node), ['systemctl', 'start', ...units]);
+    await (this.raft ? awaitRaft(this, [node], { connected: false }) : this.awaitMembers([node]));
   }
 
   /** Cuts the node's link and kills all its processes. Its disk stays. */
@@ -173,6 +206,15 @@ export class Lab {
   async down(): Promise<void> {
     await endLab(this.record);
     await sweepLabs();
+  }
+
+  private async startPacemaker(release: Release | undefined, onServers: boolean): Promise<void> {
+    // A node that is not in Corosync's ring by the first election would be fenced.
+    await this.execOnAll(['systemctl', 'start', 'corosync']);
+    await this.execOnAll(['systemctl', 'start', 'pacemaker']);
+    if (release) await this.execOnAll(['sh', '-c', this.stageRelease('first', release)]);
+    if (!onServers) await this.execOnAll(['baton', 'install-agents']);
+    await this.awaitMembers(this.nodes);
   }
 
   /** Waits until the first of `nodes` sees a DC and all of them online. Only the whole lab is sure of quorum. */

@@ -31,7 +31,7 @@ function chooseCgroup(lab: string): string {
  * does, so the lab goes with this process however that ends.
  */
 export async function launchHub(
-  wanted: Pick<LabRecord, 'name' | 'nodes' | 'lasting'>,
+  wanted: Pick<LabRecord, 'name' | 'nodes' | 'lasting' | 'raft'>,
   dist: string,
   { first, next }: Systems,
 ): Promise<Launched> {

@@ -37,6 +37,19 @@ export const initFileOf = (node: string): string => `/run/disks/${node}.init`;
 /** In a node: names the system, `first` or `next`, that it is to have from its next boot on. */
 export const SWITCH_FILE = '/etc/baton-lab-switch';
 
+export const UNITS = '/etc/systemd/system';
+/** What a node starts when it boots. */
+export const WANTED_UNITS = `${UNITS}/multi-user.target.wants`;
+/** The units that ovn-central stands for. */
+export const OVN_PARTS = ['ovn-northd', 'ovn-ovsdb-server-nb', 'ovn-ovsdb-server-sb'];
+
+/** On every machine of a RAFT lab with TLS. */
+export const KEYS = {
+  privateKey: '/etc/ovn/lab-privkey.pem',
+  certificate: '/etc/ovn/lab-cert.pem',
+  caCertificate: '/etc/ovn/lab-cacert.pem',
+};
+
 export const SCHEMA_FOLDER = '/usr/share/ovn';
 export const STOCK_AGENT = '/usr/share/ovn/scripts/ovndb-servers.ocf';
 export const FENCE_AGENT = 'fence_baton_lab';

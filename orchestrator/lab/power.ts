@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 export const PowerRequest = z.object({
   action: z.enum(['list', 'status', 'off', 'on', 'reboot']),
   node: z.optional(z.string()),
-  /** How many milliseconds after power-on the node starts Corosync and Pacemaker. Without it, it does not. */
+  /** How many milliseconds after power-on the node starts its enabled units. Without it, it does not. */
   joinAfter: z.optional(z.int()),
 });
 export type PowerRequest = z.infer<typeof PowerRequest>;

@@ -12,6 +12,8 @@ const LabRecord = z.object({
   format: z._default(z.literal(1), 1),
   name: z.string(),
   nodes: z.int(),
+  /** Set if the nodes were set up as a RAFT cluster, and not for Pacemaker. */
+  raft: z.optional(z.object({ tls: z.boolean() })),
   creator: ProcessId,
   /** The lab outlives its creator. */
   lasting: z.boolean(),

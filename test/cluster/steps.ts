@@ -73,12 +73,17 @@ export const memberOf = (state: Status, node) => state.members.find((member) => 
 export const backupsOf = (state: Status) =>
   state.members.filter(({ role }) => role === 'backup').map(({ node }) => node);
 
-/** Waits for one master with the VIP, every other node in sync, and nothing failed or left over. */
+const countInSync = (state: Status) =>
+  state.members.filter(({ role, sync }) => sync === 'in-sync' && role !== 'master').length;
+
+const isRaft = (state: Status) => state.members.some(({ role }) => ['leader', 'follower'].includes(role));
+
+/** Waits for one master with the VIP or a leader, every other node in sync, and nothing failed or left over. */
 export function converged(lab: Lab, timeout?) {
   return eventually(async () => {
     const state = await status(lab);
     expect(state.converged, JSON.stringify(state.problems)).toBe(true);
-    expect(state.members.filter(({ sync }) => sync === 'in-sync')).toHaveLength(lab.nodes.length - 1);
+    expect(countInSync(state)).toBe(lab.nodes.length - (isRaft(state) ? 0 : 1));
     return { ...state, master: state.master! };
   }, timeout);
 }
@@ -88,9 +93,13 @@ export function servingWithout(lab: Lab, node) {
   return eventually(async () => {
     const state = await status(lab);
     expect(['stopped', 'offline']).toContain(memberOf(state, node).role);
-    expect(state.master, JSON.stringify(state.problems)).not.toBeNull();
-    expect(state.vip?.node).toBe(state.master);
-    expect(state.members.filter(({ sync }) => sync === 'in-sync')).toHaveLength(lab.nodes.length - 2);
+    if (!isRaft(state)) {
+      expect(state.master, JSON.stringify(state.problems)).not.toBeNull();
+      expect(state.vip?.node).toBe(state.master);
+    }
+    expect(countInSync(state), JSON.stringify(state.problems)).toBe(
+      lab.nodes.length - (isRaft(state) ? 1 : 2),
+    );
     return { ...state, master: state.master! };
   });
 }

@@ -14,6 +14,8 @@ export function addLab(program: Command): void {
     .description('start a lab, which stays up until `baton lab down`')
     .option(...NAME_OPTION)
     .option('--nodes <count>', 'how many nodes', '3')
+    .option('--raft', "run a RAFT cluster under OVN's own units, and no Pacemaker")
+    .option('--tls', 'with --raft: members and clients speak TLS')
     .option('--schemas <dir>', "install this folder's ovn-nb.ovsschema and ovn-sb.ovsschema on every node")
     .option('--next <dir>', "keep this folder's schemas at hand, and print the command that installs them")
     .option('--system <dir>', "run the nodes on the Linux installation in this folder, not on the host's")

@@ -6,6 +6,7 @@ import { HUB } from '../layout';
 import { keepWriting } from '../ledger/client';
 import { type LedgerDatabase, LedgerTarget } from '../ledger/databases';
 import type { LedgerEvent } from '../ledger/decide/writes';
+import { Dialer } from '../ledger/dialer';
 import { Listener } from '../ledger/listener';
 import { formatWrite } from '../ledger/rows';
 
@@ -13,18 +14,18 @@ const [ledger = '', limit, target = ''] = process.argv.slice(2);
 // Outside a lab the address would be someone else's.
 if (hostname() !== HUB || !(Number(limit) > 0)) throw new Error("the ledger runs only in a lab's hub");
 
-const { address, databases } = z.parse(LedgerTarget, JSON.parse(target));
+const { addresses, leaderOnly, databases } = z.parse(LedgerTarget, JSON.parse(target));
 const deadline = Deadline.after(Number(limit));
 const tell = (event: LedgerEvent): void => console.log(JSON.stringify(event));
 process.stdin.resume();
 
 /** Gives the listener's longest deafness. */
 async function keepLedger(database: LedgerDatabase): Promise<number> {
-  const endpoint = { host: address, port: database.port, tls: database.tls };
+  const endpoints = addresses.map((host) => ({ host, port: database.port, tls: database.tls }));
   const listener = new Listener();
-  void listener.run(endpoint, database.name, database.receipt.table);
+  void listener.run(new Dialer(endpoints, database.name, false), database.name, database.receipt.table);
   await keepWriting({
-    endpoint,
+    dialer: new Dialer(endpoints, database.name, leaderOnly),
     database: database.name,
     format: (write) => formatWrite(database, ledger, write),
     goesOn: () => !deadline.passed && !process.stdin.readableEnded,

@@ -51,7 +51,7 @@ export class Machine {
     this.inBackground(ended.then((how) => (how === 'reboot' ? this.switch({ action: 'on' }) : undefined)));
     if (joinAfter === undefined || this.isServer) return;
     this.joining = setTimeout(
-      () => this.inBackground(runInside(`/proc/${init.pid}`, ['systemctl', 'start', 'pacemaker'])),
+      () => this.inBackground(runInside(`/proc/${init.pid}`, ['systemctl', 'default'])),
       joinAfter,
     );
   }

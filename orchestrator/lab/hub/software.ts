@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { FENCE_AGENT, PROGRAMS, SHARED, STOCK_AGENT } from '../layout';
+import { FENCE_AGENT, OVN_PARTS, PROGRAMS, SHARED, STOCK_AGENT, UNITS, WANTED_UNITS } from '../layout';
+import OVN_UNIT from '../node/ovn-unit.sh?raw';
 import type { Disk } from './disk';
 
 /** The Node.js that started the lab. Its own path may lie in a home folder, which the lab hides. */
@@ -18,8 +19,13 @@ export function installSoftware(disk: Disk, hasNode: boolean): void {
 
   disk.link(`/usr/sbin/${FENCE_AGENT}`, `${PROGRAMS}/fence.cjs`);
   disk.write('/usr/bin/systemctl', readFileSync(`${PROGRAMS}/systemctl.sh`, 'utf8'), 0o755);
+  disk.write('/usr/lib/baton-lab/ovn-unit', OVN_UNIT, 0o755);
   // pcs uses systemctl only where there is a folder for units.
-  disk.makeEmptyFolder('/etc/systemd/system');
+  disk.makeEmptyFolder(UNITS);
+  for (const unit of ['corosync', 'pacemaker', 'ovn-central'])
+    disk.link(`${WANTED_UNITS}/${unit}.service`, `/lib/systemd/system/${unit}.service`);
+  // As on a site that has prepared its nodes for Pacemaker.
+  for (const unit of OVN_PARTS) disk.link(`${UNITS}/${unit}.service`, '/dev/null');
 
   // Debian's own link dangles.
   disk.link('/usr/lib/ocf/resource.d/ovn/ovndb-servers', STOCK_AGENT);

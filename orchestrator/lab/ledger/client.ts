@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { type Endpoint, JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
+import type { JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
 import { type Operation, transact, TransactionError } from '../../../agents/lib/ovsdb/transact';
 import { chooseWrite, NEW_WRITER, noteOutcome, type SentWrite, type Write } from './decide/writes';
+import { ANSWER_WITHIN, type Dialer } from './dialer';
 
 const WRITE_EVERY = 50;
-// When the VIP moves, no one closes the old connection, and TCP's own back-off would pass for a pause.
-const CONNECT_WITHIN = WRITE_EVERY;
-const ANSWER_WITHIN = 500;
 
 interface Client {
-  endpoint: Endpoint;
+  dialer: Dialer;
   database: string;
   format: (write: Write) => Operation[];
   goesOn: () => boolean;
@@ -18,12 +16,16 @@ interface Client {
 }
 
 /** Sends one write at a time, at most twenty a second, and reconnects after any that is not acknowledged. */
-export async function keepWriting({ endpoint, database, format, goesOn, report }: Client): Promise<void> {
+export async function keepWriting({ dialer, database, format, goesOn, report }: Client): Promise<void> {
   let state = NEW_WRITER;
   let session: JsonRpc | undefined;
   while (goesOn()) {
     const turn = sleep(WRITE_EVERY);
-    session ??= await JsonRpc.open(endpoint, Deadline.after(CONNECT_WITHIN)).catch(() => undefined);
+    if (session && dialer.isDeposed(session)) {
+      session.close();
+      session = undefined;
+    }
+    session ??= await dialer.dial();
     if (session) {
       const write = chooseWrite(state);
       const outcome = await transact(session, database, format(write), Deadline.after(ANSWER_WITHIN)).then(

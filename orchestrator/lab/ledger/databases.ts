@@ -65,5 +65,11 @@ export const OVN_LEDGER = {
   },
 } satisfies Record<string, LedgerDatabase>;
 
-export const LedgerTarget = z.object({ address: z.string(), databases: z.array(LedgerDatabase) });
+export const LedgerTarget = z.object({
+  /** The VIP, or every member's address. */
+  addresses: z.array(z.string()),
+  /** Writers turn down a RAFT member that is not the leader, or is behind what they have seen. */
+  leaderOnly: z.boolean(),
+  databases: z.array(LedgerDatabase),
+});
 export type LedgerTarget = z.infer<typeof LedgerTarget>;

@@ -14,15 +14,17 @@ import { type Journal, type LedgerReport, makeReport } from './report';
 const TIME_LIMIT = 30 * 60_000;
 
 export interface LedgerOptions {
-  /** Where clients connect; the lab's VIP unless given. IPv6 has no brackets. */
-  address?: string;
+  /** Where clients connect; the lab's VIP, or all the members of a RAFT lab, unless given. IPv6 has no brackets. */
+  address?: string | string[];
+  /** Whether writers insist on a RAFT leader; in a RAFT lab they do unless this is false. */
+  leaderOnly?: boolean;
   /** Set if `address` is a load balancer's. */
   balanced?: boolean;
   /** With their ports, keys and sockets. OVN's two unless given. */
   databases?: LedgerDatabase[];
 }
 
-/** A client that writes to each database through the VIP, and later checks that nothing was lost. */
+/** A client that writes to each database through the VIP or a list of members, and later checks that nothing was lost. */
 export class Ledger {
   readonly id = randomBytes(2).toString('hex');
   private readonly route: Route;
@@ -34,10 +36,15 @@ export class Ledger {
 
   constructor(
     private readonly lab: Lab,
-    { address = lab.vip, balanced = false, databases = Object.values(OVN_LEDGER) }: LedgerOptions = {},
+    {
+      address = lab.clientAddresses,
+      leaderOnly = lab.raft,
+      balanced = false,
+      databases = Object.values(OVN_LEDGER).map((database) => ({ ...database, tls: lab.keys })),
+    }: LedgerOptions = {},
   ) {
     const { id } = this;
-    this.route = { address, balanced, databases };
+    this.route = { addresses: [address].flat(), leaderOnly, balanced, databases };
     this.journal = { id, databases, writes: {}, end: undefined };
     const argv = ['node', `${PROGRAMS}/ledger.cjs`, id, String(TIME_LIMIT), JSON.stringify(this.route)];
     const onLine = (line: string): void => this.note(line);
@@ -60,7 +67,7 @@ export class Ledger {
     if (stopped())
       throw new Error(`the ledger has stopped: ${this.failure ?? 'it was finished, or ran out of time'}`);
     throw new Error(
-      `${findBehind().join(' and ')} did not take ${count} writes through the VIP in ${withinMs / 1000} s`,
+      `${findBehind().join(' and ')} did not take ${count} writes${this.route.addresses.length > 1 ? '' : ' through the VIP'} in ${withinMs / 1000} s`,
     );
   }
 
@@ -81,7 +88,7 @@ export class Ledger {
     await this.ended;
   }
 
-  /** Stops writing, gives the members on `nodes` up to `drainMs` to become equal, and audits the master. */
+  /** Stops writing, gives the members on `nodes` up to `drainMs` to become equal, and audits the master or leader. */
   async finish({ nodes = this.lab.nodes, drainMs = 20_000 } = {}): Promise<LedgerReport> {
     for (const node of nodes) this.lab.address(node);
     await this.stop();

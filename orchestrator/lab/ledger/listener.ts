@@ -1,9 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Deadline } from '../../../agents/lib/system/deadline';
-import { type Endpoint, JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
+import type { JsonRpc } from '../../../agents/lib/ovsdb/json-rpc';
+import type { Dialer } from './dialer';
 
 const RETRY_EVERY = 50;
 const ANSWER_WITHIN = 60_000;
+const PROBE_EVERY = 5000;
+
+/** Leaves a server that has fallen silent. */
+function probe(session: JsonRpc): NodeJS.Timeout {
+  const ask = (): Promise<unknown> => session.call('echo', [], Deadline.after(PROBE_EVERY));
+  return setInterval(() => void ask().catch(() => session.close()), PROBE_EVERY);
+}
 
 /** A client that only listens, as an ovn-controller does between its probes. It reconnects when it is hung up. */
 export class Listener {
@@ -19,14 +27,16 @@ export class Listener {
   }
 
   /** Resolves once it has been stopped. */
-  async run(endpoint: Endpoint, database: string, table: string): Promise<void> {
+  async run(dialer: Dialer, database: string, table: string): Promise<void> {
     const hear = (): void => {
       this.endDeafness();
       this.heard = performance.now();
     };
     while (!this.isStopped()) {
       const turn = sleep(RETRY_EVERY);
-      this.session = await JsonRpc.open(endpoint, Deadline.after(RETRY_EVERY)).catch(() => undefined);
+      this.session = await dialer.dial();
+      // Behind a VIP the new master hangs it up. With a list of members nobody does.
+      const probing = this.session && dialer.endpoints.length > 1 ? probe(this.session) : undefined;
       const request = [database, null, { [table]: { select: { initial: false } } }];
       if (!this.isStopped()) {
         await this.session
@@ -34,6 +44,7 @@ export class Listener {
           .then(() => (hear(), this.session?.listen(hear)))
           .catch(() => undefined);
       }
+      clearInterval(probing);
       this.session?.close();
       await turn;
     }

@@ -17,7 +17,7 @@ export interface Member {
 export interface Comparison {
   /** Every member runs, and holds the same schemas and rows. */
   equal: boolean;
-  /** Against the member with the VIP, or else the first that runs. */
+  /** Against the leader or the member with the VIP, or else the first that runs. */
   differences: { node: string; database: string; how: string }[];
 }
 
@@ -26,8 +26,13 @@ export interface Route extends LedgerTarget {
   balanced: boolean;
 }
 
-async function readMember(lab: Lab, { address, databases, balanced }: Route, node: string): Promise<Member> {
+async function readMember(
+  lab: Lab,
+  { addresses, databases, balanced }: Route,
+  node: string,
+): Promise<Member> {
   const on = lab.isOn(node);
+  const [address = '', ...others] = addresses;
   const read = async ({ socket, name }: LedgerDatabase): Promise<Copy | string> => {
     if (!on) return 'powered off';
     // The link /var/run would be resolved from the host's root.
@@ -40,20 +45,28 @@ async function readMember(lab: Lab, { address, databases, balanced }: Route, nod
     ? ['ss', '--no-header', '--listening', '--tcp', `sport = :${databases[0]?.port ?? 0}`]
     : ['ip', '-oneline', 'address', 'show', 'to', address];
   const [vip, copies] = await Promise.all([
-    on ? lab.exec(node, findVip, { reject: false }) : { stdout: '' },
+    on && others.length === 0 ? lab.exec(node, findVip, { reject: false }) : { stdout: '' },
     Promise.all(databases.map(async (database) => [database.key, await read(database)] as const)),
   ]);
   return { node, holdsVip: vip.stdout !== '', copies: Object.fromEntries(copies) };
 }
+
+export const findLeading = (members: Member[], key: string): Member | undefined =>
+  members.find(({ copies: { [key]: copy } }) => typeof copy === 'object' && copy.leads);
+
+/** The member whose copy of a database counts. */
+export const findAuthority = (members: Member[], key: string): Member | undefined =>
+  findLeading(members, key) ?? members.find(({ holdsVip }) => holdsVip);
 
 export function compareMembers(
   databases: readonly LedgerDatabase[],
   members: Member[],
   nodes: readonly string[],
 ): Comparison {
-  const vipFirst = members.toSorted((a, b) => Number(b.holdsVip) - Number(a.holdsVip));
   const differences = databases.flatMap(({ key, title }) => {
-    const reference = vipFirst.map(({ copies }) => copies[key]).find((copy) => typeof copy !== 'string');
+    const reference = [findAuthority(members, key), ...members]
+      .map((member) => member?.copies[key])
+      .find((copy) => typeof copy === 'object');
     return members
       .filter(({ node }) => nodes.includes(node))
       .flatMap(({ node, copies: { [key]: copy = 'not read' } }) => {

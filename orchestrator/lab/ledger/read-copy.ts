@@ -4,6 +4,7 @@ import { transact } from '../../../agents/lib/ovsdb/transact';
 import { identifySchema, reduceSchema } from '../../../schemas/ovsdb-schema';
 import type { Copy } from './decide/compare';
 import { readUuid } from './rows';
+import { readStanding } from './standing';
 
 /** Reads all of a database in one transaction. */
 export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
@@ -25,6 +26,7 @@ export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
       );
       tables.set(table, new Map(rows));
     }
-    return { schema: identifySchema(schema), tables };
+    const { clustered, connected, leader } = await readStanding(session, database, deadline);
+    return { schema: identifySchema(schema), tables, leads: clustered && connected && leader };
   });
 }

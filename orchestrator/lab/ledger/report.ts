@@ -1,7 +1,7 @@
 import type { LedgerDatabase } from './databases';
 import { type Audit, auditWrites, findLongestPause, NOTHING_FOUND } from './decide/audit';
 import type { SentWrite } from './decide/writes';
-import { compareMembers, type Comparison, type Member } from './members';
+import { compareMembers, type Comparison, findAuthority, findLeading, type Member } from './members';
 import { findLedger } from './rows';
 
 /** What a ledger's client sent, and when it stopped. */
@@ -16,8 +16,10 @@ export interface Journal {
 interface DatabaseReport extends Audit {
   database: string;
   longestPauseMs: number;
-  /** Whose copy was audited: the master's, or without one the best that runs. With none, all counts as lost. */
+  /** Whose copy was audited: the master's or leader's, or without one the best that runs. With none, all counts as lost. */
   auditedOn: string | undefined;
+  /** In a RAFT cluster. */
+  leader: string | undefined;
 }
 
 export interface LedgerReport {
@@ -43,7 +45,7 @@ export function makeReport(journal: Journal, members: Member[], nodes: readonly 
         ? []
         : [{ ...auditWrites(writes, findLedger(database, journal.id, copy)), auditedOn: node }],
     );
-    const audit = audits.find(({ auditedOn }) => auditedOn === master) ??
+    const audit = audits.find(({ auditedOn }) => auditedOn === findAuthority(members, key)?.node) ??
       audits.toSorted((a, b) => a.lost - b.lost)[0] ?? {
         ...auditWrites(writes, NOTHING_FOUND),
         auditedOn: undefined,
@@ -51,6 +53,7 @@ export function makeReport(journal: Journal, members: Member[], nodes: readonly 
     return {
       database: title,
       ...audit,
+      leader: findLeading(members, key)?.node,
       longestPauseMs: Math.round(findLongestPause(writes, journal.end ?? 0)),
     };
   });
@@ -76,13 +79,18 @@ export function formatReport(report: LedgerReport): string {
         ? `  ${database}: no copy could be read`
         : `  ${database} on ${auditedOn}: ${insert} inserts, ${update} updates, ${deleted} deletes, ${damaged} damaged rows`,
     );
+  const leaders = report.databases.flatMap(({ database, leader }) =>
+    leader ? `${database} on ${leader}` : [],
+  );
   return [
     `Acknowledged writes  ${report.acknowledged} (and ${report.inDoubt} never answered)`,
     `Lost writes          ${report.lost}`,
     ...losses,
     `Longest pause        ${(report.longestPauseMs / 1000).toFixed(1)} s`,
     `Longest deafness     ${(report.longestDeafnessMs / 1000).toFixed(1)} s`,
-    `VIP                  ${report.master === undefined ? 'on no node' : `on ${report.master}`}`,
+    leaders.length > 0
+      ? `Leaders              ${leaders.join(', ')}`
+      : `VIP                  ${report.master === undefined ? 'on no node' : `on ${report.master}`}`,
     `Members' contents    ${report.members.equal ? 'all equal' : 'NOT equal'}`,
     ...report.members.differences.map(({ node, database, how }) => `  ${node} ${database}: ${how}`),
   ].join('\n');

@@ -4,6 +4,8 @@ import type { SchemaId } from '../../../../schemas/member-report';
 /** One member's copy of one database: by table, then by row id, each column but `_version` and ephemeral ones. */
 export interface Copy {
   schema: SchemaId;
+  /** Its server is a RAFT cluster's leader. */
+  leads?: boolean;
   tables: Map<string, Map<string, Record<string, unknown>>>;
 }
 
