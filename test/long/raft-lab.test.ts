@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { awaitRaft, findLeader } from '../../orchestrator/lab/raft';
-import { eventually, expectNothingLost, formatPause, labForTest, ledgerForTest, sh } from '../cluster/steps';
+import { converged, eventually, expectNothingLost, formatPause, labForTest, ledgerForTest, sh } from '../cluster/steps';
 import { SERVER } from '../servers/servers';
 
 describe.for([
@@ -37,6 +37,7 @@ describe.for([
     await awaitRaft(lab);
     await expectNorthd();
 
+    if (!options.system) await converged(lab, 10_000);
     const report = await expectNothingLost(ledger);
     console.log(formatPause(report));
     expect(report.databases[1].auditedOn).toBe(await leader());
