@@ -4,7 +4,7 @@ import type { UpdateRecord } from '../../../../../schemas/update-record';
 import { findMember } from '../../../../core/decide/members';
 import { type Halt, halt } from '../../../../core/decide/progress';
 import { findCurrent, stateOf } from '../../../../core/update/decide/entries';
-import { listDatabases } from '../../../../core/update/decide/raft';
+import { listDatabases, mayRegainMajority } from '../../../../core/update/decide/raft';
 
 /** Undefined if every database keeps a majority in sync without `node`. A voter counts whether or not it lives. */
 export function checkMajority(cluster: Observed, node: string): Halt | undefined {
@@ -15,10 +15,10 @@ export function checkMajority(cluster: Observed, node: string): Halt | undefined
   return halt('no-majority', why);
 }
 
-/** The member that the update has stopped, if its software is whole. Without a majority, it is needed at once. */
+/** The member that the update has stopped, if its software is whole and the others are too few to elect a leader. */
 export function findReserve(cluster: Observed, record: UpdateRecord): Member | undefined {
   const entry = findCurrent(cluster, record);
   const member = findMember(cluster, entry?.node);
-  if (!entry || member?.role !== 'stopped') return undefined;
+  if (!entry || member?.role !== 'stopped' || mayRegainMajority(cluster)) return undefined;
   return !entry.touched || stateOf(cluster, entry) === 'updated' ? member : undefined;
 }
