@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
+import { BackendName } from './observed';
 import { Finding } from './status';
 
 // `baton doctor --json`. Every field is always there.
 
+/** Those of a Pacemaker cluster. */
 export const Check = z.enum([
   'fencing',
   'resource',
@@ -19,7 +21,21 @@ export const Check = z.enum([
 ]);
 export type Check = z.infer<typeof Check>;
 
-export const Unchecked = z.object({ check: Check, node: z.nullable(z.string()), why: z.string() });
+export const RaftCheck = z.enum([
+  'voters',
+  'timer',
+  'founding',
+  'schemas',
+  'units',
+  'northd',
+  'certificates',
+  'disk',
+]);
+
+export const AnyCheck = z.union([Check, RaftCheck]);
+export type AnyCheck = z.infer<typeof AnyCheck>;
+
+export const Unchecked = z.object({ check: AnyCheck, node: z.nullable(z.string()), why: z.string() });
 export type Unchecked = z.infer<typeof Unchecked>;
 
 /** What the loss of the master's node costs before a promotion can begin. It is never a finding. */
@@ -27,7 +43,7 @@ export const Failover = z.object({
   /** Corosync's timeouts, as they are in use. */
   tokenMilliseconds: z.nullable(z.int()),
   consensusMilliseconds: z.nullable(z.int()),
-  /** The time to notice a dead node, which is their sum. */
+  /** The time to notice a dead node, which is their sum. On RAFT it is the longest election timer, and all else is empty. */
   detectionMilliseconds: z.nullable(z.int()),
   /** The waits that are configured, without the time that a fence agent works. */
   fencingDelays: z.array(
@@ -44,14 +60,15 @@ export const Failover = z.object({
 export type Failover = z.infer<typeof Failover>;
 
 export const Diagnosis = z.object({
+  backend: z._default(BackendName, 'pacemaker'),
   resource: z.string(),
   agent: z.enum(['baton', 'stock']),
   /** In the order in which to mend them. */
-  findings: z.array(z.extend(Finding, { check: Check })),
+  findings: z.array(z.extend(Finding, { check: AnyCheck })),
   /** What could not be checked, or only in part. */
   unchecked: z.array(Unchecked),
   /** The checks that were made in full and found nothing. */
-  passed: z.array(Check),
+  passed: z.array(AnyCheck),
   failover: Failover,
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;

@@ -83,6 +83,8 @@ export interface RaftServer {
   outdated: boolean;
   /** What the settings of the distribution's units would have ovn-ctl do without a file. Absent if they name no cluster. */
   withoutFile?: 'join' | 'found';
+  /** The unit that those settings are for. */
+  unit?: string;
   /** It is a voter of the leader's cluster, and has applied all that the leader had committed before. */
   inSync: boolean;
 }

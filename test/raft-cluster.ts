@@ -203,7 +203,9 @@ export class RaftCluster {
       mode: 0o755,
     });
 
-    const keys = options.tls ? makeAuthority(join(folder, 'pki')).issue('member') : undefined;
+    const keys = options.tls
+      ? makeAuthority(join(folder, 'pki'), 'ca', '-days', '365').issue('member')
+      : undefined;
     const tls = keys ? `-p ${keys.privateKey} -c ${keys.certificate} -C ${keys.caCertificate}` : '';
     const starts = OVN_DATABASES.map(
       ({ key }) => `base=$OVN_RUNDIR/ovn${key}_db

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { isHost, isUser } from '../../schemas/settings';
+import { type Access, refuseRaft } from '../backends/choose';
 import { UsageError } from '../core/exit';
 import type { Login } from '../nodes/ssh';
 import { isLive, setGateway } from '../nodes/tools';
@@ -8,7 +9,23 @@ import { addSettingsOptions } from './settings/apply';
 
 /** The commands that can work from outside the cluster, by their words. */
 const FROM_OUTSIDE =
-  /^(setup|adopt|status|doctor|history|update|restart|rollback|switchover|salvage|(schema|hook|member|snapshot) .+)$/;
+  /^(setup|adopt|status|doctor|history|update|restart|rollback|switchover|salvage|migrate|(schema|hook|member|snapshot) .+)$/;
+
+const MIGRATE = 'baton migrate --to pacemaker moves its data to Pacemaker';
+
+/** The commands that mean nothing on a RAFT cluster, each with the reason. */
+const NOT_ON_RAFT: Record<string, string> = {
+  setup: `it needs no resource; ${MIGRATE}`,
+  adopt: `it has no agent to replace; ${MIGRATE}`,
+  switchover:
+    'ovsdb-server cannot be told which member is to lead; a leader that baton restart stops hands over',
+  controller: 'the controller needs Pacemaker; run baton snapshot create and baton status from a timer',
+};
+
+async function requirePacemaker(command: Command, why: string): Promise<void> {
+  const options = command.opts<Access & { print?: boolean }>();
+  if (!options.print) await refuseRaft(options, why);
+}
 
 function parseHost(text: string): string {
   if (isHost(text)) return text;
@@ -35,16 +52,21 @@ function useGateway(command: Command): void {
   setGateway(via.slice(at + 1), { sshUser, sudo });
 }
 
+function addLogin(name: string, command: Command): void {
+  command
+    .option('--via <host>', 'from outside the cluster: the node to reach it through, over ssh', parseHost)
+    .option('--ssh-user <user>', "whom to log in as (default: ssh's choice)", parseUser)
+    .option('--sudo', 'use sudo after logging in');
+  addSettingsOptions(name, command);
+  command.hook('preAction', () => useGateway(command));
+}
+
 /** Call it once every command is registered. Before an action, baton.yaml is applied and then the gateway is set. */
 export function addAccess(program: Command): void {
   for (const command of listDescendants(program)) {
     const name = pathOf(command).slice(program.name().length + 1);
-    if (command.commands.length > 0 || !FROM_OUTSIDE.test(name)) continue;
-    command
-      .option('--via <host>', 'from outside the cluster: the node to reach it through, over ssh', parseHost)
-      .option('--ssh-user <user>', "whom to log in as (default: ssh's choice)", parseUser)
-      .option('--sudo', 'use sudo after logging in');
-    addSettingsOptions(name, command);
-    command.hook('preAction', () => useGateway(command));
+    if (command.commands.length === 0 && FROM_OUTSIDE.test(name)) addLogin(name, command);
+    const why = NOT_ON_RAFT[name];
+    if (why !== undefined) command.hook('preAction', () => requirePacemaker(command, why));
   }
 }

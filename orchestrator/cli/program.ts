@@ -26,7 +26,9 @@ import { addExamples } from './help/examples';
 /** The tree of commands. Building it has no effects, so that completion and the man page can be derived from it. */
 export function buildProgram(): Command {
   const program = new Command('baton')
-    .description("Keeps OVN's databases highly available under Pacemaker, and updates them without loss.")
+    .description(
+      "Keeps OVN's databases highly available, under Pacemaker or RAFT, and updates them without loss.",
+    )
     .version(BATON_VERSION)
     .configureOutput({ outputError: (text, write) => write(stripControls(text)) })
     .exitOverride();

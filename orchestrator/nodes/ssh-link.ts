@@ -24,6 +24,10 @@ const KEEPER = `trap '' PIPE; trap : TERM; "$@"; status=$?; rm -rf -- "$0"; exit
 const makeFolder = (): string =>
   mkdtempSync(join(/^[\w./-]{1,60}$/.test(tmpdir()) ? tmpdir() : '/tmp', 'baton-ssh-'));
 
+/** One listener ends them all, since Node warns of more than ten. */
+const cuts = new Set<() => void>();
+process.on('exit', () => cuts.forEach((cut) => cut()));
+
 /** One multiplexed ssh connection. It lasts while this process holds its stdin open, and never holds the process up. */
 export class SshLink {
   private readonly folder = makeFolder();
@@ -40,10 +44,10 @@ export class SshLink {
     stdin.on('error', () => undefined);
     this.master.unref();
     for (const pipe of [stdin, stdout, stderr]) if (pipe instanceof Socket) pipe.unref();
-    process.on('exit', this.cut);
+    cuts.add(this.cut);
     this.master.on('exit', () => {
       this.ended = true;
-      process.off('exit', this.cut);
+      cuts.delete(this.cut);
     });
   }
 

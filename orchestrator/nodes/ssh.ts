@@ -16,6 +16,8 @@ export function setAddress(node: string, address: string): void {
   addresses.set(node, address);
 }
 
+export const findAddress = (node: string): string => addresses.get(node) ?? node;
+
 /** The line that has any login shell run exactly these words. */
 export const buildLoginLine = ({ sudo }: Login, words: string[]): string =>
   joinForLogin([...(sudo ? ['sudo', '-n', '--'] : []), ...words]);
@@ -26,6 +28,6 @@ export function buildSsh(host: string, { sshUser }: Login, options: string[], li
     ...['ssh', '-T'],
     ...['BatchMode=yes', 'ConnectTimeout=10', ...options].flatMap((option) => ['-o', option]),
     ...(sshUser ? ['-l', sshUser] : []),
-    ...['--', addresses.get(host) ?? host, line],
+    ...['--', findAddress(host), line],
   ];
 }

@@ -10,7 +10,7 @@ const ANSWER_LIMIT = 4;
 const TIMED_OUT = 142;
 
 /** Where the distribution's units get ovn-ctl's options: Debian's file, then Red Hat's two. */
-const UNIT_SETTINGS = ['default/ovn-central', 'sysconfig/ovn', 'sysconfig/ovn-northd'];
+export const UNIT_SETTINGS = ['default/ovn-central', 'sysconfig/ovn', 'sysconfig/ovn-northd'];
 
 /**
  * `locate KEY [FILE]` sets $file, $sock, $ctl, $pidfile and, if the server's process can be seen, $pid and $words. A
@@ -84,6 +84,11 @@ probe() {
   [ -z "$pid" ] || { part "$1 program"; readlink "/proc/$pid/exe"; }
   setting "--db-$1-cluster-local-addr"; part "$1 local" "$value"
   setting "--db-$1-cluster-remote-addr"; part "$1 remote" "$value"
+  case $settings in
+  *OVN_CTL_OPTS=*) part "$1 unit" "ovn-ovsdb-server-$1" ;;
+  *"ovn_$1_opts="*) part "$1 unit" "ovn-db@$1" ;;
+  *) part "$1 unit" ovn-northd ;;
+  esac
   part "$1 bytes"; stat -L -c %s "$file"
   part "$1 magic"; head -c 13 "$file"
   part "$1 installed"; cat "$schemas/ovn-$1.ovsschema"

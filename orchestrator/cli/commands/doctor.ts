@@ -26,7 +26,10 @@ export function addDoctor(program: Command): void {
       'judge timeouts and disks for at least this size of all databases',
       parseSize,
     )
-    .option('--no-nodes', 'check only the CIB, and log in to no node')
+    .option(
+      '--no-nodes',
+      'check only the CIB, or only what the RAFT servers say, and nothing else on the nodes',
+    )
     .option(...RESOURCE)
     .option(...JSON_OUTPUT)
     .addHelpText('after', EPILOGUE)

@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { HistoryListing } from '../../../schemas/command-history';
 import { formatEvent } from '../../../schemas/history';
-import { readCib } from '../../backends/pacemaker/cib';
-import { mergeHistories } from '../../backends/pacemaker/history/read';
-import { findResource } from '../../backends/pacemaker/resource';
+import { type Access, chooseBackend } from '../../backends/choose';
 import { print, printJson, warn } from '../../core/terminal/print';
+import { readEvents } from '../../inspect/history/read';
 import { JSON_OUTPUT, parseCount, RESOURCE } from '../options';
 
 const parseLimit = parseCount(1, Infinity, 'Give a whole number, 1 or more.');
@@ -16,10 +15,8 @@ export function addHistory(program: Command): void {
     .option('--limit <count>', 'show only the newest events (default: all that are kept)', parseLimit)
     .option(...RESOURCE)
     .option(...JSON_OUTPUT)
-    .action(async (options: { limit?: number; resource?: string; json?: boolean }) => {
-      const cib = await readCib();
-      const resource = findResource(cib, options.resource).id;
-      const merged = mergeHistories(cib, resource);
+    .action(async (options: Access & { limit?: number; json?: boolean }) => {
+      const { resource, ...merged } = await readEvents(await chooseBackend(options), options.resource);
       for (const name of merged.unreadable) warn(`the record ${name} cannot be read, and is left out`);
       const events = merged.events.slice(-(options.limit ?? Infinity));
       if (options.json) printJson({ resource, events } satisfies HistoryListing);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { type Access, chooseBackend } from '../../backends/choose';
 import { UsageError } from '../../core/exit';
 import { printJson } from '../../core/terminal/print';
 import { formatStatus } from '../../inspect/status/format';
@@ -7,18 +8,17 @@ import { durationOption, RESOURCE } from '../options';
 import { printColoured } from '../terminal/colour';
 import { watchStatus } from '../terminal/watch';
 
-interface StatusOptions {
+interface StatusOptions extends Access {
   watch?: boolean;
   interval: number;
-  resource?: string;
   json?: boolean;
 }
 
 async function showStatus(options: StatusOptions, command: Command): Promise<void> {
   const { resource, interval, json = false } = options;
-  if (options.watch) return watchStatus(resource, interval, json);
+  if (options.watch) return watchStatus(options, interval, json);
   if (command.getOptionValueSource('interval') === 'cli') throw new UsageError('--interval needs --watch');
-  const status = await readStatus(resource);
+  const status = await readStatus(await chooseBackend(options), resource);
   if (json) printJson(status);
   else printColoured(formatStatus(status));
   process.exitCode = exitCodeOf(status);
@@ -34,7 +34,7 @@ export function addStatus(program: Command): void {
     .option('--json', 'print JSON; with --watch, one object a line')
     .addHelpText(
       'after',
-      '\nExits 0 if healthy, 4 if degraded, and 1 if there is no master. --watch exits 0.',
+      '\nExits 0 if healthy, 4 if degraded, and 1 if there is no master or leader. --watch exits 0.',
     )
     .action(showStatus);
 }

@@ -5,9 +5,12 @@ export const isScreen = (): boolean => process.stdout.isTTY && process.env.TERM 
 
 /** Each is looked for only where `formatStatus` puts it, so that a node's name or a sentence is left alone. */
 const COLOURS: [RegExp, number][] = [
-  [/(?<=^\S+: )healthy(, converged)?(?=;|$)|(?<=^\S+ +backup +)in-sync\b/, 32],
-  [/(?<=^\S+: )DEGRADED|(?<=^\S+ +backup +)(syncing|detached)\b|(?<=^\S+ {2,})stopped\b/, 33],
-  [/(?<=^\S+: )NO MASTER|(?<=^\S+ {2,})(failed|offline|active)\b|^Cannot read the cluster/, 31],
+  [/(?<=^\S+: )healthy(, converged)?(?=;|$)|(?<=^\S+ +(?:backup|leader|follower) +)in-sync\b/, 32],
+  [
+    /(?<=^\S+: )DEGRADED|(?<=^\S+ +(?:backup|leader|follower) +)(syncing|detached)\b|(?<=^\S+ {2,})stopped\b/,
+    33,
+  ],
+  [/(?<=^\S+: )NO (MASTER|LEADER)|(?<=^\S+ {2,})(failed|offline|active)\b|^Cannot read the cluster/, 31],
   [/^(Problems|Notes)$|(?<=^\S+ {2,})master\b/, 1],
 ];
 

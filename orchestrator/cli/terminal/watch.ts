@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Status } from '../../../schemas/status';
+import { type Access, type AnyBackend, chooseBackend } from '../../backends/choose';
 import { CommandError, Exit } from '../../core/exit';
 import { formatDuration } from '../../core/terminal/duration';
 import { print, printJsonLine } from '../../core/terminal/print';
@@ -43,18 +44,26 @@ function showChanges(json: boolean): Show {
 }
 
 /** Runs until a signal comes or the reader goes. It changes nothing, so it need not finish a look first. */
-export async function watchStatus(
-  resource: string | undefined,
-  interval: number,
-  json: boolean,
-): Promise<never> {
+export async function watchStatus(access: Access, interval: number, json: boolean): Promise<never> {
   const end = (): never => process.exit(Exit.done);
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(name, end);
   process.stdout.on('error', end);
 
   const show = isScreen() && !json ? showOnScreen(interval) : showChanges(json);
+  let backend: AnyBackend | undefined;
+  async function read(): Promise<Status> {
+    backend ??= await chooseBackend(access);
+    const status = await readStatus(backend, access.resource);
+    // A cluster that seems to have no leader may have been migrated.
+    if (backend.name === 'raft' && status.health === 'no-master') {
+      const again = await chooseBackend(access).catch(() => undefined);
+      if (again?.name === 'pacemaker') backend = again;
+    }
+    return status;
+  }
   for (let first = true; ; first = false) {
-    const reading = await readStatus(resource).catch((error: unknown) => {
+    const reading = await read().catch((error: unknown) => {
+      backend = undefined;
       // A mistake on the command line does not pass by waiting.
       if (first && error instanceof CommandError && error.exit === Exit.usage) throw error;
       return { error: messageOf(error) };

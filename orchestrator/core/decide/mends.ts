@@ -7,7 +7,7 @@ import { joinWords } from './shell-words';
 // The commands that status and refusals print, to be run on any node. None needs pcsd.
 
 /** Double quotes are easier to read, where the line allows them. */
-function onNode(node: string, line: string): string {
+export function onNode(node: string, line: string): string {
   if (/^[\w ./-]+$/.test(line)) return `${joinWords(['ssh', node])} ${line}`;
   return `${joinWords(['ssh', node])} ${/["$`\\!]/.test(line) ? joinWords([line]) : `"${line}"`}`;
 }

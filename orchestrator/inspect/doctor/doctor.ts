@@ -2,6 +2,7 @@ import { findBundle } from '../../../agents/lib/cib/bundle';
 import { requirePrimitive } from '../../../agents/lib/cib/resources';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { Check, type Diagnosis } from '../../../schemas/doctor';
+import { chooseBackend } from '../../backends/choose';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe, type Observation } from '../../backends/pacemaker/observe';
 import { specifyOnHost } from '../../backends/pacemaker/host-files';
@@ -14,13 +15,14 @@ import { checkPins } from './configuration/pins';
 import { checkResource } from './configuration/resource';
 import { checkVip } from './configuration/vip';
 import { checkCertificates } from './decide/certificates';
-import type { Verdict } from './decide/check';
+import type { Examination, Verdict } from './decide/check';
 import { checkDisk } from './decide/disk';
 import { checkPeerPorts } from './decide/peer-ports';
 import { checkSelinux } from './decide/selinux';
 import { checkUnits, checkVersions } from './decide/software';
 import { readFailover } from './failover';
 import { listCertificates, type NodeSpec } from './node-script';
+import { examineRaft } from './raft';
 import { spellMend } from './spell-mend';
 import { visitNodes } from './visit-nodes';
 
@@ -65,7 +67,7 @@ function findWhyNoVisits({ nodes }: DoctorOptions): string | undefined {
   return nodes === false ? '--no-nodes was given' : undefined;
 }
 
-export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
+async function examinePacemaker(options: DoctorOptions): Promise<Examination> {
   const seen = await observe(options.resource);
   const { cib, resource } = seen;
   const spec = specifyNodes(seen);
@@ -81,10 +83,24 @@ export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
       ? await visitNodes(seen, 'error' in spec ? undefined : spec, options)
       : { visits: { skipped }, portProbes: [] }),
   };
-  const verdicts = Check.options.flatMap((check) => CHECKERS[check](input).map((it) => ({ ...it, check })));
   return {
     resource: resource.id,
     agent: resource.agent,
+    results: Check.options.map((check) => [check, CHECKERS[check](input)]),
+    failover: await readFailover(seen, skipped === undefined),
+  };
+}
+
+export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
+  const backend = await chooseBackend(options);
+  const { resource, agent, results, failover } = await (backend.name === 'raft'
+    ? examineRaft(backend, options.resource, options.databaseSize, findWhyNoVisits(options))
+    : examinePacemaker(options));
+  const verdicts = results.flatMap(([check, found]) => found.map((it) => ({ ...it, check })));
+  return {
+    backend: backend.name,
+    resource,
+    agent,
     findings: verdicts
       .filter((each) => each.kind === 'finding')
       .map(({ check, code, node = null, why, mend }) => ({
@@ -97,7 +113,7 @@ export async function runDoctor(options: DoctorOptions): Promise<Diagnosis> {
     unchecked: verdicts
       .filter(({ kind }) => kind === 'unchecked')
       .map(({ check, node = null, why }) => ({ check, node, why })),
-    passed: Check.options.filter((check) => !verdicts.some((each) => each.check === check)),
-    failover: await readFailover(seen, skipped === undefined),
+    passed: results.flatMap(([check, found]) => (found.length === 0 ? check : [])),
+    failover,
   };
 }

@@ -33,6 +33,12 @@ function formatFailover(failover: Failover): string[] {
   ];
 }
 
+const formatElection = ({ detectionMilliseconds: timer }: Failover): string[] => [
+  '',
+  "If a leader's node dies",
+  `  An election begins in: ${timer === null ? 'unknown' : formatSpan(timer, timer + 1000)}`,
+];
+
 export function formatDiagnosis(diagnosis: Diagnosis): string[] {
   const { resource, agent, findings, unchecked, passed, failover } = diagnosis;
   const count = ['nothing found', '1 finding'][findings.length] ?? `${findings.length} findings`;
@@ -40,7 +46,7 @@ export function formatDiagnosis(diagnosis: Diagnosis): string[] {
     `${resource}${agent === 'stock' ? ' (stock agent)' : ''}: ${count}${unchecked.length > 0 ? '; not everything could be checked' : ''}`,
     ...formatFindings('Findings', findings),
     ...formatUnchecked(unchecked),
-    ...formatFailover(failover),
+    ...(diagnosis.backend === 'raft' ? formatElection : formatFailover)(failover),
     ...(passed.length > 0 ? ['', `Passed: ${passed.join(', ')}`] : []),
   ];
 }

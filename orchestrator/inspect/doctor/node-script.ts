@@ -47,12 +47,12 @@ const scriptVolume = (index: number): string =>
   `df -PTk "$(dirname "$(readlink -m "$file")")" | sed -n '2s/^/volume${index}:/p'`;
 
 /** Only certificates leave the node, even from a file that also holds a key. */
-function scriptFiles(spec: NodeSpec, resource: Resource): string {
+export function scriptFiles(spec: NodeSpec, isPlaceKnown: boolean): string {
   const search = `[ -e "$file" ] || for folder in ${OTHER_FOLDERS}; do [ -e "$folder/\${file##*/}" ] && file=$folder/\${file##*/} && break; done`;
   const databases = spec.databases.map(({ file, commonPath = file }, index) =>
     [
       `file=${joinWords([commonPath])}`,
-      ...(isSet(resource) ? [] : [search]),
+      ...(isPlaceKnown ? [] : [search]),
       `echo "size${index}:$(stat -L -c %s "$file")"`,
       scriptVolume(index),
     ].join('\n'),
@@ -71,13 +71,18 @@ function inContainer(bundle: string, script: string): string {
 done`;
 }
 
-/** Without `spec`, which wrong parameters do not give, it leaves out the files. */
-export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): string {
-  const files = spec && scriptFiles(spec, resource);
-  const tracked = (spec?.certificates ?? []).map(
+/** What looks after the volumes and the certificates, and so can mend them. */
+export const scriptKeepers = (spec: NodeSpec | undefined): string[] => [
+  'lvs --noheadings -o lv_dm_path | while read -r device; do echo "lvm:$device"; done',
+  ...(spec?.certificates ?? []).map(
     ({ onHost }, index) =>
       `getcert list --certfile ${joinWords([onHost])} | grep -q '^Request ID' && echo tracked:${index}`,
-  );
+  ),
+];
+
+/** Without `spec`, which wrong parameters do not give, it leaves out the files. */
+export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): string {
+  const files = spec && scriptFiles(spec, isSet(resource));
   return [
     'echo "uid:$(id -u)"',
     scriptUnits(spec),
@@ -85,8 +90,7 @@ export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): str
     `sed -n 's/.*<resource-agent .* version="\\([^"]*\\)".*/agent:\\1/p' /usr/lib/ocf/resource.d/baton/ovndb-servers`,
     NETWORK,
     SELINUX,
-    'lvs --noheadings -o lv_dm_path | while read -r device; do echo "lvm:$device"; done',
-    ...tracked,
+    ...scriptKeepers(spec),
     // The first answer counts, and a mend needs the host's name for the mount.
     ...(spec?.mappedFiles ?? []).map((file, index) => `file=${joinWords([file])}; ${scriptVolume(index)}`),
     ...(files ? [resource.parent.kind === 'bundle' ? inContainer(resource.parent.id, files) : files] : []),

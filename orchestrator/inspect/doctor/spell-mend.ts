@@ -1,5 +1,5 @@
 import { joinForLogin, joinWords } from '../../core/decide/shell-words';
-import type { Login } from '../../nodes/ssh';
+import { findAddress, type Login } from '../../nodes/ssh';
 import { findGateway, isLive } from '../../nodes/tools';
 import type { Mend, Step } from './decide/mend';
 
@@ -11,7 +11,7 @@ function spellOnNode(node: string, words: string[], { sshUser, sudo }: Login): s
   // The node's shell splits the words a second time.
   const line = joinForLogin(remote);
   const needsQuotes = line !== remote.join(' ');
-  const login = joinWords(['ssh', ...(sshUser ? ['-l', sshUser] : []), node]);
+  const login = joinWords(['ssh', ...(sshUser ? ['-l', sshUser] : []), findAddress(node)]);
   const quoted = /["$`\\!]/.test(line) ? joinWords([line]) : `"${line}"`;
   return `${login} ${needsQuotes ? quoted : line}`;
 }

@@ -1,15 +1,21 @@
 import { type Endpoint, withSession } from '../../../agents/lib/ovsdb/json-rpc';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
-import type { SchemaPair } from '../../../schemas/compare-schemas';
+import { compareSchemas, type SchemaPair } from '../../../schemas/compare-schemas';
 import { findMaster } from '../../../schemas/observed';
-import { type OvsdbSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
+import { type OvsdbSchema, parseSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
 import { SchemaDiff } from '../../../schemas/schema-diff';
+import { type Access, chooseBackend } from '../../backends/choose';
+import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { observe } from '../../backends/pacemaker/observe';
+import { findResource } from '../../backends/pacemaker/resource';
+import type { RaftBackend } from '../../backends/raft/backend';
+import { clusterSchema } from '../../backends/raft/decide/node-answer';
+import { findMember } from '../../core/decide/members';
 import { pickSchema } from '../../core/schemas/files';
 import { callGateway } from '../../nodes/baton';
-import { guessNodeName } from '../../nodes/tools';
+import { findGateway, guessNodeName, isRemote } from '../../nodes/tools';
 import { readTarget } from '../../snapshots/rehearsal/targets';
 
 const CONNECT_LIMIT = 5000;
@@ -63,3 +69,39 @@ export const diffOnGateway = (resource: string): Promise<SchemaDiff> =>
         ? new Error("the gateway's baton is too old for this; run baton schema diff there", { cause: error })
         : error,
   });
+
+export interface LiveDiff {
+  diff: SchemaDiff;
+  /** Says what was compared. */
+  heading: string;
+}
+
+async function diffRaft(raft: RaftBackend, name: string | undefined): Promise<LiveDiff> {
+  const seen = await raft.observe(name);
+  const { databases, own } = seen.cluster.raft;
+  const pairs: SchemaPair[] = [];
+  for (const { key, name: database, leader = '' } of databases) {
+    const follower = seen.cluster.members.find((member) => member.raft?.servers[key]?.connected)?.node ?? '';
+    const live = seen.nodes[leader]?.liveSchemas[key] ?? seen.nodes[follower]?.liveSchemas[key];
+    if (live === undefined)
+      throw new Error(`${database} has no leader to compare with; give OLD and NEW to compare files`);
+    const { paths, installed } = findMember(seen.cluster, own)?.raft?.servers[key] ?? {};
+    if (!paths || !installed) throw new Error(`the ${key} schema on ${own} is missing or damaged`);
+    const text = await raft.read(seen, own, { text: 'cat "$1"', args: [paths.schemaFile] });
+    pairs.push({ older: parseSchema(live), newer: clusterSchema(parseSchema(text)) });
+  }
+  return { diff: compareSchemas(pairs), heading: `OLD is live in the cluster. NEW is installed on ${own}.` };
+}
+
+/** Compares the live schemas with those that this node, or the gateway, has installed. */
+export async function diffLive(access: Access): Promise<LiveDiff> {
+  const backend = await chooseBackend(access);
+  if (backend.name === 'raft') return diffRaft(backend, access.resource);
+  if (isRemote()) {
+    const diff = await diffOnGateway(findResource(await readCib(), access.resource).id);
+    return { diff, heading: `OLD is live on the master. NEW is installed on ${findGateway() ?? ''}.` };
+  }
+  const { master, pairs } = await readLivePairs(access.resource);
+  const heading = `OLD is live on the master, ${master}. NEW is installed on this node.`;
+  return { diff: compareSchemas(pairs), heading };
+}

@@ -33,6 +33,9 @@ function formatPositions({ databases }: MemberStatus, keys: string[]): string {
   return new Set(positions).size === 1 ? (positions[0] ?? UNKNOWN) : positions.join(' / ');
 }
 
+const formatIndex = (member: MemberStatus, key: string): string =>
+  String(member.servers[key]?.index ?? (member.servers[key]?.role === 'stopped' ? NONE : UNKNOWN));
+
 const formatVersion = (member: MemberStatus, name: keyof MemberStatus['running']): string =>
   formatPair(member, member.running[name], member.installed[name]);
 
@@ -45,7 +48,7 @@ function formatNorthd(member: MemberStatus): string {
 type Column = [heading: string, format: (member: MemberStatus) => string];
 
 /** Only those that these members can fill. */
-function listColumns(members: MemberStatus[]): Column[] {
+function listColumns({ backend, members }: Status): Column[] {
   const keys = [...new Set(members.flatMap(({ databases }) => Object.keys(databases)))];
   const columns: Column[] = [
     ['NODE', ({ node }) => node],
@@ -59,9 +62,13 @@ function listColumns(members: MemberStatus[]): Column[] {
       (member) => formatSchema(member, key),
     ]);
   }
-  columns.push(['POSITION', (member) => formatPositions(member, keys)]);
+  if (backend === 'pacemaker') columns.push(['POSITION', (member) => formatPositions(member, keys)]);
+  for (const key of backend === 'raft' ? keys : []) {
+    columns.push([`${key.toUpperCase()} INDEX`, (member) => formatIndex(member, key)]);
+  }
   columns.push(['OVS', (member) => formatVersion(member, 'ovs')]);
   if (keys.includes('sb')) columns.push(['NORTHD', formatNorthd]);
+  if (backend === 'raft') return columns;
   columns.push([
     'BATON',
     (member) => (member.running.baton ? formatVersion(member, 'baton') : (member.installed.baton ?? UNKNOWN)),
@@ -72,16 +79,31 @@ function listColumns(members: MemberStatus[]): Column[] {
   return columns;
 }
 
-function formatMembers(members: MemberStatus[]): string[] {
-  const columns = listColumns(members);
+function formatMembers(status: Status): string[] {
+  const columns = listColumns(status);
   const table = formatTable([
     columns.map(([heading]) => heading),
-    ...members.map((member) => columns.map(([, format]) => format(member))),
+    ...status.members.map((member) => columns.map(([, format]) => format(member))),
   ]);
   const legend = table.some((line) => /[(?]/.test(line));
   return legend
     ? [...table, `In brackets: installed, where that is not what runs. ${UNKNOWN}: unknown.`]
     : table;
+}
+
+function formatDatabases(databases: Status['databases']): string[] {
+  const rows = Object.values(databases).map((each) => {
+    const { name, leader, term, index, live, electionTimerMilliseconds: timer, voters, clusterId } = each;
+    const stale = voters.filter((voter) => voter.stale).length;
+    return [
+      ...[name, leader ?? NONE, String(term ?? UNKNOWN), String(index ?? UNKNOWN), live?.version ?? UNKNOWN],
+      `${voters.length}${stale > 0 ? ` (${stale} stale)` : ''}`,
+      timer === null ? UNKNOWN : `${timer} ms`,
+      clusterId?.slice(0, 4) ?? UNKNOWN,
+    ];
+  });
+  const headings = ['DATABASE', 'LEADER', 'TERM', 'INDEX', 'SCHEMA', 'VOTERS', 'TIMER', 'CLUSTER'];
+  return rows.length > 0 ? ['', ...formatTable([headings, ...rows])] : [];
 }
 
 function formatClaims(claims: ClaimStatus[]): string[] {
@@ -110,7 +132,7 @@ export function formatStatus(status: Status): string[] {
   const verdict = {
     healthy: converged ? 'healthy' : 'no known problem',
     degraded: 'DEGRADED',
-    'no-master': 'NO MASTER',
+    'no-master': status.backend === 'raft' ? 'NO LEADER' : 'NO MASTER',
   };
   const summary = [
     `${resource}: ${verdict[health]}${converged ? ', converged' : ''}`,
@@ -120,7 +142,8 @@ export function formatStatus(status: Status): string[] {
   return [
     summary.join('; '),
     '',
-    ...formatMembers(status.members),
+    ...formatMembers(status),
+    ...formatDatabases(status.databases),
     ...formatClaims(status.claims),
     ...formatUpdate(status.update),
     ...(locations ? ['', `Snapshot locations: ${formatCounts(locations)}`] : []),

@@ -3,6 +3,7 @@ import { readStored } from '../../../agents/lib/cib/records';
 import { Adoption, adoptionKey } from '../../../schemas/adoption';
 import { valueOf } from '../../../schemas/record';
 import type { Status } from '../../../schemas/status';
+import type { AnyBackend } from '../../backends/choose';
 import { mergeHistories } from '../../backends/pacemaker/history/read';
 import { observe } from '../../backends/pacemaker/observe';
 import { listResources } from '../../backends/pacemaker/resource';
@@ -21,7 +22,8 @@ function explainAdoption(cib: Cib, resource: string): string | undefined {
 }
 
 /** `name` is what `--resource` gave, if anything. */
-export async function readStatus(name: string | undefined): Promise<Status> {
+export async function readStatus(backend: AnyBackend, name: string | undefined): Promise<Status> {
+  if (backend.name === 'raft') return diagnose((await backend.observe(name)).cluster);
   const seen = await observe(name);
   const { cib, cluster, resource } = seen;
   const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;

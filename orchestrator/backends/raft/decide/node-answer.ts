@@ -96,6 +96,7 @@ function readServer(part: (name: string) => string, identify: Identify): ServerA
     words: part('words').split('\n').filter(Boolean),
     outdated: part('program').endsWith(' (deleted)'),
     withoutFile: part('local') ? (part('remote') ? 'join' : 'found') : undefined,
+    unit: (part('local') && part('unit')) || undefined,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { MemberSpec } from '../../../../agents/lib/protocol/spec';
+import type { AnyCheck, Diagnosis } from '../../../../schemas/doctor';
 import type { Observed } from '../../../../schemas/observed';
 import type { NodeFacts, PortProbe, Visit } from './facts';
 import type { Mend } from './mend';
@@ -21,6 +22,11 @@ export interface CheckInput {
 export type Verdict =
   | { kind: 'finding'; code: string; node?: string; why: string; mend?: Mend }
   | { kind: 'unchecked'; node?: string; why: string };
+
+/** Each check's verdicts, in the order of the checks. */
+export interface Examination extends Pick<Diagnosis, 'resource' | 'agent' | 'failover'> {
+  results: [AnyCheck, Verdict[]][];
+}
 
 export type Checker = (seen: CheckInput) => Verdict[];
 

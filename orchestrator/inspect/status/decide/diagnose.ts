@@ -1,7 +1,13 @@
 import type { HistoryEvent } from '../../../../schemas/history';
 import { countPhases, type LocationStatus } from '../../../../schemas/location';
 import type { Versions } from '../../../../schemas/member-report';
-import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
+import {
+  findMaster,
+  isRaft,
+  type Member,
+  type Observed,
+  type ObservedRaft,
+} from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
 import { isRunning, isVipAstray } from '../../../core/decide/members';
 import { describeClaims } from './claim-findings';
@@ -11,6 +17,8 @@ import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findLostWrites, listLostWrites } from './lost-writes';
 import { findMemberProblems } from './member-findings';
 import { findPackageNotes } from './package-findings';
+import { findRaftNotes, findRaftProblems } from './raft-findings';
+import { describeDatabases, describeServers, isRaftConverged } from './raft-state';
 import { findLocationNotes, findRecordNotes } from './record-findings';
 import { findUpdateNotes, findUpdateProblems } from './update-findings';
 
@@ -34,6 +42,7 @@ function describeMember(member: Member): MemberStatus {
     running: spellOut(current?.running),
     unfit: current?.unfit ?? null,
     lostWrites: listLostWrites(member),
+    servers: describeServers(member),
   };
 }
 
@@ -58,39 +67,62 @@ interface Surroundings {
   history?: HistoryEvent[];
 }
 
+/** What depends on the backend. */
+interface Verdict extends Pick<Status, 'converged' | 'problems' | 'notes'> {
+  takesWrites: boolean;
+}
+
+function judgePacemaker(cluster: Observed, failureTimeout?: string, adoption?: string): Verdict {
+  const { members } = cluster;
+  return {
+    takesWrites: findMaster(cluster) !== undefined,
+    converged: isConverged(cluster),
+    problems: [
+      ...findClusterProblems(cluster, failureTimeout, adoption),
+      ...members.flatMap((member) => findMemberProblems(cluster, member)),
+      ...members.flatMap((member) => findLostWrites(cluster, member)),
+    ],
+    notes: findClusterNotes(cluster),
+  };
+}
+
+const judgeRaft = (cluster: ObservedRaft): Verdict => ({
+  takesWrites: cluster.quorum,
+  converged: isRaftConverged(cluster),
+  problems: findRaftProblems(cluster),
+  notes: findRaftNotes(cluster),
+});
+
 export function diagnose(
   cluster: Observed,
   failureTimeout?: string,
   { locations, adoption, history = [] }: Surroundings = {},
 ): Status {
   const { resource, agent, quorum, vip, members } = cluster;
-  const master = findMaster(cluster);
+  const verdict = isRaft(cluster) ? judgeRaft(cluster) : judgePacemaker(cluster, failureTimeout, adoption);
   const update = describeUpdate(cluster);
-  const problems = [
-    ...findUpdateProblems(cluster, update),
-    ...findClusterProblems(cluster, failureTimeout, adoption),
-    ...members.flatMap((member) => findMemberProblems(cluster, member)),
-    ...members.flatMap((member) => findLostWrites(cluster, member)),
-  ];
+  const problems = [...findUpdateProblems(cluster, update), ...verdict.problems];
   const claims = describeClaims(cluster);
   const served = problems.length > 0 ? 'degraded' : 'healthy';
   return {
+    backend: isRaft(cluster) ? 'raft' : 'pacemaker',
     resource,
     agent,
-    health: master ? served : 'no-master',
-    converged: isConverged(cluster) && claims.every(({ state }) => state !== 'moving'),
+    health: verdict.takesWrites ? served : 'no-master',
+    converged: verdict.converged && claims.every(({ state }) => state !== 'moving'),
     quorum,
-    master: master?.node ?? null,
+    master: findMaster(cluster)?.node ?? null,
     vip: vip ? { id: vip.id, address: vip.address, node: vip.node ?? null } : null,
     members: members.map(describeMember),
+    databases: describeDatabases(cluster),
     claims,
     update,
     updateOrder: listInOrder(cluster),
     locations: locations ? countPhases(locations) : null,
     problems,
     notes: [
-      ...findUpdateNotes(update),
-      ...findClusterNotes(cluster),
+      ...findUpdateNotes(cluster, update),
+      ...verdict.notes,
       ...findRecordNotes(history, cluster.now),
       ...findPackageNotes(cluster),
       ...(locations === undefined ? [] : findLocationNotes(resource, locations)),

@@ -33,7 +33,7 @@ const blame = (cluster: Observed, member: Member, why: string): string =>
   isChangedOutside(cluster, member) ? `${OUTSIDE}: ${why}` : why;
 
 /** An unfinished update has a finding of its own, with the way on. */
-function mendSchemas(cluster: Observed, why: string): Omit<Cause, 'code'> {
+export function mendSchemas(cluster: Observed, why: string): Omit<Cause, 'code'> {
   if (findUnfinished(cluster)) return { why, mend: null };
   return hasOneSchemaSet(cluster)
     ? { why, mend: 'baton schema upgrade' }
@@ -64,8 +64,9 @@ function findMemberNotes(cluster: Observed, member: Member): Finding[] {
       ? `${part} ${running}, with ${installed} installed`
       : [];
   });
-  if (stale.length > 0) {
-    const why = `it runs ${stale.join(', and ')}`;
+  const isReplaced = Object.values(member.raft?.servers ?? {}).some(({ outdated }) => outdated);
+  if (stale.length > 0 || isReplaced) {
+    const why = `it runs ${stale.join(', and ') || 'an ovsdb-server that has been replaced since'}`;
     notes.push(
       findUnfinished(cluster)
         ? { code: 'restart-pending', why: blame(cluster, member, why), mend: null }
