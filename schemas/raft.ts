@@ -1,4 +1,6 @@
+import * as z from 'zod/mini';
 import type { SchemaId } from './member-report';
+import { readRecord, valueOf } from './record';
 
 // A RAFT cluster as its servers show it. Each database is a cluster of its own, with its own leader.
 
@@ -7,6 +9,18 @@ export const RAFT_RESOURCE = 'ovn-raft';
 
 /** Begins each key that Baton keeps in the Northbound's global row. */
 export const RECORD_PREFIX = 'baton:';
+
+export const AWAITED_KEY = 'awaited';
+
+/** The members that are yet to join, as after a salvage that missed them, with their addresses by database key. */
+export const Awaited = z.record(z.string(), z.record(z.string(), z.string()));
+export type Awaited = z.infer<typeof Awaited>;
+
+export const readAwaited = (records: Record<string, string> | undefined): Awaited =>
+  valueOf(readRecord(Awaited, records?.[AWAITED_KEY])) ?? {};
+
+/** A cluster that Baton founds begins its log at the time in milliseconds, which no other's index comes near. */
+export const isRefounded = (index: number): boolean => index > 1e12;
 
 /** Where a node has one database. */
 export interface ServerPaths {

@@ -91,6 +91,8 @@ export type ClaimStatus = z.infer<typeof ClaimStatus>;
 export const Status = z.object({
   backend: z._default(BackendName, 'pacemaker'),
   resource: z.string(),
+  /** On RAFT, the member that this ran on or went through. */
+  node: z._default(Text, null),
   agent: z.enum(['baton', 'stock']),
   /** On RAFT, `no-master` means that a database has no leader with a majority, and `master` is null. */
   health: z.enum(['healthy', 'degraded', 'no-master']),

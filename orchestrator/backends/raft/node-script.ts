@@ -68,7 +68,7 @@ const SELECT_RECORDS = JSON.stringify([
 
 /** Rows are quoted within a file's records, so nothing that a client has written can match. */
 const IN_FILE =
-  '"(prev_)?servers":\\{[^}]*\\}|"remote_addresses":\\[[^]]*\\]|"(local_address|server_id|cluster_id)":"[^"]*"';
+  '"(prev_)?servers":\\{[^}]*\\}|"remote_addresses":\\[[^]]*\\]|"(local_address|server_id|cluster_id)":"[^"]*"|"prev_index":[0-9]+';
 
 export const LEASE_FILE = '"$run/baton-lease"';
 

@@ -2,7 +2,7 @@ import { lookupService } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import type { ObservedRaft } from '../../../schemas/observed';
-import { hostOf, RAFT_RESOURCE } from '../../../schemas/raft';
+import { hostOf, RAFT_RESOURCE, readAwaited } from '../../../schemas/raft';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { UpdateRecord } from '../../../schemas/update-record';
 import { requireMember, type View } from '../../core/backend';
@@ -28,6 +28,7 @@ export interface GlobalRow {
 
 export interface RaftView extends View {
   cluster: ObservedRaft;
+  login: Login;
   row: GlobalRow | undefined;
   /** By member: how it is reached, and the schemas that its servers run, by database key. */
   nodes: Record<string, { route: string; liveSchemas: Record<string, string | undefined> }>;
@@ -62,7 +63,8 @@ export class Observer {
     let { reached, agreed, records } = await this.gather([]);
     const stored = valueOf(readRecord(Names, records?.[NAMES_KEY])) ?? {};
     // A member that is being replaced is no voter for a while.
-    const keptOut = Object.keys(stored).filter((host) => readKeptOut(records).includes(stored[host] ?? ''));
+    const away = [...readKeptOut(records), ...Object.keys(readAwaited(records))];
+    const keptOut = Object.keys(stored).filter((host) => away.includes(stored[host] ?? ''));
     if (keptOut.some((host) => !reached.flatMap(listHosts).includes(host)))
       ({ reached, agreed, records } = await this.gather(keptOut));
 
@@ -86,6 +88,7 @@ export class Observer {
     this.latest = {
       cluster: describeCluster({ nodes, own, agreed, records, now: Date.now() }),
       resource: { parameters: {} },
+      login: this.login,
       row: records && this.row,
       nodes: Object.fromEntries(
         nodes.map((each) => [each.node, { route: each.route, liveSchemas: listLiveSchemas(each) }]),

@@ -1,4 +1,4 @@
-import { type ClusterStatus, hostOf, majorityOf, type Peer } from '../../../../schemas/raft';
+import { type ClusterStatus, hostOf, isRefounded, majorityOf, type Peer } from '../../../../schemas/raft';
 import type { NodeAnswer, ServerAnswer } from './node-answer';
 
 // What the servers of one database amount to, when each has only its own view.
@@ -40,13 +40,23 @@ const hears = ({ electionTimer, sid }: ClusterStatus, { id, connected, silence =
 const listVoters = ({ status, filed }: ServerAnswer): Pick<Peer, 'id' | 'address'>[] =>
   status?.peers ?? filed;
 
-/** A member that has founded a cluster by mistake is its only voter. */
+/**
+ * A cluster that a restore or a salvage has founded replaces every earlier one, unless that was cut short before a
+ * majority had its files. A member that has founded a cluster by mistake is its only voter.
+ */
 function chooseCluster(servers: ServerAnswer[]): string | undefined {
+  const date = (server: ServerAnswer): number => {
+    const { cid, reached = 0 } = server;
+    const rivals = servers.filter((other) => other.cid !== undefined && other.cid !== cid);
+    const voters = listVoters(server);
+    const lost = voters.filter(({ address }) => rivals.some((other) => other.address === address));
+    return isRefounded(reached) && lost.length < majorityOf(voters.length) ? reached : 0;
+  };
   const weigh = ({ cid }: ServerAnswer): number => {
     const alike = servers.filter((other) => other.cid === cid);
     return Math.max(...alike.map((other) => listVoters(other).length)) * 100 + alike.length;
   };
-  return servers.filter(({ cid }) => cid).sort((a, b) => weigh(b) - weigh(a))[0]?.cid;
+  return servers.filter(({ cid }) => cid).sort((a, b) => date(b) - date(a) || weigh(b) - weigh(a))[0]?.cid;
 }
 
 /** A member that is cut off raises its term with every election that it loses, so the term alone says little. */

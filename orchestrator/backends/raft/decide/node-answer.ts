@@ -9,6 +9,8 @@ export interface ServerAnswer extends Omit<RaftServer, 'inSync'> {
   /** Whom its file last listed, or was told to join. Only for a server that did not answer. */
   filed: Pick<Peer, 'id' | 'address'>[];
   remotes: string[];
+  /** An index that its log has reached, or 0. */
+  reached?: number;
   /** As the server gives it. */
   liveSchema?: string;
 }
@@ -89,6 +91,7 @@ function readServer(part: (name: string) => string, identify: Identify): ServerA
     storage: readStorage(part('magic'), part('bytes')),
     bytes: part('bytes') ? Number(part('bytes')) : undefined,
     ...{ cid, sid, address, remotes, filed, status, liveSchema },
+    reached: status?.lastIndex ?? Number(/^"prev_index":(\d+)/m.exec(part('file'))?.[1] ?? 0),
     connected: status !== undefined && row?.connected === true,
     live: liveSchema === undefined ? undefined : identify(liveSchema),
     installed: identify(part('installed')),

@@ -1,6 +1,7 @@
 import type { Member, ObservedRaft } from '../../../../schemas/observed';
 import { hostOf, type RaftDatabase, type RaftServer } from '../../../../schemas/raft';
 import { formatBytes } from '../../../core/decide/bytes';
+import { adviseTimer, estimateStall } from '../../../core/decide/election-timer';
 import { findMove } from '../../../core/update/decide/installed';
 import { findUnfinished } from '../../../core/update/decide/record';
 import { explainStale, forDatabases, tellLeader, titleOf } from '../../status/decide/raft-findings';
@@ -28,10 +29,6 @@ export interface RaftInput {
 
 type RaftChecker = (seen: RaftInput) => Verdict[];
 
-/** A server does nothing else while it gives a client a whole copy, which takes 6 s at 60 MB. */
-const STALL_MILLISECONDS_PER_MB = 100;
-/** ovsdb-server's own limit. */
-const LONGEST_TIMER = 600_000;
 const RAFT_PORTS: Record<string, string> = { nb: '6643', sb: '6644' };
 
 const listServers = ({ members }: ObservedRaft, key: string): (RaftServer & { node: string })[] =>
@@ -83,13 +80,12 @@ export const checkTimer: RaftChecker = ({ cluster, statedBytes = 0 }) => {
       return unchecked(`no member in sync shows the ${titleOf(database)}'s timer and size`);
     // It is the Southbound that grows with a site.
     const bytes = measured + (database.key === 'sb' ? Math.max(0, statedBytes - total) : 0);
-    const stall = Math.min((bytes / 1e6) * STALL_MILLISECONDS_PER_MB, LONGEST_TIMER);
+    const stall = estimateStall(bytes);
     if (timer >= stall) return [];
-    const wanted = Math.min(Math.ceil((stall * 2) / 1000) * 1000, LONGEST_TIMER);
-    const mend = listTimerSteps(timer, wanted).flatMap((step) =>
+    const mend = listTimerSteps(timer, adviseTimer(bytes)).flatMap((step) =>
       onLeader(cluster, database, 'cluster/change-election-timer', String(step)),
     );
-    const why = `the ${titleOf(database)}'s election timer is ${timer} ms, and giving a client a copy of ${formatBytes(bytes)} stalls the leader for about ${Math.round(stall)} ms, which would depose it`;
+    const why = `the ${titleOf(database)}'s election timer is ${timer} ms, and giving a client a copy of ${formatBytes(bytes)} stalls the leader for about ${stall} ms, which would depose it`;
     return finding('timer-short', why, orNone(mend));
   });
 };

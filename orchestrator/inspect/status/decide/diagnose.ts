@@ -12,6 +12,7 @@ import type { MemberStatus, Status } from '../../../../schemas/status';
 import { isRunning, isVipAstray } from '../../../core/decide/members';
 import { describeClaims } from './claim-findings';
 import { describeUpdate } from '../../../core/update/decide/describe';
+import { findRaftUpdateFindings } from '../../../core/update/decide/raft-findings';
 import { listInOrder } from '../../../core/update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
 import { findLostWrites, listLostWrites } from './lost-writes';
@@ -86,12 +87,15 @@ function judgePacemaker(cluster: Observed, failureTimeout?: string, adoption?: s
   };
 }
 
-const judgeRaft = (cluster: ObservedRaft): Verdict => ({
-  takesWrites: cluster.quorum,
-  converged: isRaftConverged(cluster),
-  problems: findRaftProblems(cluster),
-  notes: findRaftNotes(cluster),
-});
+function judgeRaft(cluster: ObservedRaft): Verdict {
+  const ofUpdate = findRaftUpdateFindings(cluster);
+  return {
+    takesWrites: cluster.quorum,
+    converged: isRaftConverged(cluster),
+    problems: [...ofUpdate.problems, ...findRaftProblems(cluster)],
+    notes: [...ofUpdate.notes, ...findRaftNotes(cluster)],
+  };
+}
 
 export function diagnose(
   cluster: Observed,
@@ -107,6 +111,7 @@ export function diagnose(
   return {
     backend: isRaft(cluster) ? 'raft' : 'pacemaker',
     resource,
+    node: cluster.raft?.own ?? null,
     agent,
     health: verdict.takesWrites ? served : 'no-master',
     converged: verdict.converged && claims.every(({ state }) => state !== 'moving'),

@@ -1,5 +1,11 @@
 import { isKeptOut, type Member, type ObservedRaft } from '../../../../schemas/observed';
-import { majorityOf, type RaftDatabase, type RaftServer, type Voter } from '../../../../schemas/raft';
+import {
+  majorityOf,
+  type RaftDatabase,
+  type RaftServer,
+  readAwaited,
+  type Voter,
+} from '../../../../schemas/raft';
 import type { Finding } from '../../../../schemas/status';
 import { findMember } from '../../../core/decide/members';
 import { onNode } from '../../../core/decide/mends';
@@ -160,6 +166,11 @@ function explainServer(
 
 function findMemberProblems(cluster: ObservedRaft, member: Member): Finding[] {
   const { node, role, raft } = member;
+  // Its files are of a cluster that is no more, or are being replaced.
+  if (node in readAwaited(cluster.raft.records) && (role === 'stopped' || role === 'offline')) {
+    const why = `it is ${role}, and has yet to join this cluster; if it is gone for good, forget it`;
+    return [finding('awaited', why, reseed(member), node)];
+  }
   if (raft?.unreached !== undefined) {
     const [code, state] =
       role === 'offline' ? ['offline', 'the node is offline'] : ['no-login', 'it votes, but cannot be asked'];
