@@ -57,6 +57,10 @@ export const MemberReport = z.object({
   source: z.optional(z.string()),
   /** Set where `source` is a backup, as in the chain behind a large master. */
   relayed: z.optional(z.boolean()),
+  /** Set by a backup that runs other schemas than its data was last served with, as when it has converted ahead. */
+  ahead: z.optional(z.boolean()),
+  /** Why it does not meet the request to convert ahead that lapses at `until`. */
+  notAhead: z.optional(z.object({ until: z.int(), why: z.string() })),
   /** Set by a master whose files are so large that its backups should follow one another. */
   large: z.optional(z.boolean()),
   /** Set from losing the master until following one again: how many other backups were then still in sync. */

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Ahead } from './ahead';
 import { Installation } from './installation';
 import { Problem } from './member-report';
 
@@ -114,6 +115,8 @@ export const UpdateRecord = z.object({
   movedUnasked: z.optional(z.boolean()),
   /** RAFT: the last sets of schemas that Baton has converted from. Each record passes them on to the next. */
   left: z.optional(z.array(z.string())),
+  /** The last request to convert ahead, since a node was last taken out. The agents read it. */
+  ahead: z.optional(Ahead),
   halted: z.optional(Problem),
   /** The process that is at work. `since` is in milliseconds since 1970. */
   lease: z.optional(z.object({ token: z.string(), host: z.string(), since: z.int() })),

@@ -9,6 +9,7 @@ import { identifyInstalledSchema, readInstalledSchema, readInstalledVersions } f
 import { openNetwork } from './ports/network';
 import type { Clock } from './ports/ports';
 import { openProcesses } from './ports/processes';
+import { openProxies } from './ports/proxies';
 import { openServers } from './ports/servers';
 import { openStore } from './ports/store';
 
@@ -37,6 +38,7 @@ export async function openMember(context: ActionContext, spec: MemberSpec): Prom
     ...setting,
     servers: openServers(setting),
     network: openNetwork(setting),
+    proxies: openProxies(setting),
     storage: systemStorage,
     installed: {
       readSchema: (database) => readInstalledSchema(database).json,

@@ -3,6 +3,8 @@ import { WATCHER_ACTION } from '../../agents/ocf/watcher';
 import { commandsKey } from '../../schemas/command-history';
 import { addEvents, COMMANDS_KEPT, History } from '../../schemas/history';
 import { readRecord, valueOf } from '../../schemas/record';
+import { hashSchemas } from '../../schemas/schema-consent';
+import { updateKey } from '../../schemas/update-record';
 import { findServing } from './invariants';
 import {
   changeCib,
@@ -17,7 +19,7 @@ import { Disk, stateOf } from './model/disk';
 import { replicate } from './model/ovsdb';
 import { cutPower, isolate, join, replan } from './model/pacemaker';
 import { findDaemon } from './model/process';
-import { KEYS, LAST_RELEASE } from './model/releases';
+import { KEYS, LAST_RELEASE, schemaOf } from './model/releases';
 import { DATA_FOLDER, EPOCH, fileOf, type Node, RESOURCE, type World } from './model/world';
 import { passTime } from './pass-time';
 import { TRAP_EFFECTS } from './ports/calls';
@@ -126,7 +128,34 @@ function replaceCib(world: World, cib: Partial<World['cib']>): void {
   changeCib(world, undefined, cib);
 }
 
+const UPDATE_KEY = updateKey(RESOURCE);
+
+function withdrawAhead(world: World): void {
+  if (world.cib.records[UPDATE_KEY]) storeRecord(world, undefined, UPDATE_KEY, undefined);
+}
+
+/** As an update does just before its hand-over, but whatever state the other members are in. */
+async function convertAhead(world: World, target: Node, handsOver: boolean): Promise<void> {
+  const master = findServing(world);
+  const live = Math.max(...KEYS.map((key) => master?.servers.get(key)?.data.release ?? LAST_RELEASE));
+  if (live === LAST_RELEASE) return;
+  const node = target === master ? among(world.nodes, world.nodes.indexOf(target) + 1) : target;
+  await whileStopped(world, node, () => (node.installed = live + 1));
+  replan(world);
+  const isInSync = () => node.attributes.report?.sync === 'in-sync';
+  await passTime(world, 10_000, isInSync);
+  const [from, to] = [live, live + 1].map((release) =>
+    hashSchemas(KEYS.map((key) => [key, schemaOf(release, key)])),
+  );
+  const ahead = { node: node.name, from, to, until: EPOCH + world.now + 600_000 };
+  storeRecord(world, undefined, UPDATE_KEY, { format: 1, ahead });
+  if (!handsOver) return;
+  await passTime(world, 10_000, () => isInSync() && node.attributes.report?.ahead === true);
+  world.preferred = node;
+}
+
 export function mendAll(world: World): void {
+  withdrawAhead(world);
   world.preferred = world.conversions = undefined;
   for (const node of world.nodes) if (node.isolated) cutPower(world, node);
   for (const node of world.nodes) {
@@ -163,6 +192,13 @@ export const EVENTS = {
     (name, pick) => `${name} goes into standby, gets release ${releaseOf(pick)} and returns`,
     (world, node, pick) => whileStopped(world, node, () => (node.installed = releaseOf(pick))),
   ),
+  convertAhead: kind(
+    4,
+    (name, pick) =>
+      `${name}, or the next if that is the master, gets the next release and is asked to convert ahead${pick % 3 ? '' : ', and then to take over'}`,
+    (world, node, pick) => convertAhead(world, node, pick % 3 === 0),
+  ),
+  abortUpdate: kind(1, () => 'the update is aborted', withdrawAhead),
   stopPacemaker: kind(
     2,
     (name, pick) => `Pacemaker is stopped on ${name}${pick % 2 ? ', and Corosync too' : ''}`,

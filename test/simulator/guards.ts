@@ -236,6 +236,12 @@ export const GUARDS: Guard[] = [
     insert: 'function fence(world: World, node: Node): void {',
   }),
   guard(
+    'rule 10: a member stays ahead after the request is over',
+    'not-converged',
+    ['convertAhead'],
+    edit('member/rules/ahead', 'return isAsked || (', 'return true || ('),
+  ),
+  guard(
     'claims are not acted on',
     'not-converged',
     ['claim'],

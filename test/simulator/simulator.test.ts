@@ -12,6 +12,8 @@ import {
 } from './histories';
 
 const RUNS = 40;
+/** One more run each, for what so few runs seldom reach. */
+const FOCUSED: EventKind[][] = [['partition'], ['convertAhead', 'abortUpdate', 'killWatcher', 'powerCut']];
 
 /** Of these histories, at least this many must reach each of these. */
 const COVERAGE = {
@@ -21,6 +23,7 @@ const COVERAGE = {
   chain: 40,
   promote: 160,
   schema: 10,
+  proxy: 5,
   'hand-over': 4,
   fenced: 40,
   'lost-tail': 60,
@@ -49,11 +52,12 @@ async function expectToHold(run: Run, coverage?: Coverage): Promise<void> {
 }
 
 test(
-  `the invariants hold in ${RUNS * HISTORIES_PER_RUN} random histories`,
+  `the invariants hold in ${(RUNS + FOCUSED.length) * HISTORIES_PER_RUN} random histories`,
   { timeout: 600_000 },
   async () => {
     const coverage: Coverage = {};
     for (let seed = 1; seed <= RUNS; seed++) await expectToHold(drawRun(seed), coverage);
+    for (const kinds of FOCUSED) await expectToHold({ ...drawRun(1, kinds), size: 3 }, coverage);
     for (const [what, least] of Object.entries(COVERAGE))
       expect.soft(coverage[what] ?? 0, what).toBeGreaterThanOrEqual(least);
   },

@@ -40,7 +40,7 @@ interface Call {
   reject: (error: Error) => void;
 }
 
-async function dial(endpoint: Endpoint): Promise<Socket> {
+export async function dial(endpoint: Endpoint): Promise<Socket> {
   if ('path' in endpoint) return connect(endpoint.path);
   const { host, port, tls } = endpoint;
   return tls ? connectSecurely(host, port, tls) : connect({ host, port, noDelay: true });

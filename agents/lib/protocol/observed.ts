@@ -1,3 +1,4 @@
+import type { Ahead, Attempt } from '../../../schemas/ahead';
 import type { Copy } from '../../../schemas/copy';
 import type { Floor } from '../../../schemas/floor';
 import type { LastSeen, PeerListener } from '../../../schemas/installation';
@@ -29,6 +30,8 @@ export interface Database {
   writable: boolean;
   /** The node that the server points at; empty if Baton did not point it there. Absent when parked. */
   source?: string;
+  /** It follows that node through the proxy, on a newer schema. */
+  proxied?: boolean;
   open: Record<Listener, boolean>;
   /** Whether the Connection row for clients is as the parameters ask. Only a master looks. */
   connectionCurrent?: boolean;
@@ -53,6 +56,8 @@ export interface Local {
   bytes: number;
   /** A conversion was begun and never finished, so the previous files are the true ones. */
   converting: boolean;
+  /** Its last try at converting ahead. */
+  attempt?: Attempt;
   /** A master that may be cut off has closed its listeners. */
   shutOut?: boolean;
   address?: string;
@@ -105,6 +110,8 @@ export interface Observed extends Local {
   /** By the source that says so. */
   lagging?: Record<string, Lagging>;
   consent?: SchemaConsent;
+  /** Absent once it has lapsed. */
+  ahead?: Ahead;
   /** The node that OVN's own agent promoted last. */
   stockMaster?: string;
   /** There is no quorum, and Pacemaker lets the members run on. */

@@ -15,8 +15,8 @@ export type Action =
   | { kind: 'rewrite-file'; keys: string[] }
   /** The master fails its next monitor, so that a backup takes over. */
   | { kind: 'resign' }
-  /** Keep the file as the previous one, start an empty one on the source's live schema, and follow. */
-  | { kind: 'copy'; keys: string[]; source: string }
+  /** Keep the file as the previous one, start an empty one on the source's live schema (the installed one if `ahead`), and follow. */
+  | { kind: 'copy'; keys: string[]; source: string; ahead?: boolean }
   | { kind: 'drop-previous'; key: string; setAside: boolean }
   /** `setAside` keeps the file that goes out of use. */
   | { kind: 'restore-previous'; key: string; setAside?: boolean }

@@ -3,6 +3,7 @@ import type { Listener, Observed } from '../../lib/protocol/observed';
 import { decideSchemaMove, hashSchemaSet } from '../../lib/protocol/schema-move';
 import { MASTER_SCORE } from '../../lib/protocol/successor';
 import { messageOf } from '../../lib/system/errors';
+import { isAheadOfData } from '../rules/ahead';
 import { nextPeerListenerStep } from '../rules/copying';
 import { followersOf, namesOf } from '../rules/peers';
 import {
@@ -97,6 +98,15 @@ async function takeOver(
       what: 'schema',
       why: `newer schemas are installed: ${changes.join(', ')}`,
       result,
+    });
+  }
+  if (move.kind !== 'convert' && isAheadOfData(observed)) {
+    const versions = databases.map(({ key, live }) => `${key} ${live.version}`).join(', ');
+    noteEvent(member, {
+      who: 'pacemaker',
+      what: 'schema',
+      why: `it already ran ${versions}`,
+      result: 'converted',
     });
   }
   const converted = move.kind === 'convert' && conversionFailure === undefined;

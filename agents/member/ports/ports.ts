@@ -37,6 +37,7 @@ export interface MemberPorts {
   readonly processes: Processes;
   readonly servers: Servers;
   readonly network: Network;
+  readonly proxies: Proxies;
   readonly store: Store;
   readonly randomHex: (bytes: number) => string;
 }
@@ -215,6 +216,21 @@ export interface Network {
   tickle(address: string, clients: ClientList, deadline: Deadline): Promise<void>;
   /** Drops the connections that this node has closed, and whose other end has not answered. */
   dropClosing(address: string, ports: string[], deadline: Deadline): Promise<void>;
+}
+
+/** One for each database, inside the watcher. Through it a server on a newer schema follows a source on an older one. */
+export interface Proxies {
+  targetOf(database: DatabaseSpec): string;
+  /** Throws if following might not give the rows that a conversion would. */
+  check(served: unknown, schema: unknown): void;
+  /** It carries one stream, and ends with it. */
+  start(
+    database: DatabaseSpec,
+    source: NetworkEndpoint,
+    schema: unknown,
+    onEnd: (error?: unknown) => void,
+  ): Promise<void>;
+  isOpen(database: DatabaseSpec, deadline: Deadline): Promise<boolean>;
 }
 
 /** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */

@@ -1,4 +1,5 @@
-import { nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
+import { findRequest, findRequestToFollow, goesAhead } from './ahead';
+import { isOnSchemaOf, nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import { findLagReporter } from './lag';
 import type { Observed, Peer } from '../../lib/protocol/observed';
@@ -10,15 +11,17 @@ import type { Reason, Step } from '../../lib/protocol/step';
 /** Compared with the master itself, since ovsdb-server says "replicating" long after it has stopped. */
 export function isInSync(observed: Observed, master: Peer): boolean {
   const { databases } = observed;
-  const feeder = chooseSource(observed, master).source?.node;
-  return databases.every(({ key, source, writable, live, copy }) => {
-    const remote = remoteOf(master, key);
-    const [own, theirs] = [positionOf(copy), positionOf(remote?.copy)];
+  const feeder = chooseSource(observed, master).source;
+  const isAhead = goesAhead(observed, master);
+  const model = feeder?.report?.ahead ? feeder : master;
+  return databases.every((database) => {
+    const { key, source, writable, copy } = database;
+    const [own, theirs] = [positionOf(copy), positionOf(remoteOf(master, key)?.copy)];
     return (
       !writable &&
       source !== undefined &&
-      source === feeder &&
-      live.hash === remote?.live.hash &&
+      source === feeder?.node &&
+      isOnSchemaOf(database, model, isAhead) &&
       sameTerm(own, theirs) &&
       reaches(own, theirs) &&
       findLagReporter(observed, observed.node, own) === undefined
@@ -66,7 +69,7 @@ export function nextBackupStep(observed: Observed): Step {
   const source = found ? choice?.source : findLiveUpstream(observed);
   const step =
     (choice?.source ? undefined : waitForBusySource(observed)) ??
-    nextCopyStep(observed, () => source) ??
+    nextCopyStep(observed, () => source, master && goesAhead(observed, master)) ??
     nextPeerListenerStep(observed);
   // A backup that the master never saw could vanish with a copy of its step, and never be left behind.
   const followers = master?.answer?.kind === 'answered' ? master.answer.followers : undefined;
@@ -89,6 +92,14 @@ export function nextBackupStep(observed: Observed): Step {
     return { kind: 'wait', code: 'awaiting-upstream', why };
   }
   if (observed.floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
+  if (master && findRequestToFollow(observed, master))
+    return { kind: 'wait', code: 'awaiting-ahead', why: 'the next master takes its copy first' };
+  if (master && goesAhead(observed, master) && !findRequest(observed, master))
+    return {
+      kind: 'wait',
+      code: 'going-back',
+      why: "another backup goes back to the master's schemas first",
+    };
   if (master) {
     return isInSync(observed, master)
       ? { kind: 'rest', code: 'in-sync', why: `in sync with ${master.node}` }

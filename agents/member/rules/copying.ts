@@ -42,13 +42,23 @@ function nextPreviousFileStep(observed: Observed): Step | undefined {
   return undefined;
 }
 
-function follows({ key, source, live, copy }: Database, peer: Peer, wasChained: boolean): boolean {
+/** One that goes `ahead` needs the proxy for each database that is to be converted, and no other may use it. */
+export function isOnSchemaOf(
+  { key, live, installed, proxied }: Database,
+  peer: Peer,
+  ahead: boolean,
+): boolean {
+  const served = remoteOf(peer, key)?.live.hash;
+  return proxied ? ahead : live.hash === served && (!ahead || installed?.hash === served);
+}
+
+function follows({ key, source, copy }: Database, peer: Peer, wasChained: boolean): boolean {
   const remote = remoteOf(peer, key);
   const [own, theirs] = [positionOf(copy), positionOf(remote?.copy)];
   // An upstream's new term is on its way down the stream that it kept through its promotion.
   const forked = remote?.copy.kind === 'placed' ? remote.copy.record.forks[0] : undefined;
   const related = !own || !theirs || sameTerm(own, theirs) || (wasChained && sameTerm(own, forked));
-  return source === peer.node && live.hash === remote?.live.hash && related;
+  return source === peer.node && related;
 }
 
 /**
@@ -58,6 +68,7 @@ function follows({ key, source, live, copy }: Database, peer: Peer, wasChained: 
 export function nextCopyStep(
   observed: Observed,
   sourceOf: (key: string) => Peer | undefined,
+  ahead = false,
 ): Step | undefined {
   const { databases } = observed;
   const active = keysOf(databases.filter(({ writable }) => writable));
@@ -77,7 +88,8 @@ export function nextCopyStep(
 
   const astray = databases.filter((database) => {
     const peer = sourceOf(database.key);
-    if (peer) return !follows(database, peer, observed.published.report?.relayed === true);
+    const wasChained = observed.published.report?.relayed === true;
+    if (peer) return !follows(database, peer, wasChained) || !isOnSchemaOf(database, peer, ahead);
     return !observed.peers.some(
       (each) => each.node === database.source && stillServing(each).includes(database.key),
     );
@@ -98,8 +110,9 @@ export function nextCopyStep(
       kind: 'copy',
       keys,
       source: source.node,
+      ahead: ahead || undefined,
       code: 'new-source',
-      why: `${source.node} is the one to follow`,
+      why: `${source.node} is the one to follow${ahead ? ', on the installed schemas' : ''}`,
     };
   }
   const abandoned = astray.find(({ copy, previous }) => copy.kind === 'empty' && previous);

@@ -148,6 +148,16 @@ function isFloorAlien({ node, databases, peers }: Observed, floor: Floor): boole
   });
 }
 
+/** Rule 2: to copy just some databases from a member that has converted ahead, or the other way round, would mix two sets. */
+function findUnlikeSource({ databases, peers }: Observed, catchUp: Record<string, string>): Peer | undefined {
+  const kept = databases.filter(({ key }) => !(key in catchUp));
+  return peers.find(
+    (peer) =>
+      Object.values(catchUp).includes(peer.node) &&
+      kept.some(({ key, live }) => remoteOf(peer, key)?.live.hash !== live.hash),
+  );
+}
+
 function findMinimum(observed: Observed): Minimum | Fitness {
   const { floor } = observed;
   if (!floor || Object.keys(floor.positions).length === 0) return findMinimumWithoutFloor(observed);
@@ -217,6 +227,8 @@ export function judgeFitness(observed: Observed): Fitness {
     if (source) catchUp[key] = source.node;
   }
 
+  const unlike = findUnlikeSource(observed, catchUp);
+  if (unlike) return unfit('better-copy', `${unlike.node} holds a better copy, on other schemas`);
   const better = findBetterUnreachable(peers, within);
   return better
     ? unfit('better-copy', `${better.node} holds a better copy and cannot be reached`)

@@ -1,4 +1,5 @@
 import type { DatabaseReport, MemberReport, Problem, Sync } from '../../../schemas/member-report';
+import { isAheadOfData, reportRefusal } from './ahead';
 import { DISK_TIGHT, findObstacle, isInSync } from './backup-step';
 import { nextPeerListenerStep } from './copying';
 import { DISK_FULL, FLOOR_UNREADABLE, judgeFitness } from './fitness';
@@ -135,6 +136,8 @@ export function reportBackup(observed: Observed, next?: Step): Attributes {
     sync,
     source,
     relayed: isChained(observed, source, sync, next) || undefined,
+    ahead: isAheadOfData(observed) || undefined,
+    notAhead: reportRefusal(observed),
     outlastedBy: countOutlasting(observed, sync),
     unfit: fitness.fit ? undefined : { code: fitness.code, why: fitness.why },
   };

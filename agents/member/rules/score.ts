@@ -1,4 +1,5 @@
 import type { MemberReport } from '../../../schemas/member-report';
+import { isAheadOfData } from './ahead';
 import type { Fitness } from './fitness';
 import type { Observed } from '../../lib/protocol/observed';
 import { positionOf } from '../../lib/protocol/positions';
@@ -24,5 +25,8 @@ export function scoreBackup(
     ({ fromDisk, copy }) => fromDisk && positionOf(copy)?.sealed === false,
   );
   const doubt = restarted ? 20 : relayed ? 15 : Math.min(outlastedBy, 10);
-  return String({ same: 100, convert: 70, stay: 40 }[move] - doubt);
+  if (!isAheadOfData(observed)) return String({ same: 100, convert: 70, stay: 40 }[move] - doubt);
+  // Its promotion moves the schema too, and its writes came by way of the proxy.
+  const isWhole = move === 'same' && observed.databases.every(({ copy }) => copy.kind === 'placed');
+  return String((isWhole ? 65 : 35) - doubt);
 }

@@ -1,5 +1,6 @@
 import { leadsTo } from '../../../schemas/member-report';
 import type { Observed, Peer } from '../../lib/protocol/observed';
+import { findRequestToFollow, goesAhead, hashLiveSet, isLeftAhead } from './ahead';
 import { remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from '../../lib/protocol/positions';
 
@@ -42,11 +43,30 @@ function findFirstToCopy(observed: Observed, master: Peer): Peer | undefined {
   });
 }
 
+/** Rule 10: the chain moves behind the next master from its end, one member at a time. */
+function findLastAhead(observed: Observed, master: Peer): Peer | undefined {
+  const request = findRequestToFollow(observed, master);
+  if (!request || isFollowed(observed, observed.node)) return undefined;
+  return observed.peers.find(
+    (peer) =>
+      peer.report?.sync === 'in-sync' &&
+      hashLiveSet(observed, peer) === request.to &&
+      isFed(observed, peer, master) &&
+      !isFollowed(observed, peer.node),
+  );
+}
+
 export function chooseSource(observed: Observed, master: Peer): Choice {
   const { node, peers } = observed;
+  const ahead = goesAhead(observed, master) ? master : findLastAhead(observed, master);
+  if (ahead) return { source: ahead };
   const current = findSource(observed);
   const upstream = peers.find(
-    (peer) => peer.node === current && peer !== master && isFed(observed, peer, master),
+    (peer) =>
+      peer.node === current &&
+      peer !== master &&
+      isFed(observed, peer, master) &&
+      !isLeftAhead(observed, peer, master),
   );
   if (upstream?.answer?.kind === 'answered') return { source: upstream };
   if (upstream?.answer?.kind === 'busy') return { awaited: upstream };

@@ -104,6 +104,10 @@ export async function perform(run: Run, seen: View, action: Exclude<Action, Serv
         'recorded the consent to convert at the next promotion',
         backend.allowConversion(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
       );
+    case 'convert-ahead':
+      return commit(`${action.node}: converting ahead, while the master still serves`);
+    case 'withdraw-ahead':
+      return commit(`${action.node} cannot convert ahead, so the hand-over will convert: ${action.why}`);
     case 'hand-over': {
       const { from, to } = action;
       if (!(await commit(''))) return false;

@@ -9,6 +9,12 @@ import { canReplicate, fileOf, type Node, type World } from './world';
 
 const RECONNECT_MILLISECONDS = 900;
 
+export interface Proxy {
+  source: Node;
+  isOpen: boolean;
+  close: () => void;
+}
+
 export class Server extends Process {
   inode: Inode;
   data: Content;
@@ -18,6 +24,8 @@ export class Server extends Process {
   source: Node | undefined;
   /** While it streams: the source's listener, and the last that came through it. */
   stream: { listener: object; last: Content } | undefined;
+  /** If it was pointed at a proxy, which carries one stream and lives in the watcher. */
+  proxy: Proxy | undefined;
   /** Its next turn to replicate is on the schedule. */
   due = false;
   note: MasterNote | undefined;
@@ -42,6 +50,7 @@ export class Server extends Process {
     node.servers.set(key, this);
     this.onExit.push(() => {
       node.servers.delete(key);
+      this.proxy?.close();
       world.changed = world.now;
     });
   }
@@ -63,13 +72,15 @@ export class Server extends Process {
     disk.flushNames();
   }
 
-  follow(source: Node | undefined): void {
-    Object.assign(this, { writable: false, source, stream: undefined, wasLeftRunning: false });
+  follow(source: Node | undefined, proxy?: Proxy): void {
+    this.proxy?.close();
+    Object.assign(this, { writable: false, source, proxy, stream: undefined, wasLeftRunning: false });
     replicate(this.world);
   }
 
   makeWritable(): void {
-    Object.assign(this, { writable: true, source: undefined, stream: undefined });
+    this.proxy?.close();
+    Object.assign(this, { writable: true, source: undefined, proxy: undefined, stream: undefined });
   }
 }
 
@@ -94,18 +105,25 @@ export function writeAsClient({ nodes }: World): void {
 }
 
 export const isStreaming = (server: Server, from: Server | undefined) =>
-  server.stream !== undefined && server.stream.listener === from?.listeners.peer;
+  server.stream !== undefined &&
+  server.proxy?.isOpen !== false &&
+  server.stream.listener === from?.listeners.peer;
 
 /** The server that has something for `server`, and can send it. */
 function findSender(server: Server): Server | undefined {
   const sender = server.source?.servers.get(server.key);
+  if (server.stream ? !isStreaming(server, sender) : !sender?.listeners.peer) server.proxy?.close();
+  if (server.proxy?.isOpen === false) return undefined;
   if (!sender?.listeners.peer || !canReplicate(server.node, sender.node)) return undefined;
   return isStreaming(server, sender) && server.stream?.last === sender.data ? undefined : sender;
 }
 
 function receive(server: Server, sender: Server): void {
   const { world, node, key, data: before } = server;
-  if (node.space === 'full' || isOlder(key, before.release, sender.data.release)) {
+  const cannotHold = server.proxy
+    ? world.conversions !== undefined
+    : isOlder(key, before.release, sender.data.release);
+  if (node.space === 'full' || cannotHold) {
     server.makeWritable();
     world.note(node, 'turned-writable', key);
     return;

@@ -12,7 +12,7 @@ import { schemaOf } from '../model/releases';
 import { EPOCH, RESOURCE } from '../model/world';
 import { type Call, call } from './calls';
 import { openFiles } from './files';
-import { openNetwork, openServers } from './servers';
+import { openNetwork, openProxies, openServers } from './servers';
 import { openStore } from './store';
 
 const INVOCATION = readInvocation({ OCF_RESOURCE_INSTANCE: RESOURCE, OCF_RESKEY_crm_feature_set: '3.16.2' });
@@ -149,6 +149,7 @@ export function openMember(process: Process, timeoutMilliseconds: number, isProb
     processes: openProcesses(process, context, clock),
     servers: openServers(process),
     network: openNetwork(process),
+    proxies: openProxies(process),
     store: openStore(process),
     installed: {
       readSchema: () => node.installed,

@@ -5,12 +5,12 @@ import { sameTerm } from '../../../agents/lib/protocol/positions';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import type { Deadline } from '../../../agents/lib/system/deadline';
 import type { Connection } from '../../../agents/lib/system/sockets';
-import type { Network, ServerControl, Servers, Session } from '../../../agents/member/ports/ports';
+import type { Network, Proxies, ServerControl, Servers, Session } from '../../../agents/member/ports/ports';
 import { remoteFor } from '../../../agents/member/ports/remotes';
 import type { Copy } from '../../../schemas/copy';
 import { formatPosition } from '../../../schemas/position';
 import { type Content, contentOf, flush } from '../model/disk';
-import { isStreaming, replicate, Server, writeTo } from '../model/ovsdb';
+import { isStreaming, type Proxy, replicate, Server, writeTo } from '../model/ovsdb';
 import { findDaemon, type Process } from '../model/process';
 import { schemaOf } from '../model/releases';
 import { canReplicate, isLinked, type Node, RESOURCE, VIP } from '../model/world';
@@ -21,6 +21,10 @@ const LISTENERS: Listener[] = ['local', 'peer', 'clients'];
 
 const remoteOf = memoize(remoteFor);
 const textOf = memoize((note: object) => JSON.stringify(note));
+
+const proxyTarget = ({ key }: DatabaseSpec) => `unix:${key}.proxy`;
+const proxies = new WeakMap<Node, Map<string, Proxy>>();
+const proxiesOf = (node: Node) => proxies.get(node) ?? proxies.set(node, new Map()).get(node)!;
 
 function requireAlive({ alive, key }: Server): void {
   if (!alive) throw new ConnectionError(`${key}: the connection was closed`);
@@ -158,7 +162,9 @@ function openControl(
     version: () => ask('control.version', () => 'ovsdb-server 3.1.0'),
     syncStatus: () =>
       ask('control.syncStatus', () =>
-        server.writable ? { writable: true } : { writable: false, target: targetOf(server.source) },
+        server.writable
+          ? { writable: true }
+          : { writable: false, target: server.proxy ? proxyTarget(database) : targetOf(server.source) },
       ),
     remotes: () =>
       ask('control.remotes', () =>
@@ -173,7 +179,8 @@ function openControl(
       }),
     follow: (target) =>
       change(process, server, 'control.follow', deadline, () => {
-        server.follow(world.nodes.find((each) => targetOf(each) === target));
+        const proxy = target === proxyTarget(database) ? proxiesOf(node).get(key) : undefined;
+        server.follow(proxy?.source ?? world.nodes.find((each) => targetOf(each) === target), proxy);
         world.note(node, 'follows', `${server.source?.name ?? 'no one'} in ${key}`);
       }),
     makeWritable: () =>
@@ -219,6 +226,31 @@ export function openServers(process: Process): Servers {
       if (database || !findDaemon(node, 'companion')) return refuse(socket);
       return use({ version: () => Promise.resolve('northd') } as ServerControl);
     },
+  };
+}
+
+export function openProxies(process: Process): Proxies {
+  const { world, node } = process;
+  return {
+    targetOf: proxyTarget,
+    check: synchronous(process, { name: 'proxies.check', Failure: Error }, () => undefined),
+    start({ key }, { host }, _, onEnd) {
+      const proxy = {
+        source: world.nodes.find(({ address }) => address === host)!,
+        isOpen: true,
+        close() {
+          if (proxy.isOpen) process.after(1, onEnd);
+          proxy.isOpen = false;
+        },
+      };
+      const act = () => {
+        proxiesOf(node).set(key, proxy);
+        process.onExit.push(proxy.close);
+        world.note(node, 'proxy', `of ${key}`);
+      };
+      return call(process, { name: 'proxies.start', changes: true, Failure: Error }, { act });
+    },
+    isOpen: ({ key }) => Promise.resolve(proxiesOf(node).get(key)?.isOpen ?? false),
   };
 }
 

@@ -7,6 +7,7 @@ import { readRecord, valueOf } from '../../../../schemas/record';
 import { findFailedHandOver, findClaimWork } from '../../../lib/protocol/arbiter';
 import { judgeHealth } from '../../../lib/protocol/health';
 import type { Local, Observed, Peer } from '../../../lib/protocol/observed';
+import { readAhead } from '../../../lib/protocol/ahead';
 import { isRewound } from '../../../lib/protocol/rewind';
 import type { Step } from '../../../lib/protocol/step';
 import { messageOf } from '../../../lib/system/errors';
@@ -47,6 +48,7 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     floorRecord: isRewound(records, kept, invocation.resource) ? 'rewound' : floorRecord,
     lagging,
     consent,
+    ahead: readAhead(records, invocation.resource, member.clock.now()),
     stockMaster,
     inquorate,
     hasClaimWork: steering && findClaimWork(steering.board, store.node) !== undefined,

@@ -19,6 +19,7 @@ import {
 import { isConverting, isDamaged, readPrevious } from '../files/database-files';
 import { observeSuspects } from '../files/suspects';
 import { forDatabases, type Member } from '../member';
+import { readAttempt } from '../steps/go-ahead';
 
 /** A northd that has lost the old master notices within two probes of 5 s, and then waits up to 8 s to connect. */
 const RECONNECT_MILLISECONDS = 20_000;
@@ -52,6 +53,8 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
   const [status, remotes, version] = await control(member, spec, (server) =>
     Promise.all([server.syncStatus(spec.name), server.remotes(), server.version()]),
   );
+  const proxied = !status.writable && status.target === member.proxies.targetOf(spec);
+  const isCutOff = proxied && !(await member.proxies.isOpen(spec, deadline));
   return withDatabase(member, spec, async (session) => {
     const { note, address, baton } = await session.readHelper(deadline);
     const { live, copy } = await session.readDatabase(deadline);
@@ -67,7 +70,8 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
       installed: member.installed.identifySchema(spec),
       previous: readPrevious(member, spec),
       writable: status.writable,
-      source: status.writable ? undefined : nameSource(member, spec, status.target),
+      source: status.writable ? undefined : isCutOff ? '' : nameSource(member, spec, status.target),
+      proxied: proxied || undefined,
       open: {
         local: remotes.includes(remoteFor('local', spec)),
         peer: remotes.includes(remoteFor('peer', spec)),
@@ -114,6 +118,7 @@ export async function observeLocal(member: Member): Promise<Local> {
     disk: servers.length > 0 ? member.storage.observeDisk(spec) : 'ample',
     bytes: member.storage.measureFiles(spec),
     converting: isConverting(member, spec),
+    attempt: readAttempt(member),
     shutOut: isShutOut(member),
     address: servers[0]?.address,
     installed,

@@ -27,8 +27,13 @@ import { forDatabases, type Member } from '../member';
 import { peerEndpoint, withPeer } from '../observe/peers';
 import { invalidateObservations } from '../observe/cluster';
 import { undoConversion } from './convert';
+import { beginAttempt, startProxy } from './go-ahead';
 
-async function startCopy(member: Member, observed: Observed, keys: string[], node: string): Promise<void> {
+async function startCopy(
+  member: Member,
+  observed: Observed,
+  { keys, source: node, ahead }: Step & { kind: 'copy' },
+): Promise<void> {
   const source = observed.peers.find((peer) => peer.node === node);
   if (!source) throw new Error(`${node} is not a member`);
   const { deadline } = member;
@@ -40,14 +45,25 @@ async function startCopy(member: Member, observed: Observed, keys: string[], nod
       }),
     ),
   );
+  const installed = ahead ? beginAttempt(member, observed, source, schemas) : new Map<string, unknown>();
+  if (!installed) return;
   await setListeners(member, ['peer'], false);
   await forDatabases(member, keys, async (database) => {
+    const newer = installed.get(database.key);
     const copy = observed.databases.find(({ key }) => key === database.key)?.copy;
     if (copy && copy.kind !== 'empty') keepAsPrevious(member, database, copy);
-    await restartOnFile(member, database, writeEmptyFile(member, database, schemas.get(database.key)));
+    await restartOnFile(
+      member,
+      database,
+      writeEmptyFile(member, database, newer ?? schemas.get(database.key)),
+    );
     if (!readPrevious(member, database)) forgetDamage(member, database);
-    const { host, port } = peerEndpoint(source, database);
-    await follow(member, database, { node, target: connectTarget(host, port, database.tls) });
+    const endpoint = peerEndpoint(source, database);
+    const target =
+      newer === undefined
+        ? connectTarget(endpoint.host, endpoint.port, database.tls)
+        : await startProxy(member, database, endpoint, newer);
+    await follow(member, database, { node, target });
   });
 }
 
@@ -97,7 +113,7 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
       );
       return;
     case 'copy':
-      await startCopy(member, observed, step.keys, step.source);
+      await startCopy(member, observed, step);
       return;
     case 'drop-previous':
       for (const database of member.spec.databases.filter(({ key }) => key === step.key)) {

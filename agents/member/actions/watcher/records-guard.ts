@@ -1,4 +1,5 @@
 import { RECORDS_RESTORED } from '../../../../schemas/history';
+import { readAhead } from '../../../lib/protocol/ahead';
 import { mergeRecords } from '../../../lib/protocol/rewind';
 import { keepRecords, readOwnRecords } from '../files/own-records';
 import { noteEvent } from '../history/events';
@@ -41,10 +42,11 @@ function keepFromFile(member: Member): boolean {
   return saved !== undefined && (!saved.configured || !keepRecords(member, saved.records).rewound);
 }
 
-/** Keeps this node's copy of the records current, and repairs the CIB from it. */
+/** Keeps this node's copy of the records current, and repairs the CIB from it. No notification tells of a request to convert ahead, so this does. */
 export function guardRecords(wake: () => void): Check {
   const look = oneAtATime("keep Baton's records");
   let seen: number | undefined;
+  let request: number | undefined;
   return {
     round({ member }) {
       const written = member.store.savedAt();
@@ -53,6 +55,9 @@ export function guardRecords(wake: () => void): Check {
       look(member, async () => {
         if (!keepFromFile(member) && (await keepOrRestore(member))) wake();
         seen = version;
+        const ahead = readAhead(readOwnRecords(member), member.invocation.resource, member.clock.now());
+        if (ahead?.until !== request) wake();
+        request = ahead?.until;
       });
     },
   };

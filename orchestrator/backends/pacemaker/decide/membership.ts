@@ -10,7 +10,7 @@ function holdsSameTerm(backup: MemberReport, master: MemberReport): boolean {
       own?.position?.history === position.history &&
       own.position.term === position.term &&
       own.position.tag === position.tag &&
-      own.live?.hash === live?.hash
+      (own.live?.hash === live?.hash || backup.ahead === true)
     );
   });
 }

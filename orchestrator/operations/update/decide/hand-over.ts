@@ -7,6 +7,7 @@ import { findOverruling, findUpdateClaim, findVerdict, UPDATE_CLAIM } from '../.
 import { describeFailedAction, findMember } from '../../../core/decide/members';
 import { type Halt, halt, wait } from '../../../core/decide/progress';
 import { listDone } from '../../../core/update/decide/entries';
+import { chooseSuccessor, nextAheadStep } from './ahead';
 import { checkBeforeHandOver } from './schema-gate';
 import type { Step } from './step';
 
@@ -48,13 +49,17 @@ export function beginHandOver(cluster: Observed, record: UpdateRecord, from: str
   }
   const allowed = listSuccessors(cluster, record, from);
   if (!Array.isArray(allowed)) return allowed;
-  const successor = allowed
-    .map((node) => findMember(cluster, node))
-    .find((member) => member?.sync === 'in-sync' && !member.report?.unfit);
+  const ready = allowed
+    .flatMap((node) => findMember(cluster, node) ?? [])
+    .filter(({ sync, report }) => sync === 'in-sync' && !report?.unfit);
+  const successor = chooseSuccessor(cluster, record, ready);
   if (!successor) return wait('no-fit-successor', `${allowed.join(' and ')} may not be promoted yet`);
   if (record.settings.pauseBeforeMaster)
     return halt('paused', `the next step hands the master over from ${from} to ${successor.node}`);
-  return checkBeforeHandOver(record, successor) ?? { kind: 'hand-over', from, to: successor.node };
+  return (
+    checkBeforeHandOver(record, successor) ??
+    nextAheadStep(cluster, record, successor) ?? { kind: 'hand-over', from, to: successor.node }
+  );
 }
 
 /** Undefined if no hand-over is under way. */

@@ -106,6 +106,7 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
           before: touched ? before : (findInstallation(cluster, action.node) ?? before),
         }),
         handOvers: 0,
+        ahead: undefined,
         rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
       };
     }
@@ -127,6 +128,17 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
       return { ...record, rehearsed: { ...action.move, fresh: true, milliseconds: action.milliseconds } };
     case 'consent':
       return { ...record, consented: action.move };
+    case 'convert-ahead': {
+      const until = cluster.now + record.settings.syncTimeout;
+      return { ...record, ahead: { node: action.node, ...action.move, until } };
+    }
+    case 'withdraw-ahead':
+      // A row that the new schema cannot hold may have come since the rehearsal.
+      return {
+        ...record,
+        ahead: record.ahead && { ...record.ahead, until: 0 },
+        rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
+      };
     case 'hand-over':
       return { ...record, handOvers: record.handOvers + 1 };
     case 'skip':
@@ -155,6 +167,7 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
 export function haltRecord(record: UpdateRecord, code: string, why: string): UpdateRecord {
   return {
     ...record,
+    ahead: undefined,
     halted: { code, why: why.slice(0, LONGEST_REASON) },
     nodes: record.nodes.map((entry) => ({ ...entry, boot: undefined })),
   };

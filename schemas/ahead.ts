@@ -1,0 +1,25 @@
+import * as z from 'zod/mini';
+
+/**
+ * An update's request that `node` follow the master on its installed schemas, so that its promotion converts
+ * nothing. `from` and `to` are the hashes of the two sets.
+ */
+export const Ahead = z.object({
+  node: z.string(),
+  from: z.string(),
+  to: z.string(),
+  /** When it lapses, in milliseconds since 1970. That also tells one request from the next. */
+  until: z.int(),
+});
+export type Ahead = z.infer<typeof Ahead>;
+
+/** All that an agent reads of an update's record. */
+export const AheadRecord = z.object({
+  format: z.literal(1),
+  finished: z.optional(z.string()),
+  ahead: z.optional(Ahead),
+});
+
+/** A member's one try at the request that lapses at `until`. */
+export const Attempt = z.object({ format: z.literal(1), until: z.int(), failure: z.optional(z.string()) });
+export type Attempt = z.infer<typeof Attempt>;
