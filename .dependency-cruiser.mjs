@@ -43,10 +43,10 @@ export default {
     apart('profiles-stay-apart', 'agents/profiles'),
     forbid(
       'operations-go-through-backend',
-      // Those two hand an observation to snapshots/, which knows only Pacemaker's clusters.
+      // Replacing the data is one thing under Pacemaker, and quite another on RAFT.
       {
         path: under('orchestrator/operations', ['update', 'restore', 'salvage']),
-        pathNot: '/(snapshot-first|restore)\\.ts$',
+        pathNot: '/restore\\.ts$|/(restore|salvage)/(decide/)?raft\\.ts$',
       },
       { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
     ),

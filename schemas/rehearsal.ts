@@ -57,7 +57,7 @@ export const Rehearsal = z.object({
   /** No schema would change. */
   identical: z.boolean(),
   losesData: z.boolean(),
-  /** The expected pause in writes: a hand-over, and the conversion in it. */
+  /** The expected pause in writes: a hand-over, and the conversion in it. On RAFT, the longest that a server stalls. */
   pauseMilliseconds: z.int(),
   /** The same as a range, which also counts this site's clients and past hand-overs. Null from a gateway with 0.1.0. */
   pause: z._default(z.nullable(PauseEstimate), null),
@@ -65,6 +65,7 @@ export const Rehearsal = z.object({
   diskBytes: z.int(),
   /** The spare memory that promote needs. Null from a gateway whose Baton does not measure it. */
   memoryBytes: z._default(z.nullable(z.int()), null),
+  /** 0 on RAFT, which has no promote. */
   promoteTimeoutMilliseconds: z.int(),
   databases: z.array(DatabaseRehearsal),
   /** If there is one, do not go on. The codes are listed in docs/reference/refusals.md. */

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { Problem, SchemaId } from './member-report';
 import { Position } from './position';
 
-export const SnapshotReason = z.enum(['manual', 'scheduled', 'update', 'adopt']);
+export const SnapshotReason = z.enum(['manual', 'scheduled', 'update', 'adopt', 'migrate']);
 export type SnapshotReason = z.infer<typeof SnapshotReason>;
 
 export const SnapshotDatabase = z.object({
@@ -32,6 +32,8 @@ export const Manifest = z.object({
   baton: z.string(),
   /** The node that the data came from. */
   source: z.string(),
+  /** RAFT only: the id of the Northbound's cluster. */
+  clusterId: z.optional(z.string()),
   databases: z.array(SnapshotDatabase).check(z.minLength(1)),
 });
 export type Manifest = z.infer<typeof Manifest>;

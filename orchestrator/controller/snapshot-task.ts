@@ -18,7 +18,7 @@ export async function snapshotWhenDue(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const { name, validationFrequency = settings.validation_frequency } = findLocation(
-    requireLocations(seen.cib, seen.resource.id),
+    requireLocations(seen),
     settings.snapshot_location,
   );
   const interval = settings.snapshot_interval;

@@ -8,6 +8,7 @@ import type { Problem } from '../../schemas/member-report';
 import { identifySchema } from '../../schemas/ovsdb-schema';
 import type { SnapshotDatabase } from '../../schemas/snapshot';
 import { Refusal } from '../core/exit';
+import { flattenInPlace } from './files/flatten';
 import { withScratch } from './files/scratch';
 import { type Scan, scanDatabase } from './files/scan';
 import type { Copy, Expected, Found } from './found';
@@ -80,6 +81,7 @@ async function* saveAlong(
 /** A kept file has no manifest to give its length, and only all of it tells a torn tail from damage. */
 async function scanKept(copy: Copy, expected: Expected, path: string, signal?: AbortSignal): Promise<Scan> {
   await writeFile(path, readBounded(copy, expected), { mode: 0o600, signal });
+  await flattenInPlace(path, signal);
   return withFile(path, async (file) => {
     const end = await measureRecords(file, { signal });
     if (end === 0 && (await file.stat()).size > 0) throw new Damage('it does not begin with a schema');
@@ -87,7 +89,7 @@ async function scanKept(copy: Copy, expected: Expected, path: string, signal?: A
   });
 }
 
-function scanFile(copy: Copy, expected: Expected, options: CheckOptions): Promise<Scan> {
+function scanCopy(copy: Copy, expected: Expected, options: CheckOptions): Promise<Scan> {
   const { fileFor, signal } = options;
   const path = fileFor?.(expected.key);
   if (expected.sha256 !== undefined)
@@ -125,7 +127,7 @@ export async function checkCopy(copy: Copy, options: CheckOptions): Promise<Chec
   const checked: Checked[] = [];
   for (const expected of contents) {
     await catchDamage(expected.file, async () => {
-      const scan = await scanFile(copy, expected, options);
+      const scan = await scanCopy(copy, expected, options);
       const database = describeFile(expected, scan);
       const mismatch = findMismatch(expected, database, scan);
       if (mismatch !== undefined) throw new Damage(mismatch);

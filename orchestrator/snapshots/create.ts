@@ -3,14 +3,15 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { BATON_VERSION } from '../../agents/lib/system/version';
 import { BUILT_IN } from '../../schemas/location';
+import { isRaft } from '../../schemas/observed';
 import { CreatedSnapshot, type Manifest, type SnapshotReason } from '../../schemas/snapshot';
-import type { Observation } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import { findUser, isRemote } from '../nodes/tools';
 import { Refusal } from '../core/exit';
 import { formatBytes } from '../core/decide/bytes';
 import { withScratch } from './files/scratch';
 import { nameSnapshot } from './decide/names';
-import { specifyOnHost } from '../backends/pacemaker/host-files';
+import { holdingsOf } from './backends/choose';
 import { placeOf } from './list';
 import { type LocationChoice, openLocation } from './locations/open';
 import type { Store } from './locations/store';
@@ -26,7 +27,7 @@ interface CreateOptions extends LocationChoice {
 }
 
 /** Validates the location now, whatever was known of it. It tells a want of privileges from a location that is broken. */
-export async function requireWritable(seen: Observation, choice: LocationChoice): Promise<Store> {
+export async function requireWritable(seen: View, choice: LocationChoice): Promise<Store> {
   const store = await openLocation(seen, choice);
   const { name, phase, reason } = await validate(seen, store);
   if (phase === 'Available') return store;
@@ -36,28 +37,28 @@ export async function requireWritable(seen: Observation, choice: LocationChoice)
   throw new Refusal({ code: 'not-root', why: `only root, or --sudo, may keep a snapshot: ${why}` });
 }
 
-/** It writes nothing to the CIB, and prints nothing. */
-export async function createSnapshot(seen: Observation, options: CreateOptions): Promise<CreatedSnapshot> {
+/** It changes nothing in the cluster, and prints nothing. */
+export async function createSnapshot(seen: View, options: CreateOptions): Promise<CreatedSnapshot> {
   const { reason, location, signal } = options;
-  const resource = seen.resource.id;
+  const resource = seen.cluster.resource;
   if (isRemote()) {
     const words = ['create', ...(options.name === undefined ? [] : [options.name])];
     return runOnGateway(CreatedSnapshot, words, { resource, location, reason }, options);
   }
-  const spec = specifyOnHost(seen);
-  const sources = await findSources(seen, spec);
+  const sources = await findSources(seen);
   const store = await requireWritable(seen, options);
 
   const created = new Date().toISOString();
   const name = options.name ?? nameSnapshot(created, reason, randomBytes(2).toString('hex'));
   const draft = await store.begin(name);
   try {
-    return await withScratch(guessBytes(spec), async (folder) => {
-      const { source, databases } = await takeDatabases({ seen, spec, folder, signal }, sources);
+    return await withScratch(guessBytes(seen), async (folder) => {
+      const { source, databases } = await takeDatabases({ seen, folder, signal }, sources);
       for (const { file } of databases)
         await draft.put(file, createReadStream(join(folder, file), { signal }));
       const about = { resource, created, reason, by: findUser(), baton: BATON_VERSION, source };
-      const manifest: Manifest = { format: 1, ...about, databases };
+      const clusterId = isRaft(seen.cluster) ? holdingsOf(seen).history : undefined;
+      const manifest: Manifest = { format: 1, ...about, clusterId, databases };
       const { nodes, warnings } = await draft.commit(`${JSON.stringify(manifest, undefined, 2)}\n`);
       return {
         name,

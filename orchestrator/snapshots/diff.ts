@@ -10,8 +10,7 @@ import {
   SnapshotDiff,
   type TableDifference,
 } from '../../schemas/snapshot';
-import { specifyOnHost } from '../backends/pacemaker/host-files';
-import { type Observation, observe } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import { Refusal } from '../core/exit';
 import { catchSignals } from '../core/terminal/signals';
 import { isRemote } from '../nodes/tools';
@@ -21,6 +20,7 @@ import { checkCopy, placeIn, useFirstGood } from './check';
 import type { Found } from './found';
 import { findInFolder, findOrWarn, isFolder } from './list';
 import type { LocationChoice } from './locations/open';
+import { observeStored } from './observe';
 import { runOnGateway } from './on-gateway';
 import { findSources, guessBytes, takeDatabases } from './take';
 
@@ -46,12 +46,10 @@ async function fetchSnapshot(found: Found, folder: string, signal?: AbortSignal)
   return { name: found.name, files, warnings };
 }
 
-async function fetchLive(seen: Observation, like: Side, folder: string, signal?: AbortSignal): Promise<Side> {
-  const whole = specifyOnHost(seen);
+async function fetchLive(seen: View, like: Side, folder: string, signal?: AbortSignal): Promise<Side> {
   // A server stalls while it gives a copy, so it is asked for none that is not needed.
-  const needed = whole.databases.filter(({ name }) => like.files.some((file) => file.name === name));
-  const spec = { ...whole, databases: needed };
-  const { databases } = await takeDatabases({ seen, spec, folder, signal }, await findSources(seen, spec));
+  const only = like.files.map(({ name }) => name);
+  const { databases } = await takeDatabases({ seen, only, folder, signal }, await findSources(seen));
   const files = databases.map((database) => ({ ...database, path: join(folder, database.file) }));
   return { name: 'the live data', files, warnings: [] };
 }
@@ -104,9 +102,9 @@ async function compareSides(a: Side, b: Side, options: DiffOptions): Promise<Sna
 }
 
 /** Compares a snapshot with another, or with the live data of a cluster. */
-function diffSnapshots(a: Found, b: Found | Observation, options: DiffOptions): Promise<SnapshotDiff> {
+function diffSnapshots(a: Found, b: Found | View, options: DiffOptions): Promise<SnapshotDiff> {
   const { signal } = options;
-  return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(specifyOnHost(b))), async (folder) => {
+  return withScratch(a.bytes + ('copies' in b ? b.bytes : guessBytes(b)), async (folder) => {
     const first = await fetchSnapshot(a, join(folder, 'a'), signal);
     const second = await ('copies' in b
       ? fetchSnapshot(b, join(folder, 'b'), signal)
@@ -122,7 +120,7 @@ export async function diffByName(
   options: LocationChoice & { resource?: string; limit: number },
 ): Promise<SnapshotDiff> {
   const { location, limit } = options;
-  const compare = (...sides: [Found, Found | Observation]): Promise<SnapshotDiff> => {
+  const compare = (...sides: [Found, Found | View]): Promise<SnapshotDiff> => {
     const signal = catchSignals();
     return diffSnapshots(...sides, { limit, signal }).catch((error: unknown) => {
       throw signal.aborted ? new Error('interrupted') : error;
@@ -130,10 +128,10 @@ export async function diffByName(
   };
   if (b !== undefined && isFolder(a) && isFolder(b))
     return compare(await findInFolder(a), await findInFolder(b));
-  const seen = await observe(options.resource);
+  const seen = await observeStored(options);
   // Only a node need reach the members' listeners.
   if (b === undefined && isRemote()) {
-    const flags = { resource: seen.resource.id, location, limit: `${limit}` };
+    const flags = { resource: seen.cluster.resource, location, limit: `${limit}` };
     return runOnGateway(SnapshotDiff, ['diff', a], flags, options);
   }
   return compare(

@@ -16,7 +16,7 @@ export interface Copy {
 
 export interface Found extends ListedSnapshot {
   copies: Copy[];
-  /** That of its data's positions, if it has any. */
+  /** That of its data's positions, if it has any, or its RAFT cluster's id. */
   history?: string;
   /** Set if no copy's manifest can be read. */
   flaw?: Refused;

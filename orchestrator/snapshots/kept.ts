@@ -3,18 +3,18 @@ import { type DatabaseSpec, positionColumnOf } from '../../agents/lib/protocol/s
 import { DATA_FOLDERS } from '../../agents/lib/ovsdb/ovn-layout';
 import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
-import type { Observation } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import type { Login } from '../nodes/ssh';
 import { joinKept, type Kept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
-import { specifyOnHost } from '../backends/pacemaker/host-files';
+import { holdingsOf } from './backends/choose';
 import { EXPLAINED } from '../nodes/stream';
 import { Nodes } from '../nodes/nodes';
 import type { Host } from './locations/decide/status';
 import { findThisNode, listHosts } from './locations/open';
 
-// The files that promote keeps before it converts, and those that rule 7 sets aside.
+// The files that promote keeps before it converts, and those that are set aside for another copy.
 
 const SHELVES = ['before-conversion', 'set-aside'];
 const LIST_LIMIT = 15_000;
@@ -103,18 +103,16 @@ function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[
   };
 }
 
-export async function findKept(
-  seen: Observation,
-  access: Login,
-): Promise<{ found: Found[]; problems: Problem[] }> {
-  const { databases, hasFiles } = specifyOnHost(seen);
+export async function findKept(seen: View, access: Login): Promise<{ found: Found[]; problems: Problem[] }> {
+  const holdings = holdingsOf(seen);
   const shell = new Nodes(access, await findThisNode());
-  const script = { text: scriptLocate(databases) + LIST, args: databases.map(pathOf), patience: LIST_LIMIT };
   const problems: Problem[] = [];
   const look = async ({ node, online }: Host): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
-      const said = await shell.read(node, script);
+      const { databases } = holdings.specify(node);
+      const text = scriptLocate(databases) + LIST;
+      const said = await shell.read(node, { text, args: databases.map(pathOf), patience: LIST_LIMIT });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
       return SHELVES.flatMap((shelf) =>
         joinKept(files.filter((file) => file.shelf === shelf)).map((set) =>
@@ -127,6 +125,6 @@ export async function findKept(
       return [];
     }
   };
-  const found = await Promise.all((hasFiles ? listHosts(seen) : []).map(look));
+  const found = await Promise.all((holdings.specify().hasFiles ? listHosts(seen) : []).map(look));
   return { found: found.flat(), problems };
 }

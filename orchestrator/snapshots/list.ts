@@ -2,9 +2,10 @@ import { basename, join, resolve } from 'node:path';
 import { messageOf } from '../../agents/lib/system/errors';
 import type { Problem } from '../../schemas/member-report';
 import { ListedSnapshot, type SnapshotList } from '../../schemas/snapshot';
-import type { Observation } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import { Refusal, UsageError } from '../core/exit';
 import { warn } from '../core/terminal/print';
+import { holdingsOf } from './backends/choose';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
 import { chooseLatest, isOwn } from './decide/ownership';
@@ -56,7 +57,7 @@ function describe(
     bytes: manifest?.databases.reduce((sum, { bytes }) => sum + bytes, 0) ?? 0,
     databases: manifest?.databases.map(({ key }) => key) ?? [],
     copies,
-    history: manifest?.databases[0]?.position?.history,
+    history: manifest?.clusterId ?? manifest?.databases[0]?.position?.history,
     flaw,
   };
 }
@@ -80,7 +81,7 @@ async function findStored(store: Store): Promise<Pick<Catalogue, 'found' | 'prob
   }
 }
 
-export async function readCatalogue(seen: Observation, scope: Scope): Promise<Catalogue> {
+export async function readCatalogue(seen: View, scope: Scope): Promise<Catalogue> {
   const everywhere = scope.location === undefined;
   const stores = everywhere ? await openAllLocations(seen, scope) : [await openLocation(seen, scope)];
   const parts = await Promise.all([
@@ -91,7 +92,7 @@ export async function readCatalogue(seen: Observation, scope: Scope): Promise<Ca
     found: parts.flatMap(({ found }) => found).sort(newestFirst),
     problems: parts.flatMap(({ problems }) => problems),
     stores,
-    history: Object.values(seen.cluster.floor?.positions ?? {})[0]?.history,
+    history: holdingsOf(seen).history,
   };
 }
 
@@ -111,7 +112,7 @@ export function summarise({ found, problems }: Catalogue): SnapshotList {
   };
 }
 
-export async function listSnapshots(seen: Observation, scope: Scope = {}): Promise<SnapshotList> {
+export async function listSnapshots(seen: View, scope: Scope = {}): Promise<SnapshotList> {
   return summarise(await readCatalogue(seen, scope));
 }
 
@@ -132,7 +133,7 @@ export async function findInFolder(path: string): Promise<Found> {
 
 /** `latest` is the newest snapshot even if it is damaged, and never a member's kept files. */
 export async function findSnapshot(
-  seen: Observation,
+  seen: View,
   name: string,
   scope: Scope,
 ): Promise<{ found: Found; warnings: Problem[] }> {
@@ -153,7 +154,7 @@ export async function findSnapshot(
 }
 
 /** As `findSnapshot`, but it prints the warnings. */
-export async function findOrWarn(seen: Observation, name: string, scope: Scope): Promise<Found> {
+export async function findOrWarn(seen: View, name: string, scope: Scope): Promise<Found> {
   const { found, warnings } = await findSnapshot(seen, name, scope);
   for (const { why } of warnings) warn(why);
   return found;

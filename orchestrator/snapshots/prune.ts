@@ -1,6 +1,6 @@
 import { messageOf } from '../../agents/lib/system/errors';
 import type { ListedSnapshot, Pruning } from '../../schemas/snapshot';
-import type { Observation } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import { UsageError } from '../core/exit';
 import { chooseExpired, type Retention } from './decide/retention';
 import { type Catalogue, leaveOutForeign, readCatalogue, summarise } from './list';
@@ -67,7 +67,7 @@ export async function removeSnapshots(
   return result;
 }
 
-export async function pruneSnapshots(seen: Observation, options: PruneOptions): Promise<Pruning> {
+export async function pruneSnapshots(seen: View, options: PruneOptions): Promise<Pruning> {
   const catalogue = await readCatalogue(seen, { ...options, kept: false });
   return removeSnapshots(catalogue, listExpired(catalogue, options), options.signal);
 }

@@ -3,20 +3,19 @@ import { messageOf } from '../../agents/lib/system/errors';
 import { type DatabaseSpec, positionColumnOf } from '../../agents/lib/protocol/spec';
 import { findMaster } from '../../schemas/observed';
 import type { Manifest, SnapshotDatabase } from '../../schemas/snapshot';
-import type { HostSpec } from '../backends/pacemaker/host-files';
-import type { Observation } from '../backends/pacemaker/observe';
+import type { View } from '../core/backend';
 import { Refusal } from '../core/exit';
+import { holdingsOf } from './backends/choose';
 import { describeFile } from './check';
-import { findStaleness, listSources, type Source } from './decide/sources';
-import { readPlainFile } from './files/copy';
-import { scanDatabase } from './files/scan';
+import { findStaleness, type Source } from './decide/sources';
+import { scanFile } from './files/scan';
 import { guessSize } from './files/scratch';
 import { findThisNode } from './locations/open';
-import { copyDatabase } from './peer';
 
 interface TakeOptions {
-  seen: Observation;
-  spec: HostSpec;
+  seen: View;
+  /** By name. By default all. */
+  only?: string[];
   folder: string;
   signal?: AbortSignal;
 }
@@ -25,12 +24,13 @@ interface TakeOptions {
  * The room that taking them needs. This node's own files are the best guess at the size of another's, and a served
  * database's rows are on the disk twice while their file is put together.
  */
-export const guessBytes = ({ databases }: HostSpec): number => 2 * guessSize(databases);
+export const guessBytes = (seen: View): number => 2 * guessSize(holdingsOf(seen).specify().databases);
 
-export async function findSources({ cluster }: Observation, { hasFiles }: HostSpec): Promise<Source[]> {
-  const sources = listSources(cluster, hasFiles ? await findThisNode() : undefined);
+export async function findSources(seen: View): Promise<Source[]> {
+  const holdings = holdingsOf(seen);
+  const sources = holdings.listSources(holdings.specify().hasFiles ? await findThisNode() : undefined);
   if (sources.length > 0) return sources;
-  throw new Refusal({ code: 'no-master', why: 'there is no master, so no copy is known to be current' });
+  throw new Refusal(holdings.noSource);
 }
 
 async function takeDatabase(
@@ -42,9 +42,8 @@ async function takeDatabase(
   const { seen, signal } = options;
   const file = `${key}.db`;
   const path = join(options.folder, file);
-  const from = { ...source, resource: seen.resource.id, vip: options.spec.vip, database: spec, signal };
-  await copyDatabase(from, path);
-  const scan = await scanDatabase(readPlainFile(path, signal), spec);
+  await holdingsOf(seen).copy({ source, database: spec, to: path, signal });
+  const scan = await scanFile(path, spec, signal);
   if (scan.schema.name !== name) throw new Error(`it holds ${scan.schema.name}`);
   const database = describeFile({ key, name, file, table, column: positionColumnOf(spec) }, scan);
   const stale = findStaleness(database, findMaster(seen.cluster)?.report?.databases[key]);
@@ -57,15 +56,17 @@ export async function takeDatabases(
   options: TakeOptions,
   sources: Source[],
 ): Promise<Pick<Manifest, 'source' | 'databases'>> {
+  const { databases: all } = holdingsOf(options.seen).specify();
+  const wanted = all.filter(({ name }) => options.only?.includes(name) ?? true);
   const failures: string[] = [];
   for (const source of sources) {
     const databases: SnapshotDatabase[] = [];
     try {
-      for (const spec of options.spec.databases) databases.push(await takeDatabase(options, source, spec));
+      for (const spec of wanted) databases.push(await takeDatabase(options, source, spec));
       return { source: source.member.node, databases };
     } catch (error) {
       options.signal?.throwIfAborted();
-      const { key = '' } = options.spec.databases[databases.length] ?? {};
+      const { key = '' } = wanted[databases.length] ?? {};
       failures.push(`${key} from ${source.member.node}'s ${source.through}: ${messageOf(error)}`);
     }
   }

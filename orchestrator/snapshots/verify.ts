@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { Verification } from '../../schemas/snapshot';
-import { observe } from '../backends/pacemaker/observe';
 import { isRemote } from '../nodes/tools';
 import { withScratch } from './files/scratch';
 import { catchDamage, type Checked, checkCopy, BadCopy, placeIn } from './check';
@@ -8,6 +7,7 @@ import { beginHistory, verifyLoads, appendPosition } from './files/position';
 import type { Copy, Found } from './found';
 import { findInFolder, findOrWarn, isFolder } from './list';
 import type { LocationChoice } from './locations/open';
+import { observeStored } from './observe';
 import { runOnGateway } from './on-gateway';
 
 interface VerifyOptions extends LocationChoice {
@@ -54,9 +54,9 @@ async function verifySnapshot(found: Found, { deep, signal }: VerifyOptions): Pr
 /** A snapshot's folder is verified with no cluster. */
 export async function verifyByName(name: string, options: VerifyOptions): Promise<Verification> {
   if (isFolder(name)) return verifySnapshot(await findInFolder(name), options);
-  const seen = await observe(options.resource);
+  const seen = await observeStored(options);
   const { location, deep } = options;
-  const resource = seen.resource.id;
+  const { resource } = seen.cluster;
   // It takes ovsdb-tool, which only a node need have.
   if (deep && isRemote())
     return runOnGateway(Verification, ['verify', name], { resource, location, deep }, options);

@@ -1,4 +1,5 @@
 import { POSITION_KEY } from '../../../schemas/position';
+import { RECORD_PREFIX } from '../../../schemas/raft';
 import { type DatabaseSpec, positionColumnOf } from '../protocol/spec';
 import { BUCKETS } from './change-index';
 import { listChangedColumns, type RowState } from './decide/row-state';
@@ -16,11 +17,14 @@ export interface Difference {
   columns: string[];
 }
 
-/** The position is Baton's own, and no one's write. */
+/** The position, and a RAFT cluster's records, are Baton's own and no one's write. */
+export const isOwnKey = (key: unknown): boolean =>
+  key === POSITION_KEY || (typeof key === 'string' && key.startsWith(RECORD_PREFIX));
+
 export function withoutPosition(row: RowState, table: string, place: PositionPlace): RowState {
   if (table !== place.globalTable) return row;
   const [column, rest] = [positionColumnOf(place), new Map(row)];
-  const pairs = [...(row.get(column) ?? [])].filter(([, [key]]) => key !== POSITION_KEY);
+  const pairs = [...(row.get(column) ?? [])].filter(([, [key]]) => !isOwnKey(key));
   if (pairs.length > 0) rest.set(column, new Map(pairs));
   else rest.delete(column);
   return rest;

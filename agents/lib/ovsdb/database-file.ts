@@ -7,13 +7,16 @@ import { codeOf } from '../system/errors';
 // The standalone format of ovsdb(5): a schema record, then one record for each transaction.
 
 export const MAGIC = 'OVSDB JSON ';
-export const HEADER = /^OVSDB JSON (\d+) ([0-9a-f]{40})\n/;
+export const CLUSTER_MAGIC = 'OVSDB CLUSTER ';
+export const matchHeader = (magic: string): RegExp => new RegExp(`^${magic}(\\d+) ([0-9a-f]{40})\\n`);
+const HEADER = matchHeader(MAGIC);
 export const HEADER_BYTES = 80;
 const LARGEST_SCHEMA = 4 << 20;
 
 const sha1 = (bytes: Buffer): string => createHash('sha1').update(bytes).digest('hex');
 
-export const formatHeader = (bytes: number, checksum: string): string => `${MAGIC}${bytes} ${checksum}\n`;
+export const formatHeader = (bytes: number, checksum: string, magic = MAGIC): string =>
+  `${magic}${bytes} ${checksum}\n`;
 
 export function formatDatabaseFile(schema: unknown, ...transactions: unknown[]): Buffer {
   return Buffer.concat(
@@ -51,7 +54,7 @@ export function inspectDatabaseFile(file: string, database: string): FileState {
   const head = readHead(file);
   if (!head) return 'missing';
   const start = head.toString('latin1', 0, HEADER_BYTES);
-  if (start.startsWith('OVSDB CLUSTER ')) return 'clustered';
+  if (start.startsWith(CLUSTER_MAGIC)) return 'clustered';
   const [header, length, checksum] = HEADER.exec(start) ?? [];
   if (header === undefined) return 'damaged';
   const body = head.subarray(header.length, header.length + Number(length));

@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
-import { HEADER, HEADER_BYTES, MAGIC } from './database-file';
+import { HEADER_BYTES, MAGIC, matchHeader } from './database-file';
 
 const CHUNK_BYTES = 256 << 10;
 const NEWLINE = 0x0a;
@@ -32,13 +32,16 @@ export class RecordParser {
   /** What is wrong with the record that follows them. Unset while that may be only incomplete. */
   fault: 'header' | 'checksum' | undefined;
   private header = '';
+  private readonly pattern: RegExp;
   private body: (Span & { checksum?: string; hash: Hash }) | undefined;
 
   /** `offset` is where in the file the first chunk begins. */
   constructor(
     private readonly visitor: RecordVisitor = {},
     private offset = 0,
+    magic = MAGIC,
   ) {
+    this.pattern = matchHeader(magic);
     this.end = offset;
   }
 
@@ -60,7 +63,7 @@ export class RecordParser {
   private addToHeader(piece: Buffer): void {
     this.header += piece.toString('latin1');
     if (!this.header.endsWith('\n') && this.header.length < HEADER_BYTES) return;
-    const [, length, checksum] = HEADER.exec(this.header) ?? [];
+    const [, length, checksum] = this.pattern.exec(this.header) ?? [];
     this.header = '';
     if (length === undefined) this.fault = 'header';
     else
@@ -107,20 +110,34 @@ export async function* readChunks(
   }
 }
 
-export async function readSchemaRecord(file: FileHandle, { start, end }: Span): Promise<OvsdbSchema> {
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
-  return parseSchema(buffer.toString('utf8', 0, bytesRead));
+/** As `readChunks`, without a turn of the event loop for each of many small records. */
+export function* readChunksNow(file: FileHandle, { start, end }: Span): Generator<Buffer> {
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - start));
+  for (let at = start; at < end;) {
+    const bytesRead = readSync(file.fd, buffer, 0, Math.min(buffer.length, end - at), at);
+    if (bytesRead === 0) throw new CutShort('the file was cut short while it was being read');
+    at += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
 }
 
+export async function readText(file: FileHandle, { start, end }: Span): Promise<string> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
+  return buffer.toString('utf8', 0, bytesRead);
+}
+
+export const readSchemaRecord = async (file: FileHandle, span: Span): Promise<OvsdbSchema> =>
+  parseSchema(await readText(file, span));
+
 /** As `findDamage`, for a part of an open file. A record is due at its start. */
-function findDamageIn(descriptor: number, part: Span): number | undefined {
+function findDamageIn(descriptor: number, part: Span, magic = MAGIC): number | undefined {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const read = (at: number): Buffer =>
     buffer.subarray(0, readSync(descriptor, buffer, 0, Math.min(part.end - at, CHUNK_BYTES), at));
 
   /** Where the good records from `start` on end. It need not look for any beyond `enough`. */
   function skipGood(start: number, enough: number): number {
-    const parser = new RecordParser({}, start);
+    const parser = new RecordParser({}, start, magic);
     for (let at = start; at < part.end && !parser.fault && parser.end < enough; at += CHUNK_BYTES)
       parser.push(read(at));
     return parser.end;
@@ -128,8 +145,8 @@ function findDamageIn(descriptor: number, part: Span): number | undefined {
 
   const good = skipGood(part.start, part.end);
   for (let at = good + 1; at < part.end;) {
-    const found = read(at).indexOf(MAGIC);
-    at += found < 0 ? CHUNK_BYTES - MAGIC.length : found;
+    const found = read(at).indexOf(magic);
+    at += found < 0 ? CHUNK_BYTES - magic.length : found;
     if (found < 0) continue;
     if (skipGood(at, at + 1) > at) return good;
     at++;
@@ -154,6 +171,8 @@ export interface Listing {
   signal?: AbortSignal;
   /** A running server has not lost power: if its last record is all there and bad, it serves a write that the file lacks. */
   isServed?: boolean;
+  /** By default a standalone file's. */
+  magic?: string;
 }
 
 /**
@@ -162,11 +181,11 @@ export interface Listing {
  */
 export async function* listRecords(
   file: FileHandle,
-  { signal, isServed }: Listing = {},
+  { signal, isServed, magic }: Listing = {},
 ): AsyncGenerator<Span> {
   const { size } = await file.stat();
   const found: Span[] = [];
-  const parser = new RecordParser({ record: (body) => found.push(body) });
+  const parser = new RecordParser({ record: (body) => found.push(body) }, 0, magic);
   try {
     for await (const chunk of readChunks(file, { start: 0, end: size }, signal)) {
       parser.push(chunk);
@@ -178,7 +197,7 @@ export async function* listRecords(
     if (!(error instanceof CutShort)) throw error;
   }
   const { end, fault } = parser;
-  if (findDamageIn(file.fd, { start: end, end: size }) !== undefined)
+  if (findDamageIn(file.fd, { start: end, end: size }, magic) !== undefined)
     throw new Damage(`at byte ${end}, a bad record comes before good ones`);
   if (isServed && fault === 'checksum')
     throw new Damage(`at byte ${end}, a record does not match its checksum`);

@@ -14,7 +14,7 @@ import { keepOut, openStore } from './store';
 const CLIENT_PORTS = { nb: 6641, sb: 6642 };
 
 /** As the member has them that Baton runs on, or goes through. */
-function specify({ cluster }: RaftView): MemberSpec {
+export function specify({ cluster }: RaftView): MemberSpec {
   const folders = ovnFolders(process.env);
   const { raft, report } = findMember(cluster, cluster.raft.own) ?? {};
   const databases = OVN_DATABASES.map(({ key, name, globalTable }): DatabaseSpec => ({

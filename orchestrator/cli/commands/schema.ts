@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { compareSchemas } from '../../../schemas/compare-schemas';
 import type { SchemaDiff } from '../../../schemas/schema-diff';
+import { chooseBackend } from '../../backends/choose';
 import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
-import { observe } from '../../backends/pacemaker/observe';
 import { findResource } from '../../backends/pacemaker/resource';
 import { Exit, UsageError } from '../../core/exit';
 import { readPairs, readSchemaStream } from '../../core/schemas/files';
@@ -63,7 +63,7 @@ async function chooseTarget(folder: string | undefined, node: string | undefined
 
 async function showRehearsal(folder: string | undefined, options: Options): Promise<void> {
   const target = await chooseTarget(folder, options.node);
-  const seen = await observe(options.resource);
+  const seen = await (await chooseBackend(options)).observe(options.resource);
   // Outside the cluster there is no copy to remove, so a signal may end this at once.
   const signal = isRemote() ? undefined : catchSignals();
   const rehearsal = await rehearse(seen, target, signal).catch((error: unknown) => {
@@ -92,7 +92,7 @@ export function addSchema(program: Command): void {
     .action(diff);
   schema
     .command('rehearse')
-    .description('convert a copy of the real data, and say whether promote could')
+    .description('convert a copy of the real data, and say whether the cluster could')
     .argument(
       '[path]',
       "a folder, .deb or .rpm with the resource's schemas, or - to read them from the standard input (default: this node's installed schemas)",

@@ -22,6 +22,7 @@ import {
 import { type Catalogue, listSnapshots, readCatalogue } from '../../snapshots/list';
 import type { LocationChoice } from '../../snapshots/locations/open';
 import { requireStoredNames } from '../../snapshots/locations/store';
+import { observeStored } from '../../snapshots/observe';
 import { listExpired, listNamed, removeSnapshots } from '../../snapshots/prune';
 import { verifyByName } from '../../snapshots/verify';
 
@@ -47,7 +48,7 @@ export async function create(
 ): Promise<void> {
   if (name !== undefined) requireStoredNames(name);
   if (name === LATEST) throw new UsageError(`${LATEST} stands for the newest: choose another name`);
-  const seen = await observe(options.resource);
+  const seen = await observeStored(options);
   const signal = isRemote() ? undefined : catchSignals();
   const created = await createSnapshot(seen, { ...options, name, signal }).catch((error: unknown) => {
     throw signal?.aborted ? new Error('interrupted; no snapshot was kept') : error;
@@ -57,7 +58,7 @@ export async function create(
 }
 
 export async function list(options: Options): Promise<void> {
-  const listed = await listSnapshots(await observe(options.resource), options);
+  const listed = await listSnapshots(await observeStored(options), options);
   warnOf(listed.problems);
   printResult(options.json, listed, () => formatSnapshots(listed.snapshots));
   setExit(listed.problems);
@@ -103,7 +104,7 @@ export async function prune(names: string[], options: PruneOptions): Promise<voi
   const { keep, olderThan, reason } = options;
   if (names.length > 0 ? (keep ?? olderThan ?? reason) !== undefined : (keep ?? olderThan) === undefined)
     throw new UsageError('say what is to go: either by name, or with --keep or --older-than');
-  const catalogue = await readCatalogue(await observe(options.resource), { ...options, kept: false });
+  const catalogue = await readCatalogue(await observeStored(options), { ...options, kept: false });
   const chosen =
     names.length > 0
       ? listNamed(catalogue, names, 'for kept files, see baton snapshot delete')
@@ -112,7 +113,7 @@ export async function prune(names: string[], options: PruneOptions): Promise<voi
 }
 
 export async function remove(names: string[], options: Options): Promise<void> {
-  const catalogue = await readCatalogue(await observe(options.resource), options);
+  const catalogue = await readCatalogue(await observeStored(options), options);
   await removeWithConsent(catalogue, listNamed(catalogue, names, 'see baton snapshot list'), options);
 }
 

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { countPhases, type LocationList, type LocationStatus } from '../../../schemas/location';
-import { type Observation, observe } from '../../backends/pacemaker/observe';
+import { isRaft } from '../../../schemas/observed';
+import type { View } from '../../core/backend';
 import { Exit } from '../../core/exit';
 import { printResult } from '../../core/terminal/print';
 import type { Login } from '../../nodes/ssh';
@@ -8,6 +9,7 @@ import { add, remove, set } from '../../snapshots/locations/change';
 import { formatLocationList } from '../../snapshots/locations/format';
 import { openAllLocations, openLocation } from '../../snapshots/locations/open';
 import { readLocationStatuses, validate } from '../../snapshots/locations/validate';
+import { observeStored } from '../../snapshots/observe';
 import { JSON_OUTPUT, parseCount, readDuration, RESOURCE, YES } from '../options';
 
 const MOST_COPIES = 32;
@@ -27,18 +29,22 @@ function parseFrequency(text: string): number | 'default' {
 
 const parseCopies = parseCount(1, MOST_COPIES, `Give a number from 1 to ${MOST_COPIES}.`);
 
-function show({ resource }: Observation, locations: LocationStatus[], { json }: Options): void {
-  const list: LocationList = { resource: resource.id, counts: countPhases(locations), locations };
+function show({ cluster }: View, locations: LocationStatus[], { json }: Options): void {
+  const list: LocationList = { resource: cluster.resource, counts: countPhases(locations), locations };
   printResult(json, list, () => formatLocationList(list));
 }
 
+/** Nothing keeps a RAFT cluster's validations, so they are made now. */
 async function list(options: Options): Promise<void> {
-  const observation = await observe(options.resource);
-  show(observation, await readLocationStatuses(observation), options);
+  const seen = await observeStored(options);
+  const locations = isRaft(seen.cluster)
+    ? Promise.all((await openAllLocations(seen, options)).map((store) => validate(seen, store)))
+    : readLocationStatuses(seen);
+  show(seen, await locations, options);
 }
 
 async function validateNow(location: string | undefined, options: Options): Promise<void> {
-  const observation = await observe(options.resource);
+  const observation = await observeStored(options);
   const stores =
     location === undefined
       ? await openAllLocations(observation, options)

@@ -18,9 +18,9 @@ import { runsCommand } from '../../core/update/decide/record';
 import type { Nodes } from '../../nodes/nodes';
 import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
+import { rehearse } from '../../snapshots/rehearsal/rehearse';
 import type { Target } from '../../snapshots/rehearsal/targets';
 import type { Run } from './run';
-import { rehearseUpdate } from './snapshot-first';
 
 type Context = Pick<Run, 'backend' | 'nodes' | 'journal' | 'settings'>;
 
@@ -86,7 +86,8 @@ export async function rehearseConversion(
   conversion: Conversion,
 ): Promise<{ rehearsal: Rehearsal; problem?: Problem }> {
   const { target, backwards, signal } = conversion;
-  const found = await rehearseUpdate(seen.cluster.resource, target, signal).catch((error: unknown) => {
+  const now = await context.backend.observe(seen.cluster.resource);
+  const found = await rehearse(now, target, signal).catch((error: unknown) => {
     haltIfAborted(signal);
     throw error;
   });

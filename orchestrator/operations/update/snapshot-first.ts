@@ -1,35 +1,32 @@
 import { messageOf } from '../../../agents/lib/system/errors';
-import type { Rehearsal } from '../../../schemas/rehearsal';
-import { type Observation, observe } from '../../backends/pacemaker/observe';
+import type { Backend, View } from '../../core/backend';
 import { describeFailure, Refusal } from '../../core/exit';
 import { refuseIfAborted } from '../../core/terminal/signals';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
 import { createSnapshot, describeCreated, requireWritable } from '../../snapshots/create';
-import { readLocations, UNCONFIGURED } from '../../snapshots/locations/registry';
+import { isConfigured } from '../../snapshots/locations/registry';
 import { pruneSnapshots } from '../../snapshots/prune';
-import { rehearse } from '../../snapshots/rehearsal/rehearse';
-import type { Target } from '../../snapshots/rehearsal/targets';
 import type { Journal } from './journal';
-
-// An update's way into snapshots/, which knows only Pacemaker's clusters: the snapshot, and the rehearsal.
 
 /** Of the snapshots that updates took, in the default location. */
 const KEPT = 10;
 
-type Options = Login & { journal: Journal };
+type Options = Login & { backend: Backend; journal: Journal };
 
 /**
  * A site that has set up no location is not stopped by a login or a gateway that cannot keep a snapshot: promote
- * still keeps the files that it converts. Nor is a rescue stopped by the want of a master.
+ * still keeps the files that it converts. Nor is a rescue stopped by the want of a master. A RAFT cluster keeps no
+ * such files, and a majority that it lacks for a moment may be back for the conversion.
  */
-function mayGoOnWithout({ cib, resource }: Observation, code: string): boolean {
+function mayGoOnWithout(seen: View, code: string): boolean {
+  if (seen.cluster.backend === 'raft') return false;
   if (code === 'no-master') return true;
-  const wants = ['not-root', 'no-baton', ...(resource.parent.kind === 'bundle' ? ['no-copy'] : [])];
-  return wants.includes(code) && readLocations(cib, resource.id) === UNCONFIGURED;
+  const wants = ['not-root', 'no-baton', ...(seen.cluster.parent.kind === 'bundle' ? ['no-copy'] : [])];
+  return wants.includes(code) && !isConfigured(seen);
 }
 
-function refuseOrWarn(seen: Observation, journal: Journal, error: unknown): void {
+function refuseOrWarn(seen: View, journal: Journal, error: unknown): void {
   const { code, why } = describeFailure(error, 'no-snapshot');
   const advice = `no snapshot can be taken first: ${why}; --no-snapshot goes on without one`;
   if (!mayGoOnWithout(seen, code)) throw new Refusal({ code, why: advice });
@@ -40,7 +37,7 @@ function refuseOrWarn(seen: Observation, journal: Journal, error: unknown): void
 export async function checkSnapshotLocation(resource: string, options: Options): Promise<void> {
   if (isRemote()) return;
   const { journal, sshUser, sudo } = options;
-  const seen = await observe(resource);
+  const seen = await options.backend.observe(resource);
   try {
     await requireWritable(seen, { sshUser, sudo });
   } catch (error) {
@@ -54,7 +51,7 @@ export async function takeSnapshotFirst(
   signal: AbortSignal,
 ): Promise<void> {
   const { journal, sshUser, sudo } = options;
-  const seen = await observe(resource);
+  const seen = await options.backend.observe(resource);
   try {
     const created = await createSnapshot(seen, { reason: 'update', signal, sshUser, sudo });
     const { name, location, places, warnings } = created;
@@ -69,6 +66,3 @@ export async function takeSnapshotFirst(
     refuseOrWarn(seen, journal, error);
   }
 }
-
-export const rehearseUpdate = (resource: string, target: Target, signal?: AbortSignal): Promise<Rehearsal> =>
-  observe(resource).then((seen) => rehearse(seen, target, signal));

@@ -190,7 +190,7 @@ export async function startUpdate(given: Call): Promise<void> {
   }
   await showProposal(seen, shown, call);
   const takesSnapshot = call.snapshot !== false && !resume && request.kind !== 'restart';
-  const snapshotOptions = { ...shown.settings, journal };
+  const snapshotOptions = { ...shown.settings, backend: call.backend, journal };
   if (takesSnapshot) journal.say('A snapshot is taken first.');
   if (call.dryRun) {
     if (takesSnapshot) await checkSnapshotLocation(resource, snapshotOptions);

@@ -1,6 +1,6 @@
 import { reaches } from '../../../agents/lib/protocol/positions';
 import type { DatabaseReport, SchemaId } from '../../../schemas/member-report';
-import { findMaster, type Member, type Observed } from '../../../schemas/observed';
+import { findMaster, type Member, type Observed, type ObservedRaft } from '../../../schemas/observed';
 import { formatPosition, type Position } from '../../../schemas/position';
 
 export interface Source {
@@ -40,6 +40,22 @@ export function listRehearsalSources(cluster: Observed, here: string): Source[] 
   const current = [...cluster.members.filter(({ sync }) => sync === 'in-sync'), ...(master ? [master] : [])];
   // A bundle's files are not at the host's paths, where stale ones may lie.
   return listFilesThenPeers(current, cluster.parent.kind === 'bundle' ? undefined : here);
+}
+
+/**
+ * Reading a file disturbs no server, wherever it is. This node's spares the network, and the leaders' disks are the last
+ * to be given work. One that seemed to lag may have caught up by the time it is read.
+ */
+export function listRaftSources({ quorum, members }: ObservedRaft, here: string | undefined): Source[] {
+  const rank = ({ node, role, sync }: Member): number =>
+    sync !== 'in-sync' ? 3 : node === here ? 0 : role === 'follower' ? 1 : 2;
+  return members
+    .filter(
+      ({ report, raft }) =>
+        quorum && report && Object.values(raft?.servers ?? {}).every(({ connected }) => connected),
+    )
+    .sort((a, b) => rank(a) - rank(b))
+    .map((member) => ({ member, through: 'file' }));
 }
 
 /** Why a copy is not the data that the master had reported. A backup that reconnects is empty for a while. */

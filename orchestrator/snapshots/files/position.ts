@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile, truncate } from 'node:fs/promises';
 import { positionColumnOf } from '../../../agents/lib/protocol/spec';
-import type { PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
+import { isOwnKey, type PositionPlace } from '../../../agents/lib/ovsdb/compare-rows';
 import { formatDatabaseFile } from '../../../agents/lib/ovsdb/database-file';
 import { Damage } from '../../../agents/lib/ovsdb/records';
 import { POSITION_KEY, type Position, type PositionRecord } from '../../../schemas/position';
 import { runNiced } from './run-niced';
 import type { Scan } from './scan';
+
+export const STOPS_EARLY =
+  'ovsdb-tool stops before its end: its rows break an index, a reference or a row limit';
 
 /** Sealed, since no master has written anything beyond it. */
 export function beginHistory(
@@ -17,18 +20,32 @@ export function beginHistory(
   return { format: 1, at, forks: old ? [old.at] : [], schemas: old?.schemas ?? [] };
 }
 
-/** Appends one transaction, which gives the file another position and changes nothing else. */
+/** Appends one transaction, which replaces Baton's own keys and changes nothing else. It gives the global row's UUID. */
+export async function appendOwnKeys(
+  file: string,
+  { wholeBytes, row, lastWrite }: Partial<Scan>,
+  place: PositionPlace,
+  keys: Record<string, string>,
+): Promise<string> {
+  const pairs = [...[...(row?.map ?? [])].filter(([key]) => !isOwnKey(key)), ...Object.entries(keys)];
+  const uuid = row?.uuid ?? randomUUID();
+  const change = { [uuid]: { [positionColumnOf(place)]: ['map', pairs] } };
+  if (wholeBytes !== undefined) await truncate(file, wholeBytes);
+  await appendFile(
+    file,
+    formatDatabaseFile({ [place.globalTable]: change, _date: lastWrite, _comment: 'baton' }),
+  );
+  return uuid;
+}
+
 export async function appendPosition(
   file: string,
-  { wholeBytes, row }: Scan,
+  scan: Scan,
   place: PositionPlace,
   record: PositionRecord,
 ): Promise<void> {
-  const pairs = [...new Map(row?.map).set(POSITION_KEY, JSON.stringify(record))];
-  const change = { [row?.uuid ?? randomUUID()]: { [positionColumnOf(place)]: ['map', pairs] } };
-  const transaction = { [place.globalTable]: change, _date: Date.now(), _comment: 'baton snapshot restore' };
-  await truncate(file, wholeBytes);
-  await appendFile(file, formatDatabaseFile(transaction));
+  const keys = { [POSITION_KEY]: JSON.stringify(record) };
+  await appendOwnKeys(file, { ...scan, lastWrite: Date.now() }, place, keys);
 }
 
 /**
@@ -45,6 +62,5 @@ export async function verifyLoads(
   const select = { op: 'select', table: place.globalTable, where: [], columns: [positionColumnOf(place)] };
   const { output, failure } = await runNiced(['query', file, JSON.stringify([schema.name, select])], signal);
   if (failure !== undefined) throw new Damage(`ovsdb-tool cannot load it: ${failure}`);
-  if (!output?.includes(record.at.history))
-    throw new Damage('ovsdb-tool stops before its end: its rows break an index, a reference or a row limit');
+  if (!output?.includes(record.at.history)) throw new Damage(STOPS_EARLY);
 }

@@ -9,6 +9,7 @@ import { readMap } from '../../../agents/lib/ovsdb/transact';
 import { type OvsdbSchema, parseSchema } from '../../../schemas/ovsdb-schema';
 import { POSITION_KEY, PositionRecord } from '../../../schemas/position';
 import { readRecord, valueOf } from '../../../schemas/record';
+import { readPlainFile } from './copy';
 
 /** Of the schema, and of one transaction's changes to the global table. */
 const LARGEST_KEPT = 4 << 20;
@@ -110,3 +111,6 @@ export async function scanDatabase(chunks: AsyncIterable<Buffer>, place?: Positi
   const record = valueOf(readRecord(PositionRecord, row?.map.get(POSITION_KEY)));
   return { bytes, wholeBytes: records.end, sha256: digest.digest('hex'), schema, row, record, lastWrite };
 }
+
+export const scanFile = (path: string, place: PositionPlace, signal?: AbortSignal): Promise<Scan> =>
+  scanDatabase(readPlainFile(path, signal), place);

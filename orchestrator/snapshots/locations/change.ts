@@ -1,22 +1,20 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { type Location, type Locations, locationsKey, type LocationStatus } from '../../../schemas/location';
-import { editCib, readCib } from '../../backends/pacemaker/cib';
-import { observe } from '../../backends/pacemaker/observe';
-import { storing } from '../../../agents/lib/cib/records';
-import { findResource } from '../../backends/pacemaker/resource';
+import type { Location, Locations, LocationStatus } from '../../../schemas/location';
+import { chooseBackend } from '../../backends/choose';
+import type { Backend } from '../../core/backend';
 import type { Login } from '../../nodes/ssh';
 import { isRemote } from '../../nodes/tools';
 import { Refusal, UsageError } from '../../core/exit';
-import { recordOutcome } from '../../backends/pacemaker/history/record';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printResult, warn } from '../../core/terminal/print';
+import { holdingsOf } from '../backends/choose';
 import { EditError, planAddition, planChange, planRemoval, type LocationOptions } from './decide/edit';
 import { formatPlace } from './decide/status';
 import { formatLocations } from './format';
 import { listOnline, openStore } from './open';
 import { findLocation, requireLocations } from './registry';
-import { openValidations, validate } from './validate';
+import { validate } from './validate';
 
 interface Options extends LocationOptions, Login {
   resource?: string;
@@ -40,21 +38,23 @@ function applyPlan(plan: Plan, record: Locations): Locations {
 async function dryRun(
   plan: Plan,
   options: Options,
-): Promise<{ resource: string; before: Locations; after: Locations }> {
-  const cib = await readCib();
-  const resource = findResource(cib, options.resource).id;
-  const before = requireLocations(cib, resource);
-  return { resource, before, after: applyPlan(plan, before) };
+): Promise<{ backend: Backend; resource: string; before: Locations; after: Locations }> {
+  const backend = await chooseBackend(options);
+  const seen = await backend.observe(options.resource);
+  const before = requireLocations(seen);
+  return { backend, resource: seen.cluster.resource, before, after: applyPlan(plan, before) };
 }
 
-async function store(resource: string, plan: Plan, what: string): Promise<void> {
-  await recordOutcome({ resource, what: `baton snapshot location ${what}`, why: '' }, async () => {
-    await editCib((cib) => {
-      const record = applyPlan(plan, requireLocations(cib, resource));
-      return [storing(cib, resource, locationsKey(resource), record)];
-    });
-    return 'done';
-  });
+async function store(backend: Backend, resource: string, plan: Plan, what: string): Promise<void> {
+  await backend.store.recordOutcome(
+    { resource, what: `baton snapshot location ${what}`, why: '' },
+    async () => {
+      await backend.store.change(resource, (seen) =>
+        holdingsOf(seen).putLocations(applyPlan(plan, requireLocations(seen))),
+      );
+      return 'done';
+    },
+  );
 }
 
 function isOpenToOthers(file: string): boolean {
@@ -86,9 +86,9 @@ function listCautions(location: Location, { phase }: LocationStatus, old: Locati
 
 /** A location that does not work yet is saved all the same: its server, or its keys, may come later. */
 async function save(verb: string, name: string, plan: Plan, options: Options): Promise<void> {
-  const { resource, before, after } = await dryRun(plan, options);
-  if (!isDeepStrictEqual(before, after)) await store(resource, plan, `${verb} ${name}`);
-  const observation = await observe(resource);
+  const { backend, resource, before, after } = await dryRun(plan, options);
+  if (!isDeepStrictEqual(before, after)) await store(backend, resource, plan, `${verb} ${name}`);
+  const observation = await backend.observe(resource);
   const location = findLocation(after, name);
   const create = verb === 'add' || options.path !== undefined;
   const status = await validate(observation, await openStore(observation, location, options), create);
@@ -105,14 +105,14 @@ export const set = (name: string, options: Options): Promise<void> =>
 
 export async function remove(name: string, options: Options): Promise<void> {
   const plan: Plan = (record) => planRemoval(record, findLocation(record, name));
-  const { resource, before } = await dryRun(plan, options);
+  const { backend, resource, before } = await dryRun(plan, options);
   const place = formatPlace(findLocation(before, name));
   await confirm(`Remove location ${name}? Its snapshots stay in ${place}.`, options);
-  await store(resource, plan, `remove ${name}`);
+  await store(backend, resource, plan, `remove ${name}`);
   try {
-    const observation = await observe(resource);
+    const observation = await backend.observe(resource);
     for (const node of listOnline(observation))
-      await openValidations(observation, name).write(node, undefined);
+      await holdingsOf(observation).openValidations(name)?.write(node, undefined);
   } catch {
     // A validation that is left behind is never shown, unless the very same location is added again.
   }

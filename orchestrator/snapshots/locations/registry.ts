@@ -6,11 +6,13 @@ import {
   Locations,
   locationsKey,
 } from '../../../schemas/location';
-import { valueOf } from '../../../schemas/record';
+import { type Stored, valueOf } from '../../../schemas/record';
 import type { Cib } from '../../../agents/lib/cib/cib';
 import { readStored } from '../../../agents/lib/cib/records';
-import { requireReadable } from '../../backends/pacemaker/records';
-import { UsageError } from '../../core/exit';
+import type { View } from '../../core/backend';
+import { refuseUnreadableRecord } from '../../core/decide/progress';
+import { Refusal, UsageError } from '../../core/exit';
+import { holdingsOf } from '../backends/choose';
 
 export const UNCONFIGURED: Locations = {
   format: 1,
@@ -18,14 +20,21 @@ export const UNCONFIGURED: Locations = {
   locations: [{ name: BUILT_IN, kind: 'directory', path: BUILT_IN_PATH, copies: DEFAULT_COPIES }],
 };
 
-/** Undefined if the record cannot be read, as when a later Baton wrote it. */
-export function readLocations(cib: Cib, resource: string): Locations | undefined {
-  const stored = readStored(cib, Locations, locationsKey(resource));
-  return stored.kind === 'absent' ? UNCONFIGURED : valueOf(stored);
-}
+const orUnconfigured = (stored: Stored<Locations>): Locations | undefined =>
+  stored.kind === 'absent' ? UNCONFIGURED : valueOf(stored);
 
-export const requireLocations = (cib: Cib, resource: string): Locations =>
-  requireReadable(cib, Locations, locationsKey(resource)) ?? UNCONFIGURED;
+/** Undefined if the record cannot be read, as when a later Baton wrote it. */
+export const readLocations = (cib: Cib, resource: string): Locations | undefined =>
+  orUnconfigured(readStored(cib, Locations, locationsKey(resource)));
+
+export const isConfigured = (seen: View): boolean => holdingsOf(seen).locations.stored.kind !== 'absent';
+
+export function requireLocations(seen: View): Locations {
+  const { name, stored } = holdingsOf(seen).locations;
+  const record = orUnconfigured(stored);
+  if (!record) throw new Refusal(refuseUnreadableRecord(name));
+  return record;
+}
 
 export function findLocation(record: Locations, name = record.default): Location {
   const found = record.locations.find((each) => each.name === name);

@@ -1,11 +1,6 @@
 import { messageOf } from '../../../agents/lib/system/errors';
-import {
-  type Location,
-  type LocationStatus,
-  Validation,
-  validationAttribute,
-} from '../../../schemas/location';
-import type { Observation } from '../../backends/pacemaker/observe';
+import type { Location, LocationStatus, Validation } from '../../../schemas/location';
+import type { View } from '../../core/backend';
 import type { Login } from '../../nodes/ssh';
 import { warn } from '../../core/terminal/print';
 import {
@@ -18,20 +13,19 @@ import {
 } from './decide/status';
 import { Unreached } from '../../nodes/stream';
 import { listHosts, listOnline, openStore } from './open';
-import { readLocations, requireLocations } from './registry';
+import { requireLocations } from './registry';
 import type { Store } from './store';
-import { PrivateRecord } from '../private-record';
+import { holdingsOf } from '../backends/choose';
 
 const LONGEST_REASON = 400;
 
-export const openValidations = ({ resource }: Observation, name: string): PrivateRecord<Validation> =>
-  new PrivateRecord(Validation, validationAttribute(resource.id, name), 10_000);
+async function readValidations(observation: View, location: Location): Promise<Validations> {
+  const found = await holdingsOf(observation).openValidations(location.name)?.read();
+  return keepCurrent(found ?? new Map<string, Validation>(), location);
+}
 
-const readValidations = async (observation: Observation, location: Location): Promise<Validations> =>
-  keepCurrent(await openValidations(observation, location.name).read(), location);
-
-function describe(observation: Observation, location: Location, validations: Validations): LocationStatus {
-  const isDefault = readLocations(observation.cib, observation.resource.id)?.default === location.name;
+function describe(observation: View, location: Location, validations: Validations): LocationStatus {
+  const isDefault = requireLocations(observation).default === location.name;
   return deriveStatus(location, validations, { hosts: listHosts(observation), isDefault });
 }
 
@@ -59,16 +53,12 @@ async function probeStore(store: Store, nodes: string[], create: boolean): Promi
 }
 
 /** Validates now, and tells the cluster. `create` makes a directory that is missing. */
-export async function validate(
-  observation: Observation,
-  store: Store,
-  create = false,
-): Promise<LocationStatus> {
+export async function validate(observation: View, store: Store, create = false): Promise<LocationStatus> {
   const { location } = store;
   const validations = await probeStore(store, listOnline(observation), create);
   try {
-    const record = openValidations(observation, location.name);
-    for (const [node, validation] of validations) await record.write(node, validation);
+    const record = holdingsOf(observation).openValidations(location.name);
+    for (const [node, validation] of validations) await record?.write(node, validation);
   } catch (error) {
     warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`);
   }
@@ -76,9 +66,9 @@ export async function validate(
 }
 
 /** What was last found of each location. It asks nothing of any. */
-export async function readLocationStatuses(observation: Observation): Promise<LocationStatus[]> {
+export async function readLocationStatuses(observation: View): Promise<LocationStatus[]> {
   return Promise.all(
-    requireLocations(observation.cib, observation.resource.id).locations.map(async (location) =>
+    requireLocations(observation).locations.map(async (location) =>
       describe(observation, location, await readValidations(observation, location)),
     ),
   );
@@ -93,13 +83,13 @@ interface Round {
 
 /** Validates the locations whose time has come. `defaultFrequency` is in milliseconds, and 0 is never. */
 export async function validateDue(
-  observation: Observation,
+  observation: View,
   { defaultFrequency, ...access }: Login & { defaultFrequency: number },
 ): Promise<Round> {
   const online = listOnline(observation);
   const began = Date.now();
   const results = await Promise.all(
-    requireLocations(observation.cib, observation.resource.id).locations.map(async (location) => {
+    requireLocations(observation).locations.map(async (location) => {
       const validations = await readValidations(observation, location);
       const now = Date.now();
       const wait = findDueIn(location, validations, { online, now, defaultFrequency });

@@ -63,11 +63,15 @@ function conclude({ identical, losesData, problems }: Rehearsal): string {
 export function formatRehearsal(rehearsal: Rehearsal): string[] {
   const { databases, pause, warnings, problems } = rehearsal;
   const roughly = `about ${formatDuration(Math.round(rehearsal.pauseMilliseconds / 1000) * 1000)}`;
+  const promotes = rehearsal.promoteTimeoutMilliseconds > 0;
+  const [first, again] = promotes
+    ? ['the node that is promoted', 'that node']
+    : ['each member', 'each member'];
   const costs = [
     `Write pause: ${pause ? formatEstimate(pause) : roughly}`,
-    `Disk needed: ${formatBytes(rehearsal.diskBytes)} on the node that is promoted`,
-    ...(rehearsal.memoryBytes ? [`Memory needed: ${formatBytes(rehearsal.memoryBytes)} on that node`] : []),
-    `Promote timeout: ${formatDuration(rehearsal.promoteTimeoutMilliseconds)}`,
+    `Disk needed: ${formatBytes(rehearsal.diskBytes)} on ${first}`,
+    ...(rehearsal.memoryBytes ? [`Memory needed: ${formatBytes(rehearsal.memoryBytes)} on ${again}`] : []),
+    ...(promotes ? [`Promote timeout: ${formatDuration(rehearsal.promoteTimeoutMilliseconds)}`] : []),
   ];
   // A conversion that is blocked ends early, so its time says little.
   const isBlocked = problems.some(({ code }) => code === 'conversion-blocked');

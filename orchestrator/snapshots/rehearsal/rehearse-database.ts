@@ -13,11 +13,10 @@ import type { Finding } from './decide/judge';
 import type { Source } from '../decide/sources';
 import { compact } from '../files/copy';
 import { guessSize, withScratch } from '../files/scratch';
-import { copyDatabase } from '../peer';
+import type { Stage } from '../backends/holdings';
 
 interface Task {
-  resource: string;
-  vip: string;
+  stage: Stage;
   database: DatabaseSpec;
   live: SchemaId;
   target: SchemaText;
@@ -44,7 +43,7 @@ export async function rehearseDatabase(task: Task): Promise<Finding> {
       const { member, through } = source;
       const place = `${member.node}'s ${through}`;
       try {
-        await copyDatabase({ ...task, ...source }, `${file}.log`);
+        await task.stage.copy({ source, database, to: `${file}.log`, signal });
         await compact(`${file}.log`, file, signal);
       } catch (error) {
         signal?.throwIfAborted();

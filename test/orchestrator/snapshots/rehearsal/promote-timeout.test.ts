@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseCib } from '../../../../agents/lib/cib/cib';
-import { readPromoteTimeout } from '../../../../orchestrator/snapshots/rehearsal/rehearse';
+import { readPromoteTimeout } from '../../../../orchestrator/snapshots/backends/pacemaker';
 
 const op = (attributes = '', content = '') =>
   `<operations><op name="start" timeout="7"/><op name="promote" interval="0s" ${attributes}>${content}</op></operations>`;

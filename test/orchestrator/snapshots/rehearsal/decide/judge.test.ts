@@ -76,7 +76,7 @@ test('promote needs the memory of its largest conversion, which is judged as the
     judgeWith({ peakBytes: 700e6 }, { room: { node: 'n1', bytes: 1e9, memoryBytes, promoted } });
   const short = {
     code: 'memory-short',
-    why: 'promote needs 700 MB of memory to convert, and n1 can spare 699 MB',
+    why: 'the conversion needs 700 MB of memory, and n1 can spare 699 MB',
   };
   expect(judgeOn(700e6, true)).toMatchObject({ memoryBytes: 700e6, problems: [], warnings: [] });
   expect(judgeOn(699e6, true)).toMatchObject({ problems: [short], warnings: [] });
