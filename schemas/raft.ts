@@ -93,6 +93,8 @@ export interface RaftServer {
   version?: string;
   /** Its command line. Empty where the process cannot be seen. */
   words: string[];
+  /** It could not apply an entry of its log, and refuses every write, though it votes as before. */
+  isInconsistent?: boolean;
   /** Its program has been replaced on disk since it started. */
   outdated: boolean;
   /** What the settings of the distribution's units would have ovn-ctl do without a file. Absent if they name no cluster. */

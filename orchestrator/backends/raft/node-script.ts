@@ -49,11 +49,12 @@ export function onMember(text: string, args: string[] = [], patience?: number): 
   return { text: `${PRELUDE}\n${text}`, args: [run, data, schemas, others, ...args], patience };
 }
 
-/** Prints `clustered` if this node has such a database. A container may show its sockets and hide its files. */
+/** Prints `clustered` if this node has such a database, or has lost it and is set to join. A container may show its sockets and hide its files. */
 export const DETECT = `${OVN_DATABASES.map(
   ({ key, name }) => `locate ${key}
 if [ -r "$file" ]; then [ "$(head -c 13 "$file")" != 'OVSDB CLUSTER' ] || echo clustered
 elif [ -S "$ctl" ]; then ovs-appctl -T ${ANSWER_LIMIT} -t "$ctl" cluster/sid ${name} >/dev/null 2>&1 && echo clustered
+else setting --db-${key}-cluster-remote-addr; [ -z "$value" ] || echo clustered
 fi`,
 ).join('\n')}
 true`;
@@ -96,6 +97,7 @@ probe() {
   case $? in
   0 | 2) part "$1 state" running
     part "$1 version"; ovs-appctl -T ${ANSWER_LIMIT} -t "$ctl" version
+    part "$1 storage"; ovs-appctl -T ${ANSWER_LIMIT} -t "$ctl" ovsdb-server/get-db-storage-status "$2"
     part "$1 row"; query "$4" && { [ "$1" != nb ] || { part records; query '${SELECT_RECORDS}'; }; }
     return ;;
   ${TIMED_OUT}) part "$1 state" busy ;;

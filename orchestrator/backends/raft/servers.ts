@@ -16,13 +16,18 @@ const LIMIT = 15 * 60_000;
 
 /**
  * `unit KEY` sets $unit to the one that runs that database, if any: Debian's, by its present name or its older one,
- * Red Hat's own for it, or Red Hat's for northd, which then runs both.
+ * Red Hat's own for it, or Red Hat's for northd, which runs both while it is `managing` them.
  */
 const FIND_UNIT = `shows() { systemctl show --property="$2" "$1.service" 2>/dev/null | grep -qE "^$2=$3"; }
+managing() {
+  case $settings in *--ovn-manage-ovsdb=no* | *--no-ovn-manage-ovsdb*) return 1 ;; esac
+  [ ! -e "$etc/ovn/ovn-northd-db-params.conf" ] &&
+    shows ovn-northd ExecStart '.*start_northd' && ! shows ovn-northd ExecStart '.*manage-ovsdb=no'
+}
 unit() {
   for unit in "ovn-ovsdb-server-$1" "ovn-$1-ovsdb"; do shows "$unit" LoadState loaded && return; done
   unit=ovn-db@$1; shows "$unit" UnitFileState enabled && return
-  unit=ovn-northd; shows "$unit" ExecStart '.*start_northd' && ! shows "$unit" ExecStart '.*manage-ovsdb' && return
+  unit=ovn-northd; managing && return
   unit=; return 1
 }`;
 
@@ -60,7 +65,7 @@ for key; do
 done
 if [ "$unit" = ovn-northd ]; then
   [ $# = ${KEYS.length} ] || fail "ovn-northd's unit runs both databases, and only one is down: restart that unit"
-elif [ $# = ${KEYS.length} ] && shows ovn-northd ActiveState active; then
+elif [ $# = ${KEYS.length} ] && shows ovn-northd ActiveState active && ! managing; then
   systemctl restart ovn-northd
 fi
 systemctl reset-failed $units 2>/dev/null

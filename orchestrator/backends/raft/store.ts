@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import { Deadline } from '../../../agents/lib/system/deadline';
+import { messageOf } from '../../../agents/lib/system/errors';
 import { History } from '../../../schemas/history';
 import { majorityOf, RECORD_PREFIX } from '../../../schemas/raft';
 import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
@@ -108,6 +109,8 @@ const allowTime = (seen: RaftView): Deadline =>
   Deadline.after(PATIENCE + (findNorthbound(seen)?.electionTimer ?? 0));
 
 export function openStore(observer: Observer) {
+  let lastFailure = 'baton status says why';
+
   /** Undefined if the answer did not come, so that the write may have been made. */
   async function send(
     seen: RaftView,
@@ -122,11 +125,15 @@ export function openStore(observer: Observer) {
     if (!hasMajority || !member) return false;
     const transaction = JSON.stringify([NORTHBOUND, ...buildWrite(row.externalIds, after)]);
     const script = { text: WRITE, args: [member.raft?.servers[NB]?.paths.socket ?? '', transaction] };
-    const said = await observer.read(seen, member.node, script).catch(() => '');
+    const said = await observer.read(seen, member.node, script).catch((error: unknown) => {
+      lastFailure = `on ${member.node}, ${messageOf(error)}`;
+      return '';
+    });
     const [result = '', index = ''] = said.trim().split('\n');
     const error = /"error":"([^"]*)"/.exec(result)?.[1];
     // That is how a `wait` fails.
     if (error === 'timed out') return false;
+    if (error !== undefined) lastFailure = `${member.node} answered: ${error}`;
     if (result === '' || error !== undefined) return undefined;
     observer.remember({
       cid: row.cid,
@@ -168,7 +175,7 @@ export function openStore(observer: Observer) {
       if (seen.row && (await commit(seen, decide(seen)))) return;
       await sleep(200);
     }
-    const why = 'the Northbound has taken no write; baton status says why';
+    const why = `the Northbound has taken no write; ${lastFailure}`;
     throw new Refusal({ code: findNorthbound(seen)?.hasMajority ? 'store-busy' : 'no-quorum', why });
   }
 

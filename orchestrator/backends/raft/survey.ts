@@ -61,7 +61,7 @@ export class Survey {
       if (!next) break;
       nodes = [...nodes, ...(await Promise.all([...new Set(next)].map((host) => this.ask(host))))];
     }
-    return (this.last = await this.askLaggardsAgain(nodes));
+    return (this.last = await this.askLaggardsAgain(placeEntry(nodes)));
   }
 
   /** Those that are no members, and do not answer, are not waited for again. */
@@ -138,4 +138,14 @@ function listNamed(nodes: Asked[], key: string): string[] {
   const listed = servers.flatMap(({ status }) => status?.peers ?? []);
   const filed = servers.flatMap(({ filed, remotes }) => [...filed.map(({ address }) => address), ...remotes]);
   return (listed.length > 1 ? listed.map(({ address }) => address) : filed).map(hostOf);
+}
+
+/** A node that has lost its files does not know its own address, and finds itself again at one that the others list. */
+function placeEntry(nodes: Reached[]): Reached[] {
+  const [entry, ...others] = nodes;
+  const isBlank = ({ answer }: Reached): boolean =>
+    answer !== undefined && Object.values(answer.servers).every(({ address }) => address === undefined);
+  if (!entry || !isBlank(entry)) return nodes;
+  const twin = others.find((other) => isBlank(other) && other.answer?.hostname === entry.answer?.hostname);
+  return twin ? [{ ...entry, host: twin.host }, ...others.filter((other) => other !== twin)] : nodes;
 }

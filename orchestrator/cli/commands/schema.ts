@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { compareSchemas } from '../../../schemas/compare-schemas';
-import type { SchemaDiff } from '../../../schemas/schema-diff';
 import { chooseBackend } from '../../backends/choose';
 import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
@@ -10,8 +9,8 @@ import { readPairs, readSchemaStream } from '../../core/schemas/files';
 import { printResult } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { formatDiff } from '../../inspect/schema/format';
-import { diffOnGateway, readLivePairs } from '../../inspect/schema/live';
-import { findGateway, isRemote } from '../../nodes/tools';
+import { diffLive } from '../../inspect/schema/live';
+import { isRemote } from '../../nodes/tools';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
 import { rehearse } from '../../snapshots/rehearsal/rehearse';
 import type { Target } from '../../snapshots/rehearsal/targets';
@@ -24,25 +23,16 @@ interface Options {
   node?: string;
 }
 
-async function diffLive({ resource, json }: Options): Promise<void> {
-  const show = (diff: SchemaDiff, heading: string): void =>
-    printResult(json, diff, () => [heading, '', ...formatDiff(diff)]);
-  if (isRemote()) {
-    const found = await diffOnGateway(findResource(await readCib(), resource).id);
-    show(found, `OLD is live on the master. NEW is installed on ${findGateway() ?? ''}.`);
-  } else {
-    const { master, pairs } = await readLivePairs(resource);
-    show(compareSchemas(pairs), `OLD is live on the master, ${master}. NEW is installed on this node.`);
-  }
-}
-
 async function diff(
   older: string | undefined,
   newer: string | undefined,
   options: Options,
   command: Command,
 ): Promise<void> {
-  if (older === undefined) return diffLive(options);
+  if (older === undefined) {
+    const { diff: live, heading } = await diffLive(options);
+    return printResult(options.json, live, () => [heading, '', ...formatDiff(live)]);
+  }
   if (newer === undefined) throw new UsageError('give both OLD and NEW, or neither');
   // Comparing files needs no cluster, whatever baton.yaml names.
   const isAsked = command.getOptionValueSource('resource') === 'cli';
@@ -78,10 +68,7 @@ export function addSchema(program: Command): void {
   schema
     .command('diff')
     .description('show what changed, and whether each side can replicate from the other')
-    .argument(
-      '[old]',
-      "a schema file, or a folder, .deb or .rpm with them (default: the master's live schemas)",
-    )
+    .argument('[old]', 'a schema file, or a folder, .deb or .rpm with them (default: the live schemas)')
     .argument('[new]', "likewise (default: this node's installed schemas)")
     .option(
       '--resource <id>',

@@ -37,9 +37,7 @@ async function fetchSchema(name: string, endpoints: Endpoint[]): Promise<OvsdbSc
 }
 
 /** The master's live schemas as the older, and this node's installed ones as the newer. */
-export async function readLivePairs(
-  name: string | undefined,
-): Promise<{ master: string; pairs: SchemaPair[] }> {
+async function readLivePairs(name: string | undefined): Promise<{ master: string; pairs: SchemaPair[] }> {
   const seen = await observe(name);
   const { resource, cluster } = seen;
   const { databases, vip } = specifyResource(resource);
@@ -59,7 +57,7 @@ export async function readLivePairs(
 }
 
 /** The same comparison, by the gateway's own baton. */
-export const diffOnGateway = (resource: string): Promise<SchemaDiff> =>
+const diffOnGateway = (resource: string): Promise<SchemaDiff> =>
   callGateway({
     command: ['schema', 'diff'],
     options: { resource },

@@ -36,7 +36,7 @@ function describeDatabase(nodes: Named[], agreed: Agreed): RaftDatabase {
 function describeServer(agreed: Agreed, answer: ServerAnswer): RaftServer {
   const { status } = answer;
   const caughtUp = status?.role === 'leader' || (status?.appliedIndex ?? 0) >= findMark(agreed);
-  return { ...answer, inSync: follows(agreed, answer) && caughtUp };
+  return { ...answer, inSync: follows(agreed, answer) && caughtUp && !answer.isInconsistent };
 }
 
 /** In the agents' form, so that what compares the installed with the running serves both backends. */
@@ -57,6 +57,7 @@ function describeReport(answer: NodeAnswer, isStopped: boolean): MemberReport {
 
 function judgeSync(servers: RaftServer[], databases: RaftDatabase[]): Member['sync'] {
   if (servers.every(({ inSync }) => inSync)) return 'in-sync';
+  if (servers.some(({ isInconsistent }) => isInconsistent)) return 'detached';
   const isComing = ({ state, status, cid }: RaftServer, at: number): boolean =>
     state === 'busy' ||
     status?.membership === 'joining' ||

@@ -148,6 +148,10 @@ function explainServer(
   if (state === 'stopped') return explainStopped(cluster, member, server);
   if (!status) return ['busy', 'its server does not answer, as while it loads, compacts or converts'];
   if (inSync) return undefined;
+  if (server.isInconsistent || status.membership === 'failed') {
+    const why = 'its server could not apply its log, so its copy is wrong and it refuses every write';
+    return ['inconsistent', why, reseed(member)];
+  }
   if (status.membership === 'joining') return ['syncing', 'it is joining the cluster'];
   const voter = database.voters.find(({ id }) => sid.startsWith(id));
   if (!voter || !['member', 'disconnected'].includes(status.membership))

@@ -1,7 +1,9 @@
-import { readFileSync, rmSync, statSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { refuseRaft } from '../../../../orchestrator/backends/choose';
+import { chooseBackend, refuseRaft } from '../../../../orchestrator/backends/choose';
 import { formatStatus } from '../../../../orchestrator/inspect/status/format';
 import { exitCodeOf, readStatus } from '../../../../orchestrator/inspect/status/read';
 import { Status } from '../../../../schemas/status';
@@ -113,4 +115,33 @@ test('a member that votes but cannot be asked is not called offline, nor the clu
   });
   await site.stop('n1');
   await awaitProblems(site, 'n2', [`offline ${site.address('n1')}`]);
+});
+
+test('a member that cannot apply its log is named, and so is one that has lost its files, seen from itself', async () => {
+  const site = await open({ electionTimer: 2000 });
+  await site.ctl('nb', 'ls-add', 'marked');
+  await awaitProblems(site, 'n2', []);
+  await site.stop('n3');
+  const spoilt = readFileSync(site.file('n3', 'nb'), 'utf8').replace(
+    /^OVSDB.*\n(.*"marked".*\n)/m,
+    (_, line: string) => {
+      const record = line.replace('"marked"', '1');
+      return `OVSDB CLUSTER ${record.length} ${createHash('sha1').update(record).digest('hex')}\n${record}`;
+    },
+  );
+  writeFileSync(site.file('n3', 'nb'), spoilt);
+  await site.start('n3');
+  await site.awaitConnected('n3');
+  expect(await awaitProblems(site, 'n2', ['inconsistent n3'])).toMatchObject({ converged: false });
+
+  await site.stop('n3');
+  const options = (['nb', 'sb'] as const).flatMap((key) => {
+    rmSync(site.file('n3', key));
+    return [`--db-${key}-cluster-local-addr=$OWN`, `--db-${key}-cluster-remote-addr=${site.address('n1')}`];
+  });
+  mkdirSync(join(site.folder, 'n3/etc/default'));
+  writeFileSync(join(site.folder, 'n3/etc/default/ovn-central'), `OVN_CTL_OPTS="${options.join(' ')}"\n`);
+  const { members } = await awaitProblems(site, 'n3', ['no-file n3', 'no-file n3']);
+  expect(members.map(({ node }) => node)).toEqual(site.nodes);
+  expect((await chooseBackend({})).name).toBe('raft');
 });
