@@ -1,4 +1,5 @@
 // npm run bench [-- PART… --only baton --runs N]: see docs/design/benchmark.md.
+import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -11,7 +12,7 @@ import { plantFlows, replaceFlows } from './flows';
 import { measureBan, measureKill, measurePowerCut, measureSwitchover, measureUpdate } from './pauses';
 import { median, Results } from './results';
 
-const SMALL_PARTS = ['switchover', 'monitor', 'status', 'kill', 'power', 'update', 'idle'];
+const SMALL_PARTS = ['switchover', 'command', 'monitor', 'status', 'kill', 'power', 'update', 'idle'];
 const PARTS = [...SMALL_PARTS, 'growth', 'large', 'memory', 'fleet', 'large-fleet'];
 
 const { values: options, positionals } = parseArgs({
@@ -67,9 +68,14 @@ async function runGrowth(lab: Lab) {
   await remove(lab);
 }
 
-function addPause(event: string, who: Contender, { pause, deafness, aborts, held }: Record<string, number>) {
+function addPause(
+  event: string,
+  who: Contender,
+  { pause, deafness, aborts, beyond, held }: Record<string, number | undefined>,
+) {
   results.add(`${event}: pause, s`, who, pause!);
   results.add(`${event}: deafness, s`, who, deafness!);
+  if (beyond !== undefined) results.add(`${event}: beyond Corosync and fencing, s`, who, beyond);
   if (aborts !== undefined) results.add(`${event}: aborted transitions`, who, aborts);
   if (held !== undefined) ranges.push(held);
 }
@@ -90,6 +96,7 @@ async function runSmall(lab: Lab, who: Contender) {
   if (wants('kill')) await add(5, 'Southbound server killed', (share) => measureKill(lab, who, share));
   if (wants('power')) await add(3, 'Power cut of the master', () => measurePowerCut(lab, who));
   if (who === 'stock') return;
+  if (wants('command')) await add(5, '`baton switchover`, small', () => measureSwitchover(lab));
   if (wants('status')) {
     const measure = '`baton status` against `pcs status`, ms';
     results.add(measure, 'stock', await measureCommand(lab, 'pcs status'));
@@ -189,7 +196,8 @@ async function main() {
   if (among('stock', 'floor', 'baton').length === 0) throw new Error('--only takes stock, floor or baton');
   const lab = await Lab.up();
   try {
-    await run(lab);
+    const ended = once(process, 'SIGTERM').then(() => Promise.reject(new Error('the benchmark was ended')));
+    await Promise.race([run(lab), ended]);
   } catch (error) {
     options.logs ??= mkdtempSync(join(tmpdir(), 'baton-logs-'));
     throw error;
@@ -207,5 +215,5 @@ async function main() {
 
 main().catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
-  process.exitCode = 1;
+  process.exit(1);
 });

@@ -3,7 +3,8 @@ import { deriveRelease } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { readRelease } from '../../orchestrator/lab/release';
-import { awaitSync, CLONE, type Contender, findMaster, RESOURCE, sh, waitFor } from './contenders';
+import { awaitSync, CLONE, type Contender, findMaster, sh, waitFor } from './contenders';
+import { countAborts, measureLossAndFencing } from './logs';
 
 // Each measure gives the longest time, in seconds, in which one database acknowledged no write through the VIP, and in
 // which a client that only listens had not heard of one.
@@ -42,17 +43,6 @@ export async function ban(lab: Lab, master: string) {
 
 export const clearBans = (lab: Lab) => sh(lab, 'n1', `crm_resource --clear -r ${CLONE}`);
 
-/** How often the scheduler ran again between the last demote and the VIP's start, by the DC's log. */
-async function countAborts(lab: Lab) {
-  const marks = ['Initiating demote', 'Calculated transition', `Initiating start operation ${RESOURCE}-vip`];
-  const grep = `grep -oE '${marks.join('|')}' /var/log/pacemaker/pacemaker.log`;
-  const lines = (await sh(lab, await sh(lab, 'n1', 'crmadmin --dc_lookup --quiet 2>&1'), grep)).split('\n');
-  const demote = lines.lastIndexOf(marks[0]!);
-  const vip = lines.indexOf(marks[2]!, demote);
-  if (demote < 0 || vip < 0) throw new Error("the DC's log shows no hand-over");
-  return vip - demote - 1;
-}
-
 export async function measureBan(lab: Lab, contender: Contender) {
   const pause = await underLedger(lab, contender, (master) => ban(lab, master));
   const aborts = await countAborts(lab);
@@ -69,12 +59,12 @@ export async function measureSwitchover(lab: Lab) {
   const pause = await underLedger(lab, 'baton', async (master) => {
     range = JSON.parse(await sh(lab, master, 'baton switchover --yes --json')).pause;
   });
-  return { ...pause, held: holds(range, pause) };
+  return { ...pause, aborts: await countAborts(lab), held: holds(range, pause) };
 }
 
 /** `share` says how far into a monitor interval the kill falls, so that the runs cover it evenly. */
-export function measureKill(lab: Lab, contender: Contender, share: number) {
-  return underLedger(lab, contender, async (master) => {
+export async function measureKill(lab: Lab, contender: Contender, share: number) {
+  const pause = await underLedger(lab, contender, async (master) => {
     const pidfile = '/run/ovn/ovnsb_db.pid';
     const began = await sh(lab, master, 'stat -c %.3Y /run/ovn/ovn-northd.pid');
     const phase = (Date.now() - Number(began) * 1000) % MONITOR_MILLISECONDS;
@@ -89,15 +79,23 @@ export function measureKill(lab: Lab, contender: Contender, share: number) {
     await sleep(QUIET_MILLISECONDS);
     await sh(lab, 'n1', `crm_resource --cleanup -r ${CLONE}`);
   });
+  // The stock agent's master is recovered in place, under the VIP.
+  return { ...pause, aborts: contender === 'baton' ? await countAborts(lab) : undefined };
 }
 
-/** The lab's fence agent boots the node again. */
-export const measurePowerCut = (lab: Lab, contender: Contender) =>
-  underLedger(lab, contender, async (master) => {
+/** The lab's fence agent boots the node again. `beyond` is what is left of the pause without Corosync and fencing. */
+export async function measurePowerCut(lab: Lab, contender: Contender) {
+  let [node, cut] = ['', ''];
+  const figures = await underLedger(lab, contender, async (master) => {
+    const now = new Date();
+    [node, cut] = [master, `${now.toTimeString().slice(0, 8)}${now.toISOString().slice(19, 23)}`];
     await lab.powerOff(master);
     await awaitMove(lab, master, 1);
     await waitFor(`${master} to boot`, () => Promise.resolve(lab.isOn(master)));
   });
+  const beyond = figures.pause - (await measureLossAndFencing(lab, node, cut));
+  return { ...figures, beyond, aborts: await countAborts(lab) };
+}
 
 /** To a release that the installed one cannot replicate with. `seconds` is the whole command's time. */
 export async function measureUpdate(lab: Lab) {
@@ -111,5 +109,5 @@ export async function measureUpdate(lab: Lab) {
     range = lines.map((line) => JSON.parse(line)).findLast(({ rehearsal }) => rehearsal).rehearsal.pause;
     seconds = (performance.now() - began) / 1000;
   });
-  return { ...pause, seconds, held: holds(range, pause) };
+  return { ...pause, seconds, aborts: await countAborts(lab), held: holds(range, pause) };
 }
