@@ -4,8 +4,10 @@ import { Position } from './position';
 /** The lowest positions that may be promoted. A record, named by `floorKey`. */
 export const Floor = z.object({
   format: z.literal(1),
-  /** The highest term that any promotion has taken, whether or not it reached the data. */
+  /** The highest term that any promotion has taken, whether or not it reached the data, or may take unrecorded. */
   term: z.int(),
+  /** The master has reserved `term` ahead, for the first of these backups that is promoted. */
+  spare: z.optional(z.array(z.string())),
   /** By database key. Empty until the first promotion has written its positions. */
   positions: z.record(z.string(), Position),
   /** The nodes known to hold all of `positions`. */

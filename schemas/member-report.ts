@@ -65,6 +65,8 @@ export const MemberReport = z.object({
   large: z.optional(z.boolean()),
   /** Set from losing the master until following one again: how many other backups were then still in sync. */
   outlastedBy: z.optional(z.int()),
+  /** Set by a backup whose Baton can take over from a demote that has left the floor for later. */
+  quiet: z.optional(z.boolean()),
   /** The address of the peer listeners; an IPv6 one has no brackets. */
   address: z.optional(z.string()),
   /** By database key (`nb`, `sb`). */

@@ -22,6 +22,8 @@ export const PositionRecord = z.object({
   forks: z.array(Position),
   /** Hashes of the schema sets that this data has been served with, newest first. */
   schemas: z.array(z.string()),
+  /** With a seal: when its demote began, in milliseconds since 1970. */
+  demoted: z.optional(z.int()),
 });
 export type PositionRecord = z.infer<typeof PositionRecord>;
 

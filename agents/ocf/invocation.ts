@@ -14,6 +14,9 @@ export interface Invocation {
   lacksHostTarget: boolean;
   timeoutMilliseconds: number;
   isProbe: boolean;
+  /** Of a recurring monitor: its interval, and whether it is the promoted role's. */
+  intervalMilliseconds: number;
+  expectsPromoted: boolean;
   /** Pacemaker before 2.0.5 takes the degraded exit code for a failure. */
   knowsDegraded: boolean;
   /** 0 forbids validate-all to look at the host. */
@@ -46,6 +49,8 @@ export function readInvocation(environment: NodeJS.ProcessEnv): Invocation {
     lacksHostTarget: host === undefined && meta('physical_host') !== undefined,
     timeoutMilliseconds: readNumber(meta('timeout')) || DEFAULT_TIMEOUT,
     isProbe: !readNumber(meta('interval')),
+    intervalMilliseconds: readNumber(meta('interval')) ?? 0,
+    expectsPromoted: /^(promoted|master)$/i.test(meta('role') ?? ''),
     knowsDegraded: isAtLeast(parameters.crm_feature_set, [3, 6, 1]),
     checkLevel: readNumber(environment.OCF_CHECK_LEVEL ?? parameters.OCF_CHECK_LEVEL),
     cloneMax: readNumber(meta('clone_max')),

@@ -40,7 +40,8 @@ daemons() {
 ask_watcher() {
   [ -S "$run/watcher.ctl" ] || return 1
   ovs-appctl --timeout="${2:-2}" --target="$run/watcher.ctl" "$1" \
-    "${OCF_RESKEY_CRM_meta_clone_max:-}$BATON_PARAMETERS" "${OCF_RESKEY_CRM_meta_timeout:-}"
+    "${OCF_RESKEY_CRM_meta_clone_max:-}$BATON_PARAMETERS" "${OCF_RESKEY_CRM_meta_timeout:-}" \
+    "${OCF_RESKEY_CRM_meta_notify_promote_uname:-}" "${OCF_RESKEY_CRM_meta_notify_stop_uname:-}"
 } 2>/dev/null
 
 stop_daemons() {

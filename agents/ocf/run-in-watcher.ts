@@ -6,6 +6,8 @@ import { Ocf } from './exit-codes';
 /** The launcher that waits for an action. */
 export interface Caller {
   timeoutMilliseconds: number;
+  /** Its transition is to promote another member, and to stop none. */
+  hasSuccessor?: boolean;
   /** Aborts if it goes away, as when Pacemaker kills it. */
   gone: AbortSignal;
   /** Resolves once the answer has left this process. */

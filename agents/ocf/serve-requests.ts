@@ -38,14 +38,17 @@ export async function serveRequests(
 
   async function serve(text: string, connection: Socket, gone: AbortSignal): Promise<void> {
     const { id, method, params } = z.parse(Call, JSON.parse(text));
-    const [settings = '', timeout] = params;
+    // Pacemaker spells an empty list as a space.
+    const [settings = '', timeout, promoting = '', stopping = ''] = params;
     const send = (result: string | null, error: string | null = null): Promise<void> =>
       new Promise((resolve) => connection.write(JSON.stringify({ id, result, error }), () => resolve()));
     outdated ||= stampOf(program) !== stamp || settings !== settingsOf(context);
     if (!isInCharge())
       return method === 'wake' || method === 'ping' ? send(null, 'this process is outdated') : send(DECLINED);
     const timeoutMilliseconds = Number(timeout) || context.invocation.timeoutMilliseconds;
-    await handle(method, { timeoutMilliseconds, gone, answer: send }).catch((error: unknown) =>
+    const { node, guest = node } = context.invocation;
+    const hasSuccessor = !['', guest].includes(promoting.trim()) && stopping.trim() === '';
+    await handle(method, { timeoutMilliseconds, hasSuccessor, gone, answer: send }).catch((error: unknown) =>
       send(null, messageOf(error)),
     );
   }

@@ -125,6 +125,7 @@ function replaceCib(world: World, cib: Partial<World['cib']>): void {
   if (hasOrphan(world)) return;
   if (!isFloorKept(world)) world.ledger.excuseAll();
   world.ledger.liftBounds();
+  world.ledger.wasRewound = true;
   changeCib(world, undefined, cib);
 }
 

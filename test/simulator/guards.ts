@@ -76,12 +76,13 @@ export const GUARDS: Guard[] = [
     'write-after-seal',
     ['move'],
     edit(DEMOTE, "remoteFor('clients', database), "),
+    edit(DEMOTE, 'dismissClients(limitSilence(member)),', 'undefined,'),
   ),
   guard(
     "rule 3, fault: the last master's clients are not hung up",
     'client-deaf',
     ['move', 'powerCut'],
-    edit(WATCHER, 'hangUpOldClients(),'),
+    edit(WATCHER, 'hangUpOldClients();', '{ round() {} };'),
   ),
   guard(
     'rule 5: northd may write after the seal',
@@ -95,8 +96,8 @@ export const GUARDS: Guard[] = [
     edit(DEMOTE, 'stopCompanion(member),', 'undefined,'),
     edit(
       DEMOTE,
-      'await stepDown(member, serving);',
-      'await stepDown(member, serving); await stopCompanion(member);',
+      '  const sealed = Object.keys(seal)',
+      'await stopCompanion(member); const sealed = Object.keys(seal)',
     ),
   ),
   guard(
@@ -116,6 +117,12 @@ export const GUARDS: Guard[] = [
     'not-converged',
     ['erasePosition'],
     never(MASTER_STEP, 'erased'),
+  ),
+  guard(
+    'rule 5: the spare term is taken without a word from the others',
+    'term-reused',
+    ['move', 'powerCut', 'reboot'],
+    edit('member/rules/promotion', 'taken < reserved && isSpareTermFree(observed)', 'taken < reserved'),
   ),
   guard(
     'rule 6: demote leaves the floor where it is',

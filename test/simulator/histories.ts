@@ -192,7 +192,7 @@ export async function play(
     monitor(world, node);
     scheduler.after(MONITOR_MILLISECONDS + world.dice.roll(1000), () => keepMonitoring(node));
   };
-  world.nodes.forEach(keepMonitoring);
+  if (!run.calm) world.nodes.forEach(keepMonitoring);
   replan(world);
   try {
     await scheduler.run(async () => {

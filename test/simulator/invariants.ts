@@ -13,6 +13,7 @@ export type Invariant =
   | 'cut-off-master'
   | 'write-lost'
   | 'write-after-seal'
+  | 'term-reused'
   | 'not-left-behind'
   | 'copy-destroyed'
   | 'schema-moved-back'

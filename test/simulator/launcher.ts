@@ -64,7 +64,7 @@ export function startWatcher(world: World, node: Node): void {
 
 /** Gives undefined if there is no watcher, or it fails, ends or is too slow. */
 export function askWatcher(
-  { watcher }: Node,
+  { watcher, operation }: Node,
   request: Request,
   onAnswer: (text: string | undefined) => void,
   timeoutMilliseconds = ANSWER_MILLISECONDS,
@@ -88,7 +88,12 @@ export function askWatcher(
     return Promise.resolve();
   };
   process.after(1, () => {
-    handle(request, { timeoutMilliseconds, answer, gone: NEVER }).catch(fail);
+    handle(request, {
+      timeoutMilliseconds,
+      hasSuccessor: operation?.hasSuccessor,
+      answer,
+      gone: NEVER,
+    }).catch(fail);
   });
 }
 

@@ -1,5 +1,6 @@
 import type { Connection } from '../../agents/lib/system/sockets';
 import type { ClientList } from '../../schemas/master-note';
+import type { Position } from '../../schemas/position';
 import { type Content, contentOf, type Writes } from './model/disk';
 import { isWrittenTo, type Server, takesWrites } from './model/ovsdb';
 import { FIRST_RELEASE, isOlder, KEYS } from './model/releases';
@@ -54,6 +55,11 @@ export class Ledger {
   mayWait = false;
   /** A client that only listens, to the `socket` that it once connected to. */
   listener: { port: number; socket: object | undefined; isHungUp: boolean } | undefined;
+
+  /** An operator has put an older CIB back, or has dropped the records. */
+  wasRewound = false;
+  /** By history and term. */
+  private readonly tags = new Map<string, string>();
 
   constructor(private readonly world: World) {}
 
@@ -123,6 +129,14 @@ export class Ledger {
     this.wiped.clear();
   }
 
+  /** Only destroyed copies or records can hide that a term has been taken. */
+  checkTerm(node: Node, { history, term, tag }: Position): void {
+    const known = this.tags.get(`${history} ${term}`) ?? tag;
+    this.tags.set(`${history} ${term}`, tag);
+    if (known !== tag && !this.mayWait && !this.wasRewound)
+      this.world.violate('term-reused', `${node.name} takes term ${term} a second time`);
+  }
+
   checkConversion(node: Node, key: string, { record, release, served = 0 }: Content): void {
     // Which of two releases with mixed versions is older shows only once the data has been served with it.
     if (release === FIRST_RELEASE + 1 && node.installed === FIRST_RELEASE && !(served & (1 << FIRST_RELEASE)))
@@ -186,7 +200,7 @@ export class Ledger {
       this.owed[key] = data.writes;
       this.owedRelease[key] = data.release;
     }
-    Object.assign(this, { excused: 0n, recent: [], unbounded: false });
+    Object.assign(this, { excused: 0n, recent: [], unbounded: false, wasRewound: false });
     this.crashed.clear();
     this.torn.clear();
   }

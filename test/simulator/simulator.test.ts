@@ -140,6 +140,26 @@ test.for(KEPT)('$name', async ({ size, large = false, histories }) => {
   }
 });
 
+test.for([
+  { kind: 'move', target: 1 },
+  { kind: 'claim', target: 1 },
+  { kind: 'powerCut', target: 0 },
+  { kind: 'killServer', target: 0 },
+] as const)('nothing is written to the CIB on the way to the VIP after a $kind', async ({ kind, target }) => {
+  for (const [size, large] of [
+    [2, false],
+    [3, false],
+    [3, true],
+  ] as const) {
+    const coverage: Coverage = {};
+    // From rest: a backup that is looking just as the master dies reports that it is detached.
+    const events = [event('mend', 0), event(kind, target, kind === 'claim' ? 2 : 0)];
+    const histories = [1, 2, 3].map((dice) => events.map((each) => ({ ...each, dice })));
+    await expectToHold({ size, large, calm: true, firstStart: false, histories }, coverage);
+    expect.soft([coverage.promote, coverage.aborted], `${size} nodes, ${large}`).toEqual([3, undefined]);
+  }
+});
+
 test('a new master that is left running in maintenance with its peer listener closed gets no rival', async () => {
   // These dice have a backup still point at it when it is promoted again.
   const histories = [

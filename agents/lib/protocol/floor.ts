@@ -42,12 +42,21 @@ export function raiseToReportedSeal(
   report: MemberReport | undefined,
 ): Floor | undefined {
   if (!floor || report?.role !== 'stopped') return undefined;
-  const above = Object.entries(floor.positions).flatMap(([key, mark]) => {
-    const position = reportedPosition(report, key);
-    return position?.sealed && isAhead(position, mark) ? [[key, position] as const] : [];
-  });
+  const positions = Object.keys(floor.positions).map((key) => [key, reportedPosition(report, key)] as const);
+  return raiseToSeal(floor, Object.fromEntries(positions), [node]);
+}
+
+/** `floor`, raised to those of `positions` that are seals above it; undefined if there is none. */
+export function raiseToSeal(
+  floor: Floor | undefined,
+  positions: Record<string, Position | undefined>,
+  holders: string[],
+): Floor | undefined {
+  const above = Object.entries(positions).flatMap(([key, position]) =>
+    position?.sealed && isAhead(position, floor?.positions[key]) ? [[key, position] as const] : [],
+  );
   return above.length > 0
-    ? { ...raiseFloor(floor, Object.fromEntries(above), [node]), salvage: floor.salvage }
+    ? { ...raiseFloor(floor, Object.fromEntries(above), holders), salvage: floor?.salvage }
     : undefined;
 }
 
@@ -74,6 +83,7 @@ export function raiseFloor(
   return {
     format: 1,
     term: Math.max(floor?.term ?? 0, ...Object.values(positions).map(({ term }) => term)),
+    ...(floor?.spare && { spare: floor.spare }),
     positions: { ...floor?.positions, ...positions },
     holders: [...new Set(holders)].sort(),
   };

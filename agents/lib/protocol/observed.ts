@@ -83,6 +83,7 @@ export interface Peer {
   eligible: boolean;
   /** Absent while the node is offline. It may lag behind the answer. */
   report?: MemberReport;
+  score?: string;
   /** Whether its node is in Corosync's ring. */
   votes?: boolean;
   /**
@@ -118,6 +119,8 @@ export interface Observed extends Local {
   inquorate?: boolean;
   /** The claims ask this member to write to the CIB. */
   hasClaimWork?: boolean;
+  /** The claims are moving the master, or are about to. */
+  isMoving?: boolean;
   /** The ids of the constraints to delete if this member is promoted. */
   failedHandOver?: string[];
   peers: Peer[];

@@ -1,3 +1,4 @@
+import type { ClientList } from '../../../schemas/master-note';
 import { formatPosition, type Position } from '../../../schemas/position';
 import { NoQuorumError } from '../../lib/cib/quorum';
 import { formatUnheldSeal, raiseFloor } from '../../lib/protocol/floor';
@@ -7,6 +8,7 @@ import { messageOf } from '../../lib/system/errors';
 import { runFile } from '../../lib/system/run-folder';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { remoteFor } from '../ports/remotes';
+import { mayFloorWait } from '../rules/hand-over';
 import { followersOf, isRunning } from '../rules/peers';
 import { advanceStep } from '../rules/promotion';
 import { reportBackup } from '../rules/report';
@@ -22,16 +24,19 @@ import {
   invalidateObservations,
   readClusterState,
   readLastObservation,
+  saveObservation,
   type ClusterState,
 } from './observe/cluster';
+import { oweFloor } from './steps/owed-floor';
 import { publish } from './steps/publish';
-import { publishClients } from './watcher/client-list';
+import { dismissClients } from './watcher/client-list';
 
 // Rule 6: demote succeeds only once the floor holds the seal, or every running backup does.
 
 const SEAL_MILLISECONDS = 20_000;
 const PEER_MILLISECONDS = 1000;
 const CIB_MILLISECONDS = 5000;
+const POLL_MILLISECONDS = 20;
 
 interface Sealed {
   seal: Record<string, Position>;
@@ -39,7 +44,7 @@ interface Sealed {
   holders: string[];
   /** A running backup does not, and may not hear in time of those that do. */
   isMissed: boolean;
-  /** With the floor as it is to be. Absent if the CIB could not be read. */
+  /** Absent if the CIB could not be read. */
   cluster?: ClusterState;
 }
 
@@ -59,15 +64,18 @@ async function awaitHolders(
     const asked = await Promise.all(followers.map((peer) => askPeer(member, peer, PEER_MILLISECONDS)));
     const { done, holders } = judgeSeal(seal, asked, member.clock.uptime() - began);
     if (done || patience.passed) {
-      const floor = raiseFloor(seen?.floor, seal, [member.store.node, ...holders]);
       const isMissed = peers.some((peer) => isRunning(peer) && !holders.includes(peer.node));
-      return { seal, holders, isMissed, cluster: seen && { ...seen, floor } };
+      return { seal, holders, isMissed, cluster: seen };
     }
-    await member.clock.sleep(20);
+    await member.clock.sleep(POLL_MILLISECONDS);
   }
 }
 
-async function writeFloor({ store, deadline }: Member, { cluster }: Sealed, demoted: number): Promise<void> {
+const withRaisedFloor = ({ seal, holders, cluster }: Sealed): ClusterState | undefined =>
+  cluster && { ...cluster, floor: raiseFloor(cluster.floor, seal, [cluster.node, ...holders]) };
+
+async function writeFloor({ store, deadline }: Member, sealed: Sealed, demoted: number): Promise<void> {
+  const cluster = withRaisedFloor(sealed);
   if (!cluster?.floor) throw new Error('the CIB cannot be read');
   if (cluster.floorRecord === 'unreadable') throw new Error('its record cannot be read');
   await store.writeFloor({ ...cluster.floor, demoted }, deadline.within(deadline.left / 2));
@@ -85,6 +93,25 @@ function failWithSeal(member: Member, reason: string, cause: unknown): Error {
   return new Error(reason, { cause });
 }
 
+function logSeal({ log }: Member, { seal, holders }: Sealed): void {
+  const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
+  if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);
+  else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
+}
+
+/** Rule 8. Says whether the floor, the report and the score are left until the successor has the VIP. */
+function putOffWrites(member: Member, serving: Database[], { seal, holders, cluster }: Sealed): boolean {
+  if (!cluster || !mayFloorWait(cluster, serving, seal, holders)) return false;
+  try {
+    oweFloor(member, { positions: seal, holders: [cluster.node, ...holders] });
+  } catch {
+    return false;
+  }
+  // By its report it is the master still, and would name its successor as lagging.
+  saveObservation(member, { ...cluster, published: {} }, undefined);
+  return true;
+}
+
 /** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
 async function raiseFloorToSeal(member: Member, sealed: Sealed, demoted: number): Promise<void> {
   const { log } = member;
@@ -97,22 +124,20 @@ async function raiseFloorToSeal(member: Member, sealed: Sealed, demoted: number)
     if ((holders.length === 0 || isMissed) && !(error instanceof NoQuorumError))
       throw failWithSeal(member, formatUnheldSeal(seal, holders), error);
   }
-  const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
-  if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);
-  else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
+  logSeal(member, sealed);
 }
 
 const SILENCE_MILLISECONDS = 25_000;
 const PATIENCE_MILLISECONDS = 1000;
 
 /** A server that stays silent for longer than a copy takes is left to stop, which can kill it. */
+const limitSilence = (member: Member): Member =>
+  within(limitAfterSilence(member), Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2));
+
 async function observeAnswering(member: Member): Promise<{ databases: Database[]; silence?: string }> {
-  const deadline = limitAfterSilence(member).deadline.within(
-    Math.min(SILENCE_MILLISECONDS, member.deadline.left / 2),
-  );
   let silence: string | undefined;
   const servers = await forDatabases(member, 'all', (database) =>
-    observeServer({ ...member, deadline }, database).catch((error: unknown) => {
+    observeServer(member, database).catch((error: unknown) => {
       silence = messageOf(error);
       return undefined;
     }),
@@ -121,7 +146,12 @@ async function observeAnswering(member: Member): Promise<{ databases: Database[]
 }
 
 /** Rule 5: shuts out every writer, and then writes the last position of this term. */
-async function writeSeal(member: Member, serving: Database[]): Promise<Record<string, Position>> {
+async function writeSeal(
+  member: Member,
+  serving: Database[],
+  demoted: number,
+  clients?: ClientList,
+): Promise<Record<string, Position>> {
   const keys = serving.map(({ key }) => key);
   await forDatabases(member, keys, (database) =>
     control(member, database, (server) =>
@@ -132,7 +162,8 @@ async function writeSeal(member: Member, serving: Database[]): Promise<Record<st
   await Promise.all(
     serving.map(async (database) => {
       if (!database.note) return;
-      const note = { ...database.note, record: advanceStep(database.note.record, true) };
+      const note = { ...database.note, record: { ...advanceStep(database.note.record, true), demoted } };
+      if (clients && database.key === member.spec.databases[0]?.key) note.clients = clients;
       try {
         await writeNotes(member, [database], () => note);
         seal[database.key] = note.record.at;
@@ -153,31 +184,35 @@ function stepDown(member: Member, serving: Database[]): Promise<unknown> {
   });
 }
 
-/** Also runs on a member that is half dead or half promoted, and seals what it can. */
-export async function demoteLocked(member: Member): Promise<void> {
+/**
+ * Also runs on a member that is half dead or half promoted, and seals what it can. The watcher gives `onStepDown`
+ * where Pacemaker goes on to promote another member, and makes good later what is then left unwritten.
+ */
+export async function demoteLocked(member: Member, onStepDown?: () => Promise<void>): Promise<void> {
   const { store, deadline, log } = member;
-  const warn =
-    (what: string) =>
-    (error: unknown): undefined => {
-      log.warn(`${what}: ${messageOf(error)}`);
-    };
   const demoted = member.clock.now();
   invalidateObservations(member);
+  if (!onStepDown) store.expectWrite(deadline);
   // Only the master writes the floor, so the CIB can be read while this member is sealed.
-  store.expectWrite(deadline);
   const reading = readClusterState(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
-  const [{ databases, silence }] = await Promise.all([
-    observeAnswering(member),
+  const [clients, { databases, silence }] = await Promise.all([
+    dismissClients(limitSilence(member)),
+    observeAnswering(limitSilence(member)),
     stopCompanion(member),
-    publishClients(within(member, PATIENCE_MILLISECONDS)).catch(warn('cannot list the clients')),
   ]);
   if (databases.length === 0 && silence === undefined) {
     throw new OcfError(Ocf.notRunning, ALL_DIED);
   }
 
   const serving = databases.filter(({ note, writable }) => note && writable);
-  const seal = await writeSeal(member, serving);
+  const seal = await writeSeal(member, serving, demoted, clients);
   const sealed = Object.keys(seal).length > 0 ? await awaitHolders(member, seal, await reading) : undefined;
+  if (onStepDown && sealed && silence === undefined && putOffWrites(member, serving, sealed)) {
+    await stepDown(member, serving);
+    await onStepDown();
+    logSeal(member, sealed);
+    return;
+  }
   // Clients wait for all of this, and no one is promoted before it has ended, so its order is free.
   const raising = sealed && raiseFloorToSeal(member, sealed, demoted);
   raising?.catch(() => undefined);
@@ -187,10 +222,10 @@ export async function demoteLocked(member: Member): Promise<void> {
     const local = await observeLocal(member);
     const tell = async (): Promise<unknown> => {
       if (judgeHealth(local).state !== 'backup') return store.writeScore(UNFIT_SCORE, deadline);
-      const cluster = sealed?.cluster ?? (await readClusterState(member));
+      const cluster = (sealed && withRaisedFloor(sealed)) ?? (await readClusterState(member));
       return publish(member, reportBackup({ ...cluster, ...local }));
     };
-    await tell().catch(warn('cannot tell the cluster'));
+    await tell().catch((error: unknown) => log.warn(`cannot tell the cluster: ${messageOf(error)}`));
   } finally {
     // Its failure goes before any other, since the backups read the seal in its reason.
     await raising;

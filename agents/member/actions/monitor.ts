@@ -3,13 +3,21 @@ import type { Local } from '../../lib/protocol/observed';
 import { TimeoutError } from '../../lib/system/deadline';
 import { messageOf } from '../../lib/system/errors';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
-import { isCompanionFrozen } from './daemons/companion';
+import { isCompanionFrozen, isCompanionRunning } from './daemons/companion';
 import { isServerRunning } from './daemons/servers';
 import { hasEvents } from './history/events';
 import { noteIncidents } from './history/incidents';
 import { forDatabases, type Member, within } from './member';
 import { observeLocal } from './observe/local';
-import { noteSilence, wasSilent, limitAfterSilence } from './observe/silence';
+import {
+  limitAfterSilence,
+  mayPutOff,
+  measurePatience,
+  measureSlowness,
+  noteSilence,
+  noteSlowness,
+  wasSilent,
+} from './observe/silence';
 import {
   isConclusive,
   PATIENCE_MILLISECONDS,
@@ -17,7 +25,7 @@ import {
   type Observation,
   observeCluster,
 } from './observe/cluster';
-import { findChanged, publish } from './steps/publish';
+import { findChanged, holdsBack, publish } from './steps/publish';
 
 /** Every notification waits for a running monitor, so a slow peer is left to the watcher. */
 const QUICK_MILLISECONDS = 700;
@@ -27,17 +35,38 @@ const VIP_MILLISECONDS = 150;
 
 const CLUSTER_MILLISECONDS = 10_000;
 
-/** Takes the lock until this process exits. */
-async function examine(member: Member): Promise<Local> {
-  const patient = limitAfterSilence(member);
+function hasEveryDaemon(member: Member): boolean {
+  const { spec, processes, invocation } = member;
+  return (
+    spec.databases.every(({ key, pidfile }) => processes.find(key, pidfile) !== undefined) &&
+    (!spec.companion || isCompanionRunning(member, spec.companion) === invocation.expectsPromoted)
+  );
+}
+
+const mayBear = (member: Member): boolean => mayPutOff(member) && hasEveryDaemon(member);
+
+/** Answers as Pacemaker expects, and leaves it to the watcher to wait for the servers. */
+async function bearSlowness(member: Member): Promise<Ocf> {
+  noteSlowness(member);
+  await member.processes.callWatcher('ping', member.deadline);
+  return member.invocation.expectsPromoted ? Ocf.runningPromoted : Ocf.success;
+}
+
+/** Takes the lock until this process exits. Gives undefined if the member is slow, and can be borne. */
+async function examine(member: Member): Promise<Local | undefined> {
+  const patient = within(limitAfterSilence(member), measurePatience(member));
+  const hasty = mayBear(member) ? within(member, QUICK_MILLISECONDS) : undefined;
+  let local: Local | undefined;
   try {
-    await member.processes.takeLock(patient.deadline);
-    const local = await observeLocal(patient);
+    await member.processes.takeLock((hasty ?? patient).deadline);
+    local = await observeLocal(hasty ?? patient);
     if (await isCompanionFrozen(patient)) throw new TimeoutError(`${local.companion?.name ?? ''} is frozen`);
     noteSilence(member, false);
     return local;
   } catch (error) {
-    if (error instanceof TimeoutError) noteSilence(member, true);
+    if (!(error instanceof TimeoutError)) throw error;
+    if (hasty && !local) return undefined;
+    noteSilence(member, true);
     throw error;
   }
 }
@@ -52,7 +81,8 @@ async function publishHealth(
   const { published, hasClaimWork } = observation.cluster;
   const conclusive = invocation.isProbe || isConclusive(observation);
   const reviewed = conclusive ? review(observation, local) : undefined;
-  const changed = reviewed && (await publish(member, reviewed.attributes, published));
+  const isHeld = reviewed && !invocation.isProbe && holdsBack(member, reviewed);
+  const changed = reviewed && (isHeld || (await publish(member, reviewed.attributes, published)));
   // A probe changes nothing: the resource may be unmanaged.
   if (invocation.isProbe) return undefined;
   if (reviewed?.step.kind === 'resign') return new OcfError(Ocf.failedPromoted, reviewed.step.why);
@@ -69,6 +99,7 @@ async function publishHealth(
 
 export async function monitor(member: Member): Promise<Ocf> {
   const { invocation, deadline, log } = member;
+  if (measureSlowness(member) !== undefined && mayBear(member)) return bearSlowness(member);
   // A probe where nothing runs must work without the lock, and so on a full or read-only disk.
   const running = await forDatabases(member, 'all', (database) => isServerRunning(member, database));
   if (!running.includes(true) && member.processes.list().length === 0) return Ocf.notRunning;
@@ -88,6 +119,7 @@ export async function monitor(member: Member): Promise<Ocf> {
   ).catch(warn);
 
   const local = await examine(member);
+  if (!local) return bearSlowness(member);
   const health = judgeHealth(local);
   if (health.state === 'stopped') return Ocf.notRunning;
   if (health.state === 'failed')
@@ -99,9 +131,11 @@ export async function monitor(member: Member): Promise<Ocf> {
 
 /** Whether a monitor would have nothing to mend, to publish or to complain of. */
 function isUneventful(observation: Observation, local: Local): boolean {
-  const reviewed = review(observation, local);
   const { published, hasClaimWork } = observation.cluster;
-  if (hasClaimWork || published.shownDegraded || !isConclusive(observation)) return false;
+  if (hasClaimWork || published.shownDegraded) return false;
+  // It leaves a slow peer to the watcher.
+  if (!isConclusive(observation)) return published.report !== undefined && !explainDegraded(published.report);
+  const reviewed = review(observation, local);
   if (reviewed?.step.kind !== 'rest' || explainDegraded(reviewed.attributes.report)) return false;
   const news = findChanged(reviewed.attributes, published);
   return !news.report && !news.score;
@@ -114,14 +148,22 @@ function isUneventful(observation: Observation, local: Local): boolean {
  */
 export async function monitorInWatcher(patient: Member, afterHandOver: boolean): Promise<Ocf | undefined> {
   if (afterHandOver) await patient.clock.sleep(VIP_MILLISECONDS);
-  const member = within(patient, QUICK_MILLISECONDS);
-  if (wasSilent(member) || (!afterHandOver && hasEvents(member))) return undefined;
-  const time = member.clock.now();
-  const observation = afterHandOver ? undefined : await observeCluster(member, QUICK_MILLISECONDS);
+  if (wasSilent(patient) || measureSlowness(patient) !== undefined) return undefined;
+  if (!afterHandOver && hasEvents(patient)) return undefined;
+  const time = patient.clock.now();
+  const observation = afterHandOver
+    ? undefined
+    : await observeCluster(within(patient, QUICK_MILLISECONDS), QUICK_MILLISECONDS);
   if (observation) void noteIncidents(patient, observation, time);
-  const [local, frozen] = await Promise.all([observeLocal(member), isCompanionFrozen(member)]);
+  const member = within(patient, QUICK_MILLISECONDS);
+  const observing = observeLocal(member).catch((error: unknown) => {
+    if (error instanceof TimeoutError) noteSlowness(member);
+    throw error;
+  });
+  const [local, frozen] = await Promise.all([observing, isCompanionFrozen(member)]);
   const { state } = judgeHealth(local);
   if (frozen || (state !== 'master' && state !== 'backup')) return undefined;
   if (observation && !isUneventful(observation, local)) return undefined;
+  if (observation && !isConclusive(observation)) await member.processes.callWatcher('wake', patient.deadline);
   return state === 'master' ? Ocf.runningPromoted : Ocf.success;
 }

@@ -16,7 +16,7 @@ import {
 } from '../rules/promotion';
 import { reportBackup, reportMaster } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
-import { endShutOut, lacksVip, listenOnArrival } from './daemons/clients';
+import { awaitVip, endShutOut, lacksVip, listenOnArrival } from './daemons/clients';
 import { startCompanion } from './daemons/companion';
 import { control, restartOutdated, setListeners, writeConnections, writeNotes } from './daemons/servers';
 import { forgetDamage } from './files/database-files';
@@ -70,6 +70,23 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
   }
 }
 
+const isSpare = ({ floor }: Observed, term: number): boolean => floor?.term === term;
+
+/** Puts the term and the master's score in the CIB, but for what is there already or can wait for the VIP. */
+async function reserve(member: Member, observed: Observed, term: number, scoresNow: boolean): Promise<void> {
+  const { store, deadline } = member;
+  const writes = [
+    // Before anyone can count this member as promoted, so that no rising backup takes the role away.
+    ...(scoresNow ? [store.writeScore(MASTER_SCORE, deadline)] : []),
+    isSpare(observed, term)
+      ? store.requireQuorum(deadline)
+      : store.writeFloor(reserveTerm(observed, term), deadline),
+  ];
+  // A failure withdraws the score, and must not be overtaken by this write of it.
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+}
+
 /** Gives the member as it then serves. */
 async function takeOver(
   member: Member,
@@ -77,15 +94,8 @@ async function takeOver(
   term: number,
   listeners: Listener[],
 ): Promise<Observed> {
-  const { store, deadline } = member;
+  const { store } = member;
   const { databases, peers } = observed;
-  // Before anyone can count this member as promoted, so that no rising backup takes the role away.
-  const scoring = store.writeScore(MASTER_SCORE, deadline);
-  const writes = [scoring, store.writeFloor(reserveTerm(observed, term), deadline)];
-  // A failure withdraws the score, and must not be overtaken by this write of it.
-  await Promise.allSettled(writes);
-  await Promise.all(writes);
-
   const move = decideSchemaMove(observed);
   const conversionFailure = move.kind === 'convert' ? await convert(member, databases, move.keys) : undefined;
   if (move.kind === 'convert') {
@@ -145,36 +155,57 @@ async function takeOver(
   return serving;
 }
 
-/** The watcher tells Pacemaker at `onServing`, and is then still there when the VIP starts. */
-export async function promoteLocked(member: Member, onServing?: () => Promise<void>): Promise<void> {
+/** A promote in the watcher goes on after Pacemaker has its answer, and is still there when the VIP starts. */
+export interface Lasting {
+  onServing: () => Promise<void>;
+  /** Whether Pacemaker has gone past starting the VIP, if there is one. */
+  isMonitored: () => boolean;
+  /** Whether a demote is waiting for the lock. */
+  isCalledOff: () => boolean;
+  onVip: () => void;
+}
+
+function awaitService(member: Member, lasting: Lasting, listensLater: boolean): Promise<void> {
+  const { isMonitored, isCalledOff } = lasting;
+  return listensLater
+    ? listenOnArrival(member, isCalledOff)
+    : awaitVip(member, () => isMonitored() || isCalledOff());
+}
+
+export async function promoteLocked(member: Member, lasting?: Lasting): Promise<void> {
   if ((await seemsMaster(member)) && judgeHealth(await observeLocal(member)).state === 'master') return;
   invalidateObservations(member);
   member.store.expectWrite(member.deadline);
   const event = { who: 'pacemaker', what: 'promotion', why: 'Pacemaker chose this member' };
-  const awaitsVip = onServing !== undefined && lacksVip(member);
-  let serving: Observed;
+  const listensLater = lasting !== undefined && lacksVip(member);
+  let taken: { observed: Observed; term: number; serving: Observed; scoresNow: boolean };
   try {
     const { observed, term } = await catchUp(member);
     event.why = explainPromotion(observed);
     await cancelFailedHandOver(member, observed);
-    serving = await takeOver(member, observed, term, awaitsVip ? ['local'] : ['local', 'clients']);
+    // The backups hold their news back for a few seconds, which a conversion may outlast.
+    const scoresNow = !lasting || !isSpare(observed, term) || decideSchemaMove(observed).kind === 'convert';
+    await reserve(member, observed, term, scoresNow);
+    const serving = await takeOver(member, observed, term, listensLater ? ['local'] : ['local', 'clients']);
     // The watcher's checks go by this, and its own next look may be held up by a dead peer.
     saveObservation(member, serving, serving.databases[0]?.note?.record.at);
-    await onServing?.();
-    noteVacancy(member, observed);
-    noteEvent(member, { ...event, result: `master in term ${term}` });
+    taken = { observed, term, serving, scoresNow };
+    await lasting?.onServing();
   } catch (error) {
     noteEvent(member, { ...event, result: `failed: ${messageOf(error)}` });
     // Pacemaker never lowers a score, and an unchanged one would bring the role straight back.
     await member.store.writeScore(UNFIT_SCORE, member.deadline).catch(() => undefined);
     throw error;
   }
-  await Promise.all([
-    awaitsVip && listenOnArrival(member),
-    publish(member, reportMaster(serving), { score: MASTER_SCORE }).catch((error: unknown) =>
-      member.log.warn(`cannot tell the cluster yet: ${messageOf(error)}`),
-    ),
-  ]);
+  const time = member.clock.now();
+  if (lasting) await awaitService(member, lasting, listensLater);
+  lasting?.onVip();
+  noteVacancy(member, taken.observed, time);
+  noteEvent(member, { ...event, time: new Date(time).toISOString(), result: `master in term ${taken.term}` });
+  if (lasting?.isCalledOff()) return;
+  await publish(member, reportMaster(taken.serving), {
+    score: taken.scoresNow ? MASTER_SCORE : undefined,
+  }).catch((error: unknown) => member.log.warn(`cannot tell the cluster yet: ${messageOf(error)}`));
   await member.processes.callWatcher('wake', member.deadline);
 }
 

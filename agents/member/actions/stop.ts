@@ -6,6 +6,7 @@ import { reportStopped } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
 import { keepRecords } from './files/own-records';
 import { type Host, seizeLock } from './member';
+import { raiseOwedFloor } from './steps/owed-floor';
 
 const COURTESY_MILLISECONDS = 3000;
 
@@ -14,6 +15,9 @@ type OpenStore = (deadline: Deadline) => Promise<Store>;
 async function withdraw(host: Host, spec: MemberSpec | undefined, openStore: OpenStore): Promise<void> {
   const soon = host.deadline.within(COURTESY_MILLISECONDS);
   const store = await openStore(soon);
+  await raiseOwedFloor({ ...host, deadline: soon.within(soon.left / 2) }, store).catch((error: unknown) =>
+    host.log.warn(`cannot raise the floor: ${messageOf(error)}`),
+  );
   // `pcs resource move` overrides a missing score, and would plan a promote before start has judged the copy.
   const [{ nodes, records, configured }] = await Promise.all([
     store.read(soon),

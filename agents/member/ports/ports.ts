@@ -257,7 +257,9 @@ export interface Store {
   reportFailure(deadline: Deadline): Promise<void>;
   /** Asks for quorum now, beside other work, for a write that follows at once. */
   expectWrite(deadline: Deadline): void;
-  /** These throw without quorum. This one waits for a message to go round Corosync's ring, which a partition holds up. */
+  /** These throw without quorum. */
+  requireQuorum(deadline: Deadline): Promise<void>;
+  /** It waits for a message to go round Corosync's ring, which a partition holds up. */
   confirmQuorum(deadline: Deadline): Promise<void>;
   writeLastSeen(seen: LastSeen, deadline: Deadline): Promise<void>;
   addHistory(events: HistoryEvent[], deadline: Deadline): Promise<void>;

@@ -107,6 +107,7 @@ function pacemakerStore(resource: string, node: string, runsOn = node): Store {
       else await runTool('crm_resource', ['--fail', `--resource=${resource}`, `--node=${node}`], deadline);
     },
     expectWrite,
+    requireQuorum,
     async confirmQuorum(deadline) {
       // Every change goes round the ring, even one that changes nothing.
       await runTool('cibadmin', TO_CHANGE_NOTHING, deadline);
@@ -147,6 +148,7 @@ function loneStore(resource: string, node: string): Store {
     isManaged: () => Promise.resolve(false),
     reportFailure: nothing,
     expectWrite: () => undefined,
+    requireQuorum: nothing,
     confirmQuorum: nothing,
     addHistory: nothing,
     writeLastSeen: nothing,

@@ -117,13 +117,18 @@ export function findIncidents(
  * after this member `lastHeard` the master.
  */
 export function describeVacancy(
-  { floor }: Pick<Observed, 'floor'>,
+  { floor, databases = [] }: Pick<Partial<Observed>, 'floor' | 'databases'>,
   lastHeard: number | undefined,
   now: number,
 ): NewEvent | undefined {
   if (Object.keys(floor?.positions ?? {}).length === 0) return undefined;
-  const exact = floor?.demoted !== undefined;
-  const began = floor?.demoted ?? lastHeard;
+  // A floor with no spare term has seen another promotion since the seal.
+  const seals = databases.map(({ copy }) =>
+    floor?.spare && copy.kind === 'placed' ? copy.record.demoted : 0,
+  );
+  const demoted = floor?.demoted ?? seals.find(Boolean);
+  const exact = demoted !== undefined;
+  const began = demoted ?? lastHeard;
   const event = { who: 'agent', what: 'no-master' };
   if (began === undefined) {
     const why = 'the last master was lost before this member started';

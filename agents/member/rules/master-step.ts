@@ -1,7 +1,9 @@
+import type { Floor } from '../../../schemas/floor';
 import type { Position } from '../../../schemas/position';
 import { nextFileStep, nextPeerListenerStep } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import type { Observed, Peer } from '../../lib/protocol/observed';
+import { withSpareTerm } from './hand-over';
 import { followersOf, namesOf } from './peers';
 import { positionOf, reaches, reportedPosition, samePosition, sameTerm } from '../../lib/protocol/positions';
 import type { Step } from '../../lib/protocol/step';
@@ -72,18 +74,21 @@ function nextFloorStep(
   if (floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
   const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
   const holders = [node, ...namesOf(holding)];
+  const own = Math.max(...Object.values(positions).map(({ term }) => term));
+  const raise = (nodes: string[]): Floor =>
+    withSpareTerm(raiseFloor(floor, positions, nodes), own, { peers });
   const current = Object.entries(positions).every(([key, position]) =>
     samePosition(floor?.positions[key], position),
   );
   if (floor && current && !floor.salvage) {
-    if (holders.every((holder) => floor.holders.includes(holder))) return undefined;
-    const raised = raiseFloor(floor, positions, [...floor.holders, ...holders]);
-    return {
-      kind: 'write-floor',
-      floor: raised,
-      code: 'new-holder',
-      why: `${raised.holders.join(', ')} hold the floor`,
-    };
+    const raised = raise([...floor.holders, ...holders]);
+    if (holders.some((holder) => !floor.holders.includes(holder))) {
+      const why = `${raised.holders.join(', ')} hold the floor`;
+      return { kind: 'write-floor', floor: raised, code: 'new-holder', why };
+    }
+    if (raised.term === floor.term && raised.spare?.join() === floor.spare?.join()) return undefined;
+    const why = `term ${raised.term} is kept for ${raised.spare?.join(' or ') || 'the next backup'}`;
+    return { kind: 'write-floor', floor: raised, code: 'spare-term', why };
   }
   if (
     holding.length === 0 &&
@@ -94,7 +99,7 @@ function nextFloorStep(
   }
   const why =
     holding.length > 0 ? `${holders.join(', ')} hold the latest position` : 'no backup could take over';
-  return { kind: 'write-floor', floor: raiseFloor(floor, positions, holders), code: 'floor-behind', why };
+  return { kind: 'write-floor', floor: raise(holders), code: 'floor-behind', why };
 }
 
 export function nextMasterStep(observed: Observed): Step {

@@ -2,7 +2,8 @@ import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type PositionRecord } from '../../../schemas/position';
 import { nextCopyStep, waitForBusySource } from './copying';
 import { findSalvaged, judgeFitness, RECORDS_REWOUND } from './fitness';
-import { raiseFloor } from '../../lib/protocol/floor';
+import { isSpareTermFree } from './hand-over';
+import { raiseFloor, raiseToSeal } from '../../lib/protocol/floor';
 import type { Database, Listener, Observed } from '../../lib/protocol/observed';
 import { findMaster, remoteOf, stillServing } from './peers';
 import { heldCopy, positionOf, reportedPosition } from '../../lib/protocol/positions';
@@ -18,12 +19,14 @@ export const LONE_HISTORY = 'lone-';
 
 type PromoteStep = Step | ({ kind: 'refuse' } & Reason) | { kind: 'take-over'; term: number };
 
-function nextTerm({ databases, peers, floor }: Observed): number {
+function nextTerm(observed: Observed): number {
+  const { databases, peers, floor } = observed;
   const seen = databases.flatMap(({ key, copy }) => [
     positionOf(copy),
     ...peers.flatMap((peer) => [reportedPosition(peer.report, key), positionOf(remoteOf(peer, key)?.copy)]),
   ]);
-  return 1 + Math.max(floor?.term ?? 0, ...seen.map((position) => position?.term ?? 0));
+  const [taken, reserved] = [Math.max(0, ...seen.map((position) => position?.term ?? 0)), floor?.term ?? 0];
+  return taken < reserved && isSpareTermFree(observed) ? reserved : 1 + Math.max(reserved, taken);
 }
 
 /** Promote checks again what the score claimed, and catches up first. It takes over whole and parked. */
@@ -68,9 +71,12 @@ export function listClosedForPromotion(observed: Observed): Listener[] {
 }
 
 /** The floor with `term` taken. A salvage of this member stands until the promotion has raised the floor. */
-export function reserveTerm({ node, floor }: Observed, term: number): Floor {
+export function reserveTerm({ node, databases, floor }: Observed, term: number): Floor {
   const salvage = floor?.salvage?.node === node ? floor.salvage : undefined;
-  return { ...raiseFloor(floor, {}, floor?.holders ?? []), term, salvage };
+  // The last master may raise it to its seal at any moment, which this must not undo.
+  const own = Object.fromEntries(databases.map(({ key, copy }) => [key, positionOf(copy)]));
+  const sealed = floor?.spare && raiseToSeal(floor, own, [node]);
+  return { ...(sealed ?? raiseFloor(floor, {}, floor?.holders ?? [])), term, spare: undefined, salvage };
 }
 
 /** For the history: what the data tells of how the last master ended. */

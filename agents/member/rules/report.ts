@@ -138,6 +138,7 @@ export function reportBackup(observed: Observed, next?: Step): Attributes {
     relayed: isChained(observed, source, sync, next) || undefined,
     ahead: isAheadOfData(observed) || undefined,
     notAhead: reportRefusal(observed),
+    quiet: true,
     outlastedBy: countOutlasting(observed, sync),
     unfit: fitness.fit ? undefined : { code: fitness.code, why: fitness.why },
   };

@@ -52,10 +52,16 @@ export async function readSite(seen: Observation): Promise<Site> {
   };
 }
 
+/** The latest that any member's data has reached, or 0. The floor's own may be reserved ahead. */
+function findTerm({ members }: Observed): number {
+  const databases = members.flatMap(({ report }) => Object.values(report?.databases ?? {}));
+  return Math.max(0, ...databases.map(({ position }) => position?.term ?? 0));
+}
+
 /** Those between two looks at the cluster. Terms tell them from the others, whatever the clocks say. */
 export async function awaitHandOvers(before: Observed, after: Observed): Promise<HandOver[]> {
-  const [first, last] = [before.floor?.term, after.floor?.term];
-  if (first === undefined || last === undefined || first === last) return [];
+  const [first, last] = [findTerm(before), findTerm(after)];
+  if (first === 0 || first >= last) return [];
   const deadline = Deadline.after(HISTORY_MILLISECONDS);
   const events = await deadline
     .poll(async () => {

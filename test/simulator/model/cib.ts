@@ -42,6 +42,7 @@ export function changeCib(world: World, node: Node | undefined, change: Partial<
     world.cib = changed;
   }
   world.changed = world.now;
+  world.noteCibWrite();
   replan(world);
 }
 
@@ -75,6 +76,8 @@ export function writeAttributes(world: World, node: Node, change: Attributes): v
   const { attributes } = node;
   const deliver = () => {
     if (node.attributes !== attributes) return;
+    // attrd passes over a value that it has already.
+    if (change.report || change.score !== attributes.score) world.noteCibWrite();
     Object.assign(attributes, change);
     if (change.report?.unfit) world.seen.add(change.report.unfit.code);
     world.note(node, 'attributes', world.trace && describe(attributes));

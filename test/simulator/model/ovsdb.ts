@@ -29,6 +29,8 @@ export class Server extends Process {
   /** Its next turn to replicate is on the schedule. */
   due = false;
   note: MasterNote | undefined;
+  /** The changes that it has been sent and not yet read. None overtakes another. */
+  readonly unread = new Set<object>();
   /** Pacemaker has been stopped here since it was pointed at its source, which may thus not know of it. */
   wasLeftRunning = false;
 

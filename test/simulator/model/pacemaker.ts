@@ -136,11 +136,14 @@ function finish(world: World, node: Node, kind: Operation, exit: Ocf, reason: st
   if (kind === 'stop') node.failed = false;
   if (kind !== 'demote')
     for (const each of world.nodes) if (isWatched(each) && !each.deaf) notify(world, each);
-  if (kind !== 'stop') world.scheduler.after(world.dice.between(20, 120), () => monitor(world, node));
+  // After an abort, a first monitor may come before the rest of the transition.
+  node.awaitsMonitor = kind !== 'stop' && kind !== 'start' && (!!world.shape.calm || !world.dice.oneIn(3));
+  if (kind !== 'stop' && !node.awaitsMonitor)
+    world.scheduler.after(world.dice.between(20, 120), () => monitor(world, node));
 }
 
-function begin(world: World, node: Node, kind: Operation): void {
-  const operation = (node.operation = { kind });
+function begin(world: World, node: Node, kind: Operation, hasSuccessor = false): void {
+  const operation = (node.operation = { kind, hasSuccessor });
   if (kind !== 'monitor') world.note(node, `${kind}-begun`);
   launch(world, node, kind, (exit, reason) => {
     if (node.operation === operation) finish(world, node, kind, exit, reason);
@@ -151,7 +154,8 @@ const isWatched = ({ powered, membership, maintenance, role }: Node) =>
   powered && membership !== 'offline' && !maintenance && (role === 'promoted' || role === 'unpromoted');
 
 export function monitor(world: World, node: Node): void {
-  if (isWatched(node) && !node.operation && !node.failed) begin(world, node, 'monitor');
+  if (isWatched(node) && !node.operation && !node.failed && !node.awaitsMonitor)
+    begin(world, node, 'monitor');
 }
 
 /** A move overrides any score but -INFINITY, even a missing one. */
@@ -199,7 +203,13 @@ function plan(world: World, nodes: Node[]): void {
     node.hasVip = hasVip;
   }
   const [kind, targets] = phases.find(([, some]) => some.length > 0) ?? [];
-  for (const node of targets ?? []) if (!node.operation) begin(world, node, kind!);
+  const stops = phases.some(([each, some]) => each === 'stop' && some.length > 0);
+  for (const node of targets ?? [])
+    if (!node.operation) begin(world, node, kind!, chosen !== undefined && chosen !== node && !stops);
+  for (const node of kind ? [] : nodes.filter(({ awaitsMonitor }) => awaitsMonitor)) {
+    node.awaitsMonitor = false;
+    monitor(world, node);
+  }
   // A node that is shutting down need not wait for the rest of the transition.
   const isDone = ({ role, operation }: Node) =>
     !kind || (role === 'stopped' && !operation && world.dice.oneIn(2));

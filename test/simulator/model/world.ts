@@ -90,7 +90,9 @@ export class Node {
   /** In Corosync's ring. */
   votes = true;
   role: 'unknown' | 'stopped' | 'unpromoted' | 'promoted' = 'stopped';
-  operation: { kind: Operation } | undefined;
+  operation: { kind: Operation; hasSuccessor?: boolean } | undefined;
+  /** Its role's first monitor waits for the end of the transition. */
+  awaitsMonitor = false;
   failed = false;
   /** By a failed start, until a cleanup. */
   banned = false;
@@ -115,6 +117,8 @@ export interface Shape {
   size: number;
   /** The databases are so large that a copy stalls its source, and the backups form a chain. */
   large: boolean;
+  /** Nothing but the agent aborts a transition, and no monitor falls due in the middle of one. */
+  calm?: boolean;
 }
 
 export class World {
@@ -131,6 +135,8 @@ export class World {
   quorate = true;
   /** The node that `pcs resource move` names. */
   preferred: Node | undefined;
+  /** From a demote or a fencing until the VIP starts. */
+  handingOver = false;
   /** Pacemaker is about to plan. */
   planning = false;
   /** How the next conversions fail, if they do. */
@@ -166,7 +172,13 @@ export class World {
   note(node: Node | undefined, what: string, detail = ''): void {
     this.changed = this.now;
     this.seen.add(what);
+    if (what === 'demote-begun' || what === 'fenced' || what === 'vip-started')
+      this.handingOver = what !== 'vip-started';
     if (this.trace) this.tell(node, `${what} ${detail}`.trimEnd());
+  }
+
+  noteCibWrite(): void {
+    if (this.handingOver) this.seen.add('aborted');
   }
 
   /** It throws nothing, since the agent's code may be the caller, and would catch that. */

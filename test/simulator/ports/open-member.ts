@@ -137,7 +137,14 @@ export function openMember(process: Process, timeoutMilliseconds: number, isProb
   };
   const log: Log = { debug: tell, info: tell, warn: tell, error: tell };
   const context = {
-    invocation: { ...INVOCATION, node: node.name, isProbe },
+    invocation: {
+      ...INVOCATION,
+      node: node.name,
+      isProbe,
+      // As much shorter as the timeout is.
+      intervalMilliseconds: 2000,
+      expectsPromoted: node.role === 'promoted',
+    },
     deadline: clock.after(timeoutMilliseconds - MARGIN_MILLISECONDS),
     log,
   };

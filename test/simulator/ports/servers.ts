@@ -48,7 +48,10 @@ function change(
     takes: 1,
     deadline,
     isSent: true,
-    isReady: () => !server.alive || !server.frozen,
+    isReady() {
+      const [first] = server.unread.add(options);
+      return (!server.alive || (!server.frozen && first === options)) && server.unread.delete(options);
+    },
     act() {
       requireAlive(server);
       if (world.dice.oneIn(3)) writeTo(server);
@@ -117,6 +120,7 @@ function openSession(process: Process, server: Server): Session {
       write('session.writePosition', deadline, () => {
         if (node.space === 'full') throw new Error('I/O error');
         const { data } = server;
+        world.ledger.checkTerm(node, record.at);
         server.commit({ ...data, record, hasRow: true, served: (data.served ?? 0) | (1 << data.release) });
         flush(server.inode);
         world.note(node, 'position', world.trace && `of ${key} is ${formatPosition(record.at)}`);

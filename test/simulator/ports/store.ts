@@ -116,6 +116,7 @@ export function openStore(process: Process): Store {
       return runTool('crm_resource', 'store.reportFailure', deadline, { act }, true);
     },
     expectWrite: () => undefined,
+    requireQuorum,
     confirmQuorum: (deadline) =>
       send('store.confirmQuorum', deadline, () => undefined).then(() => requireQuorum(deadline)),
     writeLastSeen: (seen, deadline) =>

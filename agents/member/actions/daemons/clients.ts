@@ -6,18 +6,24 @@ import { control, setListeners } from './servers';
 
 // The VIP starts after promote. Until then, a server that is to listen on it logs two errors whenever it wakes.
 
-/** A demote waits for the lock for longer than this. */
+/** An action that is a process of its own waits for the lock for longer than this. */
 const ARRIVAL_MILLISECONDS = 2500;
 
 export const lacksVip = ({ spec: { vip, clientAddress }, network }: Member): boolean =>
   clientAddress === vip && !network.isOwnAddress(vip);
 
+/** Returns once the VIP is here, or late, or `isOver`. */
+export async function awaitVip({ spec, network, deadline }: Member, isOver: () => boolean): Promise<void> {
+  await deadline.within(ARRIVAL_MILLISECONDS).until(() => isOver() || network.isOwnAddress(spec.vip), 5);
+}
+
 /**
  * Opens the clients' listeners once they can bind. If the VIP is late they open all the same, so that nothing
  * of Baton's need be there when it comes. The caller holds the lock, and a failure is left to the watcher's next look.
  */
-export async function listenOnArrival(member: Member): Promise<void> {
-  await member.deadline.within(ARRIVAL_MILLISECONDS).until(() => !lacksVip(member), 5);
+export async function listenOnArrival(member: Member, isCalledOff: () => boolean): Promise<void> {
+  await awaitVip(member, isCalledOff);
+  if (isCalledOff()) return;
   await setListeners(member, ['clients'], true).catch((error: unknown) =>
     member.log.warn(`cannot let clients in yet: ${messageOf(error)}`),
   );

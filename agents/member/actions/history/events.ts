@@ -58,8 +58,7 @@ export async function flushEvents(member: Member, hasMaster: boolean): Promise<v
 }
 
 /** For an event that explains what Pacemaker is about to be told. It holds that up only briefly. */
-export async function recordAtOnce(member: Member, event: NewEvent): Promise<void> {
-  noteEvent(member, event);
+export async function flushAtOnce(member: Member): Promise<void> {
   const hasty = within(member, HASTE_MILLISECONDS);
   await whileLocked(member, hasty.deadline, () => writeEvents(hasty)).catch(complain(member));
 }

@@ -43,14 +43,10 @@ export async function noteIncidents(member: Member, observation: Observation, ti
   }
 }
 
-/** `observed` is from before the promotion that has just ended the vacancy. */
-export function noteVacancy(member: Member, observed: Observed): void {
+/** `observed` is from before the promotion that ended the vacancy at `time`. */
+export function noteVacancy(member: Member, observed: Observed, time: number): void {
   try {
-    const event = describeVacancy(
-      observed,
-      Number(member.files.read(heardFile(member))) || undefined,
-      member.clock.now(),
-    );
+    const event = describeVacancy(observed, Number(member.files.read(heardFile(member))) || undefined, time);
     if (event) noteEvent(member, event);
   } catch (error) {
     complain(member, error);

@@ -4,7 +4,7 @@ import type { MasterNote } from '../../../../schemas/master-note';
 import { MemberReport } from '../../../../schemas/member-report';
 import { Position } from '../../../../schemas/position';
 import { readRecord, valueOf } from '../../../../schemas/record';
-import { findFailedHandOver, findClaimWork } from '../../../lib/protocol/arbiter';
+import { arbitrate, findFailedHandOver, findClaimWork } from '../../../lib/protocol/arbiter';
 import { judgeHealth } from '../../../lib/protocol/health';
 import type { Local, Observed, Peer } from '../../../lib/protocol/observed';
 import { readAhead } from '../../../lib/protocol/ahead';
@@ -52,13 +52,15 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     stockMaster,
     inquorate,
     hasClaimWork: steering && findClaimWork(steering.board, store.node) !== undefined,
+    isMoving: steering && arbitrate(steering.board).target !== undefined,
     failedHandOver: steering && findFailedHandOver(steering.board, store.node),
     peers: nodes
       .filter((node) => node !== own)
-      .map(({ name, eligible, report, votes, lastSeen, mayServe, unmanaged = mayServe ?? false }) => ({
+      .map(({ name, eligible, report, score, votes, lastSeen, mayServe, unmanaged = mayServe ?? false }) => ({
         node: name,
         eligible,
         report,
+        score,
         votes,
         last:
           (!report && lastSeen) || mayServe
@@ -136,7 +138,7 @@ export async function observeCluster(member: Member, patienceMilliseconds: numbe
   return { cluster, asked, isCurrent };
 }
 
-interface Review {
+export interface Review {
   observed: Observed;
   step: Step;
   attributes: Attributes;

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Observed } from '../../../lib/protocol/observed';
+import { runFile } from '../../../lib/system/run-folder';
+import { mayNewsWait } from '../../rules/hand-over';
 import type { Attributes } from '../../rules/report';
 import type { Member } from '../member';
-import { invalidateObservations } from '../observe/cluster';
+import { invalidateObservations, type Review } from '../observe/cluster';
 
 /** Which parts differ from what the CIB has. */
 export function findChanged(
@@ -14,6 +16,21 @@ export function findChanged(
     report: !isDeepStrictEqual(plain(report), plain(published?.report)),
     score: score !== published?.score,
   };
+}
+
+/** A hand-over has ended by then, or is waiting for something. */
+const HOLD_MILLISECONDS = 5000;
+
+/** Rule 8: whether a backup is to leave its news and its step for a later look. The caller holds the lock. */
+export function holdsBack(member: Member, { observed, step, attributes }: Review): boolean {
+  const { files, clock } = member;
+  const mark = runFile(member, 'holding-back');
+  if (!mayNewsWait(observed, step, attributes)) {
+    files.remove(mark);
+    return false;
+  }
+  if (!files.exists(mark)) files.write(mark, '');
+  return Math.abs(clock.now() - files.stat(mark).mtimeMs) < HOLD_MILLISECONDS;
 }
 
 /**

@@ -6,9 +6,10 @@ import { ConnectionError } from '../../../lib/ovsdb/json-rpc';
 import type { Peer } from '../../../lib/protocol/observed';
 import type { DatabaseSpec } from '../../../lib/protocol/spec';
 import { TimeoutError } from '../../../lib/system/deadline';
+import { messageOf } from '../../../lib/system/errors';
 import { normalizeAddress } from '../../../lib/system/sockets';
 import type { Session } from '../../ports/ports';
-import { control, withDatabase } from '../daemons/servers';
+import { control, setListeners, withDatabase } from '../daemons/servers';
 import { memberFile } from '../files/database-files';
 import type { Member } from '../member';
 import { withPeer } from '../observe/peers';
@@ -36,11 +37,8 @@ function keepClients(member: Member, clients: ClientList): void {
   member.files.rename(`${file}.new`, file);
 }
 
-/**
- * Lists the connections to the VIP, which alone are left dangling when it moves, and the `inherited` ones.
- * Does nothing on a member that is not the master.
- */
-export async function publishClients(member: Member, inherited: ClientList = {}): Promise<void> {
+/** The connections to the VIP, which alone are left dangling when it moves, and the `inherited` ones. */
+async function listClients(member: Member, inherited: ClientList): Promise<ClientList> {
   const { databases, clientAddress, vip } = member.spec;
   const ports = databases.map(({ clientPort }) => clientPort);
   const own = normalizeAddress(vip);
@@ -55,13 +53,33 @@ export async function publishClients(member: Member, inherited: ClientList = {})
     );
     return [...new Set([...ends, ...(earlier[port] ?? [])])].sort();
   };
-  const clients = Object.fromEntries(ports.map((port) => [port, listOn(port)]));
-  const [first] = databases;
+  return Object.fromEntries(ports.map((port) => [port, listOn(port)]));
+}
+
+/** Does nothing on a member that is not the master. */
+export async function publishClients(member: Member, inherited: ClientList): Promise<void> {
+  const clients = await listClients(member, inherited);
+  const [first] = member.spec.databases;
   if (
     first &&
     (await withDatabase(member, first, (session) => session.amendNote({ clients }, member.deadline)))
   )
     keepClients(member, clients);
+}
+
+/**
+ * Shuts the clients out and gives their list. A demote begins with this, since a server that they keep busy makes
+ * each question wait. It needs no lock, and never fails: the seal closes the listener again.
+ */
+export async function dismissClients(member: Member): Promise<ClientList | undefined> {
+  let clients: ClientList | undefined;
+  try {
+    keepClients(member, (clients = await listClients(member, readClientList(member))));
+  } catch (error) {
+    member.log.warn(`cannot list the clients: ${messageOf(error)}`);
+  }
+  await setListeners(member, ['clients'], false).catch(() => undefined);
+  return clients;
 }
 
 /** On a backup: keeps the master's list. The master would take that connection for a stream, so it ends when the stream does. */

@@ -20,8 +20,10 @@ import {
   type Observation,
   observeCluster,
 } from '../observe/cluster';
-import { publish } from '../steps/publish';
+import { raiseOwedFloor } from '../steps/owed-floor';
+import { holdsBack, publish } from '../steps/publish';
 import { takeStep } from '../steps/take-step';
+import type { HandOver } from './hand-over';
 import type { LostWriteSearch } from './lost-writes';
 
 /** One step towards what the claims ask for. A write that loses to another is tried again at the next look. */
@@ -84,9 +86,12 @@ async function reconcileOnce(
   if (!['master', 'backup'].includes(judgeHealth(local).state)) return 'ended';
   if (await restartOutdated(member, local)) return 'acted';
   const reviewed = review(observation, local);
-  if (!reviewed) return 'waiting';
+  if (!reviewed || holdsBack(member, reviewed)) return 'waiting';
   const { observed, step, attributes } = reviewed;
   await publish(member, attributes, observed.published);
+  await raiseOwedFloor(member, member.store).catch((error: unknown) =>
+    member.log.warn(`cannot raise the floor yet: ${messageOf(error)}`),
+  );
   lostWrites.resume(member, observed, step);
   try {
     await takeStep(member, observed, step);
@@ -97,7 +102,7 @@ async function reconcileOnce(
   if (step.kind === 'copy') return 'copying';
   if (step.kind !== 'wait' && step.kind !== 'rest' && step.kind !== 'resign') return 'acted';
 
-  await flushEvents(member, hasMaster(observed));
+  await flushEvents(member, hasMaster(observed) && !observed.isMoving);
   if (step.kind === 'rest') await noteInstallation(member, attributes.report, observed.published);
   return step.kind === 'wait' ? 'waiting' : 'resting';
 }
@@ -108,11 +113,12 @@ export interface Turn {
   isInCharge: () => boolean;
   afterLook: () => void;
   lostWrites: LostWriteSearch;
+  handOver: HandOver;
 }
 
 async function reconcileUntilIdle(
   member: Member,
-  { interrupt, isInCharge, afterLook, lostWrites }: Turn,
+  { interrupt, isInCharge, afterLook, lostWrites, handOver }: Turn,
 ): Promise<void> {
   const end = member.clock.after(LONGEST_MILLISECONDS);
   let linger = member.clock.after(LINGER_MILLISECONDS);
@@ -123,9 +129,10 @@ async function reconcileUntilIdle(
     const wasFresh = hasFreshEvents(member);
     const observation = await observeCluster(member, PATIENCE_MILLISECONDS);
     // Not under the lock, which one action after another may hold just when a hand-over has gone wrong.
+    if (handOver.isUnderWay) return;
     if (observation.cluster.hasClaimWork) await enactClaims(member);
     const outcome = await whileLocked(member, member.deadline, async () =>
-      isInCharge() ? reconcileOnce(member, observation, lostWrites) : 'ended',
+      isInCharge() && !handOver.isUnderWay ? reconcileOnce(member, observation, lostWrites) : 'ended',
     );
     afterLook();
     await noteIncidents(member, observation, time);
@@ -148,8 +155,12 @@ async function reconcileUntilIdle(
 export async function reconcile(member: Member, turn: Turn): Promise<void> {
   let over = false;
   // Clients wait for the VIP, which a write to the CIB, or a copy from the new master, would hold up.
+  const hasWaited = await turn.handOver.awaitEnd();
   if (await seemsMaster(member))
-    await Promise.race([wakeOnArrival(member, () => over), member.clock.sleep(VIP_MILLISECONDS.master)]);
-  else await member.clock.sleep(VIP_MILLISECONDS.backup);
+    await Promise.race([
+      wakeOnArrival(member, () => over),
+      member.clock.sleep(hasWaited ? 0 : VIP_MILLISECONDS.master),
+    ]);
+  else if (!hasWaited) await member.clock.sleep(VIP_MILLISECONDS.backup);
   await reconcileUntilIdle(member, turn).finally(() => (over = true));
 }

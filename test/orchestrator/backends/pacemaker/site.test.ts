@@ -7,7 +7,7 @@ import { findResource } from '../../../../orchestrator/backends/pacemaker/resour
 import { awaitHandOvers, readSite } from '../../../../orchestrator/backends/pacemaker/site';
 import { buildCib, buildClone, useCib } from '../../cib-file';
 import { buildPromotion } from '../../history';
-import { buildCluster } from '../../observed';
+import { buildCluster, buildMember, buildReport } from '../../observed';
 
 const recordOf = (node: string, term: number) => ({
   [`baton-history-ovn.${node}`]: { format: 1, events: buildPromotion(node, term, term * 1000, term * 1100) },
@@ -16,7 +16,8 @@ const buildWith = (records) => buildCib({ resources: buildClone('ovn'), records 
 const atTerm = (term: number) => ({
   ...buildCluster(),
   resource: 'ovn',
-  floor: { format: 1 as const, term, positions: {}, holders: [] },
+  members: [{ ...buildMember('n1', 'master'), report: buildReport({}, { term }) }],
+  floor: { format: 1 as const, term: term + 1, spare: [], positions: {}, holders: [] },
 });
 
 test("the site is this node's files, the list of clients beside them, and the history", async () => {
