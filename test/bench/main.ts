@@ -10,6 +10,7 @@ import { measureCommand, measureIdle, measureMonitor, notePeaks, readPeaks } fro
 import { measureFleet } from './fleet';
 import { plantFlows, replaceFlows } from './flows';
 import { measureBan, measureKill, measurePowerCut, measureSwitchover, measureUpdate } from './pauses';
+import { RAFT_PARTS } from './raft';
 import { median, Results } from './results';
 
 const SMALL_PARTS = ['switchover', 'command', 'monitor', 'status', 'kill', 'power', 'update', 'idle'];
@@ -189,9 +190,16 @@ async function run(lab: Lab) {
     await runFleet(lab, who, 200_000, [60]);
 }
 
+function printResults() {
+  console.log(`\n${cpus().length} × ${cpus()[0]?.model}. Median (range, runs).\n\n${results.format()}`);
+  if (ranges.length > 0)
+    console.log(`\nThe estimate held ${ranges.filter(Boolean).length} of ${ranges.length} pauses.`);
+}
+
 async function main() {
-  const unknown = positionals.find((part) => !PARTS.includes(part));
-  if (unknown !== undefined) throw new Error(`there is no part ${unknown}; there are ${PARTS.join(', ')}`);
+  const all = [...PARTS, ...Object.keys(RAFT_PARTS)];
+  const unknown = positionals.find((part) => !all.includes(part));
+  if (unknown !== undefined) throw new Error(`there is no part ${unknown}; there are ${all.join(', ')}`);
   if (!/^[1-9]\d?$/.test(options.runs ?? '1')) throw new Error('--runs takes a number from 1 to 99');
   if (among('stock', 'floor', 'baton').length === 0) throw new Error('--only takes stock, floor or baton');
   const lab = await Lab.up();
@@ -207,9 +215,7 @@ async function main() {
       console.error(`The nodes' logs are in ${options.logs}`);
     }
     await lab.down();
-    console.log(`\n${cpus().length} × ${cpus()[0]?.model}. Median (range, runs).\n\n${results.format()}`);
-    if (ranges.length > 0)
-      console.log(`\nThe estimate held ${ranges.filter(Boolean).length} of ${ranges.length} pauses.`);
+    printResults();
   }
 }
 

@@ -40,7 +40,11 @@ export const EXAMPLES: Record<string, string[]> = {
     'baton rollback --dry-run --schemas /var/tmp/old-ovn',
     'baton rollback --run /usr/local/sbin/downgrade-ovn',
   ],
-  'baton restart': ['baton restart', 'baton restart --order n3,n2 --yes'],
+  'baton restart': [
+    'baton restart',
+    'baton restart --order n3,n2 --yes',
+    'baton restart --stop-command stop-ovn --start-command start-ovn',
+  ],
   'baton hook before-update': ['baton hook before-update', 'baton hook before-update --id ovn-24.03 --json'],
   'baton hook after-update': ['baton hook after-update', 'baton hook after-update --node n2 --json'],
   'baton snapshot create': ['baton snapshot create', 'baton snapshot create before-migration'],
