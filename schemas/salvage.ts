@@ -10,7 +10,7 @@ const Text = z.nullable(z.string());
 export const MemberCopy = z.object({
   node: z.string(),
   role: Role,
-  /** By database key; null without a report. `unplaced` is a file from before Baton, which has no position. */
+  /** By database key; null without a report. `unplaced` is a file from before Baton, which has no position. On RAFT a position's `history` is the cluster's id, and its `step` the last index. */
   databases: z.nullable(
     z.record(
       z.string(),
@@ -40,6 +40,8 @@ export const SalvageReport = z.object({
   awaited: z.array(z.object({ node: z.string(), mend: z.string() })),
   best: Text,
   chosen: Text,
+  /** RAFT only: by the key of each database that is founded anew, whose copy is used. `chosen` is the first. */
+  sources: z.record(z.string(), z.string()),
   /** What promoting `chosen` gives up. */
   losses: z.array(Loss),
 });

@@ -90,8 +90,10 @@ export const Restoration = z.object({
   created: z.string(),
   /** When each database was last written; null if its file does not tell. An older Baton gives none. */
   lastWrites: z.optional(z.array(z.object({ key: z.string(), time: z.nullable(z.string()) }))),
-  /** The node that got the files, and is promoted first. */
+  /** The node that got the files, and is promoted first. On RAFT, the one that the command was run on or through. */
   node: z.string(),
+  /** RAFT only: the members that got the files, and are the new cluster. */
+  members: z.optional(z.array(z.string())),
   /** `placed`: the files are in place, and the resource is disabled. */
   outcome: z.enum(['restored', 'placed', 'dry-run']),
   /** Where that node's own files were set aside. */

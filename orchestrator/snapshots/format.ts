@@ -63,7 +63,7 @@ export function formatDiff({ a, b, databases }: SnapshotDiff): string {
   return [`- only in ${a}`, `+ only in ${b}`, '~ in both, with other values', '', ...lines].join('\n');
 }
 
-export function formatRestorePlan({ name, created, lastWrites = [], node }: Restoration): string[] {
+export function formatRestorePlan({ name, created, lastWrites = [], node, members }: Restoration): string[] {
   const unknown = `at an unknown time before ${formatCreated(created)} UTC`;
   const times = lastWrites.map(
     ({ key, time }) => `${key} ${time === null ? unknown : `at ${formatCreated(time)} UTC`}`,
@@ -71,7 +71,9 @@ export function formatRestorePlan({ name, created, lastWrites = [], node }: Rest
   return [
     `${name} is verified. To restore it:`,
     '  every member stops, and clients are cut off',
-    `  ${node} gets its files, and becomes the master`,
+    members
+      ? `  a new cluster is founded from it on ${members.join(', ')}, with the present listeners and election timers`
+      : `  ${node} gets its files, and becomes the master`,
     `  its last write was ${times.length > 0 ? `to ${times.join(', and to ')}` : unknown}`,
     '  every write since is undone; each member sets its old files aside',
   ];

@@ -8,7 +8,10 @@ import { formatJson, parseJson } from '../../../schemas/json';
 import type { RawSchema } from '../../../schemas/ovsdb-schema';
 import { splitAnswers } from '../../core/decide/answers';
 import type { Nodes } from '../../nodes/nodes';
+import type { Seat } from './decide/seats';
 import { onMember } from './node-script';
+
+export type { Seat };
 
 // A new file is staged beside the one that is served, and takes its place only once that one's server has stopped.
 //
@@ -19,14 +22,6 @@ import { onMember } from './node-script';
 const RESERVE_BYTES = 16 << 20;
 /** A large file takes a while to reach the disk. */
 const DISK_LIMIT = 10 * 60_000;
-
-/** Where a member has one database. */
-export interface Seat {
-  node: string;
-  file: string;
-  /** Such as `ssl:192.0.2.1:6643`. */
-  address: string;
-}
 
 export interface Founding {
   /** A compacted standalone file on this machine. */
@@ -40,7 +35,7 @@ export interface Founding {
 }
 
 /** `beside FILE` sets $file, $own and $staged. A staged file gets its owner from the old one, or from their folder. */
-const BESIDE = `beside() { file=$(readlink -m -- "$1"); own=\${file%/*}/baton; staged=$own/\${file##*/}.restore; }
+export const BESIDE = `beside() { file=$(readlink -m -- "$1"); own=\${file%/*}/baton; staged=$own/\${file##*/}.restore; }
 prepare() { mkdir -p -- "\${file%/*}" && umask 077 && mkdir -p -- "$own" && rm -f -- "$staged" "$staged.part" || exit; }
 finish() {
   model=$file; [ -e "$model" ] || model=\${file%/*}

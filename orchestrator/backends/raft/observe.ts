@@ -12,11 +12,9 @@ import { type Login, setAddress } from '../../nodes/ssh';
 import { findGateway, setGateway } from '../../nodes/tools';
 import { findConsensus, listHosts } from './decide/consensus';
 import { type Agreed, describeCluster, readKeptOut, UPDATE_KEY } from './decide/describe-cluster';
-import { nameNodes, Names } from './decide/names';
+import { nameNodes, Names, NAMES_KEY } from './decide/names';
 import { pickRecords } from './decide/node-answer';
 import { HERE, type Reached, Survey } from './survey';
-
-export const NAMES_KEY = 'names';
 
 /** The `external_ids` of the Northbound's global row, as of an index of one cluster's log. */
 export interface GlobalRow {

@@ -10,8 +10,9 @@ import type { StateStore } from '../../core/backend';
 import { Refusal } from '../../core/exit';
 import { addCommand, recordingIn } from '../../nodes/history';
 import { KEPT_OUT_KEY, readKeptOut, UPDATE_KEY } from './decide/describe-cluster';
+import { NAMES_KEY } from './decide/names';
 import { LEASE_FILE, onMember, selectServerRow } from './node-script';
-import { type GlobalRow, NAMES_KEY, type Observer, type RaftView } from './observe';
+import { type GlobalRow, type Observer, type RaftView } from './observe';
 
 // The records are in the Northbound's global row, which no chassis watches, and RAFT makes them as safe as the data.
 // Each write may cost northd a recompute, so the heartbeat is a file on each member.

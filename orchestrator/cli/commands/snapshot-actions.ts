@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import type { Problem } from '../../../schemas/member-report';
 import type { Pruning, Restoration, SnapshotFailure, SnapshotReason } from '../../../schemas/snapshot';
-import { pacemaker } from '../../backends/pacemaker/backend';
-import { observe } from '../../backends/pacemaker/observe';
+import { chooseBackend } from '../../backends/choose';
 import { CommandError, describeFailure, Exit, UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { chooseSay, print, printJson, printResult, warn } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
 import { isRemote } from '../../nodes/tools';
+import { restoreRaft } from '../../operations/restore/raft';
 import { restoreSnapshot } from '../../operations/restore/restore';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { LATEST } from '../../snapshots/decide/names';
@@ -88,8 +88,11 @@ export async function restore(name: string, options: Options & { timeout: number
     if (!options.dryRun) await confirm('Replace all data with this snapshot?', options);
     return !options.dryRun;
   };
-  const seen = await observe(options.resource);
-  const result = await restoreSnapshot(seen, { ...options, backend: pacemaker, name, approve, say });
+  const backend = await chooseBackend(options);
+  const call = { ...options, name, approve, say };
+  const result = await (backend.name === 'raft'
+    ? restoreRaft({ ...call, backend })
+    : restoreSnapshot(await backend.observe(options.resource), { ...call, backend }));
   if (options.json) printJson(result);
   if (result.outcome === 'dry-run') {
     say('This was a dry run, and nothing was changed.');

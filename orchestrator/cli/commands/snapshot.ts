@@ -4,6 +4,7 @@ import { LATEST } from '../../snapshots/decide/names';
 import { JSON_OUTPUT, parseCount, RESOURCE, timeoutOption, YES } from '../options';
 import { create, diff, list, prune, remove, reporting, restore, verify } from './snapshot-actions';
 import { addLocation } from './snapshot-location';
+import { addMemberCommandOptions, collectNodes } from './update-options';
 
 const AGES: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -34,7 +35,7 @@ export function addSnapshot(program: Command): void {
 
   snapshot
     .command('create')
-    .description('take a snapshot, from a backup that is in sync if there is one')
+    .description('take a snapshot, from a member that is in sync')
     .argument('[name]', 'what to call it (default: after the time and the reason)')
     .addOption(reasonOption('what it is for, which prune can go by').default('manual'))
     .action(reporting(create));
@@ -64,11 +65,11 @@ export function addSnapshot(program: Command): void {
     )
     .action(reporting(diff));
 
-  snapshot
-    .command('restore')
-    .description('replace all data with a snapshot; this node becomes the master')
+  addMemberCommandOptions(snapshot.command('restore'))
+    .description('replace all data with a snapshot; under Pacemaker, this node becomes the master')
     .argument('<snapshot>', which)
     .option('--dry-run', 'verify it, say what would be done, and change nothing')
+    .option('--down <nodes>', 'on RAFT: members that do not answer and that you know to be off', collectNodes)
     .addOption(timeoutOption('how long the stop, the promotion or the resync may take', '10m'))
     .option(...YES)
     .action(reporting(restore));

@@ -25,7 +25,7 @@ type Options = Partial<UpdateSettings> &
   };
 
 /** For an option that may be repeated, and takes lists with commas. */
-function collectNodes(text: string, earlier: string[] = []): string[] {
+export function collectNodes(text: string, earlier: string[] = []): string[] {
   const nodes = [...earlier, ...text.split(',').map((node) => node.trim())];
   if (nodes.includes('')) throw new InvalidArgumentError('Give node names, with commas between them.');
   if (new Set(nodes).size < nodes.length) throw new InvalidArgumentError('Name each node once.');

@@ -22,7 +22,7 @@ import { maskNode } from '../../backends/pacemaker/decide/mask-node';
 import { listHistories, readHistory } from '../../backends/pacemaker/history/read';
 import { requireReadableFloor } from '../../backends/pacemaker/records';
 import type { Resource } from '../../backends/pacemaker/resource';
-import { endRecord } from '../../core/update/decide/record';
+import { dropFromUpdate } from './decide/update';
 
 /** Something that Baton recorded for a node, and the change that removes it. */
 export interface Trace {
@@ -68,15 +68,12 @@ function findInHistories(cib: Cib, resource: string, node: string): Trace[] {
   });
 }
 
-/** Not while an update is running: that one stops for a member that is gone, and its resume drops it. */
 function findInUpdate(cib: Cib, resource: string, node: string): Trace[] {
   const name = updateKey(resource);
-  const record = valueOf(readStored(cib, UpdateRecord, name));
-  if (!record?.nodes.some((entry) => entry.node === node) || record.lease) return [];
-  const nodes = record.nodes.filter((entry) => entry.node !== node);
-  const settings = { ...record.settings, order: record.settings.order?.filter((each) => each !== node) };
-  const change = storing(cib, resource, name, endRecord({ ...record, nodes, settings }, Date.now()));
-  return [{ summary: "its place in the update's record", change }];
+  const record = dropFromUpdate(valueOf(readStored(cib, UpdateRecord, name)), node, Date.now());
+  return record
+    ? [{ summary: "its place in the update's record", change: storing(cib, resource, name, record) }]
+    : [];
 }
 
 function findClaims(cib: Cib, resource: string, node: string): Trace[] {

@@ -146,6 +146,12 @@ async function carryOut(work: Work, plan: Restoration): Promise<Restoration> {
   return result;
 }
 
+export const listLastWrites = (restored: { key: string; lastWrite?: number }[]): Restoration['lastWrites'] =>
+  restored.map(({ key, lastWrite }) => ({
+    key,
+    time: lastWrite === undefined ? null : new Date(lastWrite).toISOString(),
+  }));
+
 async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restoration> {
   call.backend.requireLive('a restore');
   const { cluster } = seen;
@@ -164,10 +170,7 @@ async function restoreHere(seen: Observation, call: RestoreCall): Promise<Restor
     const plan: Restoration = {
       name: found.name,
       created: found.created,
-      lastWrites: restored.map(({ key, lastWrite }) => ({
-        key,
-        time: lastWrite === undefined ? null : new Date(lastWrite).toISOString(),
-      })),
+      lastWrites: listLastWrites(restored),
       node,
       outcome: 'dry-run',
       kept: [],

@@ -44,7 +44,7 @@ function makeRoom(databases: DatabaseSpec[], { bytes }: Found): void {
   }
 }
 
-function requireSameSet({ contents }: Copy, databases: DatabaseSpec[]): void {
+export function requireSameSet({ contents }: Copy, databases: DatabaseSpec[]): void {
   if ('kind' in contents) return;
   const spell = (some: { key: string; name: string }[]): string =>
     some
@@ -54,7 +54,7 @@ function requireSameSet({ contents }: Copy, databases: DatabaseSpec[]): void {
   if (spell(contents) !== spell(databases))
     throw new BadCopy(
       'other-databases',
-      `it holds ${spell(contents)}, and the resource has ${spell(databases)}`,
+      `it holds ${spell(contents)}, and the cluster has ${spell(databases)}`,
     );
 }
 

@@ -3,14 +3,15 @@ import type { MemberCopy } from '../../../schemas/salvage';
 import { formatTable } from '../../core/terminal/print';
 import type { Survey } from './decide/plan';
 
-function formatCopies({ copies, floor }: Survey): string[] {
+/** `stale` is said of a copy whose member does not run. */
+function formatCopies({ copies, floor }: Survey, stale: string): string[] {
   const marked = floor?.positions ?? {};
   const held = copies.flatMap(({ databases }) => Object.entries(databases ?? {}));
   const keys = [...new Set([...Object.keys(marked), ...held.map(([key]) => key)])];
-  const positions = [...Object.values(marked), ...held.flatMap(([, { position }]) => position ?? [])];
-  const histories = new Set(positions.map(({ history }) => history));
-  const spell = (at: Position): string =>
-    formatPosition(at) + (histories.size > 1 ? ` of history ${at.history}` : '');
+  const listPositions = (key: string): Position[] =>
+    [marked[key], ...copies.map(({ databases }) => databases?.[key]?.position)].flatMap((at) => at ?? []);
+  const isMixed = keys.some((key) => new Set(listPositions(key).map(({ history }) => history)).size > 1);
+  const spell = (at: Position): string => formatPosition(at) + (isMixed ? ` of history ${at.history}` : '');
   const cell = ({ databases }: MemberCopy, key: string): string => {
     const copy = databases?.[key];
     if (!copy) return 'unknown';
@@ -23,7 +24,7 @@ function formatCopies({ copies, floor }: Survey): string[] {
       copy.node,
       copy.role,
       ...keys.map((key) => cell(copy, key)),
-      copy.databases && (copy.role === 'stopped' || copy.role === 'failed') ? 'as last reported' : '',
+      copy.databases && (copy.role === 'stopped' || copy.role === 'failed') ? stale : '',
     ]),
     ...(floor ? [['(floor)', '', ...marks, `held by ${floor.holders.join(', ') || 'no member'}`]] : []),
   ]);
@@ -34,7 +35,7 @@ export function formatSurvey(survey: Survey): string[] {
   const lines = [
     `${resource} has no master, and no running member may be promoted.`,
     '',
-    ...formatCopies(survey),
+    ...formatCopies(survey, 'as last reported'),
   ];
   if (!floor) lines.push('There is no floor.');
   if (awaited.length > 0) {
@@ -49,5 +50,27 @@ export function formatSurvey(survey: Survey): string[] {
     `Promoting ${chosen} would lose${losses.length > 0 ? ':' : ' nothing that the positions show.'}`,
     ...losses.map(({ why }) => `  - ${why}`),
     'Positions do not count writes: one step may hold none, or many.',
+  ];
+}
+
+export function formatRaftSurvey(survey: Survey): string[] {
+  const { awaited, sources, losses } = survey;
+  const lines = [
+    'These have no leader with a majority. Each log ends at TERM.INDEX:',
+    '',
+    ...formatCopies(survey, ''),
+  ];
+  const origins = Object.entries(sources).map(([key, node]) => `${key} from ${node}`);
+  if (origins.length === 0) return lines;
+  if (awaited.length > 0)
+    lines.push(
+      '',
+      `To lose nothing, bring back a majority. Away: ${awaited.map(({ node }) => node).join(', ')}.`,
+    );
+  return [
+    ...lines,
+    '',
+    `A new cluster, with ${origins.join(' and ')}, would lose${losses.length > 0 ? ':' : ' no acknowledged write.'}`,
+    ...losses.map(({ why }) => `  - ${why}`),
   ];
 }

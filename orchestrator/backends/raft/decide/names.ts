@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import type { Asked } from './consensus';
 
+export const NAMES_KEY = 'names';
+
 /** The members' names by the hosts of their addresses, as the last update knew them. */
 export const Names = z.record(z.string(), z.string());
 export type Names = z.infer<typeof Names>;

@@ -92,6 +92,7 @@ export function survey(cluster: Observed, plan: Plan | Refused): Survey {
     awaited: stuck ? listAwaited(cluster) : [],
     best: (stuck ? findBest(members)?.node : undefined) ?? null,
     chosen: plan.kind === 'salvage' ? plan.node : null,
+    sources: {},
     losses: plan.kind === 'salvage' ? plan.losses : [],
   };
 }
