@@ -19,7 +19,17 @@ const FOR_LAB = readJson('orchestrator/lab/packages.json');
 const FOR_TESTS = { ...FOR_LAB, 'libxml2-utils': 'xmllint' };
 const WITH_ANSIBLE = { ...FOR_TESTS, 'ansible-core': 'ansible-playbook', 'ansible-lint': 'ansible-lint' };
 
-const WITH_SERVERS = { ...WITH_ANSIBLE, debootstrap: 'debootstrap', 'systemd-container': 'systemd-nspawn' };
+const FOR_CHASSIS = {
+  'ovn-host': 'ovn-controller',
+  'openvswitch-switch': 'ovs-vsctl',
+  'iputils-ping': 'ping',
+};
+const WITH_SERVERS = {
+  ...WITH_ANSIBLE,
+  ...FOR_CHASSIS,
+  debootstrap: 'debootstrap',
+  'systemd-container': 'systemd-nspawn',
+};
 
 const FOR_LONG = {
   ...WITH_SERVERS,

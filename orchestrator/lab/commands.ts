@@ -13,6 +13,7 @@ export const DEFAULT_NAME = 'default';
 export async function bringUp(options: {
   name: string;
   nodes: string;
+  chassis?: string;
   schemas?: string;
   next?: string;
   system?: string;
@@ -26,6 +27,7 @@ export async function bringUp(options: {
   const lab = await Lab.up({
     name,
     nodes: Number(options.nodes),
+    chassis: Number(options.chassis ?? 0),
     schemas,
     system,
     nextSystem,

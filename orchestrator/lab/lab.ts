@@ -7,6 +7,7 @@ import type { KeyFiles } from '../../agents/lib/protocol/spec';
 import { Deadline } from '../../agents/lib/system/deadline';
 import { CommandError, Exit, UsageError } from '../core/exit';
 import { findShippedFolder } from '../core/shipped';
+import { CHASSIS_PACKAGES, startChassis } from './chassis';
 import { type ExecOptions, type ExecResult, findMachine, runInside } from './enter';
 import { launchHub } from './launch';
 import * as layout from './layout';
@@ -23,6 +24,8 @@ interface LabOptions extends RaftOptions {
   /** Random unless given. */
   name?: string;
   nodes?: number;
+  /** How many hypervisors there are besides. */
+  chassis?: number;
   /** A folder whose ovn-nb.ovsschema and ovn-sb.ovsschema every node has installed from the start. */
   schemas?: string;
   /** The root folder of the installation that the nodes run. Unless given, BATON_LAB_SYSTEM's, or the host's. */
@@ -50,6 +53,7 @@ function hasJoined(monitorXml: string, nodes: readonly string[], needsQuorum: bo
 export class Lab {
   readonly name: string;
   readonly nodes: string[];
+  readonly chassis: string[];
   readonly vip = layout.VIP;
   readonly prefixLength = layout.PREFIX_LENGTH;
   /** Whether it came up as a RAFT cluster. */
@@ -64,6 +68,7 @@ export class Lab {
   private constructor(private readonly record: LabRecord & { hub: ProcessId }) {
     this.name = record.name;
     this.nodes = layout.nameNodes(record.nodes);
+    this.chassis = layout.nameChassis(record.chassis);
     this.raft = record.raft !== undefined;
     this.keys = record.raft?.tls ? layout.KEYS : undefined;
     this.keyOptions = keyOptions(this.keys);
@@ -81,17 +86,26 @@ export class Lab {
       throw new UsageError(`a lab has 1 to ${layout.MAX_NODES} nodes`);
     }
     if (options.tls && !options.raft) throw new UsageError('only a RAFT lab comes up with TLS: add --raft');
+    const { chassis = 0 } = options;
+    if (!Number.isInteger(chassis) || chassis < 0 || chassis > layout.MAX_NODES)
+      throw new UsageError(`a lab has 0 to ${layout.MAX_NODES} chassis`);
+    if (chassis > 0 && options.tls) throw new UsageError("the lab's chassis do not speak TLS");
     const raft = options.raft ? { tls: options.tls ?? false } : undefined;
     const first = options.schemas === undefined ? undefined : readRelease(options.schemas);
     const systems = chooseSystems(options.system, options.nextSystem);
     requireRoot();
     for (const system of new Set([HOST_SYSTEM, systems.first, systems.next ?? HOST_SYSTEM]))
       requirePackages(system);
+    if (chassis > 0) requirePackages(isServer(systems.first) ? HOST_SYSTEM : systems.first, CHASSIS_PACKAGES);
     if (options.tls) requirePackages(HOST_SYSTEM, { openssl: 'openssl' });
     if (isServer(systems.first)) requirePackages(HOST_SYSTEM, { 'systemd-container': 'systemd-nspawn' });
     for (const swept of await sweepLabs()) log?.(`Swept up lab ${swept}, which a killed run had left`);
 
-    const { record, release } = await launchHub({ name, nodes, lasting, raft }, findShippedFolder(), systems);
+    const { record, release } = await launchHub(
+      { name, nodes, chassis, lasting, raft },
+      findShippedFolder(),
+      systems,
+    );
     const lab = new Lab(record);
     try {
       if (raft) await configureRaft(lab, options, first);
@@ -100,6 +114,7 @@ export class Lab {
       await Promise.all(lab.nodes.map((node) => lab.powerOn(node, { cluster: false })));
       log?.(raft ? 'Starting the databases and northd' : 'Starting Corosync and Pacemaker');
       await (raft ? startRaft(lab) : lab.startPacemaker(first, isServer(systems.first)));
+      await Promise.all(lab.chassis.map((each) => lab.powerOn(each)));
       if (lasting) await release();
       return lab;
     } catch (error) {
@@ -189,13 +204,14 @@ export class Lab {
   /** Boots the node and, unless `cluster` is false, goes on as `startCluster`. A server starts what is enabled. */
   async powerOn(node: string, { cluster = true } = {}): Promise<void> {
     await askPower(this.hubPath(layout.POWER_SOCKET), { action: 'on', node: this.check(node) });
-    if (cluster) await this.startCluster(node);
+    if (this.chassis.includes(node)) await startChassis(this, node);
+    else if (cluster) await this.startCluster(node);
   }
 
   /** Copies each node's logs to `folder`/NODE, whether the node is on or off. */
   saveLogs(folder: string): Promise<void> {
-    for (const node of this.nodes) {
-      for (const program of ['pacemaker', 'corosync', 'ovn', 'baton']) {
+    for (const node of [...this.nodes, ...this.chassis]) {
+      for (const program of ['pacemaker', 'corosync', 'ovn', 'openvswitch', 'baton']) {
         const logs = this.diskPath(node, `/var/log/${program}`);
         if (existsSync(logs)) cpSync(logs, join(folder, node, program), { recursive: true });
       }
@@ -239,7 +255,7 @@ export class Lab {
   }
 
   private check(machine: string, ...others: string[]): string {
-    const known = [...this.nodes, ...others];
+    const known = [...this.nodes, ...this.chassis, ...others];
     if (known.includes(machine)) return machine;
     throw new UsageError(`lab ${this.name} has ${known.join(', ')}, but no ${machine}`);
   }

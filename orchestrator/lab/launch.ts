@@ -31,14 +31,20 @@ function chooseCgroup(lab: string): string {
  * does, so the lab goes with this process however that ends.
  */
 export async function launchHub(
-  wanted: Pick<LabRecord, 'name' | 'nodes' | 'lasting' | 'raft'>,
+  wanted: Pick<LabRecord, 'name' | 'nodes' | 'chassis' | 'lasting' | 'raft'>,
   dist: string,
   { first, next }: Systems,
 ): Promise<Launched> {
   const record: LabRecord = { format: 1, ...wanted, creator: z.parse(ProcessId, identifyProcess('self')) };
   const cgroup = isServer(first) ? { LAB_CGROUP: chooseCgroup(record.name) } : {};
   claimName(record);
-  const hub = [process.execPath, join(dist, 'lab/hub.cjs'), String(record.nodes), first];
+  const hub = [
+    process.execPath,
+    join(dist, 'lab/hub.cjs'),
+    String(record.nodes),
+    String(record.chassis ?? 0),
+    first,
+  ];
   if (next !== undefined) hub.push(next);
   // Not execa, which would hold this process open for as long as the lab is up.
   const keeper = spawn('/bin/sh', [join(dist, 'lab/keeper.sh'), recordFile(record.name), ...hub], {

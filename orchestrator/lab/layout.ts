@@ -10,9 +10,15 @@ export const OPERATOR = 'operator';
 // TEST-NET-1. The stock agent parks its backups on .254, so the hub takes that address and refuses them.
 export const PREFIX_LENGTH = 24;
 export const VIP = '192.0.2.100';
-export const addressOf = (machine: string): string => `192.0.2.${machine === HUB ? 254 : machine.slice(1)}`;
+
+export function addressOf(machine: string): string {
+  const number = Number(machine.at(-1)) + (machine.startsWith('hv') ? 200 : 0);
+  return `192.0.2.${machine === HUB ? 254 : number}`;
+}
 
 export const nameNodes = (count: number): string[] => Array.from({ length: count }, (_, at) => `n${at + 1}`);
+
+export const nameChassis = (count = 0): string[] => nameNodes(count).map((node) => node.replace('n', 'hv'));
 
 /** The whole environment of whatever runs in a lab. */
 export const ENVIRONMENT = {
@@ -27,6 +33,8 @@ export const ENVIRONMENT = {
 export const SHARED = '/run/baton-lab';
 export const PROGRAMS = `${SHARED}/dist/lab`;
 export const RELEASES = `${SHARED}/releases`;
+/** The next system's /usr, if there is one, for a chassis to be updated to. */
+export const NEXT_USR = `${SHARED}/next-usr`;
 export const POWER_SOCKET = `${SHARED}/power.sock`;
 
 /** In the hub: the folders of a machine that outlast a power cut. */

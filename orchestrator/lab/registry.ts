@@ -12,6 +12,7 @@ const LabRecord = z.object({
   format: z._default(z.literal(1), 1),
   name: z.string(),
   nodes: z.int(),
+  chassis: z.optional(z.int()),
   /** Set if the nodes were set up as a RAFT cluster, and not for Pacemaker. */
   raft: z.optional(z.object({ tls: z.boolean() })),
   creator: ProcessId,

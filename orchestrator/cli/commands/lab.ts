@@ -14,6 +14,7 @@ export function addLab(program: Command): void {
     .description('start a lab, which stays up until `baton lab down`')
     .option(...NAME_OPTION)
     .option('--nodes <count>', 'how many nodes', '3')
+    .option('--chassis <count>', 'how many hypervisors besides, with ovs-vswitchd and ovn-controller')
     .option('--raft', "run a RAFT cluster under OVN's own units, and no Pacemaker")
     .option('--tls', 'with --raft: members and clients speak TLS')
     .option('--schemas <dir>', "install this folder's ovn-nb.ovsschema and ovn-sb.ovsschema on every node")

@@ -4,7 +4,7 @@ import { messageOf } from '../../../agents/lib/system/errors';
 import { buildLab } from '../hub/build';
 import { Machine } from '../hub/machine';
 import { servePower } from '../hub/serve-power';
-import { nameNodes } from '../layout';
+import { nameChassis, nameNodes } from '../layout';
 import { identifyProcess } from '../process-id';
 import { HOST_SYSTEM, isServer } from '../system';
 
@@ -19,10 +19,13 @@ async function runHub(): Promise<void> {
     if (!stay) process.exit();
   });
 
-  const [count, first = HOST_SYSTEM, next] = process.argv.slice(2);
+  const [count, chassisCount, first = HOST_SYSTEM, next] = process.argv.slice(2);
   const nodes = nameNodes(Number(count));
-  const machines = nodes.map((node) => new Machine(node, isServer(first)));
-  await buildLab(nodes, dirname(__dirname), { first, next });
+  const chassis = nameChassis(Number(chassisCount));
+  const machines = [...nodes, ...chassis].map(
+    (name) => new Machine(name, nodes.includes(name) && isServer(first)),
+  );
+  await buildLab(nodes, chassis, dirname(__dirname), { first, next });
   await servePower(machines);
   console.log(JSON.stringify(id));
 }

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { addressOf, diskOf, HUB, PREFIX_LENGTH, RELEASES, SHARED } from '../layout';
+import { addressOf, diskOf, HUB, NEXT_USR, PREFIX_LENGTH, RELEASES, SHARED } from '../layout';
 import { bringsNode, HOST_SYSTEM, isServer, type Systems } from '../system';
 import { installAccess, makeKey } from './access';
 import { findCibSchema, installCluster } from './cluster';
@@ -30,7 +30,12 @@ async function mountNode(): Promise<void> {
 }
 
 /** Makes every machine's disk and the bridge. All of it is in memory, and goes with the hub's namespaces. */
-export async function buildLab(nodes: string[], dist: string, systems: Systems): Promise<void> {
+export async function buildLab(
+  nodes: string[],
+  chassis: string[],
+  dist: string,
+  systems: Systems,
+): Promise<void> {
   process.umask(0o022);
   await mount('-t', 'proc', 'proc', '/proc');
   await mount('-t', 'tmpfs', '-o', 'mode=755', 'tmpfs', '/run');
@@ -41,12 +46,15 @@ export async function buildLab(nodes: string[], dist: string, systems: Systems):
   // Beside servers, the hub is the only plain machine, and has the host's programs.
   const first = servers.length > 0 ? HOST_SYSTEM : systems.first;
   await holdSystem('first', first);
-  if (systems.next !== undefined) await holdSystem('next', systems.next);
+  if (systems.next !== undefined) {
+    await holdSystem('next', systems.next);
+    await mount('--bind', '--mkdir', '-o', 'ro', join(systems.next, 'usr'), NEXT_USR);
+  }
 
   const hasNode = bringsNode(first) && bringsNode(systems.next ?? first);
   const [key, cibSchema] = await Promise.all([makeKey(), findCibSchema(systems.first)]);
   await Promise.all(
-    [HUB, ...nodes].map(async (machine) => {
+    [HUB, ...nodes, ...chassis].map(async (machine) => {
       // Clients run in the hub, and OVN wants them updated first.
       const system = machine === HUB && systems.next !== undefined ? 'next' : 'first';
       const disk = new Disk(diskOf(machine));
@@ -57,7 +65,7 @@ export async function buildLab(nodes: string[], dist: string, systems: Systems):
         await mountDisk(machine, system);
         installSoftware(disk, hasNode);
       }
-      installAccess(disk, { machine, nodes, key });
+      installAccess(disk, { machine, nodes: [...nodes, ...chassis], key });
       installCluster(disk, nodes, cibSchema);
     }),
   );
