@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { LARGEST_BATCH } from './chassis';
 import { readBoolean } from './parameter';
 
 // baton.yaml. One definition gives the parsing, the JSON Schema and the reference table.
@@ -77,6 +78,15 @@ const NODES: Kind<string[]> = {
   },
 };
 
+const BATCH: Kind<number> = {
+  name: 'number',
+  expected: `a number from 1 to ${LARGEST_BATCH}`,
+  json: { type: ['integer', 'string', 'null'], pattern: '^\\d+$', minimum: 1, maximum: LARGEST_BATCH },
+  read: fromText((text) =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= LARGEST_BATCH ? Number(text) : undefined,
+  ),
+};
+
 const descriptions = z.registry<{ kind: Kind<unknown>; summary: string }>();
 const jsonDetails = z.registry<Record<string, unknown>>();
 
@@ -131,6 +141,8 @@ export function defineSettings(readDuration: (text: string) => number | undefine
     update: section('For baton update, and in part for rollback, restart and the hooks', {
       run: key(COMMAND, 'What updates one node'),
       'health-command': key(COMMAND, 'What must succeed before the next node is begun'),
+      'chassis-run': key(COMMAND, "What updates one chassis's host"),
+      'chassis-batch': key(BATCH, 'How many hosts of chassis are updated together'),
       order: key(NODES, 'The order in which to take the nodes'),
       timeout: key(duration, 'How long the command may take on one node'),
       'sync-timeout': key(duration, 'How long a stop, a resync or the hand-over may take'),

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { ChassisCounts } from './chassis';
 import { ClaimKind, ClaimState } from './claims';
 import { PhaseCounts } from './location';
 import { LostWrites } from './lost-writes';
@@ -111,6 +112,8 @@ export const Status = z.object({
   updateOrder: z.array(z.string()),
   /** How many snapshot locations are in each phase. */
   locations: z.nullable(PhaseCounts),
+  /** Null unless the Southbound was read. */
+  chassis: z._default(z.nullable(ChassisCounts), null),
   /** Each one makes the cluster degraded. */
   problems: z.array(Finding),
   /** Worth knowing, but nothing is wrong. */

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { Ahead } from './ahead';
+import { ChassisProgress } from './chassis';
 import { Installation } from './installation';
 import { Problem } from './member-report';
 
@@ -44,7 +45,7 @@ export const NodeEntry = z.object({
 export type NodeEntry = z.infer<typeof NodeEntry>;
 
 /** The settings that may hold a secret. */
-export const COMMANDS = ['run', 'healthCommand', 'stopCommand', 'startCommand'] as const;
+export const COMMANDS = ['run', 'healthCommand', 'stopCommand', 'startCommand', 'chassisRun'] as const;
 export type CommandName = (typeof COMMANDS)[number];
 
 export const COMMAND_FLAGS: Record<CommandName, string> = {
@@ -52,6 +53,7 @@ export const COMMAND_FLAGS: Record<CommandName, string> = {
   healthCommand: '--health-command',
   stopCommand: '--stop-command',
   startCommand: '--start-command',
+  chassisRun: '--chassis-run',
 };
 
 /** What was asked for. Times are in milliseconds. */
@@ -62,11 +64,14 @@ export const UpdateSettings = z.object({
   /** For RAFT. No record holds them. */
   stopCommand: z.optional(z.string()),
   startCommand: z.optional(z.string()),
+  chassisRun: z.optional(z.string()),
   /** Which of those four were given but kept out of the record. */
   withheld: z.optional(z.array(z.enum(COMMANDS))),
   /** The id in the nodes' files that hold them. Absent if they are kept nowhere. */
   kept: z.optional(z.string()),
   order: z.optional(z.array(z.string())),
+  chassisBatch: z.optional(z.int()),
+  excludeChassis: z.optional(z.array(z.string())),
   reboot: z.optional(z.boolean()),
   pauseBeforeMaster: z.optional(z.boolean()),
   allowNoBackup: z.optional(z.boolean()),
@@ -117,6 +122,7 @@ export const UpdateRecord = z.object({
   left: z.optional(z.array(z.string())),
   /** The last request to convert ahead, since a node was last taken out. The agents read it. */
   ahead: z.optional(Ahead),
+  chassis: z.optional(ChassisProgress),
   halted: z.optional(Problem),
   /** The process that is at work. `since` is in milliseconds since 1970. */
   lease: z.optional(z.object({ token: z.string(), host: z.string(), since: z.int() })),

@@ -9,7 +9,7 @@ import { addSettingsOptions } from './settings/apply';
 
 /** The commands that can work from outside the cluster, by their words. */
 const FROM_OUTSIDE =
-  /^(setup|adopt|status|doctor|history|update|restart|rollback|switchover|salvage|migrate|(schema|hook|member|snapshot) .+)$/;
+  /^(setup|adopt|status|doctor|chassis|history|update|restart|rollback|switchover|salvage|migrate|(schema|hook|member|snapshot) .+)$/;
 
 const MIGRATE = 'baton migrate --to pacemaker moves its data to Pacemaker';
 

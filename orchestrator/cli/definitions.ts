@@ -38,6 +38,7 @@ const LABELS: Record<keyof typeof METRICS, string[]> = {
   baton_member_promotable: ['node'],
   baton_member_schema_skew: ['node', 'database'],
   baton_lost_rows: ['node', 'database', 'table'],
+  baton_chassis: ['state'],
   baton_location_phase: ['location', 'phase'],
   baton_location_node_phase: ['location', 'node', 'phase'],
   baton_location_last_validation_timestamp_seconds: ['location'],

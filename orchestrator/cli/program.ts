@@ -3,6 +3,7 @@ import { BATON_VERSION } from '../../agents/lib/system/version';
 import { stripControls } from '../core/terminal/print';
 import { addAccess } from './access';
 import { addAdopt } from './commands/adopt';
+import { addChassisCommand } from './commands/chassis';
 import { addCompletion } from './commands/completion';
 import { addConfig } from './commands/config';
 import { addController } from './commands/controller';
@@ -39,6 +40,7 @@ export function buildProgram(): Command {
   addAdopt(program);
   addStatus(program);
   addDoctor(program);
+  addChassisCommand(program);
   addUpdate(program);
   addSwitchover(program);
   addHook(program);

@@ -5,7 +5,9 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { codeOf, messageOf } from '../../agents/lib/system/errors';
 import { BATON_VERSION } from '../../agents/lib/system/version';
 import type { ControllerSettings } from '../../schemas/controller-parameters';
+import { pacemaker } from '../backends/pacemaker/backend';
 import { observe } from '../backends/pacemaker/observe';
+import { addChassis } from '../inspect/chassis/status';
 import {
   METRICS,
   type Sample,
@@ -22,14 +24,14 @@ import type { Repeater } from './repeat';
 const FRESH_MILLISECONDS = 1000;
 const MOST_CONNECTIONS = 32;
 
-/** It asks Pacemaker and the VIP, and never a location. */
+/** It asks Pacemaker and the master, and never a location. */
 async function sampleCluster(resource: string): Promise<Sample[]> {
   try {
     const seen = await observe(resource);
     const locations = await readLocationStatuses(seen).catch(() => []);
     return [
       ['baton_cluster_readable', {}, true],
-      ...sampleStatus(await confirmHealth(seen, diagnose(seen.cluster))),
+      ...sampleStatus(await addChassis(pacemaker, seen, await confirmHealth(seen, diagnose(seen.cluster)))),
       ...locations.flatMap(sampleLocation),
     ];
   } catch {

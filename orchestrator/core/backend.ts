@@ -1,4 +1,5 @@
-import type { MemberSpec } from '../../agents/lib/protocol/spec';
+import type { Operation, Result } from '../../agents/lib/ovsdb/transact';
+import type { DatabaseSpec, MemberSpec } from '../../agents/lib/protocol/spec';
 import type { Claim } from '../../schemas/claims';
 import type { Floor } from '../../schemas/floor';
 import type { HistoryEvent } from '../../schemas/history';
@@ -84,10 +85,21 @@ export interface Converter {
   prepareDowngrade(seen: View, node: string): Promise<void>;
 }
 
+/** The rows that clients are served, and who those clients are. */
+export interface DataAccess {
+  /** A transaction that only selects may go to any server that is up to date. `limit` is in milliseconds. */
+  transact(seen: View, database: DatabaseSpec, operations: Operation[], limit: number): Promise<Result[]>;
+  /** The addresses that are connected to the database. Undefined unless all of them are known. */
+  listClients(seen: View, database: DatabaseSpec): Promise<string[] | undefined>;
+  /** What ovn-nbctl or ovn-sbctl needs in order to write from any node. */
+  spellOptions(seen: View, database: DatabaseSpec): string[];
+}
+
 /** What an operation needs of the engine that keeps the databases available. */
 export interface Backend {
   readonly name: BackendName;
   readonly store: StateStore;
+  readonly data: DataAccess;
   readonly converter?: Converter;
 
   /** `name` is what `--resource` gave, if anything. */

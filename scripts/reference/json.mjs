@@ -8,6 +8,8 @@ import { code, codes, table } from './markdown.mjs';
 const OUTPUTS = [
   ['`baton status`', 'status', 'Status'],
   ['`baton doctor`', 'doctor', 'Diagnosis'],
+  ['`baton chassis`', 'chassis', 'ChassisList'],
+  ['`baton chassis --plan`', 'chassis', 'ChassisPlan'],
   ['`baton history`', 'command-history', 'HistoryListing'],
   ['`baton install-agents`', 'deployment', 'AgentsResult'],
   ['`baton setup`', 'deployment', 'SetupResult'],

@@ -13,7 +13,8 @@ test("on servers, the runbook deploys the .deb, and the README's update and the 
   const cluster = await identifyCluster(lab);
   const ledger = await ledgerForTest(lab);
 
-  const [check, ...ways] = blocksOf('update.md');
+  const sections = ['Before you start', 'With `baton update`', 'With your own tooling'];
+  const [check, ...ways] = sections.flatMap((section) => blocksOf('update.md', section));
   expect(ways).toHaveLength(2);
   const readme = `# On one node\nbaton update --run '${INSTALL}' --yes`;
   let release = shippedRelease();

@@ -31,8 +31,13 @@ export async function transact(
   deadline: Deadline,
 ): Promise<Result[]> {
   const answer = await session.call('transact', [database, ...operations], deadline);
+  return readResults(answer, database, session.name);
+}
+
+/** Throws if the transaction that `server` has answered failed. */
+export function readResults(answer: unknown, database: string, server: string): Result[] {
   const parsed = z.safeParse(z.array(z.nullable(Result)), answer);
-  if (!parsed.success) throw new Error(`${session.name} gave an unknown answer to a transaction`);
+  if (!parsed.success) throw new Error(`${server} gave an unknown answer to a transaction`);
   return parsed.data.map((result) => {
     if (result?.error !== undefined) throw new TransactionError(database, result.error, result.details);
     return result ?? {};

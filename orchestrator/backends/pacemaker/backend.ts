@@ -15,6 +15,7 @@ import { Refusal } from '../../core/exit';
 import { NOT_CONNECTED, ToolError } from '../../nodes/tool-call';
 import { findNodeName, isLive, isRemote, runTool } from '../../nodes/tools';
 import { advanceClaims, fileClaim, releaseClaim } from './claims';
+import { dataAccess } from './data-access';
 import { specifyResource } from './databases';
 import { recordOutcome } from './history/record';
 import { changeCib, commitCib, requireLiveCluster } from './live';
@@ -74,6 +75,7 @@ async function findOwnNode(command: string): Promise<string> {
 export const pacemaker = {
   name: 'pacemaker',
   store,
+  data: dataAccess,
   observe,
   specify: ({ resource }: Observation) => specifyResource(resource),
   checkNode,

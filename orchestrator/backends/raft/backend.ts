@@ -7,6 +7,7 @@ import type { Script } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
 import { findGateway } from '../../nodes/tools';
 import { openConverter } from './converter';
+import { openDataAccess } from './data-access';
 import { Observer, type RaftView } from './observe';
 import { checkNode, controlServers } from './servers';
 import { keepOut, openStore } from './store';
@@ -41,6 +42,7 @@ export function openRaft(login: Login) {
   const backend = {
     name: 'raft',
     store: openStore(observer),
+    data: openDataAccess(observer),
     converter: openConverter(observer),
     observe: (name?: string) => observer.observe(name),
     specify,

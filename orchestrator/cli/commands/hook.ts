@@ -4,6 +4,7 @@ import { chooseBackend } from '../../backends/choose';
 import { type HookOptions, runHook } from '../../operations/update/hooks';
 import { Journal } from '../../operations/update/journal';
 import { durationOption, RESOURCE, timeoutOption } from '../options';
+import { excludeChassisOption } from './chassis';
 import {
   addMemberCommandOptions,
   deferOption,
@@ -49,6 +50,7 @@ export function addHook(program: Command): void {
     .addOption(deferOption())
     .addOption(noBackupOption())
     .addOption(noSnapshotOption())
+    .addOption(excludeChassisOption())
     .action(actAs('before-update'));
   addSharedOptions(hook.command('after-update'))
     .description('start the member on this node again, and wait until it is in sync')

@@ -76,7 +76,7 @@ export function addCommonOptions(command: Command): Command {
 
 /** For those that take each node out in turn. */
 export function addRollingOptions(command: Command): Command {
-  const notForAbort = ['resume', 'run', 'healthCommand', 'order', 'defer', 'schemas'];
+  const notForAbort = ['resume', 'run', 'chassisRun', 'healthCommand', 'order', 'defer', 'schemas'];
   command
     .option('--resume', 'carry on with the unfinished update, from any node')
     .option('--abort', 'give the unfinished update up: remove what Baton added, and nothing else')
@@ -106,6 +106,7 @@ function checkCommands(options: Options, kind: UpdateKind): void {
   const { run, healthCommand, resume, dryRun, abort: aborting } = options;
   checkCommand('--run', run);
   checkCommand('--health-command', healthCommand);
+  checkCommand('--chassis-run', options.chassisRun);
   if (runsCommand(kind) && run === undefined && !resume && !dryRun && !aborting)
     throw new UsageError(`give the command with --run, or under ${kind}: in baton.yaml`);
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { chassisBatchOption, excludeChassisOption } from './chassis';
 import { actAs, addCommonOptions, addRollingOptions, noSnapshotOption } from './update-options';
 
 function addCommandOptions(command: Command, what: string): Command {
@@ -18,7 +19,14 @@ export function addUpdate(program: Command): void {
     .description(
       'run a command on each node in turn while its member is stopped: backups first, master last',
     );
-  addRollingOptions(addCommandOptions(update, 'updates a node')).action(actAs('update'));
+  addCommandOptions(update, 'updates a node')
+    .option(
+      '--chassis-run <command>',
+      "what updates a chassis's host; Baton runs it in OVN's order, a batch at a time",
+    )
+    .addOption(chassisBatchOption())
+    .addOption(excludeChassisOption());
+  addRollingOptions(update).action(actAs('update'));
 
   const rollback = program
     .command('rollback')
@@ -47,5 +55,6 @@ export function addSchemaUpgrade(schema: Command): void {
       'where those schemas are older, convert even if they cannot hold some of the data',
     )
     .addOption(noSnapshotOption())
+    .addOption(excludeChassisOption())
     .action(actAs('schema-upgrade'));
 }

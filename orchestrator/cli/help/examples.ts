@@ -26,6 +26,7 @@ export const EXAMPLES: Record<string, string[]> = {
     'baton doctor --via n1 --ssh-user admin --sudo',
     'CIB_file=cib.xml baton doctor --database-size 60MB --json',
   ],
+  'baton chassis': ['baton chassis', 'baton chassis hv7 --timeout 5m', 'baton chassis --no-ask --json'],
   'baton adopt': [
     'baton adopt --dry-run',
     'baton adopt --ssh-user admin --sudo --param nb_peer_port=7643 --param sb_peer_port=7644',
@@ -34,6 +35,7 @@ export const EXAMPLES: Record<string, string[]> = {
   'baton update': [
     'baton update --dry-run --schemas ./ovn-central_25.03.0-1_amd64.deb',
     "baton update --run 'apt-get install -y -o Dpkg::Options::=--force-confold ovn-central'",
+    'baton update --run /usr/local/sbin/update-ovn --chassis-run /usr/local/sbin/update-ovn-host',
     'baton update --resume',
   ],
   'baton rollback': [

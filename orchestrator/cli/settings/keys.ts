@@ -20,7 +20,7 @@ export function valueAt(settings: Settings, [first = '', second]: string[]): Val
 export function takes(command: string, [section, key]: string[]): boolean {
   if (key === undefined) return section !== 'format';
   if (section === command) return true;
-  if (section !== 'update') return false;
+  if (section !== 'update' || key.startsWith('chassis-')) return false;
   if (command === 'rollback') return key !== 'run';
   if (command === 'restart') return key !== 'run' && key !== 'reboot';
   return command.startsWith('hook ') && key === 'sync-timeout';

@@ -3,6 +3,7 @@ import type { SchemaId } from '../../../schemas/member-report';
 import { formatPosition } from '../../../schemas/position';
 import type { ClaimStatus, Finding, MemberStatus, Status } from '../../../schemas/status';
 import { formatTable } from '../../core/terminal/print';
+import { formatCensus } from '../chassis/format';
 import { formatUpdate } from './format-update';
 
 const UNKNOWN = '?';
@@ -147,6 +148,7 @@ export function formatStatus(status: Status): string[] {
     ...formatClaims(status.claims),
     ...formatUpdate(status.update),
     ...(locations ? ['', `Snapshot locations: ${formatCounts(locations)}`] : []),
+    ...formatCensus(status.chassis),
     ...formatFindings('Problems', status.problems),
     ...formatFindings('Notes', status.notes),
   ];

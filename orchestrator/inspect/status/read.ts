@@ -10,6 +10,7 @@ import { listResources } from '../../backends/pacemaker/resource';
 import { Exit } from '../../core/exit';
 import { readLocations } from '../../snapshots/locations/registry';
 import { readLocationStatuses } from '../../snapshots/locations/validate';
+import { addChassis } from '../chassis/status';
 import { diagnose } from './decide/diagnose';
 import { nameResource } from './decide/name-resource';
 import { confirmHealth } from './probe-vip';
@@ -23,14 +24,17 @@ function explainAdoption(cib: Cib, resource: string): string | undefined {
 
 /** `name` is what `--resource` gave, if anything. */
 export async function readStatus(backend: AnyBackend, name: string | undefined): Promise<Status> {
-  if (backend.name === 'raft') return diagnose((await backend.observe(name)).cluster);
+  if (backend.name === 'raft') {
+    const view = await backend.observe(name);
+    return addChassis(backend, view, diagnose(view.cluster));
+  }
   const seen = await observe(name);
   const { cib, cluster, resource } = seen;
   const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;
   const adoption = explainAdoption(cib, resource.id);
   const history = mergeHistories(cib, resource.id).events;
   const diagnosed = diagnose(cluster, resource.failureTimeout, { locations, adoption, history });
-  const status = await confirmHealth(seen, diagnosed);
+  const status = await addChassis(backend, seen, await confirmHealth(seen, diagnosed));
   return listResources(cib).length > 1 ? nameResource(status) : status;
 }
 

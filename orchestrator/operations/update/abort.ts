@@ -8,6 +8,7 @@ import { findEntry } from '../../core/update/decide/entries';
 import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import { listRaftAdditions, recallSettings, undoOnRaft, warnOfRelease } from './abort-raft';
+import { restorePins } from './chassis/pins';
 import { forgetCommands } from './kept-commands';
 import { awaitMajority } from './raft-actions';
 import type { Call } from './start';
@@ -61,6 +62,9 @@ export async function abort(call: Call): Promise<void> {
   const lines = [
     'To be removed:',
     ...additions.map((line) => `  ${line}`),
+    ...(findUnfinished(first)?.chassis?.changedPins
+      ? ["  Baton's pins on the chassis, but for those that keep an old one from a newer northd"]
+      : []),
     "Every node's software stays as it is; baton rollback puts the old one back.",
   ];
   journal.show('plan', lines, { resource, kind: 'abort', steps: [] });
@@ -73,6 +77,11 @@ export async function abort(call: Call): Promise<void> {
   const shown = findUnfinished(first);
   const entry = { resource, what: 'baton update --abort', why: 'to give the update up' };
   await store.recordOutcome(entry, async () => {
+    if (shown?.chassis?.changedPins) {
+      const earlier = { ...shown.settings, ...request.typed };
+      const context = { backend, nodes: new Nodes(earlier), journal, settings: earlier };
+      journal.warn(...(await restorePins(context, view, shown.chassis)));
+    }
     const lease = settings && (await undoOnRaft(call, view, dead, settings));
     await store
       .change(resource, (seen) => {

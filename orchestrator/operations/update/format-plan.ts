@@ -6,7 +6,6 @@ import { describeUpdate } from '../../core/update/decide/describe';
 import { findEntry } from '../../core/update/decide/entries';
 import { listDatabases } from '../../core/update/decide/raft';
 import { formatProgress } from '../../inspect/status/format-update';
-import type { ControllerOrder } from './decide/controller-order';
 import type { Intent } from './decide/intent';
 import { needsHealthCheck } from './decide/next-record';
 import type { Plan, PlannedStep } from './decide/step';
@@ -88,11 +87,6 @@ export const formatPauses = (pause: PauseEstimate | null, converting: PauseEstim
     : []),
 ];
 
-export const CONTROLLER_ORDERS: Record<ControllerOrder, string> = {
-  first: "Update OVN's ovn-controllers first, before these nodes.",
-  last: "Update OVN's ovn-controllers last, after these nodes: OVN supports no rolling upgrade across this jump. Until then, pin each with external_ids:ovn-match-northd-version=true.",
-};
-
 /** Nothing in a command can hide from whoever confirms it. */
 function reveal(command: string): string[] {
   const spell = (found: string): string => `\\u{${found.codePointAt(0)?.toString(16) ?? ''}}`;
@@ -103,6 +97,7 @@ const TITLES: Record<CommandName, string> = {
   run: 'The command',
   healthCommand: 'The health command',
   stopCommand: 'The stop command',
+  chassisRun: 'The chassis command',
   startCommand: 'The start command',
 };
 

@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import type { HookResult } from '../../../schemas/hook';
 import { findMaster, isKeptOut, type Observed } from '../../../schemas/observed';
-import { type Backend, type MemberCommands, requireMember } from '../../core/backend';
-import { describeFailure, UsageError } from '../../core/exit';
+import type { UpdateRecord } from '../../../schemas/update-record';
+import { type Backend, type MemberCommands, requireMember, type View } from '../../core/backend';
+import { describeFailure, refuseIf, UsageError } from '../../core/exit';
 import { type Lease, newToken } from '../../core/lease';
 import { print, printJson } from '../../core/terminal/print';
 import { describeUpdate } from '../../core/update/decide/describe';
@@ -12,7 +13,9 @@ import { findUnfinished } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
 import { findUser, isRemote } from '../../nodes/tools';
-import { beginCommand } from './decide/next-record';
+import { reviewChassis } from './chassis/plan';
+import { findJump } from './decide/controller-order';
+import { beginCommand, beginRecord } from './decide/next-record';
 import { judgeAfter, judgeBefore, nextAfterStep, nextBeforeStep, skipAlike } from './decide/turn';
 import { awaitTurn, type TurnCall } from './hook-turn';
 import type { Journal } from './journal';
@@ -31,6 +34,7 @@ export interface HookOptions extends Login, MemberCommands {
   skip?: boolean;
   defer?: string[];
   allowNoBackup?: boolean;
+  excludeChassis?: string[];
   timeout: number;
   syncTimeout: number;
   hold?: number;
@@ -61,12 +65,22 @@ function beginRun(
   return { backend, nodes: new Nodes(settings), lease, settings, journal, interruption: catchCtrlC(journal) };
 }
 
-/** Under the lease, so that hooks which are fired together take one snapshot between them. */
-async function snapshotIfFirst(run: Run, call: Call, first: Observed): Promise<void> {
+/** A node that is out already can do the chassis no more harm, and must be finished. */
+async function checkChassis(call: Call & TurnCall, seen: View, record: UpdateRecord): Promise<void> {
+  const { backend, journal, request } = call;
+  if (isKeptOut(seen.cluster, request.node)) return;
+  const context = { backend, nodes: new Nodes(call), journal, settings: request.settings };
+  refuseIf((await reviewChassis(context, seen, record, findJump(seen.cluster, record))).problem);
+}
+
+/** Under the lease, so that hooks which are fired together see what the others installed, and take one snapshot. */
+async function checkAndSnapshot(run: Run, call: Call & TurnCall, first: Observed): Promise<void> {
   const { backend, lease, interruption } = run;
   try {
     const seen = await backend.observe(lease.resource);
-    if (lease.read(seen.cluster).nodes.some(({ touched }) => touched)) return;
+    const record = lease.read(seen.cluster);
+    await checkChassis(call, seen, record);
+    if (!call.snapshot || record.nodes.some(({ touched }) => touched)) return;
     await takeSnapshotFirst(lease.resource, call, interruption.soon);
   } catch (error) {
     await lease.giveBack(first.update?.record);
@@ -84,12 +98,14 @@ async function beforeUpdate(call: Call & TurnCall): Promise<HookOutcome> {
   }
   const changed = !isKeptOut(first, node);
   if (!lease) {
+    const record = findUnfinished(first) ?? beginRecord(first, call.request);
+    await checkChassis(call, await backend.observe(resource), record);
     if (call.snapshot && !findUnfinished(first)) await checkSnapshotLocation(resource, call);
     const handOver = findMaster(first)?.node === node ? 'the master would be handed over, and ' : '';
     return { outcome: 'ready', changed, code: 'dry-run', why: `${handOver}${node} would be kept out` };
   }
   const run = beginRun(call, lease);
-  if (call.snapshot) await snapshotIfFirst(run, call, first);
+  await checkAndSnapshot(run, call, first);
   const entry = { resource, what: 'baton hook before-update', why: `to update ${node}` };
   await backend.store.recordOutcome(entry, async () => {
     await runUpdate(run, {
@@ -150,7 +166,12 @@ async function carryOut(call: Call, subject: Subject): Promise<HookOutcome> {
   } else if (isNeededBack(seen.cluster, node) && !skip && !call.dryRun)
     await launchMember(backend, seen, node, call);
 
-  const settings = { allowNoBackup, timeout: COMMAND_TIMEOUT, syncTimeout };
+  const settings = {
+    allowNoBackup,
+    excludeChassis: call.excludeChassis,
+    timeout: COMMAND_TIMEOUT,
+    syncTimeout,
+  };
   const update = { kind: 'hooks' as const, token: newToken(), id, by: findUser(), settings, defer };
   const request = { ...update, node, hold, skip };
   return (hook === 'before-update' ? beforeUpdate : afterUpdate)({ ...call, resource, request });

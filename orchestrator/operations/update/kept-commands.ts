@@ -20,6 +20,7 @@ const KeptCommands = z.object({
   healthCommand: z.optional(z.string()),
   stopCommand: z.optional(z.string()),
   startCommand: z.optional(z.string()),
+  chassisRun: z.optional(z.string()),
 });
 
 const pickCommands = (source: Commands): Commands =>

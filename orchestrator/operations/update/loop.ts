@@ -8,6 +8,7 @@ import { Halted } from '../../core/exit';
 import { haltIfAborted, runOperation } from '../../core/operation';
 import { endRecord } from '../../core/update/decide/record';
 import { perform } from './actions';
+import { attendChassis } from './chassis/attend';
 import { findRedo } from './decide/next-record';
 import { nextStep, nextStepToStop } from './decide/next-step';
 import { type Action, isServerAction, type Step } from './decide/step';
@@ -33,10 +34,11 @@ const wholeUpdate: Planner = {
   end: (_, record) => record,
 };
 
-function takeSteps(run: Run, planner: Planner): Promise<unknown> {
+async function takeSteps(run: Run, planner: Planner): Promise<void> {
   const { backend, lease, settings, journal, interruption } = run;
   let repeats: Action[] = [];
-  return runOperation<View | Wait, Action>({
+  const chassis = attendChassis(run);
+  const last = await runOperation<View | Wait, Action>({
     observe() {
       haltIfAborted(interruption.now);
       // The command may restart the cluster's software on this very node.
@@ -48,6 +50,7 @@ function takeSteps(run: Run, planner: Planner): Promise<unknown> {
         : seen,
     async perform(seen, action) {
       if (!('cluster' in seen)) return seen;
+      if (await chassis.before(seen, action)) return undefined;
       if (isServerAction(action)) {
         const awaited = await actOnServers(run, seen, action);
         repeats = awaited ? repeats : [...repeats.filter((each) => isDeepStrictEqual(each, action)), action];
@@ -70,6 +73,7 @@ function takeSteps(run: Run, planner: Planner): Promise<unknown> {
     limits: { 'no-promotion': NO_PROMOTION_LIMIT },
     report: ({ code, why }) => journal.tell('wait', `waiting: ${why}`, { code }),
   });
+  if ('cluster' in last) await chassis.finish(last, planner.end(last.cluster, lease.read(last.cluster)));
 }
 
 /** Runs until `planner` says done, and releases the lease. Otherwise it halts safely, and throws what is left. */

@@ -32,10 +32,12 @@ async function execute(run: Run, node: string, command: string): Promise<Executi
   return { ...(await nodes.run(node, remote)), last: lastLines(tail.text, LINES_SHOWN) };
 }
 
-function requireSuccess(run: Run, node: string, kind: 'command' | 'health', outcome: Execution): void {
+const KINDS = { command: 'the command', health: 'the health command', chassis: 'the chassis command' };
+
+function requireSuccess(run: Run, node: string, kind: keyof typeof KINDS, outcome: Execution): void {
   const { journal, settings } = run;
   if (outcome.kind === 'succeeded') return;
-  const what = kind === 'health' ? 'the health command' : 'the command';
+  const what = KINDS[kind];
   // The lines may hold secrets, so they stay out of the halt's reason, which goes to the CIB and to syslog.
   if (outcome.last.length > 0)
     printAside(`The last lines of ${what} on ${node}:`, ...outcome.last.map((line) => `  | ${line}`));
@@ -111,4 +113,8 @@ export async function checkHealth(run: Run, node: string): Promise<void> {
   if (healthCommand === undefined) return;
   requireSuccess(run, node, 'health', await execute(run, node, healthCommand));
   run.journal.tell('check-health', `${node}: the health command passed`, { node });
+}
+
+export async function runChassisCommand(run: Run, host: string): Promise<void> {
+  requireSuccess(run, host, 'chassis', await execute(run, host, run.settings.chassisRun ?? ''));
 }

@@ -3,6 +3,7 @@ import type { Backend } from '../../core/backend';
 import type { Lease } from '../../core/lease';
 import { catchInterruptions, type Interruption } from '../../core/terminal/signals';
 import type { Nodes } from '../../nodes/nodes';
+import type { Jump } from './decide/controller-order';
 import type { Journal } from './journal';
 
 /** What stays the same while one process holds the lease. */
@@ -14,6 +15,8 @@ export interface Run {
   readonly settings: UpdateSettings;
   readonly journal: Journal;
   readonly interruption: Interruption;
+  /** What the plan has judged the chassis by. */
+  readonly foreseen?: Jump;
 }
 
 export const catchCtrlC = (journal: Journal): Interruption =>

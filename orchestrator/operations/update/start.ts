@@ -1,29 +1,33 @@
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import type { Problem } from '../../../schemas/member-report';
 import type { Observed } from '../../../schemas/observed';
 import type { Rehearsal } from '../../../schemas/rehearsal';
-import type { UpdateRecord } from '../../../schemas/update-record';
 import { type Backend, requireMember, type View } from '../../core/backend';
+import { findUpdateClaim } from '../../core/decide/claims';
 import { listOnline, refuseRestoring } from '../../core/decide/members';
 import { estimatePause } from '../../core/decide/pause';
 import { Refusal, refuseIf, unlessRefused } from '../../core/exit';
 import { awaitFreeLease, Lease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
 import { formatHandOver } from '../../core/terminal/pause';
-import { listPresent } from '../../core/update/decide/entries';
+import { findCurrent, listPresent } from '../../core/update/decide/entries';
 import { findMove, isHeldBack } from '../../core/update/decide/installed';
 import { MOVED_UNASKED } from '../../core/update/decide/raft-findings';
 import { findUnfinished, refuseUnreadable, runsCommand } from '../../core/update/decide/record';
+import { addChassis } from '../../inspect/chassis/status';
 import { diagnose } from '../../inspect/status/decide/diagnose';
 import { formatStatus } from '../../inspect/status/format';
 import { exitCodeOf } from '../../inspect/status/read';
 import { Nodes } from '../../nodes/nodes';
 import { isRemote } from '../../nodes/tools';
-import { orderControllers } from './decide/controller-order';
+import { LOGINS_AT_ONCE } from './chassis/hosts';
+import { type Review, reviewChassis } from './chassis/plan';
+import { findJump, type Jump } from './decide/controller-order';
 import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
 import { planUpdate } from './decide/plan';
 import type { Plan } from './decide/step';
-import { CONTROLLER_ORDERS, formatCommands, formatPauses, formatPlan } from './format-plan';
+import { formatCommands, formatPauses, formatPlan } from './format-plan';
 import { Stopped } from './halt';
 import { chooseLogFolder, type Journal } from './journal';
 import { forgetCommands, keepCommands, recallCommands } from './kept-commands';
@@ -60,13 +64,26 @@ function propose(cluster: Observed, { request, resume }: Call): Proposal {
 const listNodes = ({ plan }: Proposal): string[] =>
   plan.steps.flatMap((step) => (step.kind === 'node' ? step.node : []));
 
-function showControllerOrder(journal: Journal, record: UpdateRecord, rehearsal?: Rehearsal): void {
-  const order = orderControllers(record, rehearsal);
-  if (order) journal.show('controllers', [CONTROLLER_ORDERS[order]], { order });
+/** What is begun on a node is finished first, and the chassis are judged after that. */
+async function planChassis(
+  seen: View,
+  { record, settings }: Proposal,
+  { backend, journal, dryRun }: Call,
+  rehearsal?: Rehearsal,
+): Promise<Review | undefined> {
+  const context = { backend, nodes: new Nodes(settings), journal, settings };
+  const jump = findJump(seen.cluster, record, rehearsal?.databases);
+  const review = await reviewChassis(context, seen, record, jump, dryRun ? LOGINS_AT_ONCE : Infinity);
+  const isBegun = findCurrent(seen.cluster, record) ?? findUpdateClaim(seen.cluster) ?? record.timers;
+  return review.problem && isBegun ? undefined : review;
 }
 
 /** With the given schemas; or else, where that is all there is to know, with those that a member has installed. */
-async function rehearseBeforehand(seen: View, proposal: Proposal, call: Call): Promise<void> {
+async function rehearseBeforehand(
+  seen: View,
+  proposal: Proposal,
+  call: Call,
+): Promise<{ rehearsal?: Rehearsal; problem?: Problem }> {
   const { record, settings, plan } = proposal;
   const { backend, journal, schemas: folder, dryRun } = call;
   const upgrading = record.kind === 'schema-upgrade';
@@ -75,8 +92,7 @@ async function rehearseBeforehand(seen: View, proposal: Proposal, call: Call): P
   if (!target) {
     if (dryRun && record.kind !== 'restart')
       journal.say('Nothing was rehearsed: give the schemas that the command installs with --schemas PATH.');
-    showControllerOrder(journal, record);
-    return;
+    return {};
   }
   const heldBack = folder === undefined && ahead !== undefined && isHeldBack(ahead, record);
   const [successor] = plan.steps.flatMap((step) =>
@@ -85,12 +101,11 @@ async function rehearseBeforehand(seen: View, proposal: Proposal, call: Call): P
   const backwards = record.kind === 'rollback' || (upgrading && heldBack);
   const context = { backend, nodes: new Nodes(settings), journal, settings };
   const conversion = { kind: record.kind, target, successor, backwards };
-  const { rehearsal, problem } = await rehearseConversion(context, seen, conversion);
-  showControllerOrder(journal, record, rehearsal);
-  refuseIf(problem);
+  return rehearseConversion(context, seen, conversion);
 }
 
-async function showProposal(seen: View, proposal: Proposal, call: Call): Promise<void> {
+/** Gives what the chassis were judged by. */
+async function showProposal(seen: View, proposal: Proposal, call: Call): Promise<Jump | undefined> {
   const { backend, journal } = call;
   const { record, settings, recalled, plan } = proposal;
   const nodes = listNodes(proposal);
@@ -116,7 +131,10 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
     await checkNodes(backend.checkNode(seen, settings), new Nodes(settings), reachable);
   }
   if (runsCommand(record.kind) && nodes.length > 0) await checkHolds(backend, seen);
-  await rehearseBeforehand(seen, proposal, call);
+  const { rehearsal, problem } = await rehearseBeforehand(seen, proposal, call);
+  const review = await planChassis(seen, proposal, call, rehearsal);
+  refuseIf(problem ?? review?.problem);
+  return review?.jump;
 }
 
 /** Gives the result in words, for the history. */
@@ -129,9 +147,10 @@ async function carryOut(run: Run, before: Observed): Promise<string> {
     journal.say('', error.message);
     return 'paused';
   }
-  const { cluster, resource } = await backend.observe(lease.resource);
+  const seen = await backend.observe(lease.resource);
+  const { cluster, resource } = seen;
   if (!findUnfinished(cluster)) journal.warn(...(await forgetCommands(cluster, run.settings)));
-  const status = diagnose(cluster, resource.failureTimeout);
+  const status = await addChassis(backend, seen, diagnose(cluster, resource.failureTimeout));
   const { nodes = [], kind } = status.update ?? {};
   const pending = nodes.filter(({ state }) => state !== 'done').map(({ node }) => node);
   const idle = runsCommand(kind) && nodes.every(({ changed }) => changed !== true);
@@ -188,7 +207,7 @@ export async function startUpdate(given: Call): Promise<void> {
     journal.finish('The live schemas are the installed ones already. Nothing was changed.');
     return;
   }
-  await showProposal(seen, shown, call);
+  const foreseen = await showProposal(seen, shown, call);
   const takesSnapshot = call.snapshot !== false && !resume && request.kind !== 'restart';
   const snapshotOptions = { ...shown.settings, backend: call.backend, journal };
   if (takesSnapshot) journal.say('A snapshot is taken first.');
@@ -223,6 +242,6 @@ export async function startUpdate(given: Call): Promise<void> {
       ? `to ${kind === 'rollback' ? 'roll back' : kind} ${nodes.join(', ')}`
       : 'to move the schema';
   const { settings } = shown;
-  const run = { backend, nodes: new Nodes(settings), lease, settings, journal, interruption };
+  const run = { backend, nodes: new Nodes(settings), lease, settings, journal, interruption, foreseen };
   await backend.store.recordOutcome({ resource, what, why }, () => carryOut(run, seen.cluster));
 }

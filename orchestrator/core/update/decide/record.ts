@@ -19,8 +19,10 @@ export function findUnfinished({ update }: Observed): UpdateRecord | undefined {
 /** Unfinished still, if a deferred member is left. A finished record keeps no command. */
 export function endRecord(record: UpdateRecord, now: number): UpdateRecord {
   if (record.finished !== undefined || listLeft(record).length > 0) return record;
-  const settings = { ...record.settings, run: undefined, healthCommand: undefined };
-  return { ...record, settings, finished: formatTime(now) };
+  // Release 0.1.0 cannot read a record that names the chassis command, and so cannot resume one without the chassis.
+  const withheld = record.settings.withheld?.filter((name) => name !== 'chassisRun');
+  const settings = { ...record.settings, run: undefined, healthCommand: undefined, withheld };
+  return { ...record, settings, chassis: undefined, finished: formatTime(now) };
 }
 
 export const refuseUnreadable = ({ updateUnreadable, resource }: Observed): Refused | undefined =>

@@ -16,6 +16,7 @@ export const METRICS = {
   baton_member_promotable: 'Whether the running member may be promoted.',
   baton_member_schema_skew: "Whether the database's live schema differs from the installed one.",
   baton_lost_rows: "How many rows of the table have lost writes in the member's set-aside files.",
+  baton_chassis: 'How many chassis are in this state.',
   baton_location_phase: 'Whether the location is in this phase.',
   baton_location_node_phase: 'Whether the directory is in this phase on this node.',
   baton_location_last_validation_timestamp_seconds: 'When the location was last validated.',
@@ -48,12 +49,14 @@ function sampleLostRows({ node, lostWrites }: MemberStatus): Sample[] {
   return [...sums.values()];
 }
 
-export function sampleStatus({ converged, quorum, problems, members, agent }: Status): Sample[] {
+export function sampleStatus({ converged, quorum, problems, members, agent, chassis }: Status): Sample[] {
   const codes = problems.map(({ code }) => code);
   const samples: Sample[] = [['baton_quorum', {}, quorum]];
   if (agent === 'baton') samples.push(['baton_converged', {}, converged]);
   for (const code of new Set(codes))
     samples.push(['baton_problems', { code }, codes.filter((each) => each === code).length]);
+  for (const [state, count] of Object.entries(chassis ?? {}))
+    samples.push(['baton_chassis', { state }, count]);
   for (const { node, role, sync, unfit, databases } of members) {
     samples.push(...oneOf('baton_member_role', { node }, 'role', PacemakerRole.options, role));
     if (sync !== null)

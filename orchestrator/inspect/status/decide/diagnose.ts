@@ -124,6 +124,7 @@ export function diagnose(
     update,
     updateOrder: listInOrder(cluster),
     locations: locations ? countPhases(locations) : null,
+    chassis: null,
     problems,
     notes: [
       ...findUpdateNotes(cluster, update),

@@ -1,30 +1,81 @@
-import type { Installation } from '../../../../schemas/installation';
-import type { Rehearsal } from '../../../../schemas/rehearsal';
+import type { ControllerOrder } from '../../../../schemas/chassis';
+import type { SchemaId } from '../../../../schemas/member-report';
+import type { Observed } from '../../../../schemas/observed';
+import type { DatabaseRehearsal } from '../../../../schemas/rehearsal';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { warnOfJump, warnOfSchemaJump } from '../../../core/decide/ovn-releases';
+import { isRunning } from '../../../core/decide/members';
+import { isRolling, readSeries, recogniseReleases, type Series } from '../../../core/decide/ovn-releases';
+import { findInstallation } from '../../../core/update/decide/installed';
 
-/** When OVN's ovn-controllers are to be updated, beside the central nodes. */
-export type ControllerOrder = 'first' | 'last';
-
-function isJump(before: Installation, after: Installation): boolean {
-  const schemas = Object.entries(before.schemas).map(([key, from]) => ({
-    key,
-    from,
-    to: after.schemas[key] ?? from,
-  }));
-  const warnings = [warnOfJump(before.versions.northd, after.versions.northd), warnOfSchemaJump(schemas)];
-  return warnings.some((warning) => warning?.code === 'version-jump');
+/** What an update does to the release of the central nodes, as far as that shows yet. */
+export interface Jump {
+  /** False until the new software has shown itself, in its schemas or on a node. */
+  known: boolean;
+  from?: Series;
+  to?: Series;
+  /** The chassis are to meet a later release, or other schemas. */
+  advances: boolean;
+  order: ControllerOrder;
 }
 
-/** First, unless the rehearsal or a node that is already updated shows a jump. Undefined if they are not concerned. */
-export function orderControllers(
-  { kind, nodes }: Pick<UpdateRecord, 'kind' | 'nodes'>,
-  rehearsal?: Pick<Rehearsal, 'warnings'>,
-): ControllerOrder | undefined {
-  const seen = nodes.flatMap(({ before, after }) => [before, after]).filter((each) => each !== undefined);
-  if (kind !== 'update' || !seen.some(({ schemas }) => schemas.sb)) return undefined;
-  const jumps =
-    rehearsal?.warnings.some(({ code }) => code === 'version-jump') === true ||
-    seen.some((before) => seen.some((after) => isJump(before, after)));
-  return jumps ? 'last' : 'first';
+interface Software {
+  schemas: Record<string, SchemaId | undefined>;
+  versions: { northd?: string };
+}
+
+const listCandidates = ({ schemas }: Pick<Software, 'schemas'>): Series[] => [
+  ...new Set(recogniseReleases(schemas.nb, schemas.sb).flatMap((release) => readSeries(release) ?? [])),
+];
+
+/** Schemas outrank northd, which may run ahead of them; it tells apart the releases that share theirs. */
+function findRelease(software: Software): Series[] {
+  const [candidates, northd] = [listCandidates(software), readSeries(software.versions.northd)];
+  if (northd !== undefined && (candidates.length === 0 || candidates.includes(northd))) return [northd];
+  return candidates.slice(0, 1);
+}
+
+function listLive({ members }: Observed): Software[] {
+  return members.filter(isRunning).flatMap(({ report }) => {
+    const schemas = Object.entries(report?.databases ?? {}).map(([key, { live }]) => [key, live] as const);
+    const northd = report?.running?.northd ?? report?.installed.northd;
+    return report ? { schemas: Object.fromEntries(schemas), versions: { northd } } : [];
+  });
+}
+
+const oldest = (all: Series[]): Series | undefined => (all.length > 0 ? Math.min(...all) : undefined);
+
+/** The release whose schemas clients get. */
+export const findLiveRelease = (cluster: Observed): Series | undefined =>
+  oldest(listLive(cluster).flatMap(findRelease));
+
+/** `rehearsed` are the schemas that the command is to install. */
+export function findJump(
+  cluster: Observed,
+  record?: Pick<UpdateRecord, 'kind' | 'nodes' | 'chassis'>,
+  rehearsed?: Pick<DatabaseRehearsal, 'key' | 'from' | 'to'>[],
+): Jump {
+  const { nodes = [], kind, chassis } = record ?? {};
+  const old = [...listLive(cluster), ...nodes.flatMap(({ before }) => before ?? [])];
+  const installed = cluster.members.flatMap(({ node }) => findInstallation(cluster, node) ?? []);
+  const updated = [...installed, ...nodes.flatMap(({ after }) => after ?? [])];
+  const from = oldest(old.flatMap(findRelease));
+
+  const given = { schemas: Object.fromEntries(rehearsed?.map(({ key, to }) => [key, to]) ?? []) };
+  const candidates = listCandidates(given).filter((series) => series >= (from ?? 0));
+  const isSame = rehearsed?.every((each) => each.from.hash === each.to.hash) === true;
+  const releases = [
+    ...updated.flatMap(findRelease),
+    ...candidates.slice(0, 1),
+    ...(chassis?.to ? [chassis.to] : []),
+  ];
+  const to = releases.length > 0 ? Math.max(...releases) : undefined;
+
+  const isLater = from !== undefined && to !== undefined && to > from;
+  const hashes = [...old, ...updated, given].flatMap(({ schemas }) => schemas.sb?.hash ?? []);
+  const isShown = nodes.some(({ touched, after }) => touched && after) || chassis !== undefined;
+  const isGiven = candidates.length === 1 || (isSame && candidates.length === 0);
+  // A member that is ahead need not have what the others are to get, but none will get less.
+  const known = isLater || isShown || isGiven || kind === 'schema-upgrade';
+  const order = chassis?.order ?? (isLater && !isRolling(from, to) ? 'last' : 'first');
+  return { known, from, to, advances: isLater || new Set(hashes).size > 1, order };
 }

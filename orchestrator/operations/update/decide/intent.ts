@@ -53,6 +53,7 @@ function withhold(settings: UpdateSettings, kept: string | undefined): UpdateSet
     healthCommand: undefined,
     stopCommand: undefined,
     startCommand: undefined,
+    chassisRun: undefined,
     withheld: some ? withheld : undefined,
     kept: some ? kept : undefined,
   };
@@ -101,6 +102,9 @@ export function intendResume(cluster: Observed, request: UpdateRequest): Intent 
     pauseBeforeMaster: old.settings.pauseBeforeMaster && !passed,
     ...request.typed,
   };
+  // One more chassis that is left out must not bring the others back in.
+  if (earlier.excludeChassis && request.typed.excludeChassis)
+    settings.excludeChassis = [...new Set([...earlier.excludeChassis, ...request.typed.excludeChassis])];
   if (request.kind === kind) for (const name of withheld) settings[name] ??= request.settings[name];
   for (const name of MEMBER_COMMANDS) settings[name] ??= request.settings[name];
 
@@ -112,7 +116,9 @@ export function intendResume(cluster: Observed, request: UpdateRequest): Intent 
     return refuse('no-command', 'no node has kept the command: give it with --run');
   if (withheld.includes('healthCommand') && settings.healthCommand === undefined)
     return refuse('no-command', 'no node has kept the health command: give it with --health-command');
-  const lost = MEMBER_COMMANDS.find((name) => withheld.includes(name) && settings[name] === undefined);
+  const lost = [...MEMBER_COMMANDS, 'chassisRun' as const].find(
+    (name) => withheld.includes(name) && settings[name] === undefined,
+  );
   if (lost) return refuse('no-command', `no node has kept ${COMMAND_FLAGS[lost]}: give it again`);
 
   const isPrivate = request.privateCommand || (withheld.length > 0 && kept === undefined);

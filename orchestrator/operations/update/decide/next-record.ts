@@ -54,6 +54,8 @@ export function beginRecord(cluster: Observed, request: Request): UpdateRecord {
     liveBefore: hashLive(cluster),
     timers: last?.timers,
     left: last?.left,
+    // A rollback takes the chassis's pins over from the update that it replaces.
+    chassis: kind === 'rollback' ? findUnfinished(cluster)?.chassis : undefined,
     oldFailures: listFailureKeys(cluster),
     handOvers: 0,
   };

@@ -38,6 +38,7 @@ function setUp() {
       beat: () => Promise.resolve(),
     },
     observe,
+    specify: () => ({ databases: [] }),
     takeOut: (_, node) => [() => cluster.constraints.push({ id: `out-${node}`, kind: 'keep-out', node })],
     bringBack: (_, node) => [
       () => (cluster.constraints = cluster.constraints.filter((each) => each.node !== node)),

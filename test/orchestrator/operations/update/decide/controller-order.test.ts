@@ -1,29 +1,73 @@
 import { expect, test } from 'vitest';
 import { warnOfJump } from '../../../../../orchestrator/core/decide/ovn-releases';
-import { orderControllers } from '../../../../../orchestrator/operations/update/decide/controller-order';
+import { findJump } from '../../../../../orchestrator/operations/update/decide/controller-order';
 
-const installation = (northd: string, nb = 'a', sb = 'b') => ({
+const HASHES = {
+  '23.03': ['9f8348bc97ef', 'f87a040caa16'],
+  '23.03 on RAFT': ['fc8495f29cad', '223ca818d81e'],
+  '24.03': ['9365cad252ec', 'ec6f8128eb4d'],
+  '25.03': ['7c2ca3554bf5', '2b3e33222c11'],
+  '25.03 on RAFT': ['d1c3d530cf2c', '34bf8e0c6a88'],
+  patched: ['a', 'b'],
+};
+type Name = keyof typeof HASHES;
+
+const schemasOf = (name: Name) => ({
+  nb: { version: '', hash: HASHES[name][0]! },
+  sb: { version: '', hash: HASHES[name][1]! },
+});
+const installation = (name: Name, northd: string) => ({
   time: '',
-  schemas: { nb: { version: '', hash: nb }, sb: { version: '', hash: sb } },
+  schemas: schemasOf(name),
   versions: { northd },
 });
-const update = (before, after?) => ({
-  kind: 'update' as const,
-  nodes: [{ node: 'n1', state: 'waiting' as const, before, after }],
+
+/** One member that runs `live`, and the entry of one that may have been updated. */
+function jumpOf(live: [Name, string], { after, given }: { after?: [Name, string]; given?: Name } = {}) {
+  const before = installation(...live);
+  const databases = Object.fromEntries(
+    Object.entries(before.schemas).map(([key, id]) => [key, { live: id, installed: id }]),
+  );
+  const member = { node: 'n1', role: 'master', report: { databases, installed: before.versions } };
+  const entry = { node: 'n2', before, after: after && installation(...after), touched: after && true };
+  const rehearsed =
+    given &&
+    (['nb', 'sb'] as const).map((key) => ({ key, from: before.schemas[key], to: schemasOf(given)[key] }));
+  return findJump({ now: 0, members: [member] }, { kind: 'update', nodes: [entry] }, rehearsed);
+}
+
+const OLD: [Name, string] = ['23.03', '23.03.1'];
+
+test('nothing is known until the schemas, or a node, show the new release', () => {
+  expect(jumpOf(OLD)).toMatchObject({ known: false, advances: false, order: 'first' });
+  expect(jumpOf(OLD, { given: 'patched' })).toMatchObject({ known: false, advances: true });
+  expect(jumpOf(OLD, { after: ['patched', '23.03.1'] })).toMatchObject({
+    known: true,
+    advances: true,
+    to: 2303,
+  });
 });
 
 test('the ovn-controllers go first, and last across a jump, however that is known', () => {
-  const old = installation('23.06.0', '7206585c8f23', '1e6167c9bc0f');
-  expect(orderControllers(update(old))).toBe('first');
-  expect(orderControllers(update(old, installation('24.03.2')), { warnings: [] })).toBe('first');
-  expect(orderControllers(update(old), { warnings: [warnOfJump('23.06.0', '23.09.0')!] })).toBe('last');
-  expect(orderControllers(update(old, installation('23.09.0')))).toBe('last');
-  expect(orderControllers(update(old, installation('23.06.0', '2c2fdf05f10d', '1c3743ad4b96')))).toBe('last');
+  expect(jumpOf(OLD, { given: '24.03' })).toEqual({
+    known: true,
+    from: 2303,
+    to: 2403,
+    advances: true,
+    order: 'first',
+  });
+  expect(jumpOf(OLD, { given: '25.03' })).toMatchObject({ known: true, order: 'last' });
+  expect(jumpOf(OLD, { after: ['patched', '26.09.0'] })).toMatchObject({ to: 2609, order: 'last' });
+  expect(jumpOf(['23.03 on RAFT', '23.03.1'], { given: '25.03 on RAFT' })).toMatchObject({
+    to: 2503,
+    order: 'last',
+  });
 });
 
-test('a restart, and a set with no Southbound, say nothing of them', () => {
-  expect(orderControllers({ ...update(installation('23.06.0')), kind: 'restart' })).toBeUndefined();
-  expect(orderControllers(update({ ...installation('23.06.0'), schemas: {} }))).toBeUndefined();
+test('northd tells apart the releases that share their schemas', () => {
+  expect(jumpOf(['23.03', '22.12.1'], { after: OLD })).toMatchObject({ from: 2212, to: 2303, order: 'last' });
+  expect(jumpOf(['23.03', '22.12.1'], { given: '23.03' }).known).toBe(false);
+  expect(jumpOf(OLD, { given: '23.03' })).toMatchObject({ known: true, advances: false, order: 'first' });
 });
 
 test('the warning of a jump, which may come after the plan, states no order of its own', () => {
