@@ -43,7 +43,7 @@ export async function openSite(lab: Lab) {
   const listHosts = (nodes: string[]) =>
     write(
       'inventory',
-      `[ovn_dbs]\n${nodes.map((node) => `${hostOf(node)} ansible_host=${node}\n`).join('')}`,
+      `[ovn_dbs]\n${nodes.map((node) => `${hostOf(node)} ansible_host=${node}\n`).join('')}[ovn_chassis]\n${lab.chassis.map((host) => `compute-${host} ansible_host=${host}\n`).join('')}`,
     );
 
   async function run(line: string) {

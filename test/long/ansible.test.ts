@@ -92,7 +92,7 @@ describe.skipIf(!hasReleases)('23.06.0 to 23.09.0 (needs ../shared)', () => {
 
 test("the page's ways to update each work, and change nothing the second time", async () => {
   const { lab, site } = await openCluster();
-  expect(Object.keys(EXAMPLES)).toEqual(['update-ovn.yml', 'site.yml', 'ovn-dbs.yml']);
+  expect(Object.keys(EXAMPLES)).toEqual(['update-ovn.yml', 'update-ovn-host.yml', 'site.yml', 'ovn-dbs.yml']);
   for (const [name, text] of Object.entries<string>(EXAMPLES)) site.write(name, text);
   site.write('update-tasks.yml', parse(EXAMPLES['ovn-dbs.yml']).update_tasks);
   const steps = {

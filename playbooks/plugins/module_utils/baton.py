@@ -49,9 +49,10 @@ def run_program(module, words):
         return module.fail_json(msg="cannot run %s on this node: %s" % (words[0], error.strerror))
 
 
-def ask_baton(module, words):
+def ask_baton(module, words, operands=()):
     """Gives the exit code, the JSON object and the standard error. Fails the task if there is no such object."""
-    rc, stdout, stderr = run_program(module, [module.params["executable"]] + words + ["--json"])
+    ending = ["--json"] + (["--"] + list(operands) if operands else [])
+    rc, stdout, stderr = run_program(module, [module.params["executable"]] + words + ending)
     try:
         answer = json.loads(stdout)
     except ValueError:

@@ -49,6 +49,16 @@ options:
     description: For C(after-update). If the node was never taken out, counts it as needing no update.
     type: bool
     default: false
+  exclude_chassis:
+    description: For C(before-update). Chassis that are not to hold the update back, by name or host name.
+    type: list
+    elements: str
+  stop_command:
+    description: On RAFT, what stops this node's member, where no unit of the distribution's runs it.
+    type: str
+  start_command:
+    description: On RAFT, what starts it.
+    type: str
   resource:
     description: The resource, if the cluster has several.
     type: str
@@ -143,6 +153,9 @@ FLAGS = dict(
     allow_no_backup=dict(type="bool", default=False),
     no_snapshot=dict(type="bool", default=False),
     skip=dict(type="bool", default=False),
+    exclude_chassis=dict(type="list", elements="str"),
+    stop_command=dict(type="str", no_log=True),
+    start_command=dict(type="str", no_log=True),
     resource=dict(type="str"),
 )
 

@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: status_facts
-short_description: Read the state of OVN's databases under Pacemaker
+short_description: Read the state of OVN's databases
 description:
   - Returns C(baton status --json) as a fact, and changes nothing.
   - It succeeds on a cluster that is degraded or has no master, and fails if the cluster cannot be read from this node.
@@ -49,9 +49,12 @@ from ansible_collections.baton.ha.plugins.module_utils.baton import ask_baton, f
 def main():
     module = make_module(resource=dict(type="str"))
     _, status, _ = ask_baton(module, ["status"] + format_options(module, "resource"))
-    rc, node, stderr = run_program(module, ["crm_node", "--name"])
-    if rc != 0:
-        module.fail_json(msg="cannot learn this node's name in the cluster: %s" % stderr.strip(), rc=rc)
+    # Only a RAFT cluster's status names the node.
+    node = status.get("node")
+    if node is None:
+        rc, node, stderr = run_program(module, ["crm_node", "--name"])
+        if rc != 0:
+            module.fail_json(msg="cannot learn this node's name in the cluster: %s" % stderr.strip(), rc=rc)
     module.exit_json(changed=False, ansible_facts=dict(baton_status=status, baton_node=node.strip()))
 
 

@@ -11,6 +11,12 @@ argument_specs:
       baton_sync_timeout:
         type: str
         description: How long a stop, a resync or the hand-over may take. By default C(10m).
+      baton_stop_command:
+        type: str
+        description: On RAFT, what stops this node's member, where no unit of the distribution's runs it.
+      baton_start_command:
+        type: str
+        description: On RAFT, what starts it.
       baton_resource:
         type: str
         description: The resource, if the cluster has several.

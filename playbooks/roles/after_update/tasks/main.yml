@@ -8,6 +8,8 @@
     skip: '{{ _baton_skip | default(false) }}'
     timeout: '{{ baton_update_timeout | default(omit) }}'
     sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
+    stop_command: '{{ baton_stop_command | default(omit) }}'
+    start_command: '{{ baton_start_command | default(omit) }}'
     resource: '{{ baton_resource | default(omit) }}'
     executable: '{{ baton_executable | default(omit) }}'
   register: baton_after_update
@@ -24,6 +26,8 @@
     node: '{{ _baton_earlier }}'
     timeout: '{{ baton_update_timeout | default(omit) }}'
     sync_timeout: '{{ baton_sync_timeout | default(omit) }}'
+    stop_command: '{{ baton_stop_command | default(omit) }}'
+    start_command: '{{ baton_start_command | default(omit) }}'
     resource: '{{ baton_resource | default(omit) }}'
     executable: '{{ baton_executable | default(omit) }}'
   loop: '{{ baton_after_update.left | intersect(_baton_passed_nodes) }}'

@@ -41,6 +41,16 @@ argument_specs:
       baton_sync_timeout:
         type: str
         description: How long a stop, a resync or the hand-over may take. By default C(10m).
+      baton_exclude_chassis:
+        type: list
+        elements: str
+        description: Chassis to go on without, by name or host name.
+      baton_stop_command:
+        type: str
+        description: On RAFT, what stops this node's member, where no unit of the distribution's runs it.
+      baton_start_command:
+        type: str
+        description: On RAFT, what starts it.
       baton_resource:
         type: str
         description: The resource, if the cluster has several.

@@ -10,7 +10,7 @@
   ansible.builtin.fail:
     msg: >-
       The task "{{ ansible_failed_task.name | default('') }}" failed on {{ inventory_hostname }}.
-      {{ 'Check mode changed nothing.' if ansible_check_mode else 'The node stays out, and cannot be promoted.' }}
+      {{ 'Check mode changed nothing.' if ansible_check_mode else _baton_out }}
       {{ _baton_service }}
       Not yet updated: {{ _baton_left or 'unknown' }}.
       Mend the cause and run the playbook again, or give the update up with "baton update --abort".
