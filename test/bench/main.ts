@@ -202,6 +202,9 @@ async function main() {
   if (unknown !== undefined) throw new Error(`there is no part ${unknown}; there are ${all.join(', ')}`);
   if (!/^[1-9]\d?$/.test(options.runs ?? '1')) throw new Error('--runs takes a number from 1 to 99');
   if (among('stock', 'floor', 'baton').length === 0) throw new Error('--only takes stock, floor or baton');
+  for (const [part, measure] of Object.entries(RAFT_PARTS))
+    if (wants(part)) await measure(results, options.runs === undefined ? undefined : Number(options.runs));
+  if (!PARTS.some(wants)) return printResults();
   const lab = await Lab.up();
   try {
     const ended = once(process, 'SIGTERM').then(() => Promise.reject(new Error('the benchmark was ended')));
