@@ -4,11 +4,13 @@ import { chooseReleases, deriveRelease } from '../../orchestrator/demo/releases'
 import type { Lab } from '../../orchestrator/lab/lab';
 import { RELEASES } from '../../orchestrator/lab/layout';
 import { readRelease } from '../../orchestrator/lab/release';
+import { findSchemaFolder, HOST_SYSTEM } from '../../orchestrator/lab/system';
 import { expectChanged, offerRelease, openSite, UPDATE_TASKS } from '../cluster/ansible';
 import { expectLive, expectNothingLeft, listFields, stagePackage, stillOn } from '../cluster/raft-updating';
 import { converged, expectNothingLost, formatPause, labForTest, ledgerForTest, sh } from '../cluster/steps';
 import { baton, expectExit, signalAt } from '../cluster/updating';
 import { hasReleases, releaseFolder } from '../shared-data';
+import { DEBIAN_13, hasDebian13, hostIsDebian12 } from './systems';
 
 const { from, to } = chooseReleases({});
 
@@ -146,18 +148,39 @@ test("a site's script with a PATH of its own converts nothing, and one that goes
   await finish(lab, ledger, later);
 });
 
-test('the hold outlasts a reboot, and a container that it cannot reach is refused', async () => {
+test('a container whose ovn-ctl the hold cannot reach is refused', async () => {
   const lab = await labForTest({ raft: true, northd: false });
-  const ledger = await ledgerForTest(lab);
-  const run = `${lab.stageRelease('next', to)} && systemctl reboot`;
-  const line = 'update --via n1 --order n1 --reboot --yes --health-command';
-  await expectExit(baton(lab, 'hub', line, stillOn(from), '--run', run), 0);
-  await expectLive(lab, to);
-
   const start = '. /etc/default/ovn-central; /usr/share/ovn/scripts/ovn-ctl start_ovsdb $OVN_CTL_OPTS';
   await lab.stopCluster('n3');
   await sh(lab, 'n3', `unshare -m sh -c 'mount -t tmpfs image /usr/local/sbin; ${start}' >/dev/null 2>&1`);
   await converged(lab, 20_000);
-  await expectExit(baton(lab, 'n1', 'update --yes --run true --start-command', start), 3, '[cannot-hold]');
-  await finish(lab, ledger, to);
+  await expectExit(
+    baton(lab, 'n1', 'update --yes --run true --start-command', start),
+    3,
+    'on n3',
+    '[cannot-hold]',
+  );
+  await expectNothingLeft(lab);
 });
+
+test.skipIf(!hasDebian13 || !hostIsDebian12)(
+  'by reboots from OVS 3.1 to 3.5, whose log of a conversion 3.1 cannot read, and back (needs a Debian 12 host, and scripts/debian-system.mjs)',
+  async () => {
+    const lab = await labForTest({ raft: true, system: HOST_SYSTEM, nextSystem: DEBIAN_13 });
+    const ledger = await ledgerForTest(lab);
+    const common = '--via n1 --reboot --yes --sync-timeout 40s';
+    const run = ['--run', lab.switchTo('next')];
+    // The founder goes first, since its ovn-ctl is the one that would convert at the boot.
+    await expectExit(
+      baton(lab, 'hub', `update ${common} --order n1 --health-command`, stillOn(from), ...run),
+      0,
+      'OVS 3.1.0 -> 3.5',
+    );
+    await expectLive(lab, readRelease(findSchemaFolder(DEBIAN_13)));
+    await expectNothingLeft(lab);
+
+    const back = baton(lab, 'hub', `rollback ${common} --accept-data-loss --run`, lab.switchTo('first'));
+    await expectExit(back, 0, '-> 3.1.0');
+    await finish(lab, ledger, from);
+  },
+);

@@ -2,7 +2,7 @@ import { findMaster, type Observed } from '../../../schemas/observed';
 import type { UpdateRecord } from '../../../schemas/update-record';
 import type { Change, View } from '../../core/backend';
 import { warnOfJump } from '../../core/decide/ovn-releases';
-import { Halted } from '../../core/exit';
+import { describeFailure, Halted } from '../../core/exit';
 import { LeaseLost } from '../../core/lease';
 import { findEntry, listDone } from '../../core/update/decide/entries';
 import { findInstallation, listInstalledChanges } from '../../core/update/decide/installed';
@@ -86,7 +86,16 @@ export async function perform(run: Run, seen: View, action: Exclude<Action, Serv
       await checkHealth(run, action.node);
       return note();
     case 'rehearse':
-      return note({ ...action, milliseconds: await rehearseOn(run, seen, action.node, action.backwards) });
+      try {
+        return await note({
+          ...action,
+          milliseconds: await rehearseOn(run, seen, action.node, action.backwards),
+        });
+      } catch (error) {
+        // An election that has fallen into it is for the planner to outwait.
+        if (cluster.backend === 'raft' && describeFailure(error).code === 'no-master') return false;
+        throw error;
+      }
     case 'skip':
       return commit(`${action.nodes.join(', ')}: had the new software from the start`);
     case 'note-move':

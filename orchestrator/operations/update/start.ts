@@ -130,7 +130,8 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
     const reachable = nodes.filter((node) => listOnline(seen.cluster).includes(node));
     await checkNodes(backend.checkNode(seen, settings), new Nodes(settings), reachable);
   }
-  if (runsCommand(record.kind) && nodes.length > 0) await checkHolds(backend, seen);
+  const mayBeAhead = runsCommand(record.kind) || seen.cluster.members.some(findMove);
+  if (mayBeAhead && nodes.length > 0) await checkHolds(backend, seen);
   const { rehearsal, problem } = await rehearseBeforehand(seen, proposal, call);
   const review = await planChassis(seen, proposal, call, rehearsal);
   refuseIf(problem ?? review?.problem);

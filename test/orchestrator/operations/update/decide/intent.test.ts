@@ -81,3 +81,14 @@ test('nothing in a kept command can hide on the terminal', () => {
     '    \\u{202e}id',
   ]);
 });
+
+test("a member's commands stay out of the record too, and a resume of any kind takes them from baton.yaml if need be", () => {
+  const cluster = begun({ stopCommand: 'secret stop', startCommand: 'secret start' }, { kind: 'restart' });
+  expect(JSON.stringify(cluster.update)).not.toContain('secret');
+  expect(intendResume(cluster, wish())).toMatchObject({ why: expect.stringContaining('--stop-command') });
+  const later = { kept: { stopCommand: 'secret stop' }, settings: { startCommand: 'from the file' } };
+  expect(intendResume(cluster, wish({}, later))).toMatchObject({
+    settings: { stopCommand: 'secret stop', startCommand: 'from the file' },
+    recalled: ['stopCommand'],
+  });
+});
