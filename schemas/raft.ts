@@ -66,6 +66,8 @@ export interface ClusterStatus {
   commitIndex: number;
   appliedIndex: number;
   peers: Peer[];
+  /** How many have connected without a word that it takes, as the servers of another cluster do. */
+  strangers?: number;
   /** Whom a joining server asks. */
   remotes: string[];
 }

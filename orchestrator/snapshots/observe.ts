@@ -7,6 +7,7 @@ import { pickRecords } from '../backends/raft/decide/node-answer';
 import { fetchLog } from '../backends/raft/files';
 import type { RaftView } from '../backends/raft/observe';
 import type { View } from '../core/backend';
+import { warn } from '../core/terminal/print';
 import { flatten } from './files/flatten';
 import { scanFile } from './files/scan';
 import { withScratch } from './files/scratch';
@@ -62,6 +63,7 @@ export async function recallRecords(seen: RaftView): Promise<RaftView> {
     const file = join(folder, 'nb.db');
     return useAnyCopy(seen, NORTHBOUND.key, file, () => readRecordsIn(file));
   });
+  if (!records) warn('no Northbound can be read, so only the built-in location is known');
   return { ...seen, cluster: { ...cluster, raft: { ...cluster.raft, records } } };
 }
 

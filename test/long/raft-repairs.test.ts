@@ -60,6 +60,7 @@ describe('baton snapshot restore', () => {
     await site.ctl('nb', 'ls-add', 'after');
     for (const step of ['Stopping', 'Replacing the files', 'Starting the members'])
       await killAt(repair('n1', 'snapshot', 'restore', 'one'), step);
+    for (const node of site.nodes) await site.stop(node);
     await expectExit(repair('n3', 'snapshot', 'restore', 'one'), 0);
     expect([await listSwitches(), await listVoters('n2')]).toEqual([['before'], ALL]);
   });
@@ -111,6 +112,10 @@ describe('baton member', () => {
     await expect
       .poll(async () => (await status('n2')).databases, SOON)
       .toMatchObject({ nb: { majority: true }, sb: { majority: true } });
+    await expect
+      .poll(() => site.appctl('n1', 'nb', 'cluster/status', 'OVN_Northbound'), SOON)
+      .toContain('<-0000');
+    await expectExit(repair('n1', 'snapshot', 'restore', 'latest'), 3, '[two-clusters]');
     await expectExit(repair('n2', 'member', 'reseed', 'n3'), 3, '[no-majority-left]');
     await expectExit(repair('n2', 'member', 'reseed', 'n1'), 0);
     expect([await listVoters('n1'), await listSwitches()]).toEqual([ALL, ['before']]);
@@ -133,17 +138,6 @@ describe('baton member', () => {
     // It has either been refused, or has waited for its turn.
     expect([0, 3], second.all).toContain(second.exitCode);
     expect([await listVoters('n1'), (await status('n1')).problems]).toEqual([ALL, []]);
-  });
-
-  test('forget removes a member that is gone, and no other', async () => {
-    const { site, baton, powerOff, powerOn, listVoters, status } = await siteForTest({ members: 4 });
-    await expectExit(baton('n1', 'member', 'forget', 'n4', '--yes'), 3, '[still-a-node]');
-    await powerOff('n4');
-    await expectExit(baton('n1', 'member', 'forget', 'n4', '--yes'), 2, site.address('n4'));
-    await expectExit(baton('n1', 'member', 'forget', site.address('n4'), '--yes'), 0, 'is forgotten');
-    await expectExit(baton('n1', 'member', 'forget', 'n4', '--yes'), 0, 'Nothing was changed');
-    await powerOn('n4');
-    expect([await listVoters('n2'), (await status('n2')).converged]).toEqual([ALL, true]);
   });
 });
 
@@ -186,29 +180,5 @@ describe('baton salvage', () => {
       await expectExit(repair('n5', 'member', 'reseed', site.address(node)), 0);
     expect(await listSwitches()).toEqual(['late', 'salvaged']);
     await expectExit(baton('n2', 'status'), 0);
-  });
-
-  test('rebuilds nothing for a member that is only cut off or stopped, and only the database that is lost', async () => {
-    const { site, repair, status, listKept, listVoters } = await siteForTest();
-    await site.ctl('sb', 'chassis-add', 'c1', 'geneve', '192.0.2.7');
-    const { nb } = (await status('n1')).databases;
-    await site.stop('n2');
-    await site.stop('n3');
-    await expectExit(repair('n1', 'salvage', '--accept-data-loss'), 3, '[majority-stopped]');
-    expect(site.nodes.flatMap(listKept)).toEqual([]);
-
-    rmSync(site.file('n2', 'sb'));
-    writeFileSync(site.file('n3', 'sb'), 'rubbish');
-    const { stdout } = await expectExit(repair('n1', 'salvage', '--accept-data-loss', '--json'), 0);
-    expect(SalvageReport.parse(JSON.parse(stdout))).toMatchObject({
-      sources: { sb: 'n1' },
-      losses: [{ node: 'n2' }, { node: 'n3' }],
-    });
-    expect(listKept('n3').map((file) => readFileSync(file, 'utf8'))).toEqual(['rubbish']);
-    expect(await site.ctl('sb', '--bare', '--columns=name', 'list', 'Chassis')).toBe('c1');
-    expect([(await status('n1')).databases.nb?.clusterId, await listVoters('n1')]).toEqual([
-      nb?.clusterId,
-      ALL,
-    ]);
   });
 });

@@ -1,6 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
 import * as z from 'zod/mini';
 import { CLUSTER_MAGIC } from './database-file';
+import type { LogEnd } from './decide/log-end';
 import { JsonScanner } from './json-stream';
 import { Damage, listRecords, readChunksNow, type Span } from './records';
 
@@ -96,16 +97,7 @@ export const findLastIndex = ({ firstIndex, entries }: RaftLog): number => first
 export const findElectionTimer = ({ entries }: RaftLog): number =>
   entries.findLast(({ electionTimer }) => electionTimer)?.electionTimer ?? DEFAULT_ELECTION_TIMER;
 
-/** Where a log ends. */
-export interface LogEnd {
-  term: number;
-  index: number;
-}
-
 export const findEnd = (log: RaftLog): LogEnd => ({
   term: log.entries.at(-1)?.term ?? 0,
   index: findLastIndex(log),
 });
-
-/** RAFT's own rule, the freshest first. Of a majority of one cluster's logs, the freshest holds every committed entry. */
-export const compareEnds = (a: LogEnd, b: LogEnd): number => b.term - a.term || b.index - a.index;

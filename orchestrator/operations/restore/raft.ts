@@ -146,11 +146,20 @@ async function prepareSeeds(work: Work, copy: Copy): Promise<{ seeds: Seed[]; no
     if (schema) seeds.push({ ...inherited, key, seed, schema, lastWrite });
   }
   const note = blocked === undefined ? warning : describeSkew(blocked);
-  return { seeds, notes: note ? [note] : [] };
+  const unread = seeds.flatMap(({ key, listeners }) => {
+    const why = `no member's file of ${key} can be read, so the snapshot's own listeners and keys are used`;
+    return listeners ? [] : { code: 'nothing-inherited', why };
+  });
+  return { seeds, notes: [...(note ? [note] : []), ...unread] };
 }
 
 /** Nothing is stopped until every member has its new files beside the old ones. */
-async function replaceData(repair: Repair, seen: RaftView, seeds: Seed[], recheck: () => Promise<RaftView>) {
+async function replaceData(
+  repair: Repair,
+  seen: RaftView,
+  seeds: Seed[],
+  recheck: () => Promise<RaftView>,
+): ReturnType<typeof switchCluster> {
   const { backend, signal } = repair;
   const { cluster } = seen;
   const cids: Record<string, string> = {};

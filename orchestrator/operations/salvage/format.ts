@@ -56,7 +56,7 @@ export function formatSurvey(survey: Survey): string[] {
 export function formatRaftSurvey(survey: Survey): string[] {
   const { awaited, sources, losses } = survey;
   const lines = [
-    'These have no leader with a majority. Each log ends at TERM.INDEX:',
+    'Where each database that has no majority ends on each member, as TERM.INDEX:',
     '',
     ...formatCopies(survey, ''),
   ];

@@ -73,7 +73,12 @@ function readCopies(seen: RaftView, keys: string[], signal: AbortSignal): Promis
 }
 
 /** An entry that its holder does not know to be committed may have been acknowledged all the same, and is kept. */
-function stageFrom(seen: RaftView, node: string, database: DatabaseSpec, signal: AbortSignal) {
+function stageFrom(
+  seen: RaftView,
+  node: string,
+  database: DatabaseSpec,
+  signal: AbortSignal,
+): Promise<{ cid: string; schema: SchemaId }> {
   const { key } = database;
   const { cluster } = seen;
   return withScratch(3 * measureCluster(seen), async (folder) => {

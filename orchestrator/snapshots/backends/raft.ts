@@ -5,7 +5,7 @@ import { Damage } from '../../../agents/lib/ovsdb/records';
 import { formatJson } from '../../../schemas/json';
 import { Locations } from '../../../schemas/location';
 import { reduceSchema } from '../../../schemas/ovsdb-schema';
-import { RECORD_PREFIX } from '../../../schemas/raft';
+import { type RaftDatabase, RECORD_PREFIX } from '../../../schemas/raft';
 import { readRecord } from '../../../schemas/record';
 import { specify } from '../../backends/raft/backend';
 import { identifyClustered } from '../../backends/raft/decide/node-answer';
@@ -28,7 +28,7 @@ import type { Holdings, Order, Stage } from './holdings';
 const LOCATIONS_KEY = 'locations';
 const NO_MAJORITY = { code: 'no-master', why: 'there is no majority, so no copy is known to be current' };
 
-const findDatabase = ({ cluster }: RaftView, key: string) =>
+const findDatabase = ({ cluster }: RaftView, key: string): RaftDatabase | undefined =>
   cluster.raft.databases.find((each) => each.key === key);
 
 /** All that the leader had applied at the look, and nothing that is not committed. */

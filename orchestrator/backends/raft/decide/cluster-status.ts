@@ -53,6 +53,7 @@ export function parseClusterStatus(text: string): ClusterStatus | undefined {
     commitIndex: before('committed'),
     appliedIndex: before('applied'),
     peers: readPeers(text, field('Connections').split(' ')),
+    strangers: field('Connections').match(/(^| )<-0000\b/g)?.length,
     remotes: field('Remotes for joining').split(' ').filter(Boolean),
   };
 }

@@ -8,6 +8,20 @@ import { refuse, type Refused } from '../../../core/decide/progress';
 
 // A restore founds a new cluster among the members that answer. The others are left with the old one.
 
+/** A member that has founded a cluster by mistake knows nothing of the real one, but that one's servers still call it. */
+function refuseStray({ members, raft }: ObservedRaft): Refused | undefined {
+  const isAccountedFor = (key: string, cid: string | undefined): boolean =>
+    members.some((member) => !isPresent(member) || member.raft?.servers[key]?.cid !== cid);
+  const called = members.find((member) =>
+    raft.databases.some(
+      ({ key, cid }) => member.raft?.servers[key]?.status?.strangers && !isAccountedFor(key, cid),
+    ),
+  );
+  if (!called) return undefined;
+  const why = `servers of another cluster call ${called.node}, which may have founded this one by mistake: run baton status on one of them`;
+  return refuse('two-clusters', why);
+}
+
 /** `down` are the nodes that the operator has said are off. */
 export function refuseRaftRestore(cluster: ObservedRaft, down: string[]): Refused | undefined {
   const { databases } = cluster.raft;
@@ -22,6 +36,7 @@ export function refuseRaftRestore(cluster: ObservedRaft, down: string[]): Refuse
   const keys = databases.map(({ key }) => key);
   return (
     databases.map((database) => refuseRival(cluster, database, down)).find(Boolean) ??
+    refuseStray(cluster) ??
     refuseUnseated(cluster, present, keys)
   );
 }

@@ -1,4 +1,4 @@
-import { compareEnds, type LogEnd } from '../../../../agents/lib/ovsdb/raft-log';
+import { compareEnds, type LogEnd } from '../../../../agents/lib/ovsdb/decide/log-end';
 import type { ObservedRaft } from '../../../../schemas/observed';
 import { isRefounded, majorityOf, type RaftDatabase } from '../../../../schemas/raft';
 import type { Loss, MemberCopy } from '../../../../schemas/salvage';
@@ -65,7 +65,7 @@ function findHope(
   // Its files are as Baton wrote them, so this is a salvage or a restore that was cut short, and nothing is lost by another.
   if (held[0]?.end.term === 1 && isRefounded(held[0].end.index)) return undefined;
   const nodes = voters.flatMap(({ node, stale }) => (stale ? [] : node));
-  const stateOf = (node: string) => findMember(cluster, node)?.raft?.servers[key]?.state;
+  const stateOf = (node: string): string | undefined => findMember(cluster, node)?.raft?.servers[key]?.state;
   const running = nodes.filter((node) =>
     stateOf(node) ? stateOf(node) !== 'stopped' : isAlive(cluster, database, node),
   );

@@ -63,7 +63,11 @@ export function judgeMemory(needed: number, node: string, spare: number): Proble
 }
 
 /** What is found alike on both backends, given the disk that the conversion needs. */
-function judgeData(databases: Finding[], diskBytes: number, room: Room | undefined) {
+function judgeData(
+  databases: Finding[],
+  diskBytes: number,
+  room: Room | undefined,
+): Omit<Rehearsal, 'pause' | 'pauseMilliseconds' | 'promoteTimeoutMilliseconds'> {
   // Where memory is tight, one database is converted at a time.
   const memoryBytes = Math.max(0, ...databases.map(({ peakBytes = 0 }) => peakBytes));
   const problems = databases.flatMap(explainBlock);
