@@ -35,7 +35,8 @@ test('a cluster is found with no Pacemaker, through a lost gateway, and at IPv6 
 
   await Promise.all(lab.nodes.map((node) => lab.stopCluster(node)));
   await onAll(lab, 'rm /var/lib/ovn/*.db');
-  expect(await run(lab, 'n2', 'baton status')).toMatchObject({
+  await awaitProblems(lab, 'n2', ['no-data', 'no-file n2']);
+  expect(await run(lab, 'n1', 'baton status')).toMatchObject({
     exitCode: 1,
     stderr: expect.stringMatching(/cibadmin is not installed.*no clustered \(RAFT\) OVN database/),
   });

@@ -63,6 +63,10 @@ function start(member: Member): string {
 
 function explainLeaderless(cluster: ObservedRaft, database: RaftDatabase): Finding[] {
   const { key, voters, leader, goneLeader } = database;
+  if (voters.length === 0) {
+    const why = 'no member that could be asked has its file, or knows the voters; run baton status on another';
+    return [finding('no-data', why)];
+  }
   const serverOf = (node: string | undefined) => findMember(cluster, node)?.raft?.servers[key];
   const isUp = ({ node, stale }: Voter): boolean =>
     !stale && findMember(cluster, node)?.role !== 'offline' && serverOf(node)?.state !== 'stopped';
