@@ -2,6 +2,7 @@ import { RAFT_RESOURCE } from '../../schemas/raft';
 import { Refusal, UsageError } from '../core/exit';
 import { Nodes } from '../nodes/nodes';
 import type { Login } from '../nodes/ssh';
+import { ToolError } from '../nodes/tool-call';
 import { findGateway, isLive, isRemote, runTool, setMembership } from '../nodes/tools';
 import { pacemaker } from './pacemaker/backend';
 import { readCib } from './pacemaker/cib';
@@ -20,16 +21,21 @@ export type AnyBackend = typeof pacemaker | RaftBackend;
 
 async function hasClusteredDatabase(login: Login): Promise<boolean> {
   const script = onMember(DETECT);
-  const said = isRemote()
-    ? await runTool('sh', ['-c', script.text, 'baton', ...script.args])
-    : await new Nodes(login, HERE).read(HERE, script).catch(() => '');
+  const asked = isRemote()
+    ? runTool('sh', ['-c', script.text, 'baton', ...script.args])
+    : new Nodes(login, HERE).read(HERE, script);
+  const said = await asked.catch((error: unknown) => {
+    // A gateway that cannot be reached is not waited for again.
+    if (error instanceof ToolError && error.exitCode === undefined) throw error;
+    return '';
+  });
   return said.includes('clustered');
 }
 
 function describeMissing(): string {
   const gateway = findGateway();
-  const asRoot = gateway === undefined && process.getuid?.() !== 0 ? ', or only root may read it' : '';
-  return `${gateway ?? 'this node'} has no clustered (RAFT) OVN database${asRoot}`;
+  const isRoot = gateway === undefined && process.getuid?.() === 0;
+  return `${gateway ?? 'this node'} has no clustered (RAFT) OVN database${isRoot ? '' : ', or only root may read it'}`;
 }
 
 /** Whatever else is wrong with Pacemaker, the command says in its own way. */

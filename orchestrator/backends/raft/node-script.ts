@@ -9,8 +9,14 @@ const ANSWER_LIMIT = 4;
 /** How ovs-appctl ends when its time is up: by SIGALRM. */
 const TIMED_OUT = 142;
 
-/** Where the distribution's units get ovn-ctl's options: Debian's file, then Red Hat's two. */
-export const UNIT_SETTINGS = ['default/ovn-central', 'sysconfig/ovn', 'sysconfig/ovn-northd'];
+/** Where the distribution's units get ovn-ctl's options: Debian's file, then Red Hat's. */
+export const UNIT_SETTINGS = [
+  'default/ovn-central',
+  'sysconfig/ovn',
+  'sysconfig/ovn-northd',
+  'sysconfig/ovn-nb',
+  'sysconfig/ovn-sb',
+];
 
 /**
  * `locate KEY [FILE]` sets $file, $sock, $ctl, $pidfile and, if the server's process can be seen, $pid and $words. A
@@ -85,9 +91,10 @@ probe() {
   [ -z "$pid" ] || { part "$1 program"; readlink "/proc/$pid/exe"; }
   setting "--db-$1-cluster-local-addr"; part "$1 local" "$value"
   setting "--db-$1-cluster-remote-addr"; part "$1 remote" "$value"
-  case $settings in
+  before=\${settings%"--db-$1-cluster-local-addr="*}
+  case \${before##*OVN_NORTHD_OPTS=} in
   *OVN_CTL_OPTS=*) part "$1 unit" "ovn-ovsdb-server-$1" ;;
-  *"ovn_$1_opts="*) part "$1 unit" "ovn-db@$1" ;;
+  *_opts=* | *OPTIONS=*) part "$1 unit" "ovn-db@$1" ;;
   *) part "$1 unit" ovn-northd ;;
   esac
   part "$1 bytes"; stat -L -c %s "$file"

@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
+import { transact } from '../../../../agents/lib/ovsdb/transact';
+import { Deadline } from '../../../../agents/lib/system/deadline';
 import { chooseBackend } from '../../../../orchestrator/backends/choose';
 import type { RaftBackend } from '../../../../orchestrator/backends/raft/backend';
 import { putRecord, readHistory } from '../../../../orchestrator/backends/raft/store';
@@ -42,6 +45,27 @@ test('a member finds the cluster with no configuration, and names the others', a
   expect(live?.hash).toBe(installed?.hash ?? 'none');
   expect(requireMember(cluster, site.address('n3')).node).toBe('n3');
   expect(await new Nodes({}).ask('n3', 'echo $ADDRESS')).toEqual({ said: site.address('n3') });
+});
+
+test('followers are in sync under steady writes', async () => {
+  const raft = site.enter('n1');
+  const deadline = Deadline.after(30_000);
+  const isOver = new AbortController();
+  const insert = { op: 'insert', table: 'DHCP_Options', row: {} };
+  const writing = withSession({ path: site.socket('n1', 'sb') }, deadline, (session) =>
+    deadline.poll(
+      () => transact(session, 'OVN_Southbound', [insert], deadline).then(() => undefined),
+      5,
+      isOver.signal,
+    ),
+  );
+  const looks = [await raft.observe(), await raft.observe(), await raft.observe()];
+  isOver.abort();
+  await writing;
+  expect(looks.flatMap(({ cluster }) => cluster.members.filter(({ sync }) => sync !== 'in-sync'))).toEqual(
+    [],
+  );
+  expect(new Set(looks.map(({ cluster }) => cluster.raft.databases[1]?.index)).size).toBe(3);
 });
 
 test('of two writes from one look, only the first is made, and other keys stay', async () => {
@@ -97,8 +121,20 @@ test('a busy server is waited for, and gets no signal', async () => {
   await raft.startMember(await raft.observe(), 'n1', site.commands);
 });
 
+test("a stop fails if the operator's command does, or leaves the servers running", async () => {
+  const raft = site.enter('n2');
+  await awaitSync(raft);
+  const seen = await raft.observe();
+  const stop = (stopCommand: string) => raft.stopMember(seen, 'n1', { ...site.commands, stopCommand });
+  await expect(stop('echo "it\'s stuck"; exit 3')).rejects.toThrow(
+    /on n1: --stop-command failed: .*it's stuck/,
+  );
+  await expect(stop(site.commands.startCommand)).rejects.toThrow('has started its servers again');
+});
+
 test('a command is kept in the history', async () => {
   const raft = site.enter('n3');
+  await awaitSync(raft);
   await raft.store.recordOutcome({ resource: 'ovn-raft', what: 'baton x', why: 'y' }, () =>
     Promise.resolve('z'),
   );
