@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import { databaseIn, OVN_DATABASES, ovnFolders, schemaIn } from '../../../agents/lib/ovsdb/ovn-layout';
 import type { DatabaseSpec, MemberSpec } from '../../../agents/lib/protocol/spec';
-import type { Backend, MemberCommands, View } from '../../core/backend';
+import type { Backend, Converter } from '../../core/backend';
 import { findMember } from '../../core/decide/members';
 import type { Script } from '../../nodes/nodes';
 import type { Login } from '../../nodes/ssh';
-import { findGateway } from '../../nodes/tools';
+import { findGateway, type Membership } from '../../nodes/tools';
 import { openConverter } from './converter';
 import { openDataAccess } from './data-access';
 import { Observer, type RaftView } from './observe';
 import { checkNode, controlServers } from './servers';
-import { keepOut, openStore } from './store';
+import { keepOut, openStore, type RaftStore, type RecordChange } from './store';
 
 const CLIENT_PORTS = { nb: 6641, sb: 6642 };
 
@@ -36,26 +36,45 @@ export function specify({ cluster }: RaftView): MemberSpec {
   return { databases, vip: '', clientAddress: address, peerAddress: address, upgrade: 'manual', ...unused };
 }
 
+export interface RaftBackend extends Backend, Membership {
+  readonly name: 'raft';
+  readonly store: RaftStore;
+  readonly converter: Converter;
+  readonly login: Login;
+  observe(name?: string): Promise<RaftView>;
+  findOwnNode(): Promise<string>;
+  takeOut(seen: RaftView, node: string): RecordChange[];
+  bringBack(seen: RaftView, node: string): RecordChange[];
+  /** Runs a script on a member, and gives its output. */
+  read(seen: RaftView, node: string, script: Script): Promise<string>;
+}
+
 /** The cluster that this node, or the gateway, is a member of. Nothing is asked until it is observed. */
-export function openRaft(login: Login) {
+export function openRaft(login: Login): RaftBackend {
   const observer = new Observer({ sshUser: login.sshUser, sudo: login.sudo });
-  const backend = {
+  return {
     name: 'raft',
+    login: observer.login,
     store: openStore(observer),
     data: openDataAccess(observer),
     converter: openConverter(observer),
-    observe: (name?: string) => observer.observe(name),
+    observe: (name) => observer.observe(name),
     specify,
-    checkNode: (_: View, commands?: MemberCommands) => checkNode(commands),
+    checkNode: (_, commands) => checkNode(commands),
     isLive: () => true,
     requireLive: () => undefined,
     async findOwnNode() {
       const { cluster, nodes } = await observer.recall();
       return Object.keys(nodes).find((node) => nodes[node]?.route === findGateway()) ?? cluster.raft.own;
     },
+    async avoid(node) {
+      await observer.recall();
+      observer.avoid(node);
+    },
+    read: (seen, node, script) => observer.read(seen, node, script),
 
-    takeOut: (seen: RaftView, node) => keepOut(seen, node, true),
-    bringBack: (seen: RaftView, node) => keepOut(seen, node, false),
+    takeOut: (seen, node) => keepOut(seen, node, true),
+    bringBack: (seen, node) => keepOut(seen, node, false),
     ...controlServers(observer),
 
     // ovsdb-server elects its own leaders, and a leader that is told to exit hands over by itself.
@@ -69,17 +88,5 @@ export function openRaft(login: Login) {
     endHandOver: () => Promise.resolve(),
     readSite: () => Promise.resolve({ isBundle: false, databases: [], handOvers: [] }),
     awaitHandOvers: () => Promise.resolve([]),
-  } satisfies Backend;
-  return {
-    ...backend,
-    login: observer.login,
-    /** Runs a script on a member, and gives its output. */
-    read: (seen: RaftView, node: string, script: Script) => observer.read(seen, node, script),
-    async avoid(node: string): Promise<void> {
-      await observer.recall();
-      observer.avoid(node);
-    },
   };
 }
-
-export type RaftBackend = ReturnType<typeof openRaft>;

@@ -42,6 +42,9 @@ locate() {
   { read -r pid <"$pidfile"; } 2>/dev/null
   lives "$pid" || { pid=; return; }
   words=$(tr '\\0' '\\n' <"/proc/$pid/cmdline")
+  for word in $words; do
+    case $word in --unixctl=/*) ctl=\${word#*=} ;; --remote=punix:/*) [ -S "$sock" ] || sock=\${word#*:} ;; esac
+  done
   last=\${words##*'
 '}
   case $last in /*) [ ! -f "$last" ] || file=$last ;; esac

@@ -11,7 +11,7 @@ import type { Script } from '../../nodes/nodes';
 import { type Login, setAddress } from '../../nodes/ssh';
 import { findGateway, setGateway } from '../../nodes/tools';
 import { findConsensus, listHosts } from './decide/consensus';
-import { type Agreed, describeCluster, readKeptOut, UPDATE_KEY } from './decide/describe-cluster';
+import { type Agreed, describeCluster, type Look, readKeptOut, UPDATE_KEY } from './decide/describe-cluster';
 import { nameNodes, Names, NAMES_KEY } from './decide/names';
 import { pickRecords } from './decide/node-answer';
 import { HERE, type Reached, Survey } from './survey';
@@ -34,8 +34,8 @@ export interface RaftView extends View {
 
 function readRow(nodes: Reached[], { key, cid }: Agreed): GlobalRow | undefined {
   const rows = nodes.flatMap(({ answer: { servers, externalIds } = {} }) => {
-    const status = servers?.[key]?.status;
-    if (!status || status.cid !== cid || externalIds === undefined) return [];
+    const { status, isInconsistent } = servers?.[key] ?? {};
+    if (!status || status.cid !== cid || isInconsistent || externalIds === undefined) return [];
     return { cid, index: status.appliedIndex, externalIds };
   });
   return rows.sort((a, b) => b.index - a.index)[0];
@@ -120,7 +120,7 @@ export class Observer {
     if (route !== undefined && findGateway() === nodes[node]?.route) setGateway(route, this.login);
   }
 
-  private async gather(more: string[]) {
+  private async gather(more: string[]): Promise<Pick<Look, 'agreed' | 'records'> & { reached: Reached[] }> {
     const reached = await this.survey.look(more);
     const agreed = OVN_DATABASES.map(({ key, name }) => ({ key, name, ...findConsensus(reached, key) }));
     const [northbound] = agreed;

@@ -1,7 +1,7 @@
 import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import { messageOf } from '../../../agents/lib/system/errors';
-import { type MemberCommands, type NodeCheck, requireMember } from '../../core/backend';
-import { splitAnswers } from '../../core/decide/answers';
+import { type Backend, type MemberCommands, type NodeCheck, requireMember } from '../../core/backend';
+import { type Answers, splitAnswers } from '../../core/decide/answers';
 import { joinWords } from '../../core/decide/shell-words';
 import { Halted, Refusal } from '../../core/exit';
 import { Nodes } from '../../nodes/nodes';
@@ -102,15 +102,19 @@ tail -n 20 "$output" >&2; rm -f "$output"; exit $status`;
   if ('error' in answer) throw new Error(`${flag} failed: ${answer.error}`);
 }
 
-export function controlServers(observer: Observer) {
+export function controlServers(observer: Observer): Pick<Backend, 'stopMember' | 'startMember'> {
   const run = (seen: RaftView, node: string, text: string, args: string[] = []): Promise<string> =>
     observer.read(seen, node, onMember(text, args, LIMIT));
   const recallFiles = (seen: RaftView, node: string): string[] =>
     observer.survey.recallFiles(seen.nodes[node]?.route ?? node);
-  const survey = async (seen: RaftView, node: string) =>
+  const survey = async (seen: RaftView, node: string): Promise<Answers> =>
     splitAnswers(await run(seen, node, SURVEY, recallFiles(seen, node)));
 
-  async function stop(seen: RaftView, node: string, { stopCommand, startCommand }: MemberCommands) {
+  async function stop(
+    seen: RaftView,
+    node: string,
+    { stopCommand, startCommand }: MemberCommands,
+  ): Promise<void> {
     await run(seen, node, EXIT);
     if (stopCommand !== undefined) await runCommand(observer, node, '--stop-command', stopCommand);
     else if (startCommand === undefined) await run(seen, node, STOP_UNITS);
@@ -118,7 +122,7 @@ export function controlServers(observer: Observer) {
     throw new Error('something has started its servers again; give a --stop-command that keeps them stopped');
   }
 
-  async function start(seen: RaftView, node: string, { startCommand }: MemberCommands) {
+  async function start(seen: RaftView, node: string, { startCommand }: MemberCommands): Promise<void> {
     const answers = await survey(seen, node);
     const down = KEYS.filter((key) => !answers('running').includes(key));
     if (down.length === 0) return;

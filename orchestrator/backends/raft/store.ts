@@ -4,8 +4,9 @@ import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { History } from '../../../schemas/history';
-import { majorityOf, RECORD_PREFIX } from '../../../schemas/raft';
+import { majorityOf, type RaftDatabase, RECORD_PREFIX } from '../../../schemas/raft';
 import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
+import type { UpdateRecord } from '../../../schemas/update-record';
 import type { StateStore } from '../../core/backend';
 import { Refusal } from '../../core/exit';
 import { addCommand, recordingIn } from '../../nodes/history';
@@ -93,7 +94,8 @@ const WRITE = `ovsdb-client -t ${WRITE_LIMIT} --no-leader-only transact "unix:$1
 /** The run folder may belong to the servers' own account, so nothing in it is written through. */
 const BEAT = `mkdir -p "$run" && new=$(mktemp ${LEASE_FILE}.XXXXXX) && echo "$1" >"$new" && mv -fT "$new" ${LEASE_FILE}`;
 
-const findNorthbound = ({ cluster }: RaftView) => cluster.raft.databases.find(({ key }) => key === NB);
+const findNorthbound = ({ cluster }: RaftView): RaftDatabase | undefined =>
+  cluster.raft.databases.find(({ key }) => key === NB);
 
 /** With a majority of the servers running, an election or a stall ends by itself. */
 function refuseHopeless(seen: RaftView): void {
@@ -109,7 +111,13 @@ function refuseHopeless(seen: RaftView): void {
 const allowTime = (seen: RaftView): Deadline =>
   Deadline.after(PATIENCE + (findNorthbound(seen)?.electionTimer ?? 0));
 
-export function openStore(observer: Observer) {
+export interface RaftStore extends StateStore {
+  put(seen: RaftView, record: UpdateRecord | undefined): RecordChange[];
+  commit(seen: RaftView, changes: RecordChange[]): Promise<boolean>;
+  change(resource: string, decide: (seen: RaftView) => RecordChange[]): Promise<void>;
+}
+
+export function openStore(observer: Observer): RaftStore {
   let lastFailure = 'baton status says why';
 
   /** Undefined if the answer did not come, so that the write may have been made. */
@@ -119,9 +127,10 @@ export function openStore(observer: Observer) {
     after: Map<string, string>,
   ): Promise<boolean | undefined> {
     const { leader, hasMajority } = findNorthbound(seen) ?? {};
-    const able = seen.cluster.members.filter(
-      ({ raft }) => raft?.servers[NB]?.connected && raft.servers[NB].cid === row.cid,
-    );
+    const able = seen.cluster.members.filter(({ raft }) => {
+      const { connected, cid, isInconsistent } = raft?.servers[NB] ?? {};
+      return connected && cid === row.cid && !isInconsistent;
+    });
     const member = able.find(({ node }) => node === leader) ?? able[0];
     if (!hasMajority || !member) return false;
     const transaction = JSON.stringify([NORTHBOUND, ...buildWrite(row.externalIds, after)]);
@@ -181,7 +190,7 @@ export function openStore(observer: Observer) {
   }
 
   return {
-    put: (seen: RaftView, record) => [...putRecord(UPDATE_KEY, record), ...putNames(seen)],
+    put: (seen, record) => [...putRecord(UPDATE_KEY, record), ...putNames(seen)],
     putClaims: () => [],
     putFloor: () => [],
     readFloor: () => undefined,
@@ -202,5 +211,5 @@ export function openStore(observer: Observer) {
         putRecord(HISTORY_KEY, addCommand(readHistory(seen), RECORD_PREFIX + HISTORY_KEY, event)),
       ),
     ),
-  } satisfies StateStore;
+  };
 }

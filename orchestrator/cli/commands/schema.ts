@@ -31,7 +31,8 @@ async function diff(
 ): Promise<void> {
   if (older === undefined) {
     const { diff: live, heading } = await diffLive(options);
-    return printResult(options.json, live, () => [heading, '', ...formatDiff(live)]);
+    printResult(options.json, live, () => [heading, '', ...formatDiff(live)]);
+    return;
   }
   if (newer === undefined) throw new UsageError('give both OLD and NEW, or neither');
   // Comparing files needs no cluster, whatever baton.yaml names.

@@ -35,7 +35,12 @@ function findOption(words: string[], long: string, short: string): string | unde
 }
 
 /** Unless it is given files, ovn-ctl has a server take their names from its SSL table. */
-async function findKeys(raft: RaftBackend, seen: RaftView, member: Member, database: DatabaseSpec) {
+async function findKeys(
+  raft: RaftBackend,
+  seen: RaftView,
+  member: Member,
+  database: DatabaseSpec,
+): Promise<KeyFiles | undefined> {
   const { words = [], paths } = member.raft?.servers[database.key] ?? {};
   const given = [findOption(words, '--certificate', '-c'), findOption(words, '--ca-cert', '-C')];
   const select = { op: 'select', table: 'SSL', where: [], columns: ['certificate', 'ca_cert'] };
@@ -54,7 +59,7 @@ async function findKeys(raft: RaftBackend, seen: RaftView, member: Member, datab
   const stored = [row?.certificate, row?.ca_cert];
   const [certificate, caCertificate] = given.map((each, at) => (each?.startsWith('db:') ? stored[at] : each));
   if (!certificate || !caCertificate) return undefined;
-  return { privateKey: '', certificate, caCertificate } satisfies KeyFiles;
+  return { privateKey: '', certificate, caCertificate };
 }
 
 interface Visited {

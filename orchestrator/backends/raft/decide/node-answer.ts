@@ -27,12 +27,11 @@ export interface NodeAnswer {
   holdsConversion: boolean;
 }
 
-const selected = <T>(row: z.ZodMiniType<T>) => z.tuple([z.object({ rows: z.array(row) })]);
-
-const ServerRows = selected(z.object({ connected: z.boolean(), schema: z.unknown() }));
-const GlobalRows = selected(
-  z.object({ external_ids: z.tuple([z.literal('map'), z.array(z.tuple([z.string(), z.string()]))]) }),
-);
+const ServerRows = z.tuple([
+  z.object({ rows: z.array(z.object({ connected: z.boolean(), schema: z.unknown() })) }),
+]);
+const StringMap = z.tuple([z.literal('map'), z.array(z.tuple([z.string(), z.string()]))]);
+const GlobalRows = z.tuple([z.object({ rows: z.array(z.object({ external_ids: StringMap })) })]);
 
 /** A cluster keeps every column on disk, and so drops `ephemeral` from the schema that it is given. */
 export function clusterSchema(schema: OvsdbSchema): OvsdbSchema {

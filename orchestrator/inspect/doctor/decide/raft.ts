@@ -94,7 +94,7 @@ export const checkTimer: RaftChecker = ({ cluster, statedBytes = 0 }) => {
 const onEachMember = (
   { cluster, units }: RaftInput,
   judge: (member: Member, facts: UnitFacts) => Verdict[],
-) =>
+): Verdict[] =>
   cluster.members.flatMap((member) => {
     const facts = units[member.node] ?? 'it was not asked';
     return typeof facts === 'string' ? unchecked(facts, member.node) : judge(member, facts);

@@ -36,7 +36,12 @@ export function forDatabases<T extends { why: string }>(
 }
 
 /** The words that give the database's leader a command, on its node. Undefined without a leader that can be asked. */
-export function tellLeader(cluster: ObservedRaft, database: RaftDatabase, command: string, word: string) {
+export function tellLeader(
+  cluster: ObservedRaft,
+  database: RaftDatabase,
+  command: string,
+  word: string,
+): { member: Member; words: string[] } | undefined {
   const { key, name, leader, hasMajority } = database;
   const member = findMember(cluster, leader);
   const socket = member?.raft?.servers[key]?.paths.controlSocket;
@@ -64,10 +69,12 @@ function start(member: Member): string {
 function explainLeaderless(cluster: ObservedRaft, database: RaftDatabase): Finding[] {
   const { key, voters, leader, goneLeader } = database;
   if (voters.length === 0) {
-    const why = 'no member that could be asked has its file, or knows the voters; run baton status on another';
+    const why =
+      'no member that could be asked has its file, or knows the voters; run baton status on another';
     return [finding('no-data', why)];
   }
-  const serverOf = (node: string | undefined) => findMember(cluster, node)?.raft?.servers[key];
+  const serverOf = (node: string | undefined): RaftServer | undefined =>
+    findMember(cluster, node)?.raft?.servers[key];
   const isUp = ({ node, stale }: Voter): boolean =>
     !stale && findMember(cluster, node)?.role !== 'offline' && serverOf(node)?.state !== 'stopped';
   const [up, needed] = [voters.filter(isUp).length, majorityOf(voters.length)];

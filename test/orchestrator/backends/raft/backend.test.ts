@@ -51,7 +51,7 @@ test('followers are in sync under steady writes', async () => {
   const raft = site.enter('n1');
   const deadline = Deadline.after(30_000);
   const isOver = new AbortController();
-  const insert = { op: 'insert', table: 'DHCP_Options', row: {} };
+  const insert = { op: 'insert', table: 'DHCP_Options', row: { type: 'str' } };
   const writing = withSession({ path: site.socket('n1', 'sb') }, deadline, (session) =>
     deadline.poll(
       () => transact(session, 'OVN_Southbound', [insert], deadline).then(() => undefined),
