@@ -28,7 +28,6 @@
 - name: Check the chassis
   ansible.builtin.import_playbook: plays/plan_chassis.yml
 
-# Its northd and its schemas serve no one yet.
 - name: Update the first node, which shows the new release
   hosts: "baton_line_{{ baton_hosts | default('ovn_dbs') | hash }}[0]"
   become: true

@@ -261,7 +261,8 @@ test.skipIf(!hasReleases)(
       { code: 'chassis-frozen', why: expect.stringMatching(/chassis-hv2 .* probably pinned .*23\.03\.9/) },
       { code: 'chassis-frozen', why: expect.stringMatching(/chassis-hv3 .* not connected/) },
     ]);
-    await sh(lab, first, `${problems[0]!.mend!.replace('HOST', 'hv2')}; ${problems[1]!.mend}`);
+    await setPin(lab, 'hv2', 'false');
+    await sh(lab, first, problems[1]!.mend);
     await eventually(
       async () => expect(await status(lab)).toMatchObject({ health: 'healthy', chassis: { 'caught-up': 2 } }),
       15_000,

@@ -3,7 +3,7 @@ import { type NetworkEndpoint, RefusedError, withSession } from '../../../agents
 import { connectTarget, keyOptions } from '../../../agents/lib/ovsdb/targets';
 import { type Operation, readResults, type Result, transact } from '../../../agents/lib/ovsdb/transact';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
-import { Deadline } from '../../../agents/lib/system/deadline';
+import { Deadline, TimeoutError } from '../../../agents/lib/system/deadline';
 import { parseJson } from '../../../schemas/json';
 import { MasterNote } from '../../../schemas/master-note';
 import { findMaster } from '../../../schemas/observed';
@@ -56,7 +56,8 @@ async function transactOnMaster(
   } catch (error) {
     const [host, port] = [master.report?.address, master.report?.databases[key]?.peerPort];
     const writes = operations.some(({ op }) => op !== 'select');
-    if (error instanceof RefusedError || writes || host === undefined || port === undefined) throw error;
+    const wasReached = error instanceof RefusedError || error instanceof TimeoutError;
+    if (wasReached || writes || host === undefined || port === undefined) throw error;
     return send({ host, port, tls }, name, operations, limit);
   }
 }

@@ -8,6 +8,7 @@ import { findEntry } from '../../core/update/decide/entries';
 import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import { listRaftAdditions, recallSettings, undoOnRaft, warnOfRelease } from './abort-raft';
+import { steerNewNorthd } from './chassis/new-northd';
 import { restorePins } from './chassis/pins';
 import { forgetCommands } from './kept-commands';
 import { awaitMajority } from './raft-actions';
@@ -77,10 +78,11 @@ export async function abort(call: Call): Promise<void> {
   const shown = findUnfinished(first);
   const entry = { resource, what: 'baton update --abort', why: 'to give the update up' };
   await store.recordOutcome(entry, async () => {
-    if (shown?.chassis?.changedPins) {
+    if (shown?.chassis) {
       const earlier = { ...shown.settings, ...request.typed };
       const context = { backend, nodes: new Nodes(earlier), journal, settings: earlier };
-      journal.warn(...(await restorePins(context, view, shown.chassis)));
+      if (shown.chassis.changedPins) journal.warn(...(await restorePins(context, view, shown.chassis)));
+      journal.warn(...(await steerNewNorthd(context.nodes, first, shown, 'resume')));
     }
     const lease = settings && (await undoOnRaft(call, view, dead, settings));
     await store

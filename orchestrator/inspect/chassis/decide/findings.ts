@@ -29,8 +29,8 @@ export function findFrozen({ northd }: Fleet, frozen: Frozen[], options: string[
   const causes: [Frozen[], string, string][] = [
     [
       left.filter(({ connected }) => connected),
-      `still connected, so probably ${pin}. Update ovn-controller there, or else unpin it`,
-      'ssh HOST ovs-vsctl remove Open_vSwitch . external_ids ovn-match-northd-version',
+      `still connected, so probably ${pin}. Give it northd's version. To unpin it is safe only if its release is not older`,
+      'baton update --run true --chassis-run COMMAND',
     ],
     [
       left.filter(({ connected }) => !connected),

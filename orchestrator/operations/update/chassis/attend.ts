@@ -1,10 +1,8 @@
 import { Deadline } from '../../../../agents/lib/system/deadline';
 import { messageOf } from '../../../../agents/lib/system/errors';
 import type { ChassisProgress } from '../../../../schemas/chassis';
-import type { Problem } from '../../../../schemas/member-report';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import type { View } from '../../../core/backend';
-import { Halted } from '../../../core/exit';
 import { listLeft } from '../../../core/update/decide/entries';
 import { listChassis } from '../../../inspect/chassis/decide/names';
 import { GRACE } from '../../../inspect/chassis/decide/standing';
@@ -14,10 +12,11 @@ import { findJump, findLiveRelease, type Jump } from '../decide/controller-order
 import type { Action } from '../decide/step';
 import type { Run } from '../run';
 import { askChassis, awaitAnswers } from './ask';
-import { awaitWhole, noteProgress, updateChassis } from './batches';
+import { awaitWhole, haltIf, noteProgress, updateChassis } from './batches';
 import { listConcerned } from './decide/batches';
+import { steerNewNorthd } from './new-northd';
 import { pinChassis, restorePins } from './pins';
-import { checkUnattended, readScope, reviewChassis } from './plan';
+import { checkUnattended, readScope, reviewChassis, type Scope } from './plan';
 
 // The chassis's part in an update, around the steps of the central nodes.
 
@@ -27,17 +26,27 @@ const EXPOSING: Action['kind'][] = ['keep-out', 'convert-ahead', 'consent', 'han
 /** northd notes a request's time a moment after the Southbound has it. */
 const MARGIN = 1000;
 
-function haltIf(problem: Problem | undefined): void {
-  if (problem) throw new Halted(problem.code, problem.why);
-}
-
-/** What must be true of the chassis before the central nodes go on. */
-async function prepare(run: Run, record: UpdateRecord, jump: Jump): Promise<ChassisProgress> {
+/** Makes the chassis ready for the central nodes to go on: updated, or else pinned. */
+async function prepare(
+  run: Run,
+  { cluster }: View,
+  record: UpdateRecord,
+  jump: Jump,
+): Promise<ChassisProgress> {
+  const { nodes, journal, settings } = run;
   const { order, from, to } = jump;
-  const progress = record.chassis ?? (await noteProgress(run, { order, from, to }));
-  if (progress.allPinned ?? progress.allUpdated) return progress;
-  if (order === 'first') return updateChassis(run, progress);
-  return pinChassis(run, progress, (await readScope(await awaitWhole(run), run.settings, false)).hosts);
+  const lookAgain = async (): Promise<Scope> => readScope(await awaitWhole(run), settings, false);
+  let progress = record.chassis ?? (await noteProgress(run, { order, from, to }));
+  if (!progress.allPinned && !progress.allUpdated) {
+    journal.warn(...(await steerNewNorthd(nodes, cluster, record, 'pause')));
+    progress = await (order === 'first'
+      ? updateChassis(run, progress)
+      : pinChassis(run, progress, (await lookAgain()).hosts));
+  }
+  // The command, or the schemas that were given, may not have been of the release that the nodes get.
+  if (order === 'first') haltIf(await checkUnattended(run, await lookAgain(), jump));
+  journal.warn(...(await steerNewNorthd(nodes, cluster, record, 'resume')));
+  return progress;
 }
 
 /** Status never asks, and a chassis that has frozen looks caught up until someone does. */
@@ -47,7 +56,7 @@ async function checkFollowing({ backend, journal, settings, interruption }: Run,
   if (!ovn || !fleet?.chassis.some(({ report }) => report) || fleet.silenced !== undefined) return;
   const standings = judgeFleet(fleet);
   const awaited = listConcerned(fleet.chassis, settings.excludeChassis).filter(
-    (each) => standings.get(each) !== 'frozen',
+    (each) => each.report && standings.get(each) !== 'frozen',
   );
   journal.tell('ask-chassis', 'asking the chassis whether they follow northd');
   const request = await askChassis(ovn);
@@ -87,12 +96,7 @@ export function attendChassis(run: Run): Attendant {
       haltIf(review.problem);
       jump = review.jump;
     }
-    if (!attended) return undefined;
-    const progress = await prepare(run, record, jump);
-    // The command, or the schemas that were given, may not have been of the release that the nodes get.
-    if (progress.order === 'first')
-      haltIf(await checkUnattended(run, await readScope(await awaitWhole(run), settings, false), jump));
-    return progress;
+    return attended ? prepare(run, seen, record, jump) : undefined;
   }
 
   return {

@@ -13,12 +13,16 @@ import { describeState } from '../decide/node-step';
 import { runChassisCommand } from '../node-command';
 import type { Run } from '../run';
 import { askChassis, awaitAnswers } from './ask';
-import { packHosts, planBatches, USUAL_BATCH } from './decide/batches';
-import { EXCLUDE } from './decide/verdict';
-import { type PinAction, visit } from './hosts';
+import { type Host, packHosts, planBatches, USUAL_BATCH } from './decide/batches';
+import { EXCLUDE, refuseUnreachable } from './decide/verdict';
+import { checkLogins, type PinAction, visit } from './hosts';
 import { listDoneHosts, readScope } from './plan';
 
 type Batch = NonNullable<ChassisProgress['batch']>;
+
+export function haltIf(problem: Problem | undefined): void {
+  if (problem) throw new Halted(problem.code, problem.why);
+}
 
 /** Whatever was rehearsed before a long wait for the chassis is rehearsed again. */
 export async function noteProgress(
@@ -71,7 +75,7 @@ async function updateBatch(
   ovn: Ovn,
   { order, to }: ChassisProgress,
   hosts: ChassisHost[],
-): Promise<Map<string, Problem>> {
+): Promise<{ failures: Map<string, Problem>; unpinned: boolean }> {
   const { settings, interruption } = run;
   const failures = new Map<string, Problem>();
   const listSound = (): ChassisHost[] => hosts.filter(({ hostname }) => !failures.has(hostname));
@@ -82,14 +86,14 @@ async function updateBatch(
       ),
     );
 
-  const stillPinned = new Set<ChassisHost>();
+  const changed = new Set<ChassisHost>();
   await onEach(async (host) => {
     await runChassisCommand(run, host.hostname);
-    if (order === 'first') await adjust(run, host, 'unpin', to);
-    else if (await adjust(run, host, 'restore', to)) stillPinned.add(host);
+    if (await adjust(run, host, order === 'first' ? 'unpin' : 'restore', to)) changed.add(host);
   });
+  const outcome = { failures, unpinned: order === 'first' && changed.size > 0 };
   const names = listSound().flatMap(({ chassis }) => chassis);
-  if (names.length === 0) return failures;
+  if (names.length === 0) return outcome;
 
   const limits = { end: Deadline.after(settings.syncTimeout), signal: interruption.now };
   const { passedOn, late } = await awaitAnswers(ovn, await askChassis(ovn), names, limits);
@@ -102,9 +106,9 @@ async function updateBatch(
       const why = `${host.hostname} has not caught up ${formatDuration(settings.syncTimeout)} after its command: ${cause}`;
       throw new Halted('chassis-frozen', why);
     }
-    if (stillPinned.has(host)) await adjust(run, host, 'restore');
+    if (order === 'last' && changed.has(host)) await adjust(run, host, 'restore');
   });
-  return failures;
+  return outcome;
 }
 
 function explain(failures: Map<string, Problem>, { order }: ChassisProgress, done: number): Halted {
@@ -121,7 +125,12 @@ function explain(failures: Map<string, Problem>, { order }: ChassisProgress, don
 export async function updateChassis(run: Run, begun: ChassisProgress): Promise<ChassisProgress> {
   const { settings, journal, interruption } = run;
   const { excludeChassis: excluded, chassisBatch: size = USUAL_BATCH } = settings;
-  let { hosts } = await readScope(await awaitWhole(run), settings);
+  async function readHosts(): Promise<Host[]> {
+    const scope = await readScope(await awaitWhole(run), settings);
+    haltIf(refuseUnreachable(scope.fleet, scope.chassis));
+    return scope.hosts;
+  }
+  let hosts = await readHosts();
   const done = listDoneHosts(hosts, begun);
   let progress: ChassisProgress = { ...begun, done: packHosts(done) };
   const count = (): number => done.size + Number(progress.canary !== undefined);
@@ -129,8 +138,11 @@ export async function updateChassis(run: Run, begun: ChassisProgress): Promise<C
   async function takeBatch(batch: Batch): Promise<void> {
     haltIfAborted(interruption.soon);
     const ovn = await awaitWhole(run);
-    progress = await noteProgress(run, { ...progress, batch, changedPins: true });
     const left = batch.filter((host) => !host.done);
+    // The plan may be hours old, and a chassis can rewrite its host name at any time.
+    const { problem, pinned } = await checkLogins(run.nodes, left);
+    haltIf(problem);
+    progress = await noteProgress(run, { ...progress, batch, changedPins: pinned || progress.changedPins });
     const hostnames = left.map(({ hostname }) => hostname);
     const canary = progress.canary === undefined;
     journal.tell(
@@ -138,7 +150,8 @@ export async function updateChassis(run: Run, begun: ChassisProgress): Promise<C
       `${listSome(hostnames, String)}: running the chassis command${canary ? ', as the canary' : ''}`,
       { hosts: hostnames, canary },
     );
-    const failures = await updateBatch(run, ovn, progress, left);
+    const { failures, unpinned } = await updateBatch(run, ovn, progress, left);
+    progress = { ...progress, changedPins: unpinned || progress.changedPins };
     if (failures.size > 0) {
       await noteProgress(run, {
         ...progress,
@@ -169,6 +182,6 @@ export async function updateChassis(run: Run, begun: ChassisProgress): Promise<C
       return noteProgress(run, { ...progress, batch: undefined, done: undefined, allUpdated: true });
     for (const batch of batches)
       await takeBatch(batch.map(({ hostname, chassis }) => ({ hostname, chassis })));
-    ({ hosts } = await readScope(await awaitWhole(run), settings));
+    hosts = await readHosts();
   }
 }

@@ -58,6 +58,8 @@ export const describeFailed = (each: Visit): string[] =>
 
 export const listFailed = (failures: string[]): string => listSome(failures.toSorted(), String, '; ');
 
+const isTrue = (value: string): boolean => value.toLowerCase() === 'true';
+
 /** Any chassis can claim any host's name. A host whose Open vSwitch is out of reach cannot deny it. */
 function isStranger(each: Visit): boolean {
   const ids = 'answers' in each ? each.answers('id') : [];
@@ -69,30 +71,34 @@ export async function lookAt(nodes: Nodes, hosts: ChassisHost[]): Promise<Map<st
   function read(each: Visit): [string, Look][] {
     if ('error' in each || isStranger(each)) return [];
     const settings = each.answers('pinned');
-    const pinned =
-      settings.length > 0 ? settings.every((value) => value.toLowerCase() === 'true') : undefined;
+    const pinned = settings.length > 0 ? settings.every(isTrue) : undefined;
     return [[each.hostname, { pinned, release: readSeries(each.answers('version')[0]) }]];
   }
   return new Map(await visitAll(hosts, (host) => visit(nodes, host, 'look'), read));
 }
 
+/** `problem` forbids running a command on them. `pinned` if any has a pin, or a setting of Baton's. */
+export interface Logins {
+  problem?: Problem;
+  pinned: boolean;
+}
+
 /** Logs in to each host in just the way that the command would. */
-export async function checkLogins(
-  nodes: Nodes,
-  hosts: ChassisHost[],
-  signal?: AbortSignal,
-): Promise<Problem | undefined> {
-  const isWrong = (each: Visit): Visit[] => ('error' in each || isStranger(each) ? [each] : []);
-  const wrong = await visitAll(hosts, (host) => visit(nodes, host, 'look'), isWrong, signal);
+export async function checkLogins(nodes: Nodes, hosts: ChassisHost[]): Promise<Logins> {
+  let pinned = false;
+  function keepWrong(each: Visit): Visit[] {
+    if ('error' in each || isStranger(each)) return [each];
+    pinned ||= each.answers('saved').length > 0 || each.answers('pinned').some(isTrue);
+    return [];
+  }
+  const wrong = await visitAll(hosts, (host) => visit(nodes, host, 'look'), keepWrong);
   const failures = wrong.flatMap(describeFailed);
   if (failures.length > 0) {
     const need = `ssh${nodes.login.sudo ? ' and sudo' : ''} must work on the host of every chassis with no prompt`;
-    return { code: 'no-login', why: `${need}, and ${EXCLUDE}; ${listFailed(failures)}` };
+    return { pinned, problem: { code: 'no-login', why: `${need}, and ${EXCLUDE}; ${listFailed(failures)}` } };
   }
-  if (wrong.length === 0) return undefined;
+  if (wrong.length === 0) return { pinned };
   const claims = listSome(wrong, ({ hostname, chassis }) => `${hostname} (${listSome(chassis, showText)})`);
-  return {
-    code: 'chassis-hostname',
-    why: `these hosts do not run every chassis that names them: ${claims}; ${EXCLUDE}`,
-  };
+  const why = `these hosts do not run every chassis that names them: ${claims}; ${EXCLUDE}`;
+  return { pinned, problem: { code: 'chassis-hostname', why } };
 }

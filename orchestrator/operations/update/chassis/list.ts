@@ -52,14 +52,11 @@ interface Request {
 
 /** One that is named may be in the middle of its restart, and is waited for. Otherwise no frozen one is. */
 async function makeRequest(ovn: Ovn, { words, timeout }: ListOptions): Promise<Request | undefined> {
-  const end = Deadline.after(timeout);
-  let fleet = await readFleet(ovn);
-  await end.until(
-    async () =>
-      listMissing(fleet, words).length === 0 ||
-      listMissing((fleet = await readFleet(ovn)), words).length === 0,
-    500,
-  );
+  async function readComplete(): Promise<Fleet | undefined> {
+    const found = await readFleet(ovn);
+    return listMissing(found, words).length === 0 ? found : undefined;
+  }
+  const fleet = (await Deadline.after(timeout).poll(readComplete, 500)) ?? (await readFleet(ovn));
   const reporting = fleet.chassis.filter(({ report, remote }) => report && !remote);
   if (reporting.length === 0 || fleet.silenced !== undefined) return undefined;
   const standings = judgeFleet(fleet);
@@ -71,17 +68,9 @@ async function makeRequest(ovn: Ovn, { words, timeout }: ListOptions): Promise<R
   );
   try {
     const number = await askChassis(ovn);
-    if (
-      (
-        await awaitAnswers(
-          ovn,
-          number,
-          awaited.map(({ name }) => name),
-          { end },
-        )
-      ).passedOn
-    )
-      return { number, frozen };
+    const names = awaited.map(({ name }) => name);
+    const { passedOn } = await awaitAnswers(ovn, number, names, { end: Deadline.after(timeout) });
+    if (passedOn) return { number, frozen };
     warn('northd has not passed the request on, so whether the chassis follow is unknown');
   } catch (error) {
     warn(`cannot ask the chassis, so whether they follow is unknown: ${messageOf(error)}`);

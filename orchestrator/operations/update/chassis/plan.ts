@@ -161,5 +161,5 @@ export async function reviewChassis(
   warnOfScope(context, scope);
   if (logins === Infinity && left.length > LOGINS_AT_ONCE)
     journal.say(`Logging in to each of the ${left.length} hosts.`);
-  return { jump, problem: await checkLogins(nodes, batches.flat().slice(0, logins)) };
+  return { jump, problem: (await checkLogins(nodes, batches.flat().slice(0, logins))).problem };
 }

@@ -62,16 +62,20 @@ export function judgeUnattended(
   return refuseUnsafePins(old, jump) ?? refuseBehind(unpinned, jump, advice);
 }
 
-/** For one with --chassis-run. */
-export function judgeAttended({ silenced }: Fleet, chassis: Chassis[], jump: Jump): Problem | undefined {
+/** What keeps --chassis-run from a chassis, in either order. */
+export function refuseUnreachable({ silenced }: Fleet, chassis: Chassis[]): Problem | undefined {
   if (silenced !== undefined && chassis.length > 0)
     return { code: 'chassis-unchecked', why: `no chassis can show that it has caught up, since ${silenced}` };
   const nameless = chassis.filter(({ name, hostname = '' }) => !isHostname(hostname) || !isPlain(name));
-  if (nameless.length > 0) {
-    const why = `the chassis ${listChassis(nameless)} gives no name and host name that Baton could log in by; ${EXCLUDE}`;
-    return { code: 'chassis-hostname', why };
-  }
-  return jump.order === 'last' ? refuseUnsafePins(listBehind(chassis, jump), jump) : undefined;
+  if (nameless.length === 0) return undefined;
+  const why = `the chassis ${listChassis(nameless)} gives no name and host name that Baton could log in by; ${EXCLUDE}`;
+  return { code: 'chassis-hostname', why };
+}
+
+/** For an update with --chassis-run. */
+export function judgeAttended(fleet: Fleet, chassis: Chassis[], jump: Jump): Problem | undefined {
+  const pinned = jump.order === 'last' ? listBehind(chassis, jump) : [];
+  return refuseUnreachable(fleet, chassis) ?? refuseUnsafePins(pinned, jump);
 }
 
 const ORDERS: Record<ControllerOrder, string> = {

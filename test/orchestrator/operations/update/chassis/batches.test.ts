@@ -72,9 +72,9 @@ describe.skipIf(!HAS_CHASSIS)('with real ovn-controllers behind sshd (needs ovn-
   });
 
   test("a chassis that claims another's host is refused", async () => {
-    expect(await checkLogins(nodes, [hostOf('n5')])).toBeUndefined();
+    expect(await checkLogins(nodes, [hostOf('n5')])).toEqual({ pinned: false });
     expect(await checkLogins(nodes, [{ ...hostOf('n5'), chassis: ['chassis-n6'] }])).toMatchObject({
-      code: 'chassis-hostname',
+      problem: { code: 'chassis-hostname' },
     });
   });
 
