@@ -90,22 +90,24 @@ export function recogniseReleases(nb: SchemaId | undefined, sb: SchemaId | undef
 
 /**
  * Each key that an ovn-controller puts in its chassis's `other_config`, with the oldest release that has it by a
- * backport, and the first that always has it. Some values depend on Open vSwitch, so only the key counts.
+ * backport, and the first that always has it; in the order of the former. Some values depend on Open vSwitch, so only
+ * the key counts.
  */
-const CONTROLLER_KEYS = new Map<string, [backported: Series, always: Series]>([
+export const CONTROLLER_KEYS = new Map<string, [backported: Series, always: Series]>([
   ['port-up-notif', [2103, 2103]],
   ['ct-no-masked-label', [2112, 2206]],
-  ['mac-binding-timestamp', [2209, 2209]],
   ['ovn-ct-lb-related', [2203, 2303]],
+  ['mac-binding-timestamp', [2209, 2209]],
   ['fdb-timestamp', [2309, 2309]],
   ['ls-dpg-column', [2309, 2403]],
   ['ct-commit-nat-v2', [2309, 2403]],
   ['ct-commit-to-zone', [2403, 2409]],
-  ['ovn-sample-with-registers', [2409, 2409]],
   ['ct-next-zone', [2403, 2503]],
-  ['ct-label-flush', [2503, 2503]],
   ['ct-state-save', [2403, 2509]],
-  ['ovn-evpn-local-ip', [2509, 2509]],
+  ['ovn-sample-with-registers', [2409, 2409]],
+  ['ct-label-flush', [2503, 2503]],
+  // The server cannot be asked whether it is missing.
+  ['ovn-evpn-local-ip', [2509, Infinity]],
 ]);
 
 /** An older ovn-controller may act on a new northd's flows before it heeds its pin. */

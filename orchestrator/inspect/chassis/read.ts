@@ -3,8 +3,8 @@ import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import { type Operation, readSet, TransactionError } from '../../../agents/lib/ovsdb/transact';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import type { Backend, View } from '../../core/backend';
-import { boundController } from '../../core/decide/ovn-releases';
 import { byText, type Chassis, type Fleet } from './decide/fleet';
+import { type Probe, PROBES } from './decide/release-probes';
 
 const ANSWER_LIMIT = 30_000;
 
@@ -42,7 +42,7 @@ export async function transactOn(
   return results.map(({ rows = [] }) => rows);
 }
 
-// The server has checked each column's type. To check 100,000 pairs again would take longer than to fetch them.
+// The server has checked each column's type.
 const Pairs = z.custom<['map', [string, string][]]>(Array.isArray);
 const Uuid = z.custom<['uuid', string]>(Array.isArray);
 export const Counter = z.coerce.number();
@@ -51,16 +51,16 @@ const ChassisRow = z.object({
   _uuid: Uuid,
   name: z.string(),
   hostname: z.string(),
-  other_config: z.optional(Pairs),
 });
 const ReportRow = z.object({ _uuid: Uuid, name: z.string(), nb_cfg: Counter, nb_cfg_timestamp: Counter });
-export const NamedRow = z.object({ name: z.string() });
+const NamedRow = z.object({ name: z.string() });
 const SouthboundRow = z.object({ nb_cfg: Counter, options: Pairs });
 const NorthboundRow = z.object({ sb_cfg: Counter, sb_cfg_timestamp: z.optional(Counter) });
 
-export const readRows = <T>(row: z.ZodMiniType<T>, rows: unknown[] = []): T[] => z.parse(z.array(row), rows);
+export const readRows = <T>(row: z.ZodMiniType<T>, rows: unknown[] = []): T[] =>
+  rows.map((each) => z.parse(row, each));
 
-async function selectChassis(ovn: Ovn, releases: boolean): Promise<unknown[][]> {
+async function selectChassis(ovn: Ovn, probes: Probe[]): Promise<unknown[][]> {
   const global = select('SB_Global', ['nb_cfg', 'options']);
   const columns = ['_uuid', 'name', 'hostname'];
   try {
@@ -68,9 +68,10 @@ async function selectChassis(ovn: Ovn, releases: boolean): Promise<unknown[][]> 
       ovn,
       'sb',
       global,
-      select('Chassis', releases ? [...columns, 'other_config'] : columns),
+      select('Chassis', columns),
       select('Chassis_Private', ['_uuid', 'name', 'nb_cfg', 'nb_cfg_timestamp']),
       select('Chassis', ['name'], ['other_config', 'includes', ['map', [['is-remote', 'true']]]]),
+      ...probes.map(({ where }) => select('Chassis', ['name'], ...where)),
     );
   } catch (error) {
     // A Southbound from before 20.09 has neither that table nor that column.
@@ -79,21 +80,17 @@ async function selectChassis(ovn: Ovn, releases: boolean): Promise<unknown[][]> 
   }
 }
 
-/** What shows a chassis's release is most of its row, so it is fetched only with `releases`. */
+/** Without `releases`, no chassis has its range of them. */
 export async function readFleet(ovn: Ovn, { releases = false } = {}): Promise<Fleet> {
-  const [globals, rows, reports, remotes] = await selectChassis(ovn, releases);
+  const [globals, rows, reports, remotes, ...probed] = await selectChassis(ovn, releases ? PROBES : []);
   const remote = new Set(readRows(NamedRow, remotes).map(({ name }) => name));
   const found = new Map<string, Chassis>();
-  for (const { _uuid, name, hostname, other_config: config } of readRows(ChassisRow, rows)) {
-    const range = boundController(config?.[1].map(([key]) => key) ?? []);
-    found.set(name, {
-      name,
-      uuid: _uuid[1],
-      hostname: hostname || undefined,
-      remote: remote.has(name),
-      ...range,
-    });
-  }
+  for (const { _uuid, name, hostname } of readRows(ChassisRow, rows))
+    found.set(name, { name, uuid: _uuid[1], hostname: hostname || undefined, remote: remote.has(name) });
+  PROBES.forEach(({ atLeast, olderThan }, at) => {
+    for (const { name } of readRows(NamedRow, probed[at]))
+      Object.assign(found.get(name) ?? {}, { atLeast, olderThan });
+  });
   for (const { _uuid, name, nb_cfg: nbCfg, nb_cfg_timestamp: time } of readRows(ReportRow, reports))
     found.set(name, { name, remote: false, ...found.get(name), report: { uuid: _uuid[1], nbCfg, time } });
 

@@ -27,11 +27,14 @@ const listCandidates = ({ schemas }: Pick<Software, 'schemas'>): Series[] => [
   ...new Set(recogniseReleases(schemas.nb, schemas.sb).flatMap((release) => readSeries(release) ?? [])),
 ];
 
-/** Schemas outrank northd, which may run ahead of them; it tells apart the releases that share theirs. */
-function findRelease(software: Software): Series[] {
-  const [candidates, northd] = [listCandidates(software), readSeries(software.versions.northd)];
-  if (northd !== undefined && (candidates.length === 0 || candidates.includes(northd))) return [northd];
-  return candidates.slice(0, 1);
+/** Schemas outrank northd, which may run ahead of them. Any of the northds tells apart the releases that share theirs. */
+function listReleases(all: Software[]): Series[] {
+  const northds = all.flatMap(({ versions }) => readSeries(versions.northd) ?? []);
+  return all.flatMap((software) => {
+    const [candidates, own] = [listCandidates(software), readSeries(software.versions.northd)];
+    if (candidates.length === 0) return own ?? [];
+    return [own ?? 0, ...northds].find((series) => candidates.includes(series)) ?? candidates.slice(0, 1);
+  });
 }
 
 function listLive({ members }: Observed): Software[] {
@@ -46,7 +49,7 @@ const oldest = (all: Series[]): Series | undefined => (all.length > 0 ? Math.min
 
 /** The release whose schemas clients get. */
 export const findLiveRelease = (cluster: Observed): Series | undefined =>
-  oldest(listLive(cluster).flatMap(findRelease));
+  oldest(listReleases(listLive(cluster)));
 
 /** `rehearsed` are the schemas that the command is to install. */
 export function findJump(
@@ -58,13 +61,13 @@ export function findJump(
   const old = [...listLive(cluster), ...nodes.flatMap(({ before }) => before ?? [])];
   const installed = cluster.members.flatMap(({ node }) => findInstallation(cluster, node) ?? []);
   const updated = [...installed, ...nodes.flatMap(({ after }) => after ?? [])];
-  const from = oldest(old.flatMap(findRelease));
+  const from = oldest(listReleases(old));
 
   const given = { schemas: Object.fromEntries(rehearsed?.map(({ key, to }) => [key, to]) ?? []) };
   const candidates = listCandidates(given).filter((series) => series >= (from ?? 0));
   const isSame = rehearsed?.every((each) => each.from.hash === each.to.hash) === true;
   const releases = [
-    ...updated.flatMap(findRelease),
+    ...listReleases(updated),
     ...candidates.slice(0, 1),
     ...(chassis?.to ? [chassis.to] : []),
   ];

@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { boundController, CONTROLLER_KEYS } from '../../../../orchestrator/core/decide/ovn-releases';
 import { formatChassis } from '../../../../orchestrator/inspect/chassis/format';
+import { readFleet } from '../../../../orchestrator/inspect/chassis/read';
 import { sampleStatus } from '../../../../orchestrator/inspect/metrics/decide/samples';
 import { readStatus } from '../../../../orchestrator/inspect/status/read';
 import { listFleet } from '../../../../orchestrator/operations/update/chassis/list';
@@ -81,5 +83,42 @@ describe.skipIf(!HAS_CHASSIS)('with a real northd and real ovn-controllers (need
     expect([...formatChassis(listed), why, mend].join('')).toMatch(/^[ -~]*$/);
     await site.sh('n1', mend!);
     expect((await list({ ask: false })).chassis).toHaveLength(3);
+  });
+
+  test("the server sorts every release's keys, whatever their values, into the range that they prove", async () => {
+    const released = ['2203', '2209', '2212', '2303', '2309', '2403', '2409', '2503', '2509'].map((series) =>
+      [...CONTROLLER_KEYS].flatMap(([key, [backported, always]]) =>
+        (always === Infinity ? backported : always) <= Number(series) ? key : [],
+      ),
+    );
+    const backported = [2112, 2203, 2309, 2403, 2503].map((series) =>
+      [...CONTROLLER_KEYS].flatMap(([key, [first]]) => (first <= series ? key : [])),
+    );
+    const sets = [[], ...released, ...backported, released.at(-1)!.slice(4)];
+    const commands = sets.flatMap((keys, at) => {
+      const pairs = keys.map(
+        (key, place) => `other_config:${key}=${key.endsWith('-ip') ? '""' : String((at + place) % 3 > 0)}`,
+      );
+      return [
+        '--',
+        'chassis-add',
+        `set${at}`,
+        'geneve',
+        `192.0.2.${at + 1}`,
+        '--',
+        'set',
+        'Chassis',
+        `set${at}`,
+        'other_config:datapath-type=system',
+        ...pairs,
+      ];
+    });
+    await site.cluster.ctl('sb', ...commands);
+    const { chassis } = await readFleet(await site.look(), { releases: true });
+    const ranges = sets
+      .map((_, at) => chassis.find(({ name }) => name === `set${at}`)!)
+      .map(({ atLeast, olderThan }) => ({ atLeast, olderThan }));
+    expect(ranges).toEqual(sets.map(boundController));
+    expect(ranges[2]).toEqual({ atLeast: 2209, olderThan: 2303 });
   });
 });

@@ -23,13 +23,25 @@ const installation = (name: Name, northd: string) => ({
 });
 
 /** One member that runs `live`, and the entry of one that may have been updated. */
-function jumpOf(live: [Name, string], { after, given }: { after?: [Name, string]; given?: Name } = {}) {
+function jumpOf(
+  live: [Name, string],
+  {
+    before: old = live,
+    after,
+    given,
+  }: { before?: [Name, string]; after?: [Name, string]; given?: Name } = {},
+) {
   const before = installation(...live);
   const databases = Object.fromEntries(
     Object.entries(before.schemas).map(([key, id]) => [key, { live: id, installed: id }]),
   );
   const member = { node: 'n1', role: 'master', report: { databases, installed: before.versions } };
-  const entry = { node: 'n2', before, after: after && installation(...after), touched: after && true };
+  const entry = {
+    node: 'n2',
+    before: installation(...old),
+    after: after && installation(...after),
+    touched: after && true,
+  };
   const rehearsed =
     given &&
     (['nb', 'sb'] as const).map((key) => ({ key, from: before.schemas[key], to: schemasOf(given)[key] }));
@@ -68,6 +80,13 @@ test('northd tells apart the releases that share their schemas', () => {
   expect(jumpOf(['23.03', '22.12.1'], { after: OLD })).toMatchObject({ from: 2212, to: 2303, order: 'last' });
   expect(jumpOf(['23.03', '22.12.1'], { given: '23.03' }).known).toBe(false);
   expect(jumpOf(OLD, { given: '23.03' })).toMatchObject({ known: true, advances: false, order: 'first' });
+});
+
+test('an updated backup, which runs the old schemas beside a new northd, does not blur the old release', () => {
+  expect(jumpOf(['23.03', '25.03.0'], { before: OLD, after: ['25.03', '25.03.0'] })).toMatchObject({
+    from: 2303,
+    to: 2503,
+  });
 });
 
 test('the warning of a jump, which may come after the plan, states no order of its own', () => {
