@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 
 /**
- * An update's request that `node` follow the master on its installed schemas, so that its promotion converts
- * nothing. `from` and `to` are the hashes of the two sets.
+ * An update's request that `node` follow the master through the proxy, on the set of schemas whose hash is `to`, for as
+ * long as the master serves `from`. If the two differ, its promotion then converts nothing.
  */
 export const Ahead = z.object({
   node: z.string(),

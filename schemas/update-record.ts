@@ -120,7 +120,7 @@ export const UpdateRecord = z.object({
   movedUnasked: z.optional(z.boolean()),
   /** RAFT: the last sets of schemas that Baton has converted from. Each record passes them on to the next. */
   left: z.optional(z.array(z.string())),
-  /** The last request to convert ahead, since a node was last taken out. The agents read it. */
+  /** The last request to a backup, since a node was last accepted. The agents read it. */
   ahead: z.optional(Ahead),
   chassis: z.optional(ChassisProgress),
   halted: z.optional(Problem),

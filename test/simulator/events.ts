@@ -131,12 +131,14 @@ function replaceCib(world: World, cib: Partial<World['cib']>): void {
 
 const UPDATE_KEY = updateKey(RESOURCE);
 
+const AHEAD = ['convert ahead and take over', 'convert ahead', 'bypass'] as const;
+
 function withdrawAhead(world: World): void {
   if (world.cib.records[UPDATE_KEY]) storeRecord(world, undefined, UPDATE_KEY, undefined);
 }
 
 /** As an update does just before its hand-over, but whatever state the other members are in. */
-async function convertAhead(world: World, target: Node, handsOver: boolean): Promise<void> {
+async function convertAhead(world: World, target: Node, how: (typeof AHEAD)[number]): Promise<void> {
   const master = findServing(world);
   const live = Math.max(...KEYS.map((key) => master?.servers.get(key)?.data.release ?? LAST_RELEASE));
   if (live === LAST_RELEASE) return;
@@ -145,12 +147,12 @@ async function convertAhead(world: World, target: Node, handsOver: boolean): Pro
   replan(world);
   const isInSync = () => node.attributes.report?.sync === 'in-sync';
   await passTime(world, 10_000, isInSync);
-  const [from, to] = [live, live + 1].map((release) =>
+  const [from, to] = [live, how === 'bypass' ? live : live + 1].map((release) =>
     hashSchemas(KEYS.map((key) => [key, schemaOf(release, key)])),
   );
   const ahead = { node: node.name, from, to, until: EPOCH + world.now + 600_000 };
   storeRecord(world, undefined, UPDATE_KEY, { format: 1, ahead });
-  if (!handsOver) return;
+  if (how !== 'convert ahead and take over') return;
   await passTime(world, 10_000, () => isInSync() && node.attributes.report?.ahead === true);
   world.preferred = node;
 }
@@ -196,8 +198,8 @@ export const EVENTS = {
   convertAhead: kind(
     4,
     (name, pick) =>
-      `${name}, or the next if that is the master, gets the next release and is asked to convert ahead${pick % 3 ? '' : ', and then to take over'}`,
-    (world, node, pick) => convertAhead(world, node, pick % 3 === 0),
+      `${name}, or the next if that is the master, gets the next release and is asked to ${among(AHEAD, pick)}`,
+    (world, node, pick) => convertAhead(world, node, among(AHEAD, pick)),
   ),
   abortUpdate: kind(1, () => 'the update is aborted', withdrawAhead),
   stopPacemaker: kind(

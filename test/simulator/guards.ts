@@ -246,7 +246,7 @@ export const GUARDS: Guard[] = [
     'rule 10: a member stays ahead after the request is over',
     'not-converged',
     ['convertAhead'],
-    edit('member/rules/ahead', 'return isAsked || (', 'return true || ('),
+    edit('member/rules/ahead', '  !hasSpare(observed, master) &&\n'),
   ),
   guard(
     'claims are not acted on',

@@ -1,24 +1,29 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
 import * as z from 'zod/mini';
 import { formatJson, parseJson } from '../../../schemas/json';
 import type { RawSchema } from '../../../schemas/ovsdb-schema';
+import { codeOf } from '../system/errors';
 import { dial, type Endpoint } from './json-rpc';
 import { JsonStream } from './json-stream';
+import { listBatches, PacedCopy, selectBatch } from './paced-copy';
 
 const FOLLOWER_MILLISECONDS = 30_000;
+/** Once the follower has its copy, no message is held, and any length passes. */
+const LONGEST_MESSAGE = 8e6;
+const BATCH_ID = 'baton-batch';
 
-const SchemaReply = z.object({
-  id: z.unknown(),
-  result: z.looseObject({ name: z.string(), tables: z.unknown() }),
+const Message = z.object({
+  id: z.optional(z.unknown()),
+  method: z.optional(z.string()),
+  params: z.optional(z.array(z.unknown())),
+  result: z.optional(z.unknown()),
 });
+const Schema = z.looseObject({ name: z.string(), tables: z.unknown() });
 
-const MonitorRequest = z.object({
-  id: z.unknown(),
-  method: z.literal('monitor'),
-  params: z.array(z.unknown()),
-});
+const readMessage = (text: string): z.infer<typeof Message> => z.parse(Message, parseJson(text));
 
 export interface SchemaProxy {
   /** The socket to listen on. */
@@ -31,74 +36,138 @@ export interface SchemaProxy {
   onEnd: (error?: unknown) => void;
 }
 
-/** A follower's request names no columns, and would get those that it lacks too. */
-function nameColumns(text: string, { name, tables }: RawSchema): string {
-  const request = z.safeParse(MonitorRequest, parseJson(text)).data;
-  if (request?.params[0] !== name) return text;
-  const wanted = Object.entries(tables).map(([table, { columns }]) => [
-    table,
-    { columns: Object.keys(columns) },
-  ]);
-  return formatJson({ ...request, params: [name, request.params[1], Object.fromEntries(wanted)] });
-}
+/** One follower's session. It asks for the schemas and then for a monitor, and from then on only listens. */
+class Translation {
+  private columns: Record<string, string[]> | undefined;
+  private monitorId: unknown;
+  private isCopied = false;
 
-/** A follower asks for rows only once it has every schema, so no long message is ever parsed. */
-function join(source: Socket, follower: Socket, { database, replaceSchema }: SchemaProxy): void {
-  let schema: RawSchema | undefined;
-  function replaceReply(text: string): string {
-    const reply = z.safeParse(SchemaReply, parseJson(text)).data;
-    if (reply?.result.name !== database) return text;
-    schema = replaceSchema(reply.result);
-    return formatJson({ id: reply.id, result: schema, error: null });
+  constructor(
+    private readonly source: Socket,
+    private readonly proxy: SchemaProxy,
+  ) {}
+
+  /** A follower's monitor names no columns, and would get those that it lacks too. */
+  translateRequest(text: string): string {
+    const { id, method, params = [] } = readMessage(text);
+    if (method !== 'monitor' || params[0] !== this.proxy.database || !this.columns) return text;
+    this.monitorId = id;
+    const tables = Object.entries(this.columns).map(([table, columns]) => [
+      table,
+      { columns, select: { initial: false } },
+    ]);
+    return formatJson({ id, method, params: [params[0], params[0], Object.fromEntries(tables)] });
   }
-  function pass(messages: JsonStream, chunk: Buffer, to: Socket, change: (text: string) => string): void {
-    try {
-      for (const text of messages.push(chunk)) to.write(change(text));
-    } catch (error) {
-      source.destroy(error as Error);
+
+  async *translateReplies(chunks: AsyncIterable<Buffer>): AsyncGenerator<string | Buffer> {
+    const messages = this.split(chunks);
+    for await (const text of messages) {
+      if (this.isCopied) {
+        yield text;
+        continue;
+      }
+      const { id, method, result } = readMessage(String(text));
+      if (z.safeParse(Schema, result).data?.name === this.proxy.database) {
+        const schema = this.proxy.replaceSchema(result);
+        const tables = Object.entries(schema.tables);
+        this.columns = Object.fromEntries(tables.map(([name, { columns }]) => [name, Object.keys(columns)]));
+        yield formatJson({ id, result: schema, error: null });
+      } else if (method === undefined && id === this.monitorId && result) yield* this.copy(messages);
+      else yield text;
     }
   }
-  const [requests, replies] = [new JsonStream(), new JsonStream()];
-  follower.on('data', (chunk) =>
-    pass(requests, chunk, source, (text) => (schema ? nameColumns(text, schema) : text)),
-  );
-  source.on('data', function inspect(chunk: Buffer) {
-    pass(replies, chunk, follower, replaceReply);
-    if (schema && !replies.isInObject) source.off('data', inspect).pipe(follower);
-  });
+
+  private async *split(chunks: AsyncIterable<Buffer>): AsyncGenerator<string | Buffer> {
+    const stream = new JsonStream();
+    let held = 0;
+    for await (const chunk of chunks) {
+      const whole = this.isCopied && !stream.isInObject ? [chunk] : stream.push(chunk);
+      held = whole.length > 0 ? 0 : held + chunk.length;
+      if (held > LONGEST_MESSAGE) throw new Error('a transaction is too large to pass during the copy');
+      yield* whole;
+    }
+  }
+
+  /** A server sends a monitor's changes before any reply, so none that a select has seen is still to come. */
+  private async *copy(messages: AsyncGenerator<string | Buffer>): AsyncGenerator<string> {
+    const { proxy, columns = {} } = this;
+    const copy = new PacedCopy();
+    for (const [table, names] of Object.entries(columns)) {
+      for (const batch of await listBatches(proxy.source, proxy.database, table)) {
+        const params = [proxy.database, ...selectBatch(batch, names)];
+        this.source.write(formatJson({ id: BATCH_ID, method: 'transact', params }));
+        yield* this.awaitBatch(messages, copy, (results) => copy.addBatch(batch, results));
+      }
+    }
+    // A row that was deleted before it could be listed must not be deleted again.
+    this.source.write(formatJson({ id: BATCH_ID, method: 'echo', params: [] }));
+    yield* this.awaitBatch(messages, copy, () => undefined);
+    yield `{"id":${formatJson(this.monitorId)},"error":null,"result":`;
+    yield* copy.format();
+    yield '}';
+    this.isCopied = true;
+  }
+
+  /** Gives what else comes meanwhile, such as the source's probes. */
+  private async *awaitBatch(
+    messages: AsyncGenerator<string | Buffer>,
+    copy: PacedCopy,
+    take: (results: unknown) => void,
+  ): AsyncGenerator<string> {
+    for (;;) {
+      const next = await messages.next();
+      if (next.done) throw new Error('the source hung up during the copy');
+      const text = String(next.value);
+      const { id, method, params = [], result } = readMessage(text);
+      if (id === BATCH_ID) return take(result);
+      if (method === 'update' && params[0] === this.proxy.database) copy.addChanges(params[1]);
+      else yield text;
+    }
+  }
 }
 
 async function relay(follower: Socket, proxy: SchemaProxy): Promise<void> {
   const source = await dial(proxy.source);
-  follower.once('close', () => source.destroy());
   try {
     // Nothing is sent to a server whose certificate has not been checked.
     await once(source, 'encrypted' in source ? 'secureConnect' : 'connect', {
       signal: AbortSignal.timeout(FOLLOWER_MILLISECONDS),
     });
-    join(source, follower, proxy);
-    if (!follower.destroyed) await once(source, 'close');
+    if (follower.destroyed) return;
+    const [translation, requests] = [new Translation(source, proxy), new JsonStream()];
+    follower.once('close', () => source.destroy());
+    follower.on('data', (chunk) => {
+      try {
+        for (const text of requests.push(chunk)) source.write(translation.translateRequest(text));
+      } catch (error) {
+        source.destroy(error as Error);
+      }
+    });
+    await pipeline(source, (chunks: AsyncIterable<Buffer>) => translation.translateReplies(chunks), follower);
   } finally {
     source.destroy();
   }
 }
 
 /**
- * Stands between one follower and its source, and changes only the schema that one sees of the other. It carries a single
- * stream, since a follower that reconnects wipes itself. Its socket takes connections for as long as that lasts.
+ * Stands between one follower and its source. It shows the follower another schema, and spares the source the stall
+ * of giving a copy. It carries a single stream, since a follower that reconnects wipes itself. For as long as that
+ * lasts, its socket takes other connections, and ends them.
  */
 export async function startSchemaProxy(proxy: SchemaProxy): Promise<void> {
   let isTaken = false;
   const server = createServer((socket) => {
     socket.on('error', () => undefined);
     socket.once('readable', () => {
-      // One that says nothing is only asking whether the proxy is there.
       if (isTaken || socket.readableLength === 0) return void socket.destroy();
       isTaken = true;
       clearTimeout(unused);
       void relay(socket, proxy)
-        .then(() => end(), end)
-        .finally(() => socket.end());
+        .then(
+          () => end(),
+          (error: unknown) => end(codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE' ? undefined : error),
+        )
+        .finally(() => socket.destroySoon());
     });
   });
   const end = (error?: unknown): void => {
@@ -108,4 +177,16 @@ export async function startSchemaProxy(proxy: SchemaProxy): Promise<void> {
   rmSync(proxy.path, { force: true });
   await once(server.listen(proxy.path), 'listening');
   const unused = setTimeout(() => end(new Error('no follower came')), FOLLOWER_MILLISECONDS);
+}
+
+/** The kernel takes a connection for a frozen process too, so the proxy must end it. */
+export async function isProxyOpen(path: string, milliseconds: number): Promise<boolean> {
+  const socket = connect(path).end().resume();
+  try {
+    await once(socket, 'close', { signal: AbortSignal.timeout(milliseconds) });
+    return true;
+  } catch {
+    socket.destroy();
+    return false;
+  }
 }

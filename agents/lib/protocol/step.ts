@@ -1,6 +1,9 @@
 import type { Floor } from '../../../schemas/floor';
 import type { Listener } from './observed';
 
+/** Take a copy through the proxy, on the source's schemas or the installed ones; or keep the stream that it carries. */
+export type ProxyUse = 'copy' | 'convert' | 'keep';
+
 /** What a member does next. `keys` name the databases that it applies to. */
 export type Action =
   /** Nothing, until the next monitor or notification. */
@@ -15,8 +18,8 @@ export type Action =
   | { kind: 'rewrite-file'; keys: string[] }
   /** The master fails its next monitor, so that a backup takes over. */
   | { kind: 'resign' }
-  /** Keep the file as the previous one, start an empty one on the source's live schema (the installed one if `ahead`), and follow. */
-  | { kind: 'copy'; keys: string[]; source: string; ahead?: boolean }
+  /** Keep the file as the previous one, start an empty one on the source's live schema (the installed one, to `convert`), and follow. */
+  | { kind: 'copy'; keys: string[]; source: string; proxy?: ProxyUse }
   | { kind: 'drop-previous'; key: string; setAside: boolean }
   /** `setAside` keeps the file that goes out of use. */
   | { kind: 'restore-previous'; key: string; setAside?: boolean }

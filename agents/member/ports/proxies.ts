@@ -1,10 +1,12 @@
 import { intersectSchemas } from '../../../schemas/common-schema';
-import { withSession } from '../../lib/ovsdb/json-rpc';
-import { startSchemaProxy } from '../../lib/ovsdb/schema-proxy';
+import { isProxyOpen, startSchemaProxy } from '../../lib/ovsdb/schema-proxy';
 import type { DatabaseSpec } from '../../lib/protocol/spec';
 import { runFile } from '../../lib/system/run-folder';
 import type { Proxies, Setting } from './ports';
 import { keysInUse } from './server-keys';
+
+/** The watcher may be flushing a large file. */
+const PATIENCE_MILLISECONDS = 10_000;
 
 export function openProxies(setting: Setting): Proxies {
   const pathOf = ({ key }: DatabaseSpec): string => runFile(setting, `${key}.proxy`);
@@ -19,7 +21,6 @@ export function openProxies(setting: Setting): Proxies {
         replaceSchema: (old) => intersectSchemas(old, schema),
         onEnd,
       }),
-    isOpen: (database, deadline) =>
-      withSession({ path: pathOf(database) }, deadline, () => Promise.resolve(true)).catch(() => false),
+    isOpen: (database) => isProxyOpen(pathOf(database), PATIENCE_MILLISECONDS),
   };
 }

@@ -1,4 +1,4 @@
-import { findRequest, findRequestToFollow, goesAhead } from './ahead';
+import { chooseProxyUse, findRequestToFollow, isLastToGoBack } from './ahead';
 import { isOnSchemaOf, nextCopyStep, nextPeerListenerStep, waitForBusySource } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import { findLagReporter } from './lag';
@@ -12,7 +12,7 @@ import type { Reason, Step } from '../../lib/protocol/step';
 export function isInSync(observed: Observed, master: Peer): boolean {
   const { databases } = observed;
   const feeder = chooseSource(observed, master).source;
-  const isAhead = goesAhead(observed, master);
+  const proxy = chooseProxyUse(observed, master);
   const model = feeder?.report?.ahead ? feeder : master;
   return databases.every((database) => {
     const { key, source, writable, copy } = database;
@@ -21,7 +21,7 @@ export function isInSync(observed: Observed, master: Peer): boolean {
       !writable &&
       source !== undefined &&
       source === feeder?.node &&
-      isOnSchemaOf(database, model, isAhead) &&
+      isOnSchemaOf(database, model, proxy) &&
       sameTerm(own, theirs) &&
       reaches(own, theirs) &&
       findLagReporter(observed, observed.node, own) === undefined
@@ -67,9 +67,10 @@ export function nextBackupStep(observed: Observed): Step {
   }
   const choice = master && chooseSource(observed, master);
   const source = found ? choice?.source : findLiveUpstream(observed);
+  const proxy = master && source === master ? chooseProxyUse(observed, master) : undefined;
   const step =
     (choice?.source ? undefined : waitForBusySource(observed)) ??
-    nextCopyStep(observed, () => source, master && goesAhead(observed, master)) ??
+    nextCopyStep(observed, () => source, proxy) ??
     nextPeerListenerStep(observed);
   // A backup that the master never saw could vanish with a copy of its step, and never be left behind.
   const followers = master?.answer?.kind === 'answered' ? master.answer.followers : undefined;
@@ -94,7 +95,7 @@ export function nextBackupStep(observed: Observed): Step {
   if (observed.floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
   if (master && findRequestToFollow(observed, master))
     return { kind: 'wait', code: 'awaiting-ahead', why: 'the next master takes its copy first' };
-  if (master && goesAhead(observed, master) && !findRequest(observed, master))
+  if (master && isLastToGoBack(observed, master))
     return {
       kind: 'wait',
       code: 'going-back',

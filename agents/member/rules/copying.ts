@@ -1,7 +1,7 @@
 import type { Database, Observed, Peer } from '../../lib/protocol/observed';
 import { findMaster, namesOf, remoteOf, stillServing } from './peers';
 import { holdsAllOf, isAhead, positionOf, sameTerm } from '../../lib/protocol/positions';
-import type { Step } from '../../lib/protocol/step';
+import type { ProxyUse, Step } from '../../lib/protocol/step';
 
 // Rules 1 and 7: a member copies on its source's live schema, and no copy is destroyed by a worse one.
 
@@ -42,14 +42,15 @@ function nextPreviousFileStep(observed: Observed): Step | undefined {
   return undefined;
 }
 
-/** One that goes `ahead` needs the proxy for each database that is to be converted, and no other may use it. */
 export function isOnSchemaOf(
   { key, live, installed, proxied }: Database,
   peer: Peer,
-  ahead: boolean,
+  proxy?: ProxyUse,
 ): boolean {
   const served = remoteOf(peer, key)?.live.hash;
-  return proxied ? ahead : live.hash === served && (!ahead || installed?.hash === served);
+  return proxied
+    ? proxy === 'keep'
+    : live.hash === served && (proxy !== 'convert' || installed?.hash === served);
 }
 
 function follows({ key, source, copy }: Database, peer: Peer, wasChained: boolean): boolean {
@@ -68,7 +69,7 @@ function follows({ key, source, copy }: Database, peer: Peer, wasChained: boolea
 export function nextCopyStep(
   observed: Observed,
   sourceOf: (key: string) => Peer | undefined,
-  ahead = false,
+  proxy?: ProxyUse,
 ): Step | undefined {
   const { databases } = observed;
   const active = keysOf(databases.filter(({ writable }) => writable));
@@ -89,7 +90,7 @@ export function nextCopyStep(
   const astray = databases.filter((database) => {
     const peer = sourceOf(database.key);
     const wasChained = observed.published.report?.relayed === true;
-    if (peer) return !follows(database, peer, wasChained) || !isOnSchemaOf(database, peer, ahead);
+    if (peer) return !follows(database, peer, wasChained) || !isOnSchemaOf(database, peer, proxy);
     return !observed.peers.some(
       (each) => each.node === database.source && stillServing(each).includes(database.key),
     );
@@ -110,9 +111,9 @@ export function nextCopyStep(
       kind: 'copy',
       keys,
       source: source.node,
-      ahead: ahead || undefined,
+      proxy,
       code: 'new-source',
-      why: `${source.node} is the one to follow${ahead ? ', on the installed schemas' : ''}`,
+      why: `${source.node} is the one to follow${proxy ? `, by the proxy (${proxy})` : ''}`,
     };
   }
   const abandoned = astray.find(({ copy, previous }) => copy.kind === 'empty' && previous);

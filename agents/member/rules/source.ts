@@ -1,6 +1,6 @@
 import { leadsTo } from '../../../schemas/member-report';
 import type { Observed, Peer } from '../../lib/protocol/observed';
-import { findRequestToFollow, goesAhead, hashLiveSet, isLeftAhead } from './ahead';
+import { findOwnRequest, findRequestToFollow, hashLiveSet, isLastToGoBack, isLeftAhead } from './ahead';
 import { remoteOf } from './peers';
 import { positionOf, reaches, sameTerm } from '../../lib/protocol/positions';
 
@@ -58,7 +58,8 @@ function findLastAhead(observed: Observed, master: Peer): Peer | undefined {
 
 export function chooseSource(observed: Observed, master: Peer): Choice {
   const { node, peers } = observed;
-  const ahead = goesAhead(observed, master) ? master : findLastAhead(observed, master);
+  const isDirect = findOwnRequest(observed, master) ?? isLastToGoBack(observed, master);
+  const ahead = isDirect ? master : findLastAhead(observed, master);
   if (ahead) return { source: ahead };
   const current = findSource(observed);
   const upstream = peers.find(

@@ -113,6 +113,8 @@ export async function perform(run: Run, seen: View, action: Exclude<Action, Serv
         'recorded the consent to convert at the next promotion',
         backend.allowConversion(seen, { format: 1, kind: 'move', ...action.move, by: findUser() }),
       );
+    case 'bypass':
+      return commit(`${action.node}: following the master itself, so that its upstream can be taken out`);
     case 'convert-ahead':
       return commit(`${action.node}: converting ahead, while the master still serves`);
     case 'withdraw-ahead':

@@ -3,6 +3,7 @@ import { readRecord, valueOf } from '../../../../schemas/record';
 import type { NetworkEndpoint } from '../../../lib/ovsdb/json-rpc';
 import type { Observed, Peer } from '../../../lib/protocol/observed';
 import type { DatabaseSpec } from '../../../lib/protocol/spec';
+import type { ProxyUse } from '../../../lib/protocol/step';
 import { messageOf } from '../../../lib/system/errors';
 import { runFile } from '../../../lib/system/run-folder';
 import { remoteOf } from '../../rules/peers';
@@ -19,22 +20,21 @@ const attemptFile = (member: Member): string => runFile(member, 'ahead');
 export const readAttempt = (member: Member): Attempt | undefined =>
   valueOf(readRecord(Attempt, member.files.read(attemptFile(member))));
 
-/**
- * Gives the installed schemas that differ from `served`, by key, once the old files are kept. Gives nothing, with no
- * file touched, if they cannot be followed on.
- */
+/** Gives the schemas to copy on, by key. Gives nothing, with no file touched, if they cannot be followed on. */
 export function beginAttempt(
   member: Member,
   { databases, ahead }: Observed,
   source: Peer,
   served: Map<string, unknown>,
+  use: ProxyUse,
 ): Map<string, unknown> | undefined {
   const note = (failure?: string): void =>
     member.files.replace(attemptFile(member), JSON.stringify({ format: 1, until: ahead?.until, failure }));
   note();
+  if (use !== 'convert') return served;
   const differs = ({ key }: DatabaseSpec): boolean =>
     databases.some((each) => each.key === key && each.installed?.hash !== remoteOf(source, key)?.live.hash);
-  const schemas = new Map<string, unknown>();
+  const schemas = new Map(served);
   try {
     for (const database of member.spec.databases.filter(differs)) {
       schemas.set(database.key, member.installed.readSchema(database));
@@ -46,15 +46,10 @@ export function beginAttempt(
     return undefined;
   }
   const time = new Date(member.clock.now());
-  for (const database of member.spec.databases)
-    archiveFile(
-      member,
-      database,
-      'before-conversion',
-      database.file,
-      differs(database) ? 'link' : 'copy',
-      time,
-    );
+  for (const database of member.spec.databases) {
+    const how = served.has(database.key) ? 'link' : 'copy';
+    archiveFile(member, database, 'before-conversion', database.file, how, time);
+  }
   return schemas;
 }
 

@@ -32,37 +32,32 @@ import { beginAttempt, startProxy } from './go-ahead';
 async function startCopy(
   member: Member,
   observed: Observed,
-  { keys, source: node, ahead }: Step & { kind: 'copy' },
+  { keys, source: node, proxy }: Step & { kind: 'copy' },
 ): Promise<void> {
   const source = observed.peers.find((peer) => peer.node === node);
   if (!source) throw new Error(`${node} is not a member`);
   const { deadline } = member;
   // All schemas first: a source that has begun to give one large copy answers nothing else.
-  const schemas = new Map(
+  const served = new Map(
     await forDatabases(member, keys, (database) =>
       withPeer(member, source, database, async (session) => {
         return [database.key, await session.readSchema(deadline.within(20_000))] as const;
       }),
     ),
   );
-  const installed = ahead ? beginAttempt(member, observed, source, schemas) : new Map<string, unknown>();
-  if (!installed) return;
+  const schemas = proxy ? beginAttempt(member, observed, source, served, proxy) : served;
+  if (!schemas) return;
   await setListeners(member, ['peer'], false);
   await forDatabases(member, keys, async (database) => {
-    const newer = installed.get(database.key);
+    const schema = schemas.get(database.key);
     const copy = observed.databases.find(({ key }) => key === database.key)?.copy;
     if (copy && copy.kind !== 'empty') keepAsPrevious(member, database, copy);
-    await restartOnFile(
-      member,
-      database,
-      writeEmptyFile(member, database, newer ?? schemas.get(database.key)),
-    );
+    await restartOnFile(member, database, writeEmptyFile(member, database, schema));
     if (!readPrevious(member, database)) forgetDamage(member, database);
     const endpoint = peerEndpoint(source, database);
-    const target =
-      newer === undefined
-        ? connectTarget(endpoint.host, endpoint.port, database.tls)
-        : await startProxy(member, database, endpoint, newer);
+    const target = proxy
+      ? await startProxy(member, database, endpoint, schema)
+      : connectTarget(endpoint.host, endpoint.port, database.tls);
     await follow(member, database, { node, target });
   });
 }

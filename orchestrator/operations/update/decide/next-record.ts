@@ -108,7 +108,6 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
           before: touched ? before : (findInstallation(cluster, action.node) ?? before),
         }),
         handOvers: 0,
-        ahead: undefined,
         rehearsed: record.rehearsed && { ...record.rehearsed, fresh: false },
       };
     }
@@ -119,7 +118,7 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
     case 'let-in':
       return amendEntry(record, action.node, { state: 'updated' });
     case 'accept':
-      return amendEntry(record, action.node, {
+      return amendEntry({ ...record, ahead: undefined }, action.node, {
         state: needsHealthCheck(record) ? 'joined' : 'done',
         after: findInstallation(cluster, action.node),
         turnEnds: undefined,
@@ -130,6 +129,7 @@ export function advance(record: UpdateRecord, action: Action, cluster: Observed)
       return { ...record, rehearsed: { ...action.move, fresh: true, milliseconds: action.milliseconds } };
     case 'consent':
       return { ...record, consented: action.move };
+    case 'bypass':
     case 'convert-ahead': {
       const until = cluster.now + record.settings.syncTimeout;
       return { ...record, ahead: { node: action.node, ...action.move, until } };

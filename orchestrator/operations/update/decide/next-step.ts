@@ -11,6 +11,7 @@ import {
   listPresent,
   listWaiting,
 } from '../../../core/update/decide/entries';
+import { nextBypassStep } from './ahead';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './node-step';
 import { RAFT_RULES } from './raft/steps';
@@ -57,7 +58,8 @@ function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undef
   );
   const costsNothing = !cluster.members.some((each) => each.node === node && isRunning(each));
   if (others.length === 1 && !costsNothing && !record.settings.allowNoBackup) return lastBackup(node);
-  return node === master.node ? beginHandOver(cluster, record, node) : { kind: 'keep-out', node };
+  if (node === master.node) return beginHandOver(cluster, record, node);
+  return nextBypassStep(cluster, record, node) ?? { kind: 'keep-out', node };
 }
 
 function comesFirst(cluster: Observed, record: UpdateRecord): Step | undefined {

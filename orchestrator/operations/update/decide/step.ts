@@ -37,7 +37,7 @@ export type Action =
       milliseconds?: Record<string, number>;
     }
   | { kind: 'consent'; move: SetMove }
-  | { kind: 'convert-ahead'; node: string; move: SetMove }
+  | { kind: 'bypass' | 'convert-ahead'; node: string; move: SetMove }
   | { kind: 'withdraw-ahead'; node: string; why: string }
   | { kind: 'hand-over'; from: string; to: string }
   | { kind: 'end-hand-over' };

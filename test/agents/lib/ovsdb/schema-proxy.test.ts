@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { withControl } from '../../../../agents/lib/ovsdb/control';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
-import { startSchemaProxy } from '../../../../agents/lib/ovsdb/schema-proxy';
+import { isProxyOpen, startSchemaProxy } from '../../../../agents/lib/ovsdb/schema-proxy';
 import { transact } from '../../../../agents/lib/ovsdb/transact';
 import { Deadline } from '../../../../agents/lib/system/deadline';
 import { intersectSchemas } from '../../../../schemas/common-schema';
@@ -55,7 +55,7 @@ function readRows(file) {
 }
 
 /** A server on `next`, which follows one on `old` through the proxy. */
-async function follow(old, next, rows) {
+async function follow(old, next, rows, meanwhile?) {
   const folder = folderForTest();
   const [source, file, schema, path, socket] = ['old.db', 'new.db', 'new.ovsschema', 'proxy', 'new.ctl'].map(
     (name) => join(folder, name),
@@ -65,9 +65,10 @@ async function follow(old, next, rows) {
   tool('create', file, schema);
   const endpoint = { path: await serve(folder, source) };
   const onEnd = vi.fn();
+  const writing = meanwhile?.(endpoint, () => readFileSync(file, 'utf8').includes('"first"'));
   const replaceSchema = (served) => intersectSchemas(served, next);
   await startSchemaProxy({ path, source: endpoint, database: old.name, replaceSchema, onEnd });
-  const isOpen = () => withSession({ path }, soon(), () => Promise.resolve(true)).catch(() => false);
+  const isOpen = () => isProxyOpen(path, 20_000);
   expect(await isOpen()).toBe(true);
 
   const options = [`--sync-from=unix:${path}`, `--unixctl=${socket}`];
@@ -81,6 +82,7 @@ async function follow(old, next, rows) {
     onEnd,
     isOpen,
     folder,
+    writing,
     holds: (text) => readFileSync(file, 'utf8').includes(text),
     write: (...operations) =>
       withSession(endpoint, soon(), (session) => transact(session, old.name, operations, soon())),
@@ -97,6 +99,7 @@ async function follow(old, next, rows) {
 
 const item = (columns) => buildSchema({ Item: { isRoot: true, columns } });
 const oneOf = (...members) => ({ type: { key: { type: 'string', enum: ['set', members] } } });
+const PART = { type: { key: { type: 'uuid', refTable: 'Part' }, min: 0, max: 1 } };
 const insert = (row) => ({ op: 'insert', table: 'Item', row });
 
 describe.skipIf(!HAS_OVSDB)('the proxy', () => {
@@ -126,6 +129,40 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
     );
     await eventually(() => expect(follower.onEnd).toHaveBeenCalledOnce());
     expect([await follower.isOpen(), await follower.status()]).toMatchObject([false, { writable: false }]);
+  });
+
+  test('a copy that is taken in batches while rows come, change and go ends with the same rows', async () => {
+    const tables = buildSchema({
+      Item: { isRoot: true, indexes: [['name']], columns: { name: { type: 'string' }, part: PART } },
+      Part: { columns: { size: { type: 'integer' } } },
+    });
+    const numbers = Array.from({ length: 4000 }, (_, at) => at + 1);
+    const many = {
+      Item: Object.fromEntries(numbers.map((at) => [id(at), { name: `${at}`, part: ref(at + 10_000) }])),
+      Part: Object.fromEntries(numbers.map((at) => [id(at + 10_000), { size: 2n ** 62n + BigInt(at) }])),
+    };
+    many.Item[id(4000)].name = 'first';
+    const where = (at) => [['_uuid', '==', ref(at)]];
+    // Each swaps two names, which the index would refuse in a copy that had only one of the changes.
+    const change = (at) => [
+      { op: 'update', table: 'Item', where: where(at), row: { name: `${3999 - at}` } },
+      { op: 'update', table: 'Item', where: where(3999 - at), row: { name: `${at}` } },
+      { op: 'delete', table: 'Item', where: where(at + 1) },
+      { op: 'insert', table: 'Part', 'uuid-name': 'part', row: { size: at } },
+      insert({ name: `new ${at}`, part: ['named-uuid', 'part'] }),
+    ];
+    const write = (endpoint, isCopied) =>
+      withSession(endpoint, soon(), async (session) => {
+        let at = 1;
+        for (; at < 1990 && !isCopied(); at += 2) await transact(session, 'Test', change(at), soon());
+        await transact(session, 'Test', [insert({ name: 'last' })], soon());
+        return at;
+      });
+    const follower = await follow(tables, tables, many, write);
+    expect(await follower.writing).toBeGreaterThan(1);
+    await eventually(() => expect(follower.holds('"last"')).toBe(true));
+    expect(follower.expectConverted()).toBe(2);
+    expect(follower.onEnd).not.toHaveBeenCalled();
   });
 
   test('sends no row if the schema cannot be replaced', async () => {

@@ -26,7 +26,11 @@ const PROXIED = { live: NEW, source: 'a', proxied: true };
 test('the member that is asked parks, and then copies on its installed schemas', () => {
   const ahead = askedOf('me');
   expect(nextBackupStep(observe({ source: 'a' }, { ahead })).kind).toBe('park');
-  expect(nextBackupStep(observe({}, { ahead }))).toMatchObject({ kind: 'copy', source: 'a', ahead: true });
+  expect(nextBackupStep(observe({}, { ahead }))).toMatchObject({
+    kind: 'copy',
+    source: 'a',
+    proxy: 'convert',
+  });
 });
 
 test('a database whose schema stays keeps its stream', () => {
@@ -59,7 +63,7 @@ test("it tries once: after its stream has ended it says so, and copies on the ma
   const cutOff = observe(PROXIED, more, { source: '' });
   expect(nextBackupStep(cutOff)).toMatchObject({ kind: 'park', keys: ['nb', 'sb'] });
   expect(reportBackup(cutOff).report).toMatchObject({ sync: 'syncing', notAhead: { until: 7 } });
-  expect(nextBackupStep(observe({ live: NEW }, more))).toMatchObject({ kind: 'copy', ahead: undefined });
+  expect(nextBackupStep(observe({ live: NEW }, more))).toMatchObject({ kind: 'copy', proxy: undefined });
 });
 
 test("a large master's other backup waits for it, and then follows it", () => {
@@ -89,4 +93,16 @@ test('one that missed the seal of just one database is not promoted on a mixture
     code: 'better-copy',
   });
   expect(judgeFitness(observe({ live: NEW }, more))).toEqual({ fit: true, catchUp: { nb: 'a', sb: 'a' } });
+});
+
+test("the end of a chain bypasses its upstream on the master's schemas, and keeps that stream afterwards", () => {
+  const more = { ahead: { ...askedOf('me'), to: from }, peers: [large, peer('b', {})] };
+  expect(nextBackupStep(observe({ source: 'b' }, more)).kind).toBe('park');
+  expect(nextBackupStep(observe({}, more))).toMatchObject({ kind: 'copy', source: 'a', proxy: 'copy' });
+  const direct = { source: 'a', proxied: true };
+  expect(nextBackupStep(observe(direct, { ...more, attempt: { until: 7 } })).code).toBe('in-sync');
+  expect(nextBackupStep(observe(direct, { peers: [large, peer('b', { source: 'me' })] })).code).toBe(
+    'in-sync',
+  );
+  expect(nextBackupStep(observe(direct, { ...more, ahead: askedOf('me') })).kind).toBe('park');
 });

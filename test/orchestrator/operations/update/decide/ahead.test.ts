@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { hashReported } from '../../../../../orchestrator/core/update/decide/installed';
 import { advance, haltRecord } from '../../../../../orchestrator/operations/update/decide/next-record';
 import { nextStep } from '../../../../../orchestrator/operations/update/decide/next-step';
@@ -84,4 +84,30 @@ test.for([
   ['a member of release 0.1.0', { baton: '0.1.0' }],
 ] as const)('%s is not asked', ([, options]) => {
   expect(beforeHandOver(options).next()).toBe('hand-over n1 n2');
+});
+
+describe('before the head of a chain is taken out', () => {
+  function begin() {
+    const model = new Model(buildCluster());
+    expect(model.call()).toBeUndefined();
+    const [master, head, last] = model.cluster.members.map(({ report }) => report!);
+    master.large = true;
+    Object.assign(head, { source: 'n1', running: { baton: '0.2.0' } });
+    Object.assign(last, { source: 'n2', running: { baton: '0.2.0' } });
+    const next = () => spellStep(model.take(nextStep(model.cluster, model.record)));
+    expect([next(), next()]).toEqual(['bypass n3', 'wait bypassing']);
+    return { model, last, next };
+  }
+
+  test('its end follows the master itself', () => {
+    const { last, next } = begin();
+    last.source = 'n1';
+    expect(next()).toBe('keep-out n2');
+  });
+
+  test('an end that cannot is not waited for', () => {
+    const { model, last, next } = begin();
+    last.notAhead = { until: model.record.ahead!.until, why: 'no room' };
+    expect(next()).toBe('keep-out n2');
+  });
 });
