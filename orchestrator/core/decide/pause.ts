@@ -11,8 +11,8 @@ export interface Site {
   handOvers: HandOver[];
 }
 
-/** What promote converts: nothing, every database at a guess from its size, or what took a rehearsal so long. */
-export type Conversion = 'none' | 'unrehearsed' | { milliseconds: number };
+/** What promote converts: nothing, nothing since it is done `ahead`, every database at a guess from its size, or what took a rehearsal so long. */
+export type Conversion = 'none' | 'ahead' | 'unrehearsed' | { milliseconds: number };
 
 /** The least and the most. */
 type Range = [number, number];
@@ -37,6 +37,8 @@ const PASSES: Range = [1.5, 4];
 const RESTART_MILLISECONDS = 1000;
 /** A rehearsal of 63 MB takes 8.9 s. */
 const REHEARSAL_MILLISECONDS_PER_MB = 140;
+/** For the proxy's copy, the master lists the rows of its largest table in one answer. 58 MB take up to 1.5 s. */
+const LISTING_MILLISECONDS_PER_MB = 26;
 
 /**
  * A server gives one copy at a time, and no write is answered meanwhile. That measures at 11 to 19 for a client that
@@ -62,6 +64,8 @@ function estimateMove(usual: Range, past: number[]): Range {
 
 function estimateConversion(conversion: Conversion, bytes: number | undefined): Range | undefined {
   if (conversion === 'none') return [0, 0];
+  if (conversion === 'ahead')
+    return bytes === undefined ? undefined : [0, (bytes / 1e6) * LISTING_MILLISECONDS_PER_MB];
   const guess = bytes === undefined ? undefined : (bytes / 1e6) * REHEARSAL_MILLISECONDS_PER_MB;
   const rehearsed = conversion === 'unrehearsed' ? guess : conversion.milliseconds;
   if (rehearsed === undefined) return undefined;
@@ -87,6 +91,7 @@ export function estimatePause(site: Site, conversion: Conversion): PauseEstimate
     scale(COPY_MILLISECONDS_PER_MB, Math.max(0, ...copies) / 1e6),
   ];
   const grounds = [
+    ...(conversion === 'ahead' ? ['converted ahead'] : []),
     bytes === undefined ? 'size unknown' : formatBytes(bytes),
     clients === undefined ? 'clients unknown' : count(clients, 'client'),
     past.length === 0 ? 'no hand-over on record' : count(past.length, 'past hand-over'),

@@ -12,6 +12,7 @@ import type { Rehearsal } from '../../../schemas/rehearsal';
 import type { UpdateKind } from '../../../schemas/update-record';
 import type { View } from '../../core/backend';
 import { splitAnswers } from '../../core/decide/answers';
+import { estimatePause } from '../../core/decide/pause';
 import { joinWords } from '../../core/decide/shell-words';
 import { haltIfAborted } from '../../core/operation';
 import { runsCommand } from '../../core/update/decide/record';
@@ -20,6 +21,7 @@ import { judgeMemory } from '../../snapshots/rehearsal/decide/judge';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
 import { rehearse } from '../../snapshots/rehearsal/rehearse';
 import type { Target } from '../../snapshots/rehearsal/targets';
+import { expectsAhead } from './decide/ahead';
 import type { Run } from './run';
 
 type Context = Pick<Run, 'backend' | 'nodes' | 'journal' | 'settings'>;
@@ -91,7 +93,10 @@ export async function rehearseConversion(
     haltIfAborted(signal);
     throw error;
   });
-  const rehearsal = await addSuccessorMemory(context, seen, conversion, found);
+  const site =
+    !found.identical && expectsAhead(now.cluster) ? await context.backend.readSite(now) : undefined;
+  const pause = site ? estimatePause(site, 'ahead') : found.pause;
+  const rehearsal = await addSuccessorMemory(context, seen, conversion, { ...found, pause });
   context.journal.show('rehearsal', ['', ...formatRehearsal(rehearsal), ''], { rehearsal });
   const refusesLoss = backwards && rehearsal.losesData && !context.settings.acceptDataLoss;
   return { rehearsal, problem: rehearsal.problems[0] ?? (refusesLoss ? describeLoss(rehearsal) : undefined) };

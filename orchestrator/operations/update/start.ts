@@ -24,6 +24,7 @@ import { isRemote } from '../../nodes/tools';
 import { LOGINS_AT_ONCE } from './chassis/hosts';
 import { type Review, reviewChassis } from './chassis/plan';
 import { findJump, type Jump } from './decide/controller-order';
+import { expectsAhead } from './decide/ahead';
 import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
 import { planUpdate } from './decide/plan';
 import type { Plan } from './decide/step';
@@ -117,7 +118,8 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
     !(manual && record.kind === 'update') &&
     handOvers.some((step) => step.movesSchema);
   const pause = site && estimatePause(site, 'none');
-  const convertingPause = site && mayConvert ? estimatePause(site, 'unrehearsed') : null;
+  const convertingPause =
+    site && mayConvert ? estimatePause(site, expectsAhead(seen.cluster) ? 'ahead' : 'unrehearsed') : null;
   const lines = [...formatPlan(seen.cluster, record, plan, manual), ...formatPauses(pause, convertingPause)];
   const { resource } = seen.cluster;
   journal.show('plan', lines, { resource, kind: record.kind, steps: plan.steps, pause, convertingPause });

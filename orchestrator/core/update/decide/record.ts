@@ -1,4 +1,4 @@
-import { isKeptOut, type Observed } from '../../../../schemas/observed';
+import { isKeptOut, type Member, type Observed } from '../../../../schemas/observed';
 import { formatTime } from '../../../../schemas/time';
 import { updateKey, type UpdateKind, type UpdateRecord } from '../../../../schemas/update-record';
 import { refuse, type Refused, refuseUnreadableRecord } from '../../decide/progress';
@@ -7,8 +7,14 @@ import { countLeads } from './raft';
 
 /** A node that is kept out, the backups or followers, and the master or the leaders last. */
 export function listInOrder(cluster: Observed): string[] {
-  const rank = ({ node, role }: Observed['members'][number]): number =>
-    isKeptOut(cluster, node) ? 0 : role === 'master' ? 2 : 1 + countLeads(cluster, node);
+  // The head of a chain goes after the others, so that it is bypassed only once.
+  const isHead = ({ node, report }: Member): boolean =>
+    !report?.relayed &&
+    cluster.members.some((each) => each.role === 'backup' && each.report?.source === node);
+  const rank = (member: Member): number => {
+    if (isKeptOut(cluster, member.node)) return 0;
+    return member.role === 'master' ? 3 : 1 + Number(isHead(member)) + countLeads(cluster, member.node);
+  };
   return cluster.members.toSorted((a, b) => rank(a) - rank(b)).map(({ node }) => node);
 }
 

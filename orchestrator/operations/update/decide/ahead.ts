@@ -32,12 +32,18 @@ const findRequest = (cluster: Observed, { ahead }: UpdateRecord): Ahead | undefi
 const findRefusal = ({ report }: Member, { until }: Ahead): string | undefined =>
   report?.notAhead?.until === until ? report.notAhead.why : undefined;
 
-/** Another backup must stay in sync while this one takes its copy. */
-function mayBeAsked(cluster: Observed, { node }: Member): boolean {
-  const backups = listBackups(cluster);
-  const builds = backups.map(({ report }) => report?.running.baton ?? FIRST_RELEASE);
-  return backups.length > 1 && !builds.includes(FIRST_RELEASE) && !isFollowed(cluster, node);
+/** One backup must stay in sync while another takes its copy. */
+function mayGoAhead(cluster: Observed): boolean {
+  const builds = listBackups(cluster).map(({ report }) => report?.running.baton ?? FIRST_RELEASE);
+  return builds.length > 1 && !builds.includes(FIRST_RELEASE);
 }
+
+const mayBeAsked = (cluster: Observed, { node }: Member): boolean =>
+  mayGoAhead(cluster) && !isFollowed(cluster, node);
+
+/** Whether the next conversion is expected to be done ahead. */
+export const expectsAhead = (cluster: Observed): boolean =>
+  mayGoAhead(cluster) && cluster.update?.record.ahead?.until !== 0;
 
 /**
  * Before the head of a chain is taken out, the end of it becomes another head. Otherwise the master would stall to
