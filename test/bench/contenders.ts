@@ -93,10 +93,10 @@ export async function awaitSync(lab: Lab, contender: Contender): Promise<string>
     for (const node of lab.nodes)
       await waitFor(`${node} to be in sync`, async () => (await transact(node, find)).stdout.includes(name));
   }
+  // Without northd, status is degraded.
   if (contender === 'baton')
-    await waitFor(
-      'convergence',
-      async () => !(await lab.exec('n1', ['baton', 'status'], { reject: false })).failed,
+    await waitFor('convergence', async () =>
+      /"converged": ?true/.test(await sh(lab, 'n1', 'baton status --json || true')),
     );
   return master;
 }

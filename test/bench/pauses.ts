@@ -57,7 +57,7 @@ const holds = ({ leastMilliseconds, mostMilliseconds }, { pause }) =>
 export async function measureSwitchover(lab: Lab) {
   let range;
   const pause = await underLedger(lab, 'baton', async (master) => {
-    range = JSON.parse(await sh(lab, master, 'baton switchover --yes --json')).pause;
+    range = JSON.parse(await sh(lab, master, 'baton switchover --yes --json || test $? = 4')).pause;
   });
   return { ...pause, aborts: await countAborts(lab), held: holds(range, pause) };
 }
@@ -105,7 +105,9 @@ export async function measureUpdate(lab: Lab) {
   let range;
   const pause = await underLedger(lab, 'baton', async () => {
     const began = performance.now();
-    const lines = (await sh(lab, 'n1', `baton update --yes --json --run '${install}'`)).split('\n');
+    const lines = (await sh(lab, 'n1', `baton update --yes --json --run '${install}' || test $? = 4`)).split(
+      '\n',
+    );
     range = lines.map((line) => JSON.parse(line)).findLast(({ rehearsal }) => rehearsal).rehearsal.pause;
     seconds = (performance.now() - began) / 1000;
   });

@@ -129,7 +129,7 @@ function replaceCib(world: World, cib: Partial<World['cib']>): void {
   changeCib(world, undefined, cib);
 }
 
-const UPDATE_KEY = updateKey(RESOURCE);
+export const UPDATE_KEY = updateKey(RESOURCE);
 
 const AHEAD = ['convert ahead and take over', 'convert ahead', 'bypass'] as const;
 

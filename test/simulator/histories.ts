@@ -1,4 +1,4 @@
-import { applyEvent, type EventKind, EVENTS, releaseClaims, salvage } from './events';
+import { applyEvent, type EventKind, EVENTS, releaseClaims, salvage, UPDATE_KEY } from './events';
 import {
   checkConverged,
   checkWaiting,
@@ -89,7 +89,8 @@ async function converge(world: World, tries = 10): Promise<Node> {
   await mustRest(world);
   // A start that was under way may have failed since.
   const failing = world.nodes.find(({ banned, powered }) => banned || !powered);
-  if (failing && tries > 1) return converge(world, tries - 1);
+  // And the repair of an old CIB may have brought an aborted update back.
+  if ((failing ?? world.cib.records[UPDATE_KEY]) && tries > 1) return converge(world, tries - 1);
   if (failing)
     throw new Violation(
       'not-converged',

@@ -13,6 +13,7 @@ import { listBatches, PacedCopy, selectBatch } from './paced-copy';
 const FOLLOWER_MILLISECONDS = 30_000;
 /** Once the follower has its copy, no message is held, and any length passes. */
 const LONGEST_MESSAGE = 8e6;
+const HUNG_UP = ['ERR_STREAM_PREMATURE_CLOSE', 'ECONNRESET', 'EPIPE'];
 const BATCH_ID = 'baton-batch';
 
 const Message = z.object({
@@ -36,7 +37,7 @@ export interface SchemaProxy {
   onEnd: (error?: unknown) => void;
 }
 
-/** One follower's session. It asks for the schemas and then for a monitor, and from then on only listens. */
+/** One session of the follower. It asks for schemas and then for monitors, and from then on only listens. */
 class Translation {
   private columns: Record<string, string[]> | undefined;
   private monitorId: unknown;
@@ -45,6 +46,7 @@ class Translation {
   constructor(
     private readonly source: Socket,
     private readonly proxy: SchemaProxy,
+    private readonly claim: () => void,
   ) {}
 
   /** A follower's monitor names no columns, and would get those that it lacks too. */
@@ -68,6 +70,7 @@ class Translation {
       }
       const { id, method, result } = readMessage(String(text));
       if (z.safeParse(Schema, result).data?.name === this.proxy.database) {
+        this.claim();
         const schema = this.proxy.replaceSchema(result);
         const tables = Object.entries(schema.tables);
         this.columns = Object.fromEntries(tables.map(([name, { columns }]) => [name, Object.keys(columns)]));
@@ -126,7 +129,8 @@ class Translation {
   }
 }
 
-async function relay(follower: Socket, proxy: SchemaProxy): Promise<void> {
+/** `claim` is called if this session is the one for the database. */
+async function relay(follower: Socket, proxy: SchemaProxy, claim: () => void): Promise<void> {
   const source = await dial(proxy.source);
   try {
     // Nothing is sent to a server whose certificate has not been checked.
@@ -134,7 +138,7 @@ async function relay(follower: Socket, proxy: SchemaProxy): Promise<void> {
       signal: AbortSignal.timeout(FOLLOWER_MILLISECONDS),
     });
     if (follower.destroyed) return;
-    const [translation, requests] = [new Translation(source, proxy), new JsonStream()];
+    const [translation, requests] = [new Translation(source, proxy, claim), new JsonStream()];
     follower.once('close', () => source.destroy());
     follower.on('data', (chunk) => {
       try {
@@ -151,29 +155,42 @@ async function relay(follower: Socket, proxy: SchemaProxy): Promise<void> {
 
 /**
  * Stands between one follower and its source. It shows the follower another schema, and spares the source the stall
- * of giving a copy. It carries a single stream, since a follower that reconnects wipes itself. For as long as that
- * lasts, its socket takes other connections, and ends them.
+ * of giving a copy. It carries the database in a single stream, since a follower that reconnects wipes itself, and
+ * ends with that. From OVS 3.3 on, the helper database has a session of its own.
  */
 export async function startSchemaProxy(proxy: SchemaProxy): Promise<void> {
-  let isTaken = false;
+  const sessions = new Set<Socket>();
+  let carrier: Socket | undefined;
+  function end(error?: unknown): void {
+    if (!server.listening) return;
+    clearTimeout(unused);
+    server.close();
+    for (const socket of sessions) socket.destroySoon();
+    proxy.onEnd(error);
+  }
+  async function serve(socket: Socket): Promise<void> {
+    sessions.add(socket);
+    try {
+      await relay(socket, proxy, () => {
+        if (carrier) throw new Error('the follower has asked for a second copy');
+        carrier = socket;
+        clearTimeout(unused);
+      });
+    } catch (error) {
+      if (!HUNG_UP.includes(codeOf(error) ?? '')) end(error);
+    }
+    if (socket === carrier) end();
+    sessions.delete(socket);
+    socket.destroySoon();
+  }
   const server = createServer((socket) => {
     socket.on('error', () => undefined);
-    socket.once('readable', () => {
-      if (isTaken || socket.readableLength === 0) return void socket.destroy();
-      isTaken = true;
-      clearTimeout(unused);
-      void relay(socket, proxy)
-        .then(
-          () => end(),
-          (error: unknown) => end(codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE' ? undefined : error),
-        )
-        .finally(() => socket.destroySoon());
-    });
+    // One that says nothing only asks whether the proxy is there.
+    socket.once(
+      'readable',
+      () => void (socket.readableLength > 0 && server.listening ? serve(socket) : socket.destroy()),
+    );
   });
-  const end = (error?: unknown): void => {
-    server.close();
-    proxy.onEnd(error);
-  };
   rmSync(proxy.path, { force: true });
   await once(server.listen(proxy.path), 'listening');
   const unused = setTimeout(() => end(new Error('no follower came')), FOLLOWER_MILLISECONDS);

@@ -118,7 +118,7 @@ export async function perform(run: Run, seen: View, action: Exclude<Action, Serv
     case 'convert-ahead':
       return commit(`${action.node}: converting ahead, while the master still serves`);
     case 'withdraw-ahead':
-      return commit(`${action.node} cannot convert ahead, so the hand-over will convert: ${action.why}`);
+      return commit(`${action.node} cannot copy ahead, so the update goes on without that: ${action.why}`);
     case 'hand-over': {
       const { from, to } = action;
       if (!(await commit(''))) return false;

@@ -42,14 +42,17 @@ const mayBeAsked = (cluster: Observed, { node }: Member): boolean =>
   mayGoAhead(cluster) && !isFollowed(cluster, node);
 
 /** Whether the next conversion is expected to be done ahead. */
-export const expectsAhead = (cluster: Observed): boolean =>
-  mayGoAhead(cluster) && cluster.update?.record.ahead?.until !== 0;
+export function expectsAhead(cluster: Observed): boolean {
+  const { ahead } = cluster.update?.record ?? {};
+  return mayGoAhead(cluster) && !(ahead?.until === 0 && converts(ahead));
+}
 
 /**
  * Before the head of a chain is taken out, the end of it becomes another head. Otherwise the master would stall to
  * give a copy, with no backup in sync meanwhile.
  */
-export function nextBypassStep(cluster: Observed, { ahead }: UpdateRecord, node: string): Step | undefined {
+export function nextBypassStep(cluster: Observed, record: UpdateRecord, node: string): Step | undefined {
+  const { ahead } = record;
   const master = findMaster(cluster);
   const heads = listBackups(cluster).filter(({ report }) => report?.source === master?.node);
   const live = liveSetOf(master);
@@ -61,7 +64,21 @@ export function nextBypassStep(cluster: Observed, { ahead }: UpdateRecord, node:
   }
   const asked = findMember(cluster, ahead.node);
   const isComing = asked?.sync === 'in-sync' && isInForce(cluster, ahead) && !findRefusal(asked, ahead);
-  return isComing ? wait('bypassing', `${ahead.node} does not follow the master yet`) : undefined;
+  if (!isComing) return undefined;
+  return (
+    withdrawOverdue(cluster, record) ?? wait('bypassing', `${ahead.node} does not follow the master yet`)
+  );
+}
+
+/** A copy that never arrives leaves the update half of its patience to go on without it. */
+export function withdrawOverdue(cluster: Observed, { ahead, settings }: UpdateRecord): Step | undefined {
+  if (!ahead || !isInForce(cluster, ahead) || ahead.until - cluster.now > settings.syncTimeout / 2)
+    return undefined;
+  return {
+    kind: 'withdraw-ahead',
+    node: ahead.node,
+    why: 'the copy has not arrived in half of --sync-timeout',
+  };
 }
 
 const canConvertAhead = (cluster: Observed, record: UpdateRecord, member: Member): boolean =>
@@ -104,5 +121,8 @@ export function nextAheadStep(cluster: Observed, record: UpdateRecord, successor
   const awaited = [successor, ...followers].find((member) => liveSetOf(member) !== request.to);
   if (!awaited) return undefined;
   if (backups.length === 1) return withdraw('no other backup is in sync');
-  return wait('converting-ahead', `${awaited.node} is not on the new schemas yet`);
+  return (
+    withdrawOverdue(cluster, record) ??
+    wait('converting-ahead', `${awaited.node} is not on the new schemas yet`)
+  );
 }

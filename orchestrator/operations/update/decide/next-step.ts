@@ -11,7 +11,7 @@ import {
   listPresent,
   listWaiting,
 } from '../../../core/update/decide/entries';
-import { nextBypassStep } from './ahead';
+import { nextBypassStep, withdrawOverdue } from './ahead';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './node-step';
 import { RAFT_RULES } from './raft/steps';
@@ -46,7 +46,8 @@ function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undef
   const lagging = listPresent(cluster, record).find(
     (member) => member !== master && member.sync !== 'in-sync' && (member.node !== turn || isRunning(member)),
   );
-  if (lagging) return wait('not-in-sync', describeState(cluster, lagging));
+  if (lagging)
+    return withdrawOverdue(cluster, record) ?? wait('not-in-sync', describeState(cluster, lagging));
   if (isVipAstray(cluster, master.node)) return wait('vip-astray', `the VIP is not on ${master.node} yet`);
 
   const first = checkEarly(cluster, record) ?? moveSchema(cluster, record, master);

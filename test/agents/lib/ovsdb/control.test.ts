@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Deadline } from '../../../../agents/lib/system/deadline';
@@ -8,22 +8,13 @@ import { type Control, NOWHERE, withControl } from '../../../../agents/lib/ovsdb
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
 import { formatHelperFile, HELPER_TABLES } from '../../../../agents/lib/ovsdb/helper-database';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
-import { DEBIAN_13, hasDebian13 } from '../../../long/systems';
+import { hasDebian13, onDebian13 } from '../../../long/systems';
 import {
   buildSchema,
   folderForTest,
   HAS_OVSDB,
   id,
 } from '../../../orchestrator/snapshots/rehearsal/databases';
-
-/** Runs Debian 13's program on its own libraries, which needs no root. */
-function onDebian13() {
-  const triplet = readdirSync(`${DEBIAN_13}/usr/lib`).find((name) => name.endsWith('-linux-gnu'));
-  const libraries = `${DEBIAN_13}/usr/lib/${triplet}`;
-  const loader = readdirSync(libraries).find((name) => name.startsWith('ld-linux'));
-  const program = `${DEBIAN_13}/usr/sbin/ovsdb-server`;
-  return [`${libraries}/${loader}`, '--library-path', libraries, program];
-}
 
 /** A parked server, as the agent starts it, whose one row holds `name`. */
 async function startServer([program, ...words]: string[], name: string) {

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { withControl } from '../../../../agents/lib/ovsdb/control';
+import { NOWHERE, withControl } from '../../../../agents/lib/ovsdb/control';
 import { formatDatabaseFile } from '../../../../agents/lib/ovsdb/database-file';
+import { formatHelperFile, HELPER_TABLES } from '../../../../agents/lib/ovsdb/helper-database';
 import { withSession } from '../../../../agents/lib/ovsdb/json-rpc';
 import { isProxyOpen, startSchemaProxy } from '../../../../agents/lib/ovsdb/schema-proxy';
 import { transact } from '../../../../agents/lib/ovsdb/transact';
@@ -12,6 +13,7 @@ import { Deadline } from '../../../../agents/lib/system/deadline';
 import { intersectSchemas } from '../../../../schemas/common-schema';
 import { formatJson, parseJson } from '../../../../schemas/json';
 import { reduceSchema } from '../../../../schemas/ovsdb-schema';
+import { hasDebian13, onDebian13 } from '../../../long/systems';
 import { tool } from '../../../orchestrator/snapshots/databases';
 import {
   buildSchema,
@@ -55,7 +57,7 @@ function readRows(file) {
 }
 
 /** A server on `next`, which follows one on `old` through the proxy. */
-async function follow(old, next, rows, meanwhile?) {
+async function follow(old, next, rows, { meanwhile, command = ['ovsdb-server'] } = {} as never) {
   const folder = folderForTest();
   const [source, file, schema, path, socket] = ['old.db', 'new.db', 'new.ovsschema', 'proxy', 'new.ctl'].map(
     (name) => join(folder, name),
@@ -63,7 +65,13 @@ async function follow(old, next, rows, meanwhile?) {
   writeFileSync(source, formatDatabaseFile(old, rows));
   writeFileSync(schema, formatJson(next));
   tool('create', file, schema);
-  const endpoint = { path: await serve(folder, source) };
+  const helpers = ['old', 'new'].map((node) => {
+    const identity = { node, resource: 'test', address: '127.0.0.1', baton: '0' };
+    const text = formatHelperFile(identity, { target: 'punix:unused', probeMilliseconds: 0 }, undefined);
+    writeFileSync(join(folder, `${node}-helper.db`), text);
+    return join(folder, `${node}-helper.db`);
+  });
+  const endpoint = { path: await serve(folder, helpers[0], source) };
   const onEnd = vi.fn();
   const writing = meanwhile?.(endpoint, () => readFileSync(file, 'utf8').includes('"first"'));
   const replaceSchema = (served) => intersectSchemas(served, next);
@@ -71,13 +79,18 @@ async function follow(old, next, rows, meanwhile?) {
   const isOpen = () => isProxyOpen(path, 20_000);
   expect(await isOpen()).toBe(true);
 
-  const options = [`--sync-from=unix:${path}`, `--unixctl=${socket}`];
-  const server = spawn('ovsdb-server', [...options, file], { stdio: 'ignore' });
+  const options = [
+    `--sync-from=${NOWHERE}`,
+    `--sync-exclude-tables=${HELPER_TABLES.join()}`,
+    `--unixctl=${socket}`,
+  ];
+  const server = spawn(command[0], [...command.slice(1), ...options, helpers[1], file], { stdio: 'ignore' });
   const ended = once(server, 'close');
   onTestFinished(async () => {
     server.kill();
     await ended;
   });
+  await eventually(() => withControl(socket, soon(), (control) => control.follow(`unix:${path}`, 60_000)));
   return {
     onEnd,
     isOpen,
@@ -99,6 +112,10 @@ async function follow(old, next, rows, meanwhile?) {
 
 const item = (columns) => buildSchema({ Item: { isRoot: true, columns } });
 const oneOf = (...members) => ({ type: { key: { type: 'string', enum: ['set', members] } } });
+const SERVERS = [
+  ["the host's server", () => ['ovsdb-server']] as const,
+  ...(hasDebian13 ? [['OVS 3.5', onDebian13] as const] : []),
+];
 const PART = { type: { key: { type: 'uuid', refTable: 'Part' }, min: 0, max: 1 } };
 const insert = (row) => ({ op: 'insert', table: 'Item', row });
 
@@ -107,29 +124,35 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
   const next = item({ kind: oneOf('a', 'c'), added: { type: 'integer' }, name: { type: 'string' } });
   const rows = { Item: { [id(1)]: { kind: 'a', dropped: 'x', name: 'first' } } };
 
-  test('carries rows and later writes, until one comes that the new schema cannot hold', async () => {
-    const follower = await follow(old, next, rows);
-    await eventually(() => expect(follower.holds('first')).toBe(true));
-    const long = 'é'.repeat(500_000);
-    await follower.write(insert({ kind: 'a', name: long }), insert({ kind: 'a', name: 'last' }));
-    await eventually(() => expect(follower.holds('last') && follower.holds(long)).toBe(true));
-    expect(follower.expectConverted()).toBe(1);
-    expect([await follower.isOpen(), follower.onEnd.mock.calls]).toEqual([true, []]);
+  test.for(SERVERS)(
+    'carries rows and later writes, until the new schema cannot hold one: %s',
+    async ([, command]) => {
+      const follower = await follow(old, next, rows, { command: command() });
+      await eventually(() => expect(follower.holds('first')).toBe(true));
+      const long = 'é'.repeat(500_000);
+      await follower.write(insert({ kind: 'a', name: long }), insert({ kind: 'a', name: 'last' }));
+      await eventually(() => expect(follower.holds('last') && follower.holds(long)).toBe(true));
+      expect(follower.expectConverted()).toBe(1);
+      expect([await follower.isOpen(), follower.onEnd.mock.calls]).toEqual([true, []]);
 
-    await follower.write(insert({ kind: 'b' }));
-    await eventually(() => expect(follower.onEnd).toHaveBeenCalledOnce());
-    expect([await follower.isOpen(), await follower.status()]).toEqual([false, { writable: true }]);
-  });
+      await follower.write(insert({ kind: 'b' }));
+      await eventually(() => expect(follower.onEnd).toHaveBeenCalledOnce());
+      expect([await follower.isOpen(), await follower.status()]).toEqual([false, { writable: true }]);
+    },
+  );
 
-  test('ends with its stream, so that the follower never wipes itself', async () => {
-    const follower = await follow(old, next, rows);
-    await eventually(() => expect(follower.holds('first')).toBe(true));
-    await withSession({ path: join(follower.folder, 'db.ctl') }, soon(), (session) =>
-      session.call('ovsdb-server/reconnect', [], soon()),
-    );
-    await eventually(() => expect(follower.onEnd).toHaveBeenCalledOnce());
-    expect([await follower.isOpen(), await follower.status()]).toMatchObject([false, { writable: false }]);
-  });
+  test.for(SERVERS)(
+    'ends with its stream, so that the follower never wipes itself: %s',
+    async ([, command]) => {
+      const follower = await follow(old, next, rows, { command: command() });
+      await eventually(() => expect(follower.holds('first')).toBe(true));
+      await withSession({ path: join(follower.folder, 'db.ctl') }, soon(), (session) =>
+        session.call('ovsdb-server/reconnect', [], soon()),
+      );
+      await eventually(() => expect(follower.onEnd).toHaveBeenCalledOnce());
+      expect([await follower.isOpen(), await follower.status()]).toMatchObject([false, { writable: false }]);
+    },
+  );
 
   test('a copy that is taken in batches while rows come, change and go ends with the same rows', async () => {
     const tables = buildSchema({
@@ -158,7 +181,7 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
         await transact(session, 'Test', [insert({ name: 'last' })], soon());
         return at;
       });
-    const follower = await follow(tables, tables, many, write);
+    const follower = await follow(tables, tables, many, { meanwhile: write });
     expect(await follower.writing).toBeGreaterThan(1);
     await eventually(() => expect(follower.holds('"last"')).toBe(true));
     expect(follower.expectConverted()).toBe(2);

@@ -111,3 +111,12 @@ describe('before the head of a chain is taken out', () => {
     expect(next()).toBe('keep-out n2');
   });
 });
+
+test('a copy that never arrives is given up in time to go on without it', () => {
+  const { model, next } = beforeHandOver();
+  next();
+  model.cluster.members[1]!.sync = 'syncing';
+  expect(next()).toBe('wait not-in-sync');
+  model.cluster.now += model.record.settings.syncTimeout / 2;
+  expect([next(), next()]).toEqual(['withdraw-ahead n2', 'wait not-in-sync']);
+});
