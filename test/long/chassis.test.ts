@@ -193,10 +193,10 @@ test("the guide's commands update the whole deployment, and an abort takes Baton
   expect(await readPins(lab)).toEqual(['', '']);
 });
 
-test.skipIf(!hasBoth)(
-  'Ansible pins the chassis across a jump, stops at a canary that fails, and finishes when run again',
-  async () => {
-    const lab = await deployed('pacemaker', { chassis: 3, nextSystem: DEBIAN_13 });
+test.skipIf(!hasBoth).each(BACKENDS)(
+  'on %s, Ansible pins the chassis across a jump, stops at a canary that fails, and finishes when run again',
+  async (backend) => {
+    const lab = await deployed(backend, { chassis: 3, nextSystem: DEBIAN_13 });
     const site = await openSite(lab);
     await offerRelease(lab, 'next', readRelease(findSchemaFolder(DEBIAN_13)));
     site.write('update-ovn.yml', UPDATE_TASKS);
@@ -233,7 +233,7 @@ test.skipIf(!hasReleases)(
   async () => {
     const lab = await deployed('pacemaker', { chassis: 3 });
     const { master } = await converged(lab);
-    const [first = '', ...others] = [...lab.nodes.filter((node) => node !== master), master];
+    const [first, ...others] = [...lab.nodes.filter((node) => node !== master), master];
     // northd is the same program under the next number, as after a point release.
     const pointRelease = `sed -i 's/23\\.03\\.[0-9]/23.03.9/g' /usr/bin/ovn-northd`;
     const install = `${lab.stageRelease('next', releaseFolder('24.03.0'))}; ${pointRelease}`;

@@ -69,7 +69,7 @@ async function listClients(seen: Observation, { clientPort }: DatabaseSpec): Pro
   const select = { op: 'select', table: 'Member', where: [], columns: ['note'] };
   const [result] = await transactOnMaster(seen, { ...first, name: HELPER_NAME }, [select], NOTE_LIMIT);
   const note = valueOf(readRecord(MasterNote, String(result?.rows?.[0]?.note)));
-  return note?.clients?.[clientPort]?.map((end) => end.replace(/:\d+$/, ''));
+  return note?.clients?.[String(clientPort)]?.map((end) => end.replace(/:\d+$/, ''));
 }
 
 export const dataAccess: DataAccess = {

@@ -94,8 +94,9 @@ export async function readFleet(ovn: Ovn, { releases = false } = {}): Promise<Fl
   for (const { _uuid, name, nb_cfg: nbCfg, nb_cfg_timestamp: time } of readRows(ReportRow, reports))
     found.set(name, { name, remote: false, ...found.get(name), report: { uuid: _uuid[1], nbCfg, time } });
 
-  const [{ nb_cfg: nbCfg = 0, options } = {}] = readRows(SouthboundRow, globals);
-  const settings = new Map(options?.[1]);
+  const [global] = readRows(SouthboundRow, globals);
+  const nbCfg = global?.nb_cfg ?? 0;
+  const settings = new Map(global?.options[1]);
   const fleet: Fleet = {
     chassis: [...found.values()].sort((a, b) => byText(a.name, b.name)),
     nbCfg,

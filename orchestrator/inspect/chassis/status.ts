@@ -48,12 +48,14 @@ export async function takeCensus(ovn: Ovn, fleet: Fleet, standings: Map<Chassis,
 
 async function watchFleet(ovn: Ovn): Promise<Census> {
   // Others may become doubtful meanwhile, and are left to the next look.
-  for (let end: Deadline | undefined; ; await sleep(WATCH_INTERVAL)) {
+  let end: Deadline | undefined;
+  for (;;) {
     const isLast = end?.passed;
     const fleet = await readFleet(ovn);
     const standings = judgeFleet(fleet);
     if (isLast || ![...standings.values()].includes('doubtful')) return takeCensus(ovn, fleet, standings);
     end ??= Deadline.after(WATCH);
+    await sleep(WATCH_INTERVAL);
   }
 }
 

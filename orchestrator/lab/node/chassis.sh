@@ -4,6 +4,7 @@
 #   plug PORT MAC ADDRESS  gives a logical port a network namespace of its name
 #   stop, restart          ovn-controller alone; its rows stay
 #   update                 restarts all three daemons, on the lab's next system if it has one
+# shellcheck disable=SC2016 # The inner shells expand their own arguments.
 set -eu
 NEXT=/run/baton-lab/next-usr
 UPDATED=/etc/baton-lab-chassis-updated

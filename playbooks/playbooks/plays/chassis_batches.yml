@@ -1,5 +1,5 @@
 - name: Update the chassis, a batch at a time
-  hosts: "{{ 'baton_chassis_line' if hostvars.localhost._baton_chassis_order | default('') == _baton_turn else '!all' }}"
+  hosts: "{{ 'baton_chassis_line' if hostvars.localhost._baton_chassis_order | default('') == _baton_turn | default('first') else '!all' }}"
   become: true
   serial: '{{ hostvars.localhost._baton_chassis_sizes | default([1]) }}'
   any_errors_fatal: true

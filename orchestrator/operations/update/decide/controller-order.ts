@@ -40,7 +40,7 @@ function listReleases(all: Software[]): Series[] {
 function listLive({ members }: Observed): Software[] {
   return members.filter(isRunning).flatMap(({ report }) => {
     const schemas = Object.entries(report?.databases ?? {}).map(([key, { live }]) => [key, live] as const);
-    const northd = report?.running?.northd ?? report?.installed.northd;
+    const northd = report?.running.northd ?? report?.installed.northd;
     return report ? { schemas: Object.fromEntries(schemas), versions: { northd } } : [];
   });
 }
