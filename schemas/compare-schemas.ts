@@ -15,14 +15,25 @@ type Difference = Pick<SchemaChange, 'kind'> & { table?: string; column?: string
 const BLOCKS_NEW: Difference['kind'][] = ['table-removed', 'column-removed', 'column-changed'];
 const BLOCKS_OLD: Difference['kind'][] = ['table-added', 'column-added', 'column-changed'];
 
-function pairUp<T>(older: Record<string, T>, newer: Record<string, T>): [string, T?, T?][] {
-  const [before, after] = [new Map(Object.entries(older)), new Map(Object.entries(newer))];
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .sort()
-    .map((name) => [name, before.get(name), after.get(name)]);
+function* pairUp<T>(older: Record<string, T>, newer: Record<string, T>): Generator<[string, T?, T?]> {
+  const find = (all: Record<string, T>, name: string): T | undefined =>
+    Object.hasOwn(all, name) ? all[name] : undefined;
+  const added = Object.keys(newer).filter((name) => !Object.hasOwn(older, name));
+  for (const name of Object.keys(older).concat(added).sort())
+    yield [name, find(older, name), find(newer, name)];
+}
+
+/** Both are sorted. */
+function without(members: string[], others: string[]): string[] {
+  let at = 0;
+  return members.filter((member) => {
+    while ((others[at] ?? member) < member) at++;
+    return others[at] !== member;
+  });
 }
 
 function describeChange(name: string, older: unknown, newer: unknown): string[] {
+  if (older === newer) return [];
   const [before, after] = [older, newer].map((value) => (value === undefined ? 'none' : formatJson(value)));
   return before === after ? [] : [`${name} ${before ?? ''} -> ${after ?? ''}`];
 }
@@ -32,9 +43,7 @@ function describeEnum(side: string, older: string[] | undefined, newer: string[]
     const members = (older ?? newer)?.join(', ');
     return members === undefined ? [] : [`${side} is ${newer ? 'now' : 'no longer'} limited to ${members}`];
   }
-  const [before, after] = [new Set(older), new Set(newer)];
-  const gained = newer.filter((member) => !before.has(member));
-  const lost = older.filter((member) => !after.has(member));
+  const [gained, lost] = [without(newer, older), without(older, newer)];
   return [
     ...(gained.length > 0 ? [`${side} gains ${gained.join(', ')}`] : []),
     ...(lost.length > 0 ? [`${side} loses ${lost.join(', ')}`] : []),
@@ -63,39 +72,42 @@ function describeColumn(older: Column, newer: Column): string[] {
   ];
 }
 
-function compareTable(table: string, older: Table, newer: Table): Difference[] {
+function* compareTable(table: string, older: Table, newer: Table): Generator<Difference> {
   const detail = (['isRoot', 'maxRows', 'indexes'] as const)
     .flatMap((setting) => describeChange(setting, older[setting], newer[setting]))
     .join('; ');
-  const columns = pairUp(older.columns, newer.columns).flatMap(([column, before, after]): Difference[] => {
-    if (!before || !after) return [{ kind: after ? 'column-added' : 'column-removed', table, column }];
-    const details = describeColumn(before, after);
-    return details.length > 0 ? [{ kind: 'column-changed', table, column, detail: details.join('; ') }] : [];
-  });
-  return detail ? [{ kind: 'table-changed', table, detail }, ...columns] : columns;
+  if (detail) yield { kind: 'table-changed', table, detail };
+  for (const [column, before, after] of pairUp(older.columns, newer.columns)) {
+    const details = before && after && describeColumn(before, after).join('; ');
+    if (details === undefined) yield { kind: after ? 'column-added' : 'column-removed', table, column };
+    else if (details) yield { kind: 'column-changed', table, column, detail: details };
+  }
 }
 
-function listChanges({ older, newer }: SchemaPair): SchemaChange[] {
-  const differences = pairUp(older.tables, newer.tables).flatMap(([table, before, after]): Difference[] =>
-    before && after
-      ? compareTable(table, before, after)
-      : [{ kind: after ? 'table-added' : 'table-removed', table }],
-  );
-  if (older.version !== newer.version) {
-    differences.unshift({
-      kind: 'version-changed',
-      detail: `${older.version || 'none'} -> ${newer.version || 'none'}`,
-    });
+function* listDifferences({ older, newer }: SchemaPair): Generator<Difference> {
+  if (older.version !== newer.version)
+    yield { kind: 'version-changed', detail: `${older.version || 'none'} -> ${newer.version || 'none'}` };
+  for (const [table, before, after] of pairUp(older.tables, newer.tables)) {
+    if (before && after) yield* compareTable(table, before, after);
+    else yield { kind: after ? 'table-added' : 'table-removed', table };
   }
-  return differences.map(({ kind, table = null, column = null, detail = '' }) => ({
-    database: newer.name,
-    kind,
-    table,
-    column,
-    detail,
-    blocksNewFollowingOld: BLOCKS_NEW.includes(kind),
-    blocksOldFollowingNew: BLOCKS_OLD.includes(kind),
-  }));
+}
+
+function listChanges(pair: SchemaPair): SchemaChange[] {
+  // Many changes are told in the same words.
+  const details = new Map<string, string>();
+  return Array.from(listDifferences(pair), ({ kind, table = null, column = null, detail = '' }) => {
+    if (!details.has(detail)) details.set(detail, detail);
+    return {
+      database: pair.newer.name,
+      kind,
+      table,
+      column,
+      detail: details.get(detail) ?? detail,
+      blocksNewFollowingOld: BLOCKS_NEW.includes(kind),
+      blocksOldFollowingNew: BLOCKS_OLD.includes(kind),
+    };
+  });
 }
 
 function judge(changes: SchemaChange[]): Omit<SchemaDiff, 'databases' | 'changes'> {

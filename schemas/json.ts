@@ -11,5 +11,10 @@ export function parseJson(text: string): unknown {
 }
 
 export function formatJson(value: unknown, indent?: number): string {
-  return stringify(value, undefined, indent) ?? 'null';
+  try {
+    // It needs a fraction of the time and the memory, but refuses a bigint.
+    return JSON.stringify(value ?? null, undefined, indent);
+  } catch {
+    return stringify(value, undefined, indent) ?? 'null';
+  }
 }

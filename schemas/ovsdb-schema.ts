@@ -42,17 +42,18 @@ const RawTable = z.object({
   isRoot: z.optional(z.boolean()),
   indexes: z.optional(z.array(z.array(z.string()))),
 });
-const RawSchema = z.object({
+/** Its tables are checked one by one, since a check makes a copy. */
+const RawHead = z.object({
   name: z.string(),
   version: z.optional(z.string()),
-  tables: z.record(z.string(), RawTable),
+  tables: z.record(z.string(), z.unknown()),
 });
 
 export type RawBase = z.infer<typeof RawBase>;
 export type RawColumn = z.infer<typeof RawColumn>;
 export type RawTable = z.infer<typeof RawTable>;
 /** A schema's JSON, once `reduceSchema` has accepted it. */
-export type RawSchema = z.infer<typeof RawSchema>;
+export type RawSchema = Omit<z.infer<typeof RawHead>, 'tables'> & { tables: Record<string, RawTable> };
 
 export interface BaseType {
   type: z.infer<typeof Atomic>;
@@ -114,7 +115,7 @@ function reduceBase(raw: RawBase): BaseType {
   };
 }
 
-function reduceColumn(raw: RawColumn): Column {
+function spellOutColumn(raw: RawColumn): Column {
   const type = typeof raw.type === 'string' ? { key: raw.type } : raw.type;
   const key = reduceBase(type.key);
   const value = type.value === undefined ? undefined : reduceBase(type.value);
@@ -129,56 +130,83 @@ function reduceColumn(raw: RawColumn): Column {
   };
 }
 
-function mapSorted<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
-  const sorted = Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
-  return Object.fromEntries(sorted.map(([name, value]) => [name, map(value)]));
+/** Most columns are one of these, and most tables have no index, so a huge schema shares them. */
+const PLAIN_COLUMNS = new Map<unknown, Column>(
+  Atomic.options.map((type) => [type, spellOutColumn({ type })]),
+);
+const NO_INDEXES: string[][] = [];
+
+const reduceColumn = (raw: RawColumn): Column =>
+  (Object.keys(raw).length === 1 ? PLAIN_COLUMNS.get(raw.type) : undefined) ?? spellOutColumn(raw);
+
+function mapSorted<From, To>(
+  record: Record<string, From>,
+  map: (value: From, name: string) => To,
+): Record<string, To> {
+  const sorted: Record<string, To> = {};
+  for (const name of Object.keys(record).sort()) sorted[name] = map(record[name] as From, name);
+  return sorted;
 }
 
 /** ovsdb-server keeps references to collectable rows on disk, whatever the column says. */
 function persistStrongReferences(tables: Record<string, Table>): void {
   const keepsAlive = (base: BaseType | undefined): boolean =>
     base?.refTable !== undefined && !base.weak && tables[base.refTable]?.isRoot === false;
-  for (const column of Object.values(tables).flatMap((table) => Object.values(table.columns))) {
-    if (keepsAlive(column.key) || keepsAlive(column.value)) column.ephemeral = false;
-  }
+  for (const { columns } of Object.values(tables))
+    for (const column of Object.values(columns))
+      if (keepsAlive(column.key) || keepsAlive(column.value)) column.ephemeral = false;
 }
 
-/** Throws an Error that names the first place that is wrong. */
+function check<T>(definition: z.ZodMiniType<T>, json: unknown, ...path: string[]): T {
+  const parsed = z.safeParse(definition, json);
+  if (parsed.success) return parsed.data;
+  const place = [...path, ...(parsed.error.issues[0]?.path ?? [])].join('.');
+  throw new Error(`not an OVSDB schema: ${place ? `${place} is missing or invalid` : 'expected an object'}`);
+}
+
+function reduceTable(raw: RawTable): Table {
+  const { isRoot = false, maxRows = UINT_MAX } = raw;
+  const columns = mapSorted(raw.columns, reduceColumn);
+  const indexes = raw.indexes?.map((index) => index.toSorted()).sort() ?? NO_INDEXES;
+  return maxRows < UINT_MAX ? { columns, isRoot, maxRows, indexes } : { columns, isRoot, indexes };
+}
+
+/** Throws an Error that names a place that is wrong. */
 export function reduceSchema(json: unknown): OvsdbSchema {
-  const parsed = z.safeParse(RawSchema, json);
-  if (!parsed.success) {
-    const place = parsed.error.issues[0]?.path.join('.') ?? '';
-    throw new Error(
-      `not an OVSDB schema: ${place ? `${place} is missing or invalid` : 'expected an object'}`,
-    );
-  }
+  const { name, version = '', tables: raw } = check(RawHead, json);
+  const tables = mapSorted(raw, (table, key) => reduceTable(check(RawTable, table, 'tables', key)));
   // A schema that marks no table as a root has only roots.
-  const allRoots = !Object.values(parsed.data.tables).some((table) => table.isRoot);
-  const tables = mapSorted(parsed.data.tables, (table) => ({
-    columns: mapSorted(table.columns, reduceColumn),
-    isRoot: allRoots || (table.isRoot ?? false),
-    ...(table.maxRows !== undefined && table.maxRows < UINT_MAX && { maxRows: table.maxRows }),
-    indexes: (table.indexes ?? []).map((index) => index.toSorted()).sort(),
-  }));
+  const all = Object.values(tables);
+  if (!all.some(({ isRoot }) => isRoot)) for (const table of all) table.isRoot = true;
   persistStrongReferences(tables);
-  return { name: parsed.data.name, version: parsed.data.version ?? '', tables };
+  return { name, version, tables };
 }
 
-export function parseSchema(text: string): OvsdbSchema {
-  let json: unknown;
+export function parseRawSchema(text: string): unknown {
   try {
-    json = parseJson(text.replace(/^\uFEFF/, ''));
+    return parseJson(text.replace(/^\uFEFF/, ''));
   } catch (error) {
     throw new Error(`not JSON: ${error instanceof Error ? error.message : String(error)}`, { cause: error });
   }
-  return reduceSchema(json);
 }
 
-export function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+export const parseSchema = (text: string): OvsdbSchema => reduceSchema(parseRawSchema(text));
+
+export function shortHash(text: string | Iterable<string>): string {
+  const hash = createHash('sha256');
+  for (const part of typeof text === 'string' ? [text] : text) hash.update(part);
+  return hash.digest('hex').slice(0, 12);
+}
+
+/** Its JSON, a table at a time. */
+function* spell({ name, version, tables }: OvsdbSchema): Generator<string> {
+  yield `{"name":${formatJson(name)},"version":${formatJson(version)},"tables":{`;
+  for (const [at, key] of Object.keys(tables).entries())
+    yield `${at > 0 ? ',' : ''}${formatJson(key)}:${formatJson(tables[key])}`;
+  yield '}}';
 }
 
 /** Hashes are stored in the data, so the reduced form above must never change its spelling. */
 export function identifySchema(schema: OvsdbSchema): SchemaId {
-  return { version: schema.version, hash: shortHash(formatJson(schema)) };
+  return { version: schema.version, hash: shortHash(spell(schema)) };
 }

@@ -57,12 +57,12 @@ function* checkEnum(place: string, { type, enum: given }: Base): Faults {
   const isSet = Array.isArray(given) && given.length === 2 && given[0] === 'set';
   const members: unknown[] = isSet && Array.isArray(given[1]) ? given[1] : [given];
   if (members.length === 0) yield `${place} is empty`;
-  const seen = new Set<string>();
+  const seen = new Set<unknown>();
   for (const member of members) {
     if (!IS_ATOM[type](member)) yield `${place} has ${show(member)}, which is no ${type}`;
-    const text = type === 'uuid' ? formatJson(member).toLowerCase() : formatJson(member);
-    if (seen.has(text)) yield `${place} has ${show(member)} twice`;
-    seen.add(text);
+    const value = type === 'uuid' ? formatJson(member).toLowerCase() : member;
+    if (seen.has(value)) yield `${place} has ${show(member)} twice`;
+    seen.add(value);
   }
 }
 
@@ -128,9 +128,9 @@ function* checkSchema(schema: RawSchema): Faults {
   if (schema.version !== undefined && !/^\d+\.\d+\.\d+$/.test(schema.version))
     yield `version must be like 1.2.3, not ${show(schema.version)}`;
   if ('cksum' in schema && !IS_ATOM.string(schema.cksum)) yield 'cksum must be a string';
-  for (const [name, table] of Object.entries(schema.tables)) {
+  for (const name of Object.keys(schema.tables)) {
     yield* checkName('tables', name);
-    yield* checkTable(`tables.${name}`, table, schema);
+    yield* checkTable(`tables.${name}`, schema.tables[name] as RawTable, schema);
   }
 }
 

@@ -37,18 +37,9 @@ export function cache<T>(key: string, answer: T): T {
 
 const Outline = z.object({ id: SchemaId, tables: z.array(z.string()) });
 
-/** JSON.stringify is many times quicker, but refuses a 64-bit bound. */
-function spell(json: unknown): string {
-  try {
-    return JSON.stringify(json);
-  } catch {
-    return formatJson(json);
-  }
-}
-
 /** What names the schema that a server answered with, and its tables. */
 export function outlineSchema(json: unknown): z.infer<typeof Outline> {
-  const key = `schema ${spell(json)}`;
+  const key = `schema ${formatJson(json)}`;
   const known = readCached(Outline, key);
   if (known) return known;
   const schema = reduceSchema(json);

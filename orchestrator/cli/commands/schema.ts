@@ -1,14 +1,16 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { compareSchemas } from '../../../schemas/compare-schemas';
+import type { SchemaDiff } from '../../../schemas/schema-diff';
 import { chooseBackend } from '../../backends/choose';
 import { readCib } from '../../backends/pacemaker/cib';
 import { specifyResource } from '../../backends/pacemaker/databases';
 import { findResource } from '../../backends/pacemaker/resource';
 import { Exit, UsageError } from '../../core/exit';
 import { readPairs, readSchemaStream } from '../../core/schemas/files';
-import { printResult } from '../../core/terminal/print';
+import { print, printLines, printResult } from '../../core/terminal/print';
 import { catchSignals } from '../../core/terminal/signals';
-import { formatDiff } from '../../inspect/schema/format';
+import { formatDiff, formatDiffJson } from '../../inspect/schema/format';
 import { diffLive } from '../../inspect/schema/live';
 import { isRemote } from '../../nodes/tools';
 import { formatRehearsal } from '../../snapshots/rehearsal/format';
@@ -23,6 +25,9 @@ interface Options {
   node?: string;
 }
 
+const printDiff = (found: SchemaDiff, json: boolean | undefined): Promise<void> =>
+  printLines(json ? formatDiffJson(found) : formatDiff(found));
+
 async function diff(
   older: string | undefined,
   newer: string | undefined,
@@ -31,8 +36,8 @@ async function diff(
 ): Promise<void> {
   if (older === undefined) {
     const { diff: live, heading } = await diffLive(options);
-    printResult(options.json, live, () => [heading, '', ...formatDiff(live)]);
-    return;
+    if (!options.json) print(heading, '');
+    return printDiff(live, options.json);
   }
   if (newer === undefined) throw new UsageError('give both OLD and NEW, or neither');
   // Comparing files needs no cluster, whatever baton.yaml names.
@@ -40,8 +45,10 @@ async function diff(
   const places = isAsked
     ? specifyResource(findResource(await readCib(), options.resource)).databases
     : undefined;
-  const found = compareSchemas(await readPairs(older, newer, places));
-  printResult(options.json, found, () => formatDiff(found));
+  // A huge schema is read in one go, and V8 would let its garbage grow to several times its size.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=10');
+  await printDiff(compareSchemas(await readPairs(older, newer, places)), options.json);
 }
 
 async function chooseTarget(folder: string | undefined, node: string | undefined): Promise<Target> {

@@ -7,8 +7,12 @@ import { OVN_DATABASES } from '../../../agents/lib/ovsdb/ovn-layout';
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import { codeOf, messageOf } from '../../../agents/lib/system/errors';
 import type { SchemaPair } from '../../../schemas/compare-schemas';
-import { parseJson } from '../../../schemas/json';
-import { type OvsdbSchema, parseSchema, type RawSchema } from '../../../schemas/ovsdb-schema';
+import {
+  type OvsdbSchema,
+  parseRawSchema,
+  type RawSchema,
+  reduceSchema,
+} from '../../../schemas/ovsdb-schema';
 import { findSchemaFault } from '../../../schemas/schema-rules';
 import { UsageError } from '../exit';
 import { findPackage, type Package, unpackSchemas } from './package';
@@ -31,8 +35,9 @@ export interface SchemaText {
 }
 
 function checkSchema(text: string, origin: string): SchemaText {
-  const schema = parseSchema(text);
-  const fault = findSchemaFault(parseJson(text) as RawSchema);
+  const json = parseRawSchema(text);
+  const schema = reduceSchema(json);
+  const fault = findSchemaFault(json as RawSchema);
   if (fault !== undefined) throw new Error(`ovsdb-tool does not accept it: ${fault}`);
   return { schema, text, origin };
 }

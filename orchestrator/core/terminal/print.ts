@@ -5,6 +5,22 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${stripControls(lines.join('\n'))}\n`);
 }
 
+const CHUNK_CHARACTERS = 1 << 16;
+
+/** For more than should be held at once. */
+export async function printLines(lines: Iterable<string>): Promise<void> {
+  const write = (text: string): Promise<unknown> =>
+    new Promise((resolve) => process.stdout.write(stripControls(text), resolve));
+  let chunk = '';
+  for (const line of lines) {
+    chunk += `${line}\n`;
+    if (chunk.length < CHUNK_CHARACTERS) continue;
+    await write(chunk);
+    chunk = '';
+  }
+  await write(chunk);
+}
+
 /** For people, where the standard output is JSON. */
 export function printAside(...lines: string[]): void {
   process.stderr.write(`${stripControls(lines.join('\n'))}\n`);
@@ -21,8 +37,10 @@ export function warn(sentence: string): void {
 const escapeControls = (json: string): string =>
   json.replace(/[\x7f-\x9f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 
+export const spellJson = (value: unknown): string => escapeControls(JSON.stringify(value, undefined, 2));
+
 export function printJson(value: unknown): void {
-  process.stdout.write(`${escapeControls(JSON.stringify(value, undefined, 2))}\n`);
+  process.stdout.write(`${spellJson(value)}\n`);
 }
 
 export function printResult(json: boolean | undefined, value: unknown, format: () => string[]): void {
