@@ -24,9 +24,9 @@ const HISTORY_MILLISECONDS = 3000;
 const POLL_MILLISECONDS = 200;
 
 /** Every member has the databases, and keeps the master's list of clients beside one. So this node's files will do. */
-async function measureDatabases(seen: Observation): Promise<Site['databases']> {
-  const { databases, hasFiles } = specifyOnHost(seen);
-  if (!hasFiles || !isLive()) return [];
+async function measureDatabases(seen: Observation): Promise<Pick<Site, 'databases' | 'probeMilliseconds'>> {
+  const { databases, hasFiles, clientProbeMilliseconds } = specifyOnHost(seen);
+  if (!hasFiles || !isLive()) return { databases: [] };
   // From outside, this machine does not tell where the gateway's OVN has its files.
   const folders = isRemote() && !isSet(seen.resource) ? DATA_FOLDERS : [];
   const script = databases.map(({ file }, at) => {
@@ -38,16 +38,17 @@ echo "clients:$(cat "\${file%/*}/baton/\${file##*/}.clients.json")"`;
   const said = await runTool('sh', [], { input: script.join('\n'), timeout: READ_MILLISECONDS });
   const answers = splitAnswers(said);
   const clients = valueOf(readRecord(ClientList, answers('clients').find(Boolean)));
-  return databases.map(({ clientPort }, at) => ({
+  const measured = databases.map(({ clientPort }, at) => ({
     bytes: Number(answers(`size${at}`)[0]) || undefined,
     clients: clients?.[String(clientPort)]?.length,
   }));
+  return { databases: measured, probeMilliseconds: clientProbeMilliseconds };
 }
 
 export async function readSite(seen: Observation): Promise<Site> {
   return {
     isBundle: seen.resource.parent.kind === 'bundle',
-    databases: await measureDatabases(seen).catch(() => []),
+    ...(await measureDatabases(seen).catch(() => ({ databases: [] }))),
     handOvers: listHandOvers(mergeHistories(seen.cib, seen.resource.id).events),
   };
 }

@@ -7,6 +7,8 @@ export interface Site {
   isBundle: boolean;
   /** Each file's size, and the connections to its port on the VIP. Absent where unknown. */
   databases: { bytes?: number; clients?: number }[];
+  /** How long the servers leave a silent client alone, which is taken for the clients' own probe too. 0 is for ever. */
+  probeMilliseconds?: number;
   /** Oldest first. */
   handOvers: HandOver[];
 }
@@ -17,7 +19,7 @@ export type Conversion = 'none' | 'ahead' | 'unrehearsed' | { milliseconds: numb
 /** The least and the most. */
 type Range = [number, number];
 
-/** Milliseconds, at any size. A clone takes 470 to 1,180, and 260 with an agent that does nothing. */
+/** Milliseconds, at any size. A clone takes 350 to 1,180, and 260 with an agent that does nothing. */
 const CLONE: Range = [250, 1500];
 /** It takes 5,600 to 6,800 on a busy machine. */
 const BUNDLE: Range = [2000, 10_000];
@@ -28,7 +30,7 @@ const RECENT = 5;
 const LONGEST_HAND_OVER = 60_000;
 /** The next may be this much quicker than the quickest, or slower than the slowest. */
 const DRIFT: Range = [0.7, 1.5];
-/** What the history leaves out: the VIP's start takes about 170, and a client must come back. */
+/** What the history leaves out: the VIP's start takes about 100, and a client must come back. */
 const VIP_MILLISECONDS = 500;
 
 /** Promote compacts, converts and starts a server, which measures at 2.5 times the rehearsal. */
@@ -41,12 +43,14 @@ const REHEARSAL_MILLISECONDS_PER_MB = 140;
 const LISTING_MILLISECONDS_PER_MB = 26;
 
 /**
- * A server gives one copy at a time, and no write is answered meanwhile. That measures at 11 to 19 for a client that
- * monitors everything. The tenth of it, for clients that monitor little, is an assumption.
+ * A server gives one copy at a time, and no write is answered meanwhile. That measures at 11 to 33 for a client that
+ * monitors everything. The 2, for clients that monitor little, are an assumption.
  */
-const COPY_MILLISECONDS_PER_MB: Range = [2, 20];
+const COPY_MILLISECONDS_PER_MB: Range = [2, 35];
 /** The benchmark's own writers and listeners add nothing that it can measure. */
 const FREE_CLIENTS = 5;
+/** The agent hangs the first ones up before it knows what they cost, and the backups take their copies too. */
+const UNPACED_COPIES = 10;
 
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 const scale = ([least, most]: Range, by: number): Range => [least * by, most * by];
@@ -72,6 +76,15 @@ function estimateConversion(conversion: Conversion, bytes: number | undefined): 
   return [rehearsed * PASSES[0], rehearsed * PASSES[1] + RESTART_MILLISECONDS];
 }
 
+/** The agent paces the clients' return, but those whose probe ends before their turn come back together. */
+function estimateCopies({ bytes = 0, clients = 0 }: Site['databases'][number], probe = 5000): Range {
+  const [least, most] = scale(COPY_MILLISECONDS_PER_MB, bytes / 1e6);
+  const fleet = bytes > 0 ? Math.max(0, clients - FREE_CLIENTS) : 0;
+  if (fleet === 0) return [0, 0];
+  const paced = probe === 0 ? fleet : probe / (2 * most);
+  return [least, most * Math.min(fleet, Math.max(UNPACED_COPIES, fleet - paced))];
+}
+
 /** Null for a conversion of unknown size, which may take any time. */
 export function estimatePause(site: Site, conversion: Conversion): PauseEstimate | null {
   const bytes = total(site.databases.map((each) => each.bytes));
@@ -84,11 +97,11 @@ export function estimatePause(site: Site, conversion: Conversion): PauseEstimate
     )
     .slice(-RECENT);
   // Each database has a server of its own.
-  const copies = site.databases.map((each) => ((each.clients ?? 0) - FREE_CLIENTS) * (each.bytes ?? 0));
+  const copies = site.databases.map((each) => estimateCopies(each, site.probeMilliseconds));
   const parts = [
     estimateMove(site.isBundle ? BUNDLE : CLONE, past),
     converting,
-    scale(COPY_MILLISECONDS_PER_MB, Math.max(0, ...copies) / 1e6),
+    copies.reduce<Range>((worst, each) => (each[1] > worst[1] ? each : worst), [0, 0]),
   ];
   const grounds = [
     ...(conversion === 'ahead' ? ['converted ahead'] : []),

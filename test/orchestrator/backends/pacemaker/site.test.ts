@@ -32,6 +32,7 @@ test("the site is this node's files, the list of clients beside them, and the hi
   expect(await read()).toEqual({
     isBundle: false,
     databases: [{}, {}],
+    probeMilliseconds: 5000,
     handOvers: [{ to: 'n2', term: 2, converted: false, noMasterMilliseconds: 200 }],
   });
 

@@ -22,20 +22,27 @@ const buildSite = (megabytes: number, clients = 2, ...past: number[]): Site => (
 const say = (site: Site, conversion: Conversion = 'none') => formatEstimate(estimatePause(site, conversion)!);
 
 test.each<[string, Site, Conversion, number[], string]>([
-  ['small', buildSite(0.03), 'none', [0.47, 0.57], '0.2s to 1.5s'],
+  ['small', buildSite(0.03), 'none', [0.39, 0.57], '0.2s to 1.5s'],
   ['small, with a past', buildSite(0.03, 2, 0.4, 0.45), 'none', [0.47, 0.57], '0.2s to 1.5s'],
   ['large', buildSite(58), 'none', [0.66, 1.18], '0.2s to 1.5s'],
   ['small, converting', buildSite(0.03), { milliseconds: 40 }, [0.83, 1.47], '0.3s to 2.7s'],
   ['large, converting', buildSite(58), { milliseconds: 8900 }, [16, 22], '13.6s to 38.1s'],
   ['large, before a rehearsal', buildSite(58), 'unrehearsed', [16, 22], '12.4s to 35s'],
-  ['50 clients', buildSite(5.8, 52), 'none', [5, 6], '0.7s to 7s'],
-  ['50 clients, large', buildSite(58, 52), 'none', [33], '5.7s to 56.1s'],
+  ['50 clients', buildSite(5.8, 52), 'none', [5, 6.2], '0.2s to 8.6s'],
+  ['50 clients, large', buildSite(58, 52), 'none', [33], '0.3s to 1m35s'],
   ['a bundle', { ...buildSite(0.03), isBundle: true }, 'none', [5.6, 6.8], '2s to 10s'],
 ])('the range holds what was measured: %s', (_, site, conversion, measured, range) => {
   const { leastMilliseconds, mostMilliseconds } = estimatePause(site, conversion)!;
   expect(leastMilliseconds).toBeLessThan(Math.min(...measured) * 1000);
   expect(mostMilliseconds).toBeGreaterThan(Math.max(...measured) * 1000);
   expect(say(site, conversion).split(' (')[0]).toBe(range);
+});
+
+test('a long probe leaves more clients to be paced', () => {
+  const withProbe = (megabytes: number, probeMilliseconds: number) =>
+    estimatePause({ ...buildSite(megabytes, 52), probeMilliseconds }, 'none')?.mostMilliseconds;
+  expect([5000, 60_000, 0].map((probe) => withProbe(5.8, probe))).toEqual([8600, 3600, 3600]);
+  expect([60_000, 0].map((probe) => withProbe(58, probe))).toEqual([67_000, 21_800]);
 });
 
 test('slow hand-overs raise the range, until five quick ones have followed', () => {
