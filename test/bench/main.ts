@@ -5,6 +5,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Lab } from '../../orchestrator/lab/lab';
+import { CHASSIS_PARTS } from './chassis';
 import { awaitSync, type Contender, deploy, onAll, remove, sh } from './contenders';
 import { measureCommand, measureIdle, measureMonitor, notePeaks, readPeaks } from './costs';
 import { measureFleet } from './fleet';
@@ -15,6 +16,8 @@ import { median, Results } from './results';
 
 const SMALL_PARTS = ['switchover', 'command', 'monitor', 'status', 'kill', 'power', 'update', 'idle'];
 const PARTS = [...SMALL_PARTS, 'growth', 'large', 'memory', 'fleet', 'large-fleet'];
+/** Each brings up a lab of its own. */
+const OWN_LABS = { ...RAFT_PARTS, ...CHASSIS_PARTS };
 
 const { values: options, positionals } = parseArgs({
   options: { only: { type: 'string' }, runs: { type: 'string' }, logs: { type: 'string' } },
@@ -197,12 +200,12 @@ function printResults() {
 }
 
 async function main() {
-  const all = [...PARTS, ...Object.keys(RAFT_PARTS)];
+  const all = [...PARTS, ...Object.keys(OWN_LABS)];
   const unknown = positionals.find((part) => !all.includes(part));
   if (unknown !== undefined) throw new Error(`there is no part ${unknown}; there are ${all.join(', ')}`);
   if (!/^[1-9]\d?$/.test(options.runs ?? '1')) throw new Error('--runs takes a number from 1 to 99');
   if (among('stock', 'floor', 'baton').length === 0) throw new Error('--only takes stock, floor or baton');
-  for (const [part, measure] of Object.entries(RAFT_PARTS))
+  for (const [part, measure] of Object.entries(OWN_LABS))
     if (wants(part)) await measure(results, options.runs === undefined ? undefined : Number(options.runs));
   if (!PARTS.some(wants)) return printResults();
   const lab = await Lab.up();
