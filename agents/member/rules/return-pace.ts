@@ -6,12 +6,14 @@ export const RETURN_MILLISECONDS = 1000;
 
 /** What a client that monitors everything costs, until some have come back. */
 const GUESS_MILLISECONDS_PER_MB = 15;
-/** A server that is busy with other work must not keep clients deaf for ever. */
-const MOST_GUESSES = 3;
+/** A server that is busy with other work holds a batch up for no more than the longer of these. */
+const MOST = { guesses: 8, milliseconds: 3000 };
 /** The rest of the server's time is the writers'. */
 const SHARE = 0.8;
 /** As many clients go together as the server takes back in this time. */
 const BATCH_MILLISECONDS = 200;
+/** What the question itself may take on a loaded node. */
+const QUESTION_MILLISECONDS = 20;
 /** So few are no fleet, and are likely to be the writers themselves. */
 const FEW_CLIENTS = 5;
 
@@ -27,15 +29,35 @@ export interface Returning {
   lateMilliseconds: number;
 }
 
-/** How many clients to hang up now, and how long to wait before the next. */
-export function paceReturn({ bytes, clients, returned, busyMilliseconds, lateMilliseconds }: Returning): {
+export interface Batch {
   count: number;
-  milliseconds: number;
-} {
+  /** The next one goes no sooner, and only to an idle server. */
+  leastMilliseconds: number;
+  /** From then on it goes to a busy one too. */
+  mostMilliseconds: number;
+  /** A server that answers within this time is idle. */
+  idleMilliseconds: number;
+}
+
+export function paceReturn({
+  bytes,
+  clients,
+  returned,
+  busyMilliseconds,
+  lateMilliseconds,
+}: Returning): Batch {
   const guess = Math.max(bytes / 1e6, 0.01) * GUESS_MILLISECONDS_PER_MB;
-  const each = Math.min((guess + busyMilliseconds) / (1 + returned), guess * MOST_GUESSES) / SHARE;
-  const count = clients <= FEW_CLIENTS ? clients : Math.max(1, Math.floor(BATCH_MILLISECONDS / each));
-  return { count, milliseconds: Math.max(0, count * each - Math.min(lateMilliseconds, BATCH_MILLISECONDS)) };
+  const most = Math.max(guess * MOST.guesses, MOST.milliseconds);
+  const each = Math.min((guess + busyMilliseconds) / (1 + returned) / SHARE, most);
+  // The guess may be far out, so the first batch is waited for.
+  const [budget, lead] =
+    returned === 0
+      ? [2 * BATCH_MILLISECONDS, RETURN_MILLISECONDS]
+      : [BATCH_MILLISECONDS, -Math.min(lateMilliseconds, BATCH_MILLISECONDS)];
+  const count = clients <= FEW_CLIENTS ? clients : Math.max(1, Math.floor(budget / each));
+  const leastMilliseconds = Math.max(0, count * each + lead);
+  const idleMilliseconds = Math.max(QUESTION_MILLISECONDS, guess / 10);
+  return { count, leastMilliseconds, mostMilliseconds: most, idleMilliseconds };
 }
 
 /** By their own ports, which are random: neighbouring addresses are alike, and would mislead the pace. */

@@ -105,22 +105,23 @@ class HangUp {
     let [busyMilliseconds, due] = [0, clock.uptime()];
     while (!this.isCancelled && hungUp.length < ends.length) {
       const now = clock.uptime();
-      const { count, milliseconds } = paceReturn({
+      const { count, leastMilliseconds, mostMilliseconds, idleMilliseconds } = paceReturn({
         bytes,
         clients: ends.length,
         returned: hungUp.filter((time) => now - time > RETURN_MILLISECONDS).length,
         busyMilliseconds,
         lateMilliseconds: now - due,
       });
-      due = now + milliseconds;
+      due = now + leastMilliseconds;
       const batch = ends.slice(hungUp.length, hungUp.length + count);
       await this.begin(database.clientPort, batch);
       hungUp.push(...batch.map(() => clock.uptime()));
-      // At least once, so that no one is sent to a server that has fallen behind.
       while (hungUp.length < ends.length) {
-        busyMilliseconds += await this.timeAnswer(database);
-        if (clock.uptime() >= due) break;
-        await clock.sleep(Math.min(ASK_MILLISECONDS, due - clock.uptime()));
+        const waited = await this.timeAnswer(database);
+        busyMilliseconds += waited;
+        const isIdle = waited < idleMilliseconds;
+        if (clock.uptime() >= (isIdle ? due : now + mostMilliseconds)) break;
+        if (isIdle) await clock.sleep(Math.min(ASK_MILLISECONDS, due - clock.uptime()));
       }
     }
   }

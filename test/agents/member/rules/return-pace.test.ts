@@ -8,7 +8,7 @@ function play(megabytes: number, clients: number, cost: number) {
   while (served.length < clients) {
     const returned = served.filter(({ hungUp }) => now - hungUp > RETURN_MILLISECONDS).length;
     const busyMilliseconds = served.filter(({ begin }) => begin < now).length * cost;
-    const { count, milliseconds } = paceReturn({
+    const { count, leastMilliseconds, mostMilliseconds } = paceReturn({
       bytes: megabytes * 1e6,
       clients,
       returned,
@@ -21,25 +21,27 @@ function play(megabytes: number, clients: number, cost: number) {
       free = begin + cost;
       longest = Math.max(longest, free - now - RETURN_MILLISECONDS);
     }
-    due = now += milliseconds;
-    // The last question waits for the copy that is being given.
-    now = Math.max(now, (served.findLast(({ begin }) => begin < now)?.begin ?? -cost) + cost);
+    const latest = now + mostMilliseconds;
+    due = now += leastMilliseconds;
+    for (const { begin } of served) if (begin <= now && now < latest) now = Math.max(now, begin + cost);
   }
   return { longest, done: free };
 }
 
 test.for([
   [6, 130],
+  [6, 300],
+  [6, 1200],
   [58, 660],
   [58, 2000],
 ])(
   'a fleet at %i MB and %i ms a copy never queues for long, and wastes little time',
   ([megabytes = 0, cost = 0]) => {
     const { longest, done } = play(megabytes, 50, cost);
-    expect(longest).toBeLessThan(Math.max(3 * cost, 1000));
-    // A copy that outlasts a client's way back is waited for before the next is hung up.
-    const each = cost > RETURN_MILLISECONDS ? cost + RETURN_MILLISECONDS : 1.3 * cost;
-    expect(done).toBeLessThanOrEqual(50 * each + RETURN_MILLISECONDS);
+    expect(longest).toBeLessThanOrEqual(Math.max(3 * cost, 2 * RETURN_MILLISECONDS));
+    // Each waits for an idle server, and then takes its way back, of which a long copy hides nothing.
+    const each = cost > RETURN_MILLISECONDS ? cost + RETURN_MILLISECONDS : 1.6 * cost;
+    expect(done).toBeLessThanOrEqual(50 * each + 3 * RETURN_MILLISECONDS);
   },
 );
 
@@ -54,12 +56,12 @@ test('a few clients, or those of a small database, go at once', () => {
 });
 
 test('a server that is busy with other work slows the pace only so far', () => {
-  const { milliseconds } = paceReturn({
+  const { leastMilliseconds, mostMilliseconds } = paceReturn({
     bytes: 58e6,
     clients: 50,
     returned: 1,
     busyMilliseconds: 600_000,
     lateMilliseconds: 0,
   });
-  expect(milliseconds).toBeLessThan(4000);
+  expect(Math.max(leastMilliseconds, mostMilliseconds)).toBeLessThan(7000);
 });
