@@ -7,13 +7,16 @@ import type { Terminal } from './scenario';
 
 const SWITCH = 'after-the-update';
 
+/** A RAFT cluster drops `ephemeral` from the schema that it is given. */
+const identify = ({ raft }: Lab, text: string): string =>
+  identifySchema(parseSchema(raft ? text.replace(/("ephemeral"\s*:\s*)true/g, '$1false') : text)).hash;
+
 /** Whether clients get the schemas of `release`. */
 export async function isServed(lab: Lab, release: Release): Promise<boolean> {
   for (const { key, name } of OVN_DATABASES) {
     const argv = ['ovsdb-client', '--timeout=10', ...lab.keyOptions, 'get-schema', lab.remote(key), name];
     const { failed, stdout } = await lab.exec(HUB, argv, { reject: false });
-    if (failed || identifySchema(parseSchema(stdout)).hash !== identifySchema(release[key].schema).hash)
-      return false;
+    if (failed || identify(lab, stdout) !== identify(lab, release[key].text)) return false;
   }
   return true;
 }

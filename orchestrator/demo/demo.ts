@@ -4,7 +4,7 @@ import { Lab } from '../lab/lab';
 import { startLedger } from '../lab/ledger/ledger';
 import { formatReport } from '../lab/ledger/report';
 import { requirePackages, requireRoot } from '../lab/prerequisites';
-import { BATON_SCENARIO } from './baton';
+import { BATON_SCENARIO, RAFT_SCENARIO } from './baton';
 import { isServed, showNorthdWorking } from './checks';
 import type { Scenario, Terminal } from './scenario';
 import { chooseReleases, predatesNorthd, type Releases } from './releases';
@@ -14,6 +14,7 @@ export interface DemoOptions {
   from?: string;
   to?: string;
   stock?: boolean;
+  raft?: boolean;
   /** A folder to save the nodes' logs in. */
   logs?: string;
 }
@@ -37,10 +38,11 @@ async function runScenario(
   heading: Print,
 ): Promise<string[]> {
   const { lab, say } = terminal;
-  heading(`Deploying ${scenario.agent}`);
+  heading(scenario.heading);
   await scenario.setUp(terminal);
 
-  heading('Updating every node, while a client writes to both databases through the VIP');
+  const entrance = lab.raft ? 'the leaders' : 'the VIP';
+  heading(`Updating every node, while a client writes to both databases through ${entrance}`);
   for (const { key, title } of OVN_DATABASES) {
     const [before, after] = [from[key].schema.version, to[key].schema.version];
     say(`${title} schema ${from[key].text === to[key].text ? `stays ${before}` : `${before} → ${after}`}`);
@@ -67,8 +69,8 @@ async function runScenario(
   const findings: [boolean, string][] = [
     [updated, 'The update did not finish.'],
     [converged, 'The cluster has not converged.'],
-    [writable, 'The VIP takes no writes.'],
-    [served, 'The VIP does not serve the new schemas.'],
+    [writable, `No writes get through ${entrance}.`],
+    [served, 'Clients do not get the new schemas.'],
     [northdWorks || excused, 'The new switch did not reach the Southbound.'],
     [report.lost === 0, `${report.lost} of ${report.acknowledged} acknowledged writes are lost.`],
     [report.members.equal, 'Not every member holds the data.'],
@@ -84,12 +86,15 @@ export async function runDemo(options: DemoOptions, print: Print): Promise<boole
   const heading: Print = (title) =>
     print(`\n[${(performance.now() / 1000).toFixed(0).padStart(3)} s] ${title}`);
 
-  heading('Starting a lab of three nodes, with real Corosync, Pacemaker and fencing');
-  const lab = await Lab.up({ schemas: options.from, log: (line) => print(`  ${line}`) });
+  const { raft, stock } = options;
+  heading(
+    `Starting a lab of three nodes, with ${raft ? "a RAFT cluster under OVN's own ovn-ctl" : 'real Corosync, Pacemaker and fencing'}`,
+  );
+  const lab = await Lab.up({ raft, schemas: options.from, log: (line) => print(`  ${line}`) });
   try {
     const problems = await runScenario(
       openTerminal(lab, print),
-      options.stock ? STOCK_SCENARIO : BATON_SCENARIO,
+      stock ? STOCK_SCENARIO : raft ? RAFT_SCENARIO : BATON_SCENARIO,
       releases,
       heading,
     );

@@ -7,10 +7,11 @@ export interface Terminal {
   show: (machine: string, argv: string[]) => Promise<boolean>;
 }
 
-/** The parts of the demo that depend on the agent. */
+/** The parts of the demo that depend on what runs the databases. */
 export interface Scenario {
-  agent: string;
-  /** Resolves once there is a master and every member runs. */
+  /** For the step of `setUp`. */
+  heading: string;
+  /** Resolves once there is a master or a leader, and every member runs. */
   setUp: (terminal: Terminal) => Promise<void>;
   /** Runs `install` on every node, and says whether it got to the end. */
   update: (terminal: Terminal, install: string) => Promise<boolean>;

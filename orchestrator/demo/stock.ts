@@ -82,7 +82,7 @@ async function updateNode({ lab, say }: Terminal, node: string, install: string)
 }
 
 export const STOCK_SCENARIO: Scenario = {
-  agent: 'ocf:ovn:ovndb-servers',
+  heading: 'Deploying ocf:ovn:ovndb-servers',
   setUp: ({ lab }) => setUpStock(lab),
   async update(terminal, install) {
     const { master } = await observe(terminal.lab);

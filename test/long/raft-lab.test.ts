@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
+import { runDemo } from '../../orchestrator/demo/demo';
 import { awaitRaft, findLeader } from '../../orchestrator/lab/raft';
-import { converged, eventually, expectNothingLost, formatPause, labForTest, ledgerForTest, sh } from '../cluster/steps';
+import {
+  converged,
+  eventually,
+  expectNothingLost,
+  formatPause,
+  labForTest,
+  ledgerForTest,
+  sh,
+} from '../cluster/steps';
 import { SERVER } from '../servers/servers';
 
 describe.for([
@@ -42,4 +51,10 @@ describe.for([
     console.log(formatPause(report));
     expect(report.databases[1].auditedOn).toBe(await leader());
   });
+});
+
+test('the demo passes on a RAFT cluster', async () => {
+  const lines: string[] = [];
+  expect(await runDemo({ raft: true }, (line) => lines.push(line)), lines.join('\n')).toBe(true);
+  expect(lines).toContainEqual(expect.stringMatching(/Leaders +Northbound on n\d, Southbound on n\d/));
 });

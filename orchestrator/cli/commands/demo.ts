@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { Exit } from '../../core/exit';
 import { type DemoOptions, runDemo } from '../../demo/demo';
 import { endOwnLabsWhenInterrupted } from '../../lab/registry';
@@ -12,6 +12,7 @@ export function addDemo(program: Command): void {
     .option('--from <dir>', 'the schemas to start with (default: the installed ones)')
     .option('--to <dir>', 'the schemas to update to (default: a release derived from the first)')
     .option('--stock', "run the update on OVN's own agent, to show how it fails")
+    .addOption(new Option('--raft', 'update a RAFT cluster instead').conflicts('stock'))
     .option('--logs <dir>', "save the nodes' logs in this folder")
     .action(async (options: DemoOptions) => {
       endOwnLabsWhenInterrupted();
