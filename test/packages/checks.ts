@@ -11,6 +11,7 @@ const AGENTS = [
   ['ovndb-servers', {}, 'master_ip'],
   ['ovsdb-set', IC_PARAMETERS, 'master_ip'],
   ['controller', { resource: 'ovn' }, 'metrics_address'],
+  ['raft-forwarder', { members: '192.0.2.2' }, 'master_ip'],
 ] as const;
 
 /** Runs an action that reaches each agent's own code, and neither the host nor a cluster. */

@@ -9,7 +9,7 @@ import { buildPackages, findFile, makeScratch } from './steps';
 
 const scratch = makeScratch(afterAll);
 const release = join(scratch, 'release');
-const AGENTS = ['controller', 'ovndb-servers', 'ovsdb-set'];
+const AGENTS = ['controller', 'ovndb-servers', 'ovsdb-set', 'raft-forwarder'];
 
 const withoutNode = execa({ env: NO_PROGRAMS, extendEnv: false, cwd: scratch });
 const output = async (program: string, ...words: string[]) => (await execa(program, words)).stdout;

@@ -7,11 +7,12 @@ import {
   CONTROLLER,
   type AgentDescription,
   formatLauncher,
+  FORWARDER,
   OVNDB_SERVERS,
   OVSDB_SET,
 } from '../../../agents/node/profiles';
 
-export const AGENTS: AgentDescription[] = [OVNDB_SERVERS, OVSDB_SET, CONTROLLER];
+export const AGENTS: AgentDescription[] = [OVNDB_SERVERS, OVSDB_SET, CONTROLLER, FORWARDER];
 
 /** Where the .deb and the .rpm put the executable. */
 export const PACKAGED_EXECUTABLE = '/usr/bin/baton';
