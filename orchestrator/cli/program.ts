@@ -15,6 +15,7 @@ import { addInstallAgents } from './commands/install-agents';
 import { addLab } from './commands/lab';
 import { addLicenses } from './commands/licenses';
 import { addMember } from './commands/member';
+import { addMigrate } from './commands/migrate';
 import { addSalvage } from './commands/salvage';
 import { addSchema } from './commands/schema';
 import { addSetup } from './commands/setup';
@@ -48,6 +49,7 @@ export function buildProgram(): Command {
   addController(program);
   addSalvage(program);
   addMember(program);
+  addMigrate(program);
   addHistory(program);
   addSchema(program);
   addConfig(program);

@@ -18,6 +18,7 @@ const OUTPUTS = [
   ['`baton update`, `rollback`, `restart`, `schema upgrade`', 'update-event', 'UpdateEvent'],
   ['`baton hook`', 'hook', 'HookResult'],
   ['`baton salvage`', 'salvage', 'SalvageReport'],
+  ['`baton migrate`', 'migration', 'MigrateResult'],
   ['`baton schema diff`', 'schema-diff', 'SchemaDiff'],
   ['`baton schema rehearse`', 'rehearsal', 'Rehearsal'],
   ['`baton snapshot create`', 'snapshot', 'CreatedSnapshot'],

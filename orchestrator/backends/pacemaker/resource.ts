@@ -15,6 +15,7 @@ import {
 import { AGENT } from '../../../schemas/names';
 import type { Observed } from '../../../schemas/observed';
 import { UsageError } from '../../core/exit';
+import { explainMigration } from './migration';
 
 const SET_TYPE = 'ovsdb-set';
 
@@ -69,6 +70,8 @@ export function findResource(cib: Cib, name: string | undefined): Resource {
   if (found && others.length === 0) return found;
   const candidates = all.map(({ id, parent }) => `${id} (in ${parent.id})`).join(', ');
   if (found) throw new UsageError(`choose a resource with --resource: ${candidates}`);
+  const migration = explainMigration(cib);
+  if (migration) throw new Error(`${migration.why}; run: ${migration.mend}`);
   const types = all.some(isSet) ? `${AGENT.type} or ${SET_TYPE}` : AGENT.type;
   const missing = `this cluster has no promotable ${types} resource${name === undefined ? '' : ` named ${JSON.stringify(name)}`}`;
   throw new UsageError(`${missing}; ${candidates ? `it has ${candidates}` : 'baton setup creates one'}`);

@@ -3,10 +3,10 @@ import { readCib } from '../../backends/pacemaker/cib';
 import { print, printJson } from '../../core/terminal/print';
 import { type ApplyOptions, applyPlan } from '../../operations/setup/apply';
 import { listPcsCommands } from '../../operations/setup/pcs-commands';
-import { DEFAULT_RESOURCE, makePlan, type PlanOptions } from '../../operations/setup/plan';
+import { DEFAULT_RESOURCE, makePlan, type PlanOptions } from '../../backends/pacemaker/setup/plan';
 import { JSON_OUTPUT, YES } from '../options';
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addSetup(program: Command): void {
   program

@@ -32,6 +32,11 @@ export const EXAMPLES: Record<string, string[]> = {
     'baton adopt --ssh-user admin --sudo --param nb_peer_port=7643 --param sb_peer_port=7644',
     'baton adopt --revert',
   ],
+  'baton migrate': [
+    'baton migrate --to raft --dry-run',
+    'baton migrate --to raft',
+    'baton migrate --to pacemaker --master-ip 192.0.2.10 --cidr-netmask 24',
+  ],
   'baton update': [
     'baton update --dry-run --schemas ./ovn-central_25.03.0-1_amd64.deb',
     "baton update --run 'apt-get install -y -o Dpkg::Options::=--force-confold ovn-central'",

@@ -4,7 +4,9 @@ import { Adoption, adoptionKey } from '../../../schemas/adoption';
 import { valueOf } from '../../../schemas/record';
 import type { Status } from '../../../schemas/status';
 import type { AnyBackend } from '../../backends/choose';
+import { readCib } from '../../backends/pacemaker/cib';
 import { mergeHistories } from '../../backends/pacemaker/history/read';
+import { explainMigration } from '../../backends/pacemaker/migration';
 import { observe } from '../../backends/pacemaker/observe';
 import { listResources } from '../../backends/pacemaker/resource';
 import { Exit } from '../../core/exit';
@@ -25,15 +27,24 @@ function explainAdoption(cib: Cib, resource: string): string | undefined {
 /** `name` is what `--resource` gave, if anything. */
 export async function readStatus(backend: AnyBackend, name: string | undefined): Promise<Status> {
   if (backend.name === 'raft') {
-    const view = await backend.observe(name);
-    return addChassis(backend, view, diagnose(view.cluster));
+    // Most RAFT clusters have no Pacemaker to ask.
+    const [view, migration] = await Promise.all([
+      backend.observe(name),
+      readCib().then(explainMigration, () => undefined),
+    ]);
+    return addChassis(backend, view, diagnose(view.cluster, undefined, { migration }));
   }
   const seen = await observe(name);
   const { cib, cluster, resource } = seen;
   const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;
   const adoption = explainAdoption(cib, resource.id);
   const history = mergeHistories(cib, resource.id).events;
-  const diagnosed = diagnose(cluster, resource.failureTimeout, { locations, adoption, history });
+  const diagnosed = diagnose(cluster, resource.failureTimeout, {
+    locations,
+    adoption,
+    history,
+    migration: explainMigration(cib),
+  });
   const status = await addChassis(backend, seen, await confirmHealth(seen, diagnosed));
   return listResources(cib).length > 1 ? nameResource(status) : status;
 }

@@ -1,21 +1,16 @@
 import { addition } from '../../../agents/lib/cib/changes';
-import type { Cib } from '../../../agents/lib/cib/cib';
 import type { SetupResult } from '../../../schemas/deployment';
 import { patchCib, readCib, untilPatched } from '../../backends/pacemaker/cib';
 import { recordOutcome } from '../../backends/pacemaker/history/record';
+import { explainMigration } from '../../backends/pacemaker/migration';
+import { refuseIf } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
-import { chooseSay, warn } from '../../core/terminal/print';
-import { readFencing } from '../../inspect/doctor/configuration/fencing';
-import { findMissingInvitations } from './invitations';
-import { findMissingParts } from './missing-parts';
-import type { Plan } from './plan';
+import { chooseSay } from '../../core/terminal/print';
+import { warnOfNoFencing } from '../../inspect/doctor/warn-of-fencing';
+import { findMissingInvitations } from '../../backends/pacemaker/setup/invitations';
+import { findMissingParts } from '../../backends/pacemaker/setup/missing-parts';
+import type { Plan } from '../../backends/pacemaker/setup/plan';
 import { refuseRivalNorthd, requireAgent } from './preflight';
-
-function warnOfCluster(cib: Cib, { databases }: Plan): void {
-  const { disabledBy, watchdog, devices } = readFencing(cib);
-  if (databases && (disabledBy.length > 0 || (!watchdog && devices.every(({ uninvited }) => uninvited))))
-    warn('fencing is off or has no device that may run. Without it, a split cluster can have two masters.');
-}
 
 export interface ApplyOptions {
   yes?: boolean;
@@ -28,10 +23,13 @@ export async function applyPlan(plan: Plan, options: ApplyOptions): Promise<Setu
   for (const { agent } of [plan.databases ?? [], plan.controller ?? []].flat())
     await requireAgent(agent.type);
   const first = await readCib();
+  // Some of the nodes may still have the files that the others have left behind.
+  const migration = explainMigration(first);
+  refuseIf(migration && { code: 'migration-unfinished', why: `${migration.why}; run: ${migration.mend}` });
   const missing = findMissingParts(first, plan);
   const added = missing.flatMap(({ ids }) => ids);
   const result = { resource: plan.resource, changed: missing.length > 0, added };
-  warnOfCluster(first, plan);
+  if (plan.databases) warnOfNoFencing(first);
   if (missing.length === 0) {
     say(`${plan.resource} is already set up with these settings. Nothing was changed.`);
     return result;

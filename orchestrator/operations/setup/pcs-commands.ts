@@ -1,8 +1,8 @@
 import { type Cib, spellRole } from '../../../agents/lib/cib/cib';
 import { ORDER_KIND } from '../../../agents/lib/cib/decide/definitions';
 import { joinWords } from '../../core/decide/shell-words';
-import { findMissingInvitations } from './invitations';
-import { type Plan, type Primitive, type Settings, spellPairs } from './plan';
+import { findMissingInvitations } from '../../backends/pacemaker/setup/invitations';
+import { type Plan, type Primitive, type Settings, spellPairs } from '../../backends/pacemaker/setup/plan';
 
 /** Without a CIB, the roles have their newer names. */
 function spellResource({ id, agent, parameters, meta, operations }: Primitive, cib?: Cib): string[] {

@@ -4,7 +4,7 @@ import { readUnits, scriptUnits } from '../../backends/pacemaker/ovn-units';
 import { splitAnswers } from '../../core/decide/answers';
 import { Refusal } from '../../core/exit';
 import { findGateway, isLive, isRemote, runTool } from '../../nodes/tools';
-import { refusal } from './existing';
+import { refusal } from '../../backends/pacemaker/setup/existing';
 
 /** Looks on the node where Pacemaker's tools run. */
 export async function requireAgent(type: string): Promise<void> {

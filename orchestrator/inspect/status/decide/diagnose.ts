@@ -15,6 +15,7 @@ import { describeUpdate } from '../../../core/update/decide/describe';
 import { findRaftUpdateFindings } from '../../../core/update/decide/raft-findings';
 import { listInOrder } from '../../../core/update/decide/record';
 import { findClusterNotes, findClusterProblems } from './cluster-findings';
+import { finding } from './finding';
 import { findLostWrites, listLostWrites } from './lost-writes';
 import { findMemberProblems } from './member-findings';
 import { findPackageNotes } from './package-findings';
@@ -66,6 +67,8 @@ interface Surroundings {
   /** Why `baton adopt` has the resource in maintenance, if it has. */
   adoption?: string;
   history?: HistoryEvent[];
+  /** Set while a migration is unfinished. */
+  migration?: { why: string; mend: string };
 }
 
 /** What depends on the backend. */
@@ -100,12 +103,16 @@ function judgeRaft(cluster: ObservedRaft): Verdict {
 export function diagnose(
   cluster: Observed,
   failureTimeout?: string,
-  { locations, adoption, history = [] }: Surroundings = {},
+  { locations, adoption, history = [], migration }: Surroundings = {},
 ): Status {
   const { resource, agent, quorum, vip, members } = cluster;
   const verdict = isRaft(cluster) ? judgeRaft(cluster) : judgePacemaker(cluster, failureTimeout, adoption);
   const update = describeUpdate(cluster);
-  const problems = [...findUpdateProblems(cluster, update), ...verdict.problems];
+  const problems = [
+    ...(migration ? [finding('migration-unfinished', migration.why, migration.mend)] : []),
+    ...findUpdateProblems(cluster, update),
+    ...verdict.problems,
+  ];
   const claims = describeClaims(cluster);
   const served = problems.length > 0 ? 'degraded' : 'healthy';
   return {
@@ -114,7 +121,7 @@ export function diagnose(
     node: cluster.raft?.own ?? null,
     agent,
     health: verdict.takesWrites ? served : 'no-master',
-    converged: verdict.converged && claims.every(({ state }) => state !== 'moving'),
+    converged: verdict.converged && !migration && claims.every(({ state }) => state !== 'moving'),
     quorum,
     master: findMaster(cluster)?.node ?? null,
     vip: vip ? { id: vip.id, address: vip.address, node: vip.node ?? null } : null,

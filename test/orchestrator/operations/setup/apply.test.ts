@@ -6,7 +6,7 @@ import { readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
 import { applyPlan } from '../../../../orchestrator/operations/setup/apply';
 import { listPcsCommands } from '../../../../orchestrator/operations/setup/pcs-commands';
-import { makePlan, type PlanOptions } from '../../../../orchestrator/operations/setup/plan';
+import { makePlan, type PlanOptions } from '../../../../orchestrator/backends/pacemaker/setup/plan';
 import { buildCib, buildClone, buildSet, HAS_PACEMAKER, listStarts, OPT_IN, useCib } from '../../cib-file';
 
 /** Setup only looks for the agent's file, and never runs it. */

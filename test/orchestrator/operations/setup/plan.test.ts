@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readSettings } from '../../../../orchestrator/operations/setup/plan';
+import { readSettings } from '../../../../orchestrator/backends/pacemaker/setup/plan';
 
 const base = { masterIp: '192.0.2.10', resource: 'ovn', vip: true };
 

@@ -1,11 +1,11 @@
-import type { Cib } from '../../../agents/lib/cib/cib';
-import { listAllResources, listPrimitives, readFlag } from '../../../agents/lib/cib/resources';
-import { ControllerParameters } from '../../../schemas/controller-parameters';
-import { AGENT } from '../../../schemas/names';
-import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { type ParameterSet, parseParameters } from '../../../schemas/parameter';
-import { findVip, listResources, readNodeParameters } from '../../backends/pacemaker/resource';
-import { CommandError, Exit } from '../../core/exit';
+import type { Cib } from '../../../../agents/lib/cib/cib';
+import { listAllResources, listPrimitives, readFlag } from '../../../../agents/lib/cib/resources';
+import { ControllerParameters } from '../../../../schemas/controller-parameters';
+import { AGENT } from '../../../../schemas/names';
+import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
+import { type ParameterSet, parseParameters } from '../../../../schemas/parameter';
+import { findVip, listResources, readNodeParameters } from '../resource';
+import { CommandError, Exit } from '../../../core/exit';
 import type { Primitive, Settings } from './plan';
 
 // Whether the CIB has a resource already. Each refuses if it has one with other settings.

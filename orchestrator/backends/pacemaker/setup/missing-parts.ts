@@ -1,6 +1,6 @@
-import type { Section } from '../../../agents/lib/cib/changes';
-import { type Cib, listIds, spellRole } from '../../../agents/lib/cib/cib';
-import { listColocations, listOrders } from '../../../agents/lib/cib/constraints';
+import type { Section } from '../../../../agents/lib/cib/changes';
+import { type Cib, listIds, spellRole } from '../../../../agents/lib/cib/cib';
+import { listColocations, listOrders } from '../../../../agents/lib/cib/constraints';
 import {
   defineClone,
   defineColocation,
@@ -9,8 +9,8 @@ import {
   definePrimitive,
   type Definition,
   invitationId,
-} from '../../../agents/lib/cib/decide/definitions';
-import { spellOperation } from '../../backends/pacemaker/defaults';
+} from '../../../../agents/lib/cib/decide/definitions';
+import { spellOperation } from '../defaults';
 import { refusal, hasClone, hasController, hasVip } from './existing';
 import { findMissingInvitations } from './invitations';
 import { type Plan, type Primitive, type Settings, spellPairs } from './plan';

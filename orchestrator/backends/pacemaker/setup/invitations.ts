@@ -1,11 +1,11 @@
-import type { Cib } from '../../../agents/lib/cib/cib';
+import type { Cib } from '../../../../agents/lib/cib/cib';
 import {
   findMissingInvitation,
   type Invitation,
   isOptIn,
   listHosts,
-} from '../../../agents/lib/cib/eligibility';
-import { listResources } from '../../backends/pacemaker/resource';
+} from '../../../../agents/lib/cib/eligibility';
+import { listResources } from '../resource';
 import type { Plan } from './plan';
 
 /**

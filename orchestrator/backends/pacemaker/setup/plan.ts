@@ -1,14 +1,14 @@
 import { isIPv6 } from 'node:net';
-import type { PrimitiveSettings } from '../../../agents/lib/cib/decide/definitions';
-import { CONTROLLER } from '../../../agents/node/profiles';
-import { ControllerParameters } from '../../../schemas/controller-parameters';
-import { AGENT } from '../../../schemas/names';
-import { OvndbParameters } from '../../../schemas/ovndb-parameters';
-import { readCib } from '../../backends/pacemaker/cib';
-import { requireParameters } from '../../backends/pacemaker/databases';
-import { MEMBER_OPERATIONS, type Operation, PRIMITIVE_META } from '../../backends/pacemaker/defaults';
-import { findResource } from '../../backends/pacemaker/resource';
-import { UsageError } from '../../core/exit';
+import type { PrimitiveSettings } from '../../../../agents/lib/cib/decide/definitions';
+import { CONTROLLER } from '../../../../agents/node/profiles';
+import { ControllerParameters } from '../../../../schemas/controller-parameters';
+import { AGENT } from '../../../../schemas/names';
+import { OvndbParameters } from '../../../../schemas/ovndb-parameters';
+import { readCib } from '../cib';
+import { requireParameters } from '../databases';
+import { MEMBER_OPERATIONS, type Operation, PRIMITIVE_META } from '../defaults';
+import { findResource } from '../resource';
+import { UsageError } from '../../../core/exit';
 
 // From the options of `baton setup` to the resources that they ask for.
 
