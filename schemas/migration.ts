@@ -34,6 +34,8 @@ export const Migration = z.object({
   resource: z.string(),
   parameters: z.record(z.string(), z.string()),
   parked: z.array(Parked),
+  /** `master_ip` is a load balancer's, and is left alone. */
+  balanced: z.optional(z.boolean()),
   members: z.array(Seat),
   snapshot: z.optional(z.string()),
   /** The old side's snapshot locations, which the new side takes over. */

@@ -31,7 +31,7 @@ import type { Amendment } from './run';
 
 // What a migration changes in the CIB. The VIP stays up throughout, so that the old side's goodbye reaches its clients.
 
-type Named = Pick<Migration, 'resource' | 'parameters'>;
+type Named = Pick<Migration, 'resource' | 'parameters' | 'balanced'>;
 
 /** By its beginning it counts as temporary, so the nodes that it bans stay members. */
 const banId = ({ resource }: Named): string => `baton-keep-out-for-migration-${resource}`;
@@ -40,8 +40,8 @@ export const forwarderId = ({ resource }: Named): string => `${resource}-forward
 
 export const isBanned = (cib: Cib, record: Named): boolean => hasLocation(cib, banId(record));
 
-export const findVipOf = (cib: Cib, { parameters }: Named): ConfiguredResource | undefined =>
-  findVip(cib, parameters.master_ip ?? '');
+export const findVipOf = (cib: Cib, { parameters, balanced }: Named): ConfiguredResource | undefined =>
+  balanced ? undefined : findVip(cib, parameters.master_ip ?? '');
 
 /** A controller looks after a resource, and has nothing to do without it. */
 export function listControllers(cib: Cib, { resource }: Named): ConfiguredResource[] {

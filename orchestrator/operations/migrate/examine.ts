@@ -28,7 +28,10 @@ const EXAMINE = `PATH=$PATH:/usr/sbin
 for unit in ovn-central ovn-northd ${SERVER_UNITS}; do
   [ -e "/lib/systemd/system/$unit.service" ] && systemctl show --property=LoadState "$unit" >/dev/null 2>&1 || echo "no-unit:$unit"
 done
-for unit in ${SERVER_UNITS}; do systemctl is-active --quiet "$unit" || echo "idle:$unit"; done
+for unit in ${SERVER_UNITS}; do
+  systemctl is-active --quiet "$unit" || echo "idle:$unit"
+  [ "$(systemctl is-enabled "$unit")" = masked ] || echo "unmasked:$unit"
+done
 ! systemctl is-active --quiet ovn-northd || echo northd:active
 echo "name:$(crm_node --name 2>/dev/null)"
 for tool in $1; do command -v "$tool" >/dev/null || echo "missing:$tool"; done

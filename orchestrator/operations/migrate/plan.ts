@@ -68,7 +68,11 @@ export async function planToRaft(shell: Nodes, name: string | undefined): Promis
   const seen = await observe(name);
   const { cib, resource, cluster } = seen;
   if (isSet(resource)) throw new UsageError(`${resource.id} is no ${AGENT.type} resource`);
-  const named = { resource: resource.id, parameters: resource.parameters };
+  const named = {
+    resource: resource.id,
+    parameters: resource.parameters,
+    balanced: cluster.vip === undefined,
+  };
   const spec = specify(named);
   refuseIf(refuseToRaft(cluster, spec, await findNodeName()));
   const { ovn_ctl: script } = requireParameters(OvndbParameters, resource.parameters);

@@ -91,6 +91,10 @@ export function refuseNode(to: Migration['to'], node: string, answers: Answers):
   const [idle] = answers('idle');
   if (to === 'pacemaker' && idle !== undefined)
     return refuse('no-units', `on ${node}, something else than the unit ${idle} runs the database`);
+  // A boot would start them on the old files, beside the new cluster.
+  const unmasked = answers('unmasked').join(' ');
+  if (to === 'raft' && unmasked)
+    return refuse('units-unmasked', `on ${node}, first run: systemctl mask ${unmasked}`);
   const [missing] = answers('missing');
   if (missing !== undefined) {
     const advice = missing.startsWith('/')

@@ -98,6 +98,12 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     await expect(step(leavingPacemaker)).rejects.toThrow(/theirs must go first.*\[entangled\]/);
   });
 
+  test("a load balancer's address gets no forwarder", async () => {
+    useCib(buildCib({ resources: RESOURCES }));
+    await step((cib, record) => leavingPacemaker(cib, { ...record, balanced: true }));
+    expect((await readIds()).filter((id) => /^(ovn|vip)/.test(id))).toEqual(['vip']);
+  });
+
   test('a configuration that Pacemaker would not take is refused beforehand', async () => {
     useCib(buildCib());
     const parked = [

@@ -34,6 +34,8 @@ test.each([
   ['raft', 'idle:ovn-ovsdb-server-nb\nfile:/var/lib/ovn/ovnnb_db.db', undefined],
   ['pacemaker', 'idle:ovn-ovsdb-server-nb', 'no-units'],
   ['raft', 'no-unit:ovn-central', 'no-units'],
+  ['raft', 'unmasked:ovn-ovsdb-server-nb', 'units-unmasked'],
+  ['pacemaker', 'unmasked:ovn-ovsdb-server-nb', undefined],
   ['raft', 'missing:nft', 'not-installed'],
   ['raft', 'file:/data/$(x)/nb.db', 'unsupported'],
   ['pacemaker', 'rival:/var/lib/ovn/ovnnb_db.db', 'rival-file'],
