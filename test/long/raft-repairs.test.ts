@@ -1,13 +1,15 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { SalvageReport } from '../../schemas/salvage';
 import { Restoration, SnapshotList } from '../../schemas/snapshot';
 import { expectExit, KEYS, siteForTest } from '../raft-repairs';
 
 const ALL = ['n1,n2,n3', 'n1,n2,n3'];
 const SOON = { timeout: 60_000, interval: 500 };
+
+/** The command then ends as if it had been killed just before the start. */
+const NO_START = ['--yes', '--start-command=false'];
 
 /** Kills the command as soon as it has said `words`. */
 async function killAt(command: ReturnType<Awaited<ReturnType<typeof siteForTest>>['baton']>, words: string) {
@@ -58,9 +60,20 @@ describe('baton snapshot restore', () => {
     await site.ctl('nb', 'ls-add', 'before');
     await expectExit(baton('n1', 'snapshot', 'create', 'one'), 0);
     await site.ctl('nb', 'ls-add', 'after');
-    for (const step of ['Stopping', 'Replacing the files', 'Starting the members'])
-      await killAt(repair('n1', 'snapshot', 'restore', 'one'), step);
-    for (const node of site.nodes) await site.stop(node);
+    // The first member gets its new files and the second cannot, so the old ones still have the majority.
+    const obstacle = join(site.folder, 'n2/data/baton/set-aside');
+    mkdirSync(dirname(obstacle));
+    writeFileSync(obstacle, '');
+    await expectExit(repair('n1', 'snapshot', 'restore', 'one'), 1, 'run the command again');
+    rmSync(obstacle);
+    for (const node of site.nodes) await site.start(node);
+    await site.awaitConnected('n3');
+    await expectExit(baton('n1', 'status'), 4, 'baton member reseed n1');
+    expect(await listSwitches()).toEqual(['after', 'before']);
+
+    for (const step of ['Stopping', 'Replacing the files'])
+      await killAt(baton('n1', 'snapshot', 'restore', 'one', ...NO_START), step);
+    await expectExit(baton('n2', 'snapshot', 'restore', 'one', ...NO_START), 1, 'the new files are in place');
     await expectExit(repair('n3', 'snapshot', 'restore', 'one'), 0);
     expect([await listSwitches(), await listVoters('n2')]).toEqual([['before'], ALL]);
   });
@@ -123,20 +136,20 @@ describe('baton member', () => {
   });
 
   test('reseed is repeated after a kill, excludes another repair, and runs on the member itself', async () => {
-    const { site, repair, status, listVoters } = await siteForTest();
-    await killAt(repair('n1', 'member', 'reseed', 'n3'), 'Starting n3');
+    const { site, baton, repair, status, listVoters } = await siteForTest();
+    await killAt(baton('n1', 'member', 'reseed', 'n3', ...NO_START), 'Stopping n3');
+    await expectExit(baton('n1', 'member', 'reseed', 'n3', ...NO_START), 1, 'reseed n3 again');
+    expect(await listVoters('n1')).toEqual(['n1,n2', 'n1,n2']);
     for (const key of KEYS) rmSync(site.file('n3', key));
-    await site.stop('n3');
     await expectExit(repair('n2', 'member', 'reseed', 'n3'), 0);
 
-    const first = repair('n3', 'member', 'reseed', 'n3');
-    await new Promise((resolve) =>
-      first.all.on('data', (data: Buffer) => data.includes('Stopping') && resolve(0)),
-    );
-    const second = await repair('n1', 'member', 'reseed', 'n2');
+    const gate = join(site.folder, 'gate');
+    const start = `--start-command=timeout 60 sh -c 'until [ -e ${gate} ]; do sleep 0.1; done'; ${site.commands.startCommand}`;
+    const first = baton('n3', 'member', 'reseed', 'n3', '--yes', start);
+    await expect.poll(() => listVoters('n1'), SOON).toEqual(['n1,n2', 'n1,n2']);
+    await expectExit(repair('n1', 'member', 'reseed', 'n3'), 3, 'baton member reseed on n3 is running');
+    writeFileSync(gate, '');
     await expectExit(first, 0);
-    // It has either been refused, or has waited for its turn.
-    expect([0, 3], second.all).toContain(second.exitCode);
     expect([await listVoters('n1'), (await status('n1')).problems]).toEqual([ALL, []]);
   });
 });
@@ -156,17 +169,10 @@ describe('baton salvage', () => {
     await expectExit(repair('n4', 'salvage', '--accept-data-loss'), 3, '[majority-unknown]');
     expect([listKept('n4'), listKept('n5')]).toEqual([[], []]);
 
-    for (const step of ['Founding', 'Replacing the files', 'Starting the members'])
-      await killAt(repair('n4', 'salvage', '--accept-data-loss', down), step);
-    await site.stop('n4');
-    await site.stop('n5');
-    const last = await repair('n5', 'salvage', '--accept-data-loss', '--json');
-    // The starts that the last kill left behind may have brought it to life.
-    if (last.exitCode === 3) {
-      expect(SalvageReport.parse(JSON.parse(last.stdout)).code).toBe('majority-stopped');
-      await Promise.all([site.start('n4'), site.start('n5')]);
-    } else await expectExit(Promise.resolve(last), 0);
-    await site.awaitConnected('n5');
+    const salvage = ['salvage', '--accept-data-loss', down, ...NO_START];
+    for (const step of ['Founding', 'Replacing the files']) await killAt(baton('n4', ...salvage), step);
+    await expectExit(baton('n4', ...salvage), 1, 'the new files are in place');
+    await expectExit(repair('n5', 'salvage', '--accept-data-loss', down), 0);
     await site.ctl('nb', 'ls-add', 'salvaged');
 
     await powerOn('n1', 'n2', 'n3');

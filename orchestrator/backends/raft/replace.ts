@@ -1,7 +1,7 @@
 import { messageOf } from '../../../agents/lib/system/errors';
 import type { Problem, SchemaId } from '../../../schemas/member-report';
 import type { Member, ObservedRaft } from '../../../schemas/observed';
-import type { MemberCommands } from '../../core/backend';
+import { type MemberCommands, requireMember } from '../../core/backend';
 import { findMember } from '../../core/decide/members';
 import { DONE, waiting } from '../../core/decide/progress';
 import { describeFailure, refuseIf } from '../../core/exit';
@@ -22,6 +22,19 @@ export interface Repair extends Limits {
   commands: MemberCommands;
   say: (sentence: string) => void;
 }
+
+/**
+ * The members that `--down` names. A name that is none vouches for nothing, and is no error: a command that was cut
+ * short may have left its node out of the new cluster already, and is repeated as it was typed.
+ */
+export const listDown = (cluster: ObservedRaft, typed: string[] = []): string[] =>
+  typed.flatMap((name) => {
+    try {
+      return requireMember(cluster, name).node;
+    } catch {
+      return [];
+    }
+  });
 
 /** Refuses while an update lives, or if one of `nodes` could not be started. It gives a check for later looks. */
 export async function requireFree(

@@ -104,7 +104,11 @@ export const EXAMPLES: Record<string, string[]> = {
     'baton switchover --from n1 --hold disk-swap',
     'baton switchover --release disk-swap',
   ],
-  'baton salvage': ['baton salvage', 'baton salvage n2 --accept-data-loss'],
+  'baton salvage': [
+    'baton salvage',
+    'baton salvage n2 --accept-data-loss',
+    'baton salvage --down n2,n3 --accept-data-loss',
+  ],
   'baton member reseed': ['baton member reseed n2'],
   'baton member forget': ['baton member forget n4'],
   'baton history': ['baton history --limit 10'],

@@ -15,8 +15,15 @@ import { fetchInstalled, openShell } from '../../backends/raft/files';
 import { discardStaged, stageCluster } from '../../backends/raft/found';
 import { withRepairLock } from '../../backends/raft/lock';
 import type { RaftView } from '../../backends/raft/observe';
-import { type Repair, requireFree, stopAll, switchCluster, whileHeld } from '../../backends/raft/replace';
-import { type MemberCommands, requireMember } from '../../core/backend';
+import {
+  listDown,
+  type Repair,
+  requireFree,
+  stopAll,
+  switchCluster,
+  whileHeld,
+} from '../../backends/raft/replace';
+import type { MemberCommands } from '../../core/backend';
 import { findMember } from '../../core/decide/members';
 import { describeFailure, Refusal, refuseIf } from '../../core/exit';
 import { catchSignals, interruptibly, refuseIfAborted } from '../../core/terminal/signals';
@@ -239,7 +246,7 @@ async function restoreLocked(call: RaftRestoreCall, first: RaftView, down: strin
 /** Founds a new cluster from a snapshot, in place of the one that the members have. It may be repeated at any point. */
 export async function restoreRaft(call: RaftRestoreCall): Promise<Restoration> {
   const seen = await call.backend.observe(call.resource);
-  const down = (call.down ?? []).map((node) => requireMember(seen.cluster, node).node);
+  const down = listDown(seen.cluster, call.down);
   refuseIf(refuseRaftRestore(seen.cluster, down));
   return withRepairLock(call.backend, seen, WHAT, () => restoreLocked(call, seen, down));
 }

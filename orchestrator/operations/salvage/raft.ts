@@ -14,6 +14,7 @@ import { discardStaged, stageCluster } from '../../backends/raft/found';
 import { withRepairLock } from '../../backends/raft/lock';
 import type { RaftView } from '../../backends/raft/observe';
 import {
+  listDown,
   listLiveSchemas,
   type Repair,
   requireFree,
@@ -189,8 +190,8 @@ export async function salvageRaft(
   const { json } = options;
   const seen = await backend.observe(options.resource);
   const { cluster } = seen;
-  const name = (typed: string): string => requireMember(cluster, typed).node;
-  const choice = { node: node === undefined ? undefined : name(node), down: (options.down ?? []).map(name) };
+  const chosen = node === undefined ? undefined : requireMember(cluster, node).node;
+  const choice = { node: chosen, down: listDown(cluster, options.down) };
   const keys = listLeaderless(cluster).map(({ key }) => key);
   const copies = keys.length > 0 ? await interruptibly((signal) => readCopies(seen, keys, signal)) : [];
   const plan = planRaftSalvage(cluster, copies, choice);
