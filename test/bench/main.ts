@@ -206,8 +206,16 @@ async function main() {
   if (!/^[1-9]\d?$/.test(options.runs ?? '1')) throw new Error('--runs takes a number from 1 to 99');
   if (among('stock', 'floor', 'baton').length === 0) throw new Error('--only takes stock, floor or baton');
   for (const [part, measure] of Object.entries(OWN_LABS))
-    if (wants(part)) await measure(results, options.runs === undefined ? undefined : Number(options.runs));
-  if (!PARTS.some(wants)) return printResults();
+    if (wants(part))
+      await measure(
+        results,
+        among('stock', 'baton'),
+        options.runs === undefined ? undefined : Number(options.runs),
+      );
+  if (!PARTS.some(wants)) {
+    printResults();
+    return;
+  }
   const lab = await Lab.up();
   try {
     const ended = once(process, 'SIGTERM').then(() => Promise.reject(new Error('the benchmark was ended')));

@@ -48,7 +48,7 @@ async function restart(lab: Lab, node: string, before: string) {
   await awaitRaft(lab);
 }
 
-const runSmall = (results: Results, runs = 5) =>
+const runSmall = (results: Results, among: string[], runs = 5) =>
   withLab({}, async (lab) => {
     const ways = {
       async stock(install: string) {
@@ -57,7 +57,7 @@ const runSmall = (results: Results, runs = 5) =>
       baton: (install: string) => sh(lab, 'n1', `baton update --yes --run '${install}'`),
     };
     for (let run = 0; run < runs; run++) {
-      for (const [who, update] of Object.entries(ways)) {
+      for (const [who, update] of Object.entries(ways).filter(([name]) => among.includes(name))) {
         const { install, version } = stageNext(lab);
         results.add('RAFT, small update: pause, s', who, await measurePause(lab, () => update(install)));
         if (!(await isLive(lab, 'n1', version))) throw new Error(`${who} did not convert`);
@@ -65,7 +65,7 @@ const runSmall = (results: Results, runs = 5) =>
     }
   });
 
-const runBusy = (results: Results, runs = 3) =>
+const runBusy = (results: Results, among: string[], runs = 3) =>
   withLab({ electionTimer: 10_000 }, async (lab) => {
     const ways = {
       stock: (leader: string) => restart(lab, leader, BUSY),
@@ -79,7 +79,7 @@ const runBusy = (results: Results, runs = 3) =>
       },
     };
     for (let run = 0; run < runs; run++) {
-      for (const [who, stop] of Object.entries(ways)) {
+      for (const [who, stop] of Object.entries(ways).filter(([name]) => among.includes(name))) {
         const leader = (await findLeader(lab, 'sb'))!;
         results.add(
           'RAFT, stopping a busy leader with a 10 s timer: pause, s',
@@ -101,7 +101,7 @@ const readTerm = async (lab: Lab) =>
   );
 
 /** Every node has the new schemas already, so that only the conversion is measured. */
-const runLarge = (results: Results) =>
+const runLarge = (results: Results, among: string[]) =>
   withLab({ prepare: (lab: Lab) => plantFlows(lab, ['n1'], 200_000) }, async (lab) => {
     const ways = {
       async baton() {
@@ -113,7 +113,7 @@ const runLarge = (results: Results) =>
         await sh(lab, 'n1', `set +e; . /usr/share/openvswitch/scripts/ovs-lib; ${upgrade}; true`);
       },
     };
-    for (const [who, convert] of Object.entries(ways)) {
+    for (const [who, convert] of Object.entries(ways).filter(([name]) => among.includes(name))) {
       const { install, version } = stageNext(lab);
       for (const node of lab.nodes) await sh(lab, node, install);
       const term = await readTerm(lab);

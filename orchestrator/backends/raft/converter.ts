@@ -38,8 +38,13 @@ const haltAs =
   };
 
 export function openConverter(observer: Observer): Converter {
-  const run = (seen: RaftView, node: string, text: string, args: string[] = [], patience?: number) =>
-    observer.read(seen, node, { text, args, patience });
+  const run = (
+    seen: RaftView,
+    node: string,
+    text: string,
+    args: string[] = [],
+    patience?: number,
+  ): Promise<string> => observer.read(seen, node, { text, args, patience });
   return {
     async canHold(seen: RaftView, node) {
       return !(await run(seen, node, scriptReach())).includes('unreached');

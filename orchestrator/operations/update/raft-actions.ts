@@ -7,7 +7,7 @@ import { Halted } from '../../core/exit';
 import { runOperation } from '../../core/operation';
 import { formatDuration } from '../../core/terminal/duration';
 import { isWhole, listDatabases, mayRegainMajority } from '../../core/update/decide/raft';
-import { lowerTimer } from './decide/raft/conversion';
+import { lowerTimer } from './decide/raft-conversion';
 import type { ServerAction } from './decide/step';
 import type { Journal } from './journal';
 import type { Run } from './run';

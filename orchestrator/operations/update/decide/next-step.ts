@@ -14,7 +14,7 @@ import {
 import { nextBypassStep, withdrawOverdue } from './ahead';
 import { beginHandOver, continueHandOver } from './hand-over';
 import { continueNode, describeState, NO_MASTER } from './node-step';
-import { RAFT_RULES } from './raft/steps';
+import { RAFT_RULES } from './raft-steps';
 import { checkEarly, wouldConvert } from './schema-gate';
 import type { Rules, Step } from './step';
 

@@ -14,7 +14,7 @@ import { findMove } from '../../../core/update/decide/installed';
 import { listSuccessors } from './hand-over';
 import { chooseNext, lastBackup } from './next-step';
 import { describeState } from './node-step';
-import { planOnRaft } from './raft/plan';
+import { planOnRaft } from './raft-plan';
 import { wouldConvert } from './schema-gate';
 import type { Plan, PlannedStep } from './step';
 

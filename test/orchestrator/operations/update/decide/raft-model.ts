@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
-import { halt } from '../../../../../../orchestrator/core/decide/progress';
-import { amendEntry } from '../../../../../../orchestrator/core/update/decide/entries';
-import { endRecord } from '../../../../../../orchestrator/core/update/decide/record';
-import { intendAnew, intendResume } from '../../../../../../orchestrator/operations/update/decide/intent';
+import { halt } from '../../../../../orchestrator/core/decide/progress';
+import { amendEntry } from '../../../../../orchestrator/core/update/decide/entries';
+import { endRecord } from '../../../../../orchestrator/core/update/decide/record';
+import { intendAnew, intendResume } from '../../../../../orchestrator/operations/update/decide/intent';
 import {
   advance,
   beginCommand,
   haltRecord,
-} from '../../../../../../orchestrator/operations/update/decide/next-record';
-import { findUnverified } from '../../../../../../orchestrator/operations/update/decide/node-step';
-import { planUpdate } from '../../../../../../orchestrator/operations/update/decide/plan';
-import type { Action, Step } from '../../../../../../orchestrator/operations/update/decide/step';
-import type { Member, Observed } from '../../../../../../schemas/observed';
-import { UpdateRecord } from '../../../../../../schemas/update-record';
-import { buildCluster } from '../../../../observed';
+} from '../../../../../orchestrator/operations/update/decide/next-record';
+import { findUnverified } from '../../../../../orchestrator/operations/update/decide/node-step';
+import { planUpdate } from '../../../../../orchestrator/operations/update/decide/plan';
+import type { Action, Step } from '../../../../../orchestrator/operations/update/decide/step';
+import type { Member, Observed } from '../../../../../schemas/observed';
+import { UpdateRecord } from '../../../../../schemas/update-record';
+import { buildCluster } from '../../../observed';
 
 export const KEYS = ['nb', 'sb'];
 export const USUAL_TIMER = 1000;
@@ -207,6 +207,8 @@ export class Model {
         assert.ok(this.record!.nodes.every(({ state }) => state === 'done'));
         if (this.quirks.delete(`conversion-fails ${action.key}`)) return halt('conversion-failed', '');
         this.convert(action.key, node, 'baton');
+        break;
+      default:
     }
     if (killed && ['run-command', 'rehearse'].includes(action.kind)) return undefined;
     const done = action.kind === 'rehearse' ? { ...action, milliseconds: { ...this.rehearsed } } : action;

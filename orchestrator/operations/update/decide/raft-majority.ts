@@ -1,10 +1,10 @@
-import type { Member, Observed } from '../../../../../schemas/observed';
-import { majorityOf } from '../../../../../schemas/raft';
-import type { UpdateRecord } from '../../../../../schemas/update-record';
-import { findMember } from '../../../../core/decide/members';
-import { type Halt, halt } from '../../../../core/decide/progress';
-import { findCurrent, stateOf } from '../../../../core/update/decide/entries';
-import { listDatabases, mayRegainMajority } from '../../../../core/update/decide/raft';
+import type { Member, Observed } from '../../../../schemas/observed';
+import { majorityOf } from '../../../../schemas/raft';
+import type { UpdateRecord } from '../../../../schemas/update-record';
+import { findMember } from '../../../core/decide/members';
+import { type Halt, halt } from '../../../core/decide/progress';
+import { findCurrent, stateOf } from '../../../core/update/decide/entries';
+import { listDatabases, mayRegainMajority } from '../../../core/update/decide/raft';
 
 /** Undefined if every database keeps a majority in sync without `node`. A voter counts whether or not it lives. */
 export function checkMajority(cluster: Observed, node: string): Halt | undefined {

@@ -1,13 +1,13 @@
-import type { Observed } from '../../../../../schemas/observed';
-import type { UpdateRecord } from '../../../../../schemas/update-record';
-import { refuse, type Refused } from '../../../../core/decide/progress';
-import { findCurrent, listLeft, listPresent } from '../../../../core/update/decide/entries';
-import { describeRaftState, writesDiffs } from '../../../../core/update/decide/raft';
-import { runsCommand } from '../../../../core/update/decide/record';
-import type { Plan, PlannedStep } from '../step';
-import { findConversion } from './conversion';
-import { checkMajority } from './majority';
-import { orderWaiting } from './steps';
+import type { Observed } from '../../../../schemas/observed';
+import type { UpdateRecord } from '../../../../schemas/update-record';
+import { refuse, type Refused } from '../../../core/decide/progress';
+import { findCurrent, listLeft, listPresent } from '../../../core/update/decide/entries';
+import { describeRaftState, writesDiffs } from '../../../core/update/decide/raft';
+import { runsCommand } from '../../../core/update/decide/record';
+import type { Plan, PlannedStep } from './step';
+import { findConversion } from './raft-conversion';
+import { checkMajority } from './raft-majority';
+import { orderWaiting } from './raft-steps';
 
 function checkMembers(cluster: Observed, record: UpdateRecord): Refused | undefined {
   const lagging = listPresent(cluster, record).find(({ sync }) => sync !== 'in-sync');

@@ -1,13 +1,13 @@
-import type { Member, Observed } from '../../../../../schemas/observed';
-import type { RaftDatabase } from '../../../../../schemas/raft';
-import type { SetMove, UpdateRecord } from '../../../../../schemas/update-record';
-import { isRunning } from '../../../../core/decide/members';
-import { halt, type Wait, wait } from '../../../../core/decide/progress';
-import { listPresent } from '../../../../core/update/decide/entries';
-import { findMove } from '../../../../core/update/decide/installed';
-import { isTimerChanging, listDatabases, listRaised } from '../../../../core/update/decide/raft';
-import { checkInstalled, isWanted, rehearse } from '../schema-gate';
-import type { ServerAction, Step } from '../step';
+import type { Member, Observed } from '../../../../schemas/observed';
+import type { RaftDatabase } from '../../../../schemas/raft';
+import type { SetMove, UpdateRecord } from '../../../../schemas/update-record';
+import { isRunning } from '../../../core/decide/members';
+import { halt, type Wait, wait } from '../../../core/decide/progress';
+import { listPresent } from '../../../core/update/decide/entries';
+import { findMove } from '../../../core/update/decide/installed';
+import { isTimerChanging, listDatabases, listRaised } from '../../../core/update/decide/raft';
+import { checkInstalled, isWanted, rehearse } from './schema-gate';
+import type { ServerAction, Step } from './step';
 
 // A conversion blocks the leader, and then each follower. If that outlasts the election timer, the leader is
 // voted out and the conversion may be lost. So: rehearse, raise the timers, convert, and lower them again.
@@ -16,8 +16,8 @@ import type { ServerAction, Step } from '../step';
 const LONGEST_TIMER = 600_000;
 
 /**
- * A leader blocks for up to three times the processor time that was rehearsed, and its last heartbeat may be a third
- * of the timer old by then. The rest is for a node that is busy.
+ * A leader blocks for somewhat more than the processor time that was rehearsed, and its last heartbeat may be a third
+ * of the timer old by then. The rest is for a node that is busy, or slower than the one that rehearsed.
  */
 const TIMER_PER_REHEARSED = 10;
 

@@ -3,17 +3,17 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { describeUpdate } from '../../../../../../orchestrator/core/update/decide/describe';
-import { findRaftUpdateFindings } from '../../../../../../orchestrator/core/update/decide/raft-findings';
-import { beginCommand } from '../../../../../../orchestrator/operations/update/decide/next-record';
-import { nextStep, nextStepToStop } from '../../../../../../orchestrator/operations/update/decide/next-step';
+import { describeUpdate } from '../../../../../orchestrator/core/update/decide/describe';
+import { findRaftUpdateFindings } from '../../../../../orchestrator/core/update/decide/raft-findings';
+import { beginCommand } from '../../../../../orchestrator/operations/update/decide/next-record';
+import { nextStep, nextStepToStop } from '../../../../../orchestrator/operations/update/decide/next-step';
 import {
   judgeAfter,
   judgeBefore,
   nextAfterStep,
   nextBeforeStep,
-} from '../../../../../../orchestrator/operations/update/decide/turn';
-import { KEYS, Model, spellStep, USUAL_TIMER } from './model';
+} from '../../../../../orchestrator/operations/update/decide/turn';
+import { KEYS, Model, spellStep, USUAL_TIMER } from './raft-model';
 
 interface Call {
   with?: object;
@@ -59,7 +59,7 @@ const readSteps = (text: string) =>
 
 describe('scenarios', () => {
   const scenarios: Record<string, Call & { size?: number; then?: Call[]; live?: string }> = parse(
-    readFileSync(new URL('scenarios.yaml', import.meta.url), 'utf8'),
+    readFileSync(new URL('raft-scenarios.yaml', import.meta.url), 'utf8'),
   );
   test.each(Object.entries(scenarios))('%s', (_name, scenario) => {
     const model = new Model(scenario.size);

@@ -1,21 +1,21 @@
-import { isKeptOut, type Member, type Observed } from '../../../../../schemas/observed';
-import type { NodeEntry, UpdateRecord } from '../../../../../schemas/update-record';
-import { findMember, isRunning } from '../../../../core/decide/members';
-import { DONE, halt, wait } from '../../../../core/decide/progress';
-import { listLeft, listPresent, listWaiting, stateOf } from '../../../../core/update/decide/entries';
+import { isKeptOut, type Member, type Observed } from '../../../../schemas/observed';
+import type { NodeEntry, UpdateRecord } from '../../../../schemas/update-record';
+import { findMember, isRunning } from '../../../core/decide/members';
+import { DONE, halt, wait } from '../../../core/decide/progress';
+import { listLeft, listPresent, listWaiting, stateOf } from '../../../core/update/decide/entries';
 import {
   countLeads,
   describeRaftState,
   isOutdated,
   isWhole,
   listHolding,
-} from '../../../../core/update/decide/raft';
-import { isMovedUnasked } from '../../../../core/update/decide/raft-findings';
-import { acceptNode } from '../node-step';
-import { checkEarly } from '../schema-gate';
-import type { Rules, Step } from '../step';
-import { convert, findConversion, lowerTimer } from './conversion';
-import { checkMajority, findReserve } from './majority';
+} from '../../../core/update/decide/raft';
+import { isMovedUnasked } from '../../../core/update/decide/raft-findings';
+import { acceptNode } from './node-step';
+import { checkEarly } from './schema-gate';
+import type { Rules, Step } from './step';
+import { convert, findConversion, lowerTimer } from './raft-conversion';
+import { checkMajority, findReserve } from './raft-majority';
 
 // On RAFT nothing keeps a member stopped, and no leader is handed over to: one that is told to exit hands over by
 // itself. A member that the command has started early does no harm, since the hold keeps it from converting.
