@@ -94,11 +94,7 @@ export const GUARDS: Guard[] = [
       "remoteFor('clients', database)",
     ),
     edit(DEMOTE, 'stopCompanion(member),', 'undefined,'),
-    edit(
-      DEMOTE,
-      '  const sealed = Object.keys(seal)',
-      'await stopCompanion(member); const sealed = Object.keys(seal)',
-    ),
+    edit(DEMOTE, 'const isSealed =', 'await stopCompanion(member); const isSealed ='),
   ),
   guard(
     'rule 5: the seal does not move the position',
@@ -156,7 +152,11 @@ export const GUARDS: Guard[] = [
     'rule 6, fault: demote passes over failing CIB tools',
     'write-lost',
     ['cut', 'breakTools', 'standby'],
-    edit(DEMOTE, 'throw failWithSeal(member, formatUnheldSeal(seal, holders), error);', 'return;'),
+    edit(
+      DEMOTE,
+      'throw failWithSeal(member, formatUnheldSeal(seal, isMissed ? holders : []), error);',
+      'return;',
+    ),
   ),
   guard(
     'rule 6, fault: a lagging backup is not named',

@@ -122,6 +122,15 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],
   },
   {
+    name: 'a seal that the floor lacks counts although the only backup has lost it with its power',
+    size: 2,
+    histories: [140, 170, 200].map((pause) => [
+      event('breakTools', 0, 1, 2500),
+      event('stopPacemaker', 0, 1, pause),
+      event('reboot', 1),
+    ]),
+  },
+  {
     name: "a failed demote's seal outlasts the failed start that follows",
     size: 2,
     histories: [[event('breakTools', 0, 0, 0), event('cut', 0, 0, 500), event('move', 1)]],
@@ -158,6 +167,14 @@ test.for([
     await expectToHold({ size, large, calm: true, firstStart: false, histories }, coverage);
     expect.soft([coverage.promote, coverage.aborted], `${size} nodes, ${large}`).toEqual([3, undefined]);
   }
+});
+
+test.for([0, 1])('no monitor waits long for a frozen server, %i nodes from the master', async (target) => {
+  const coverage: Coverage = {};
+  const histories = [1, 2, 3].map((dice) => [{ ...event('freezeServer', target, 4), dice }]);
+  await expectToHold({ size: 3, large: false, firstStart: false, histories }, coverage);
+  expect(coverage['monitor-slow']).toBeGreaterThan(0);
+  expect(coverage['monitor-waited']).toBeUndefined();
 });
 
 test('a new master that is left running in maintenance with its peer listener closed gets no rival', async () => {

@@ -9,7 +9,7 @@ import { runFile } from '../../lib/system/run-folder';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { remoteFor } from '../ports/remotes';
 import { mayFloorWait } from '../rules/hand-over';
-import { followersOf, isRunning } from '../rules/peers';
+import { followersOf, isRunning, namesOf } from '../rules/peers';
 import { advanceStep } from '../rules/promotion';
 import { reportBackup } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
@@ -36,7 +36,6 @@ import { dismissClients } from './watcher/client-list';
 const SEAL_MILLISECONDS = 20_000;
 const PEER_MILLISECONDS = 1000;
 const CIB_MILLISECONDS = 5000;
-const POLL_MILLISECONDS = 20;
 
 interface Sealed {
   seal: Record<string, Position>;
@@ -53,8 +52,8 @@ async function awaitHolders(
   member: Member,
   seal: Sealed['seal'],
   earlier: ClusterState | undefined,
+  began: number,
 ): Promise<Sealed> {
-  const began = member.clock.uptime();
   const patience = member.deadline.within(Math.min(SEAL_MILLISECONDS, member.deadline.left / 2));
   const read = (): Promise<ClusterState | undefined> =>
     readClusterState(within(member, CIB_MILLISECONDS)).catch(() => undefined);
@@ -67,7 +66,7 @@ async function awaitHolders(
       const isMissed = peers.some((peer) => isRunning(peer) && !holders.includes(peer.node));
       return { seal, holders, isMissed, cluster: seen };
     }
-    await member.clock.sleep(POLL_MILLISECONDS);
+    await member.clock.sleep(20);
   }
 }
 
@@ -93,23 +92,40 @@ function failWithSeal(member: Member, reason: string, cause: unknown): Error {
   return new Error(reason, { cause });
 }
 
-function logSeal({ log }: Member, { seal, holders }: Sealed): void {
+function logSeal({ log }: Member, { seal, holders }: Pick<Sealed, 'seal' | 'holders'>): void {
   const at = [...new Set(Object.values(seal).map(formatPosition))].join(', ');
   if (holders.length > 0) log.info(`demoted at ${at}, which ${holders.join(', ')} also hold`);
   else log.warn(`demoted at ${at}, which no backup holds: the next master must copy from this node`);
 }
 
-/** Rule 8. Says whether the floor, the report and the score are left until the successor has the VIP. */
-function putOffWrites(member: Member, serving: Database[], { seal, holders, cluster }: Sealed): boolean {
-  if (!cluster || !mayFloorWait(cluster, serving, seal, holders)) return false;
+/**
+ * Rule 8. Gives the seal's holders if the floor, the report and the score are left until the successor has the VIP.
+ * It goes by the last observation: a member that has started since then has no copy until the master has noted it.
+ */
+async function putOffWrites(
+  member: Member,
+  serving: Database[],
+  seal: Sealed['seal'],
+): Promise<string[] | undefined> {
+  const { peers, floor } = readLastObservation(member);
+  const { node } = member.store;
+  const backups = followersOf(peers);
+  const holders = namesOf(backups);
+  if (!mayFloorWait({ node, peers, floor }, serving, seal, holders)) return undefined;
+  const hasty = within(member, PEER_MILLISECONDS);
+  const isHeld = await hasty.deadline.until(async () => {
+    const asked = await Promise.all(backups.map((peer) => askPeer(hasty, peer, PEER_MILLISECONDS)));
+    return judgeSeal(seal, asked, 0).done;
+  }, 5);
+  if (!isHeld) return undefined;
   try {
-    oweFloor(member, { positions: seal, holders: [cluster.node, ...holders] });
+    oweFloor(member, { positions: seal, holders: [node, ...holders] });
   } catch {
-    return false;
+    return undefined;
   }
   // By its report it is the master still, and would name its successor as lagging.
-  saveObservation(member, { ...cluster, published: {} }, undefined);
-  return true;
+  saveObservation(member, { node, peers, published: {} }, undefined);
+  return holders;
 }
 
 /** The floor rises whether or not the seal has arrived: if it has not, the cluster waits for this copy. */
@@ -121,8 +137,9 @@ async function raiseFloorToSeal(member: Member, sealed: Sealed, demoted: number)
   } catch (error) {
     log.warn(`cannot raise the floor: ${messageOf(error)}`);
     // Without quorum, nothing that this partition records reaches the one that promotes.
-    if ((holders.length === 0 || isMissed) && !(error instanceof NoQuorumError))
-      throw failWithSeal(member, formatUnheldSeal(seal, holders), error);
+    // A backup has not flushed the seal yet, so one alone could lose it with its power.
+    if ((holders.length < 2 || isMissed) && !(error instanceof NoQuorumError))
+      throw failWithSeal(member, formatUnheldSeal(seal, isMissed ? holders : []), error);
   }
   logSeal(member, sealed);
 }
@@ -194,7 +211,9 @@ export async function demoteLocked(member: Member, onStepDown?: () => Promise<vo
   invalidateObservations(member);
   if (!onStepDown) store.expectWrite(deadline);
   // Only the master writes the floor, so the CIB can be read while this member is sealed.
-  const reading = readClusterState(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
+  const reading = onStepDown
+    ? undefined
+    : readClusterState(within(member, PATIENCE_MILLISECONDS)).catch(() => undefined);
   const [clients, { databases, silence }] = await Promise.all([
     dismissClients(limitSilence(member)),
     observeAnswering(limitSilence(member)),
@@ -206,13 +225,17 @@ export async function demoteLocked(member: Member, onStepDown?: () => Promise<vo
 
   const serving = databases.filter(({ note, writable }) => note && writable);
   const seal = await writeSeal(member, serving, demoted, clients);
-  const sealed = Object.keys(seal).length > 0 ? await awaitHolders(member, seal, await reading) : undefined;
-  if (onStepDown && sealed && silence === undefined && putOffWrites(member, serving, sealed)) {
+  const began = member.clock.uptime();
+  const isSealed = Object.keys(seal).length > 0;
+  const holders =
+    onStepDown && isSealed && silence === undefined && (await putOffWrites(member, serving, seal));
+  if (holders) {
     await stepDown(member, serving);
     await onStepDown();
-    logSeal(member, sealed);
+    logSeal(member, { seal, holders });
     return;
   }
+  const sealed = isSealed ? await awaitHolders(member, seal, await reading, began) : undefined;
   // Clients wait for all of this, and no one is promoted before it has ended, so its order is free.
   const raising = sealed && raiseFloorToSeal(member, sealed, demoted);
   raising?.catch(() => undefined);

@@ -47,6 +47,9 @@ async function cancelFailedHandOver(
     .catch((error: unknown) => log.warn(`cannot call the hand-over off: ${messageOf(error)}`));
 }
 
+/** For the steps of every hand-over: each line of the log starts a process, while clients wait. */
+const quietly = (member: Member): Member => ({ ...member, log: { ...member.log, info: member.log.debug } });
+
 /** Returns once this member is parked on the best copy that there is. */
 async function catchUp(member: Member): Promise<{ observed: Observed; term: number }> {
   let cluster: ClusterState | undefined;
@@ -63,7 +66,7 @@ async function catchUp(member: Member): Promise<{ observed: Observed; term: numb
     if (member.deadline.left < 1000) throw new Error(`not promoted in time: ${step.why}`);
     if (step.kind === 'copy')
       await member.store.writeReport(reportBackup(observed, step).report, member.deadline);
-    await takeStep(member, observed, step);
+    await takeStep(step.code === 'source-changed' ? quietly(member) : member, observed, step);
     if (step.kind === 'wait') await member.clock.sleep(50);
     // Every hand-over begins by parking, which takes no time and changes no one else.
     if (step.kind !== 'park') cluster = undefined;
@@ -151,7 +154,7 @@ async function takeOver(
   const [local] = await Promise.all([observeLocal(member), startCompanion(member)]);
   const serving = { ...observed, ...local };
   const listener = nextPeerListenerStep(serving);
-  if (listener) await takeStep(member, serving, listener);
+  if (listener) await takeStep(quietly(member), serving, listener);
   return serving;
 }
 
@@ -165,11 +168,16 @@ export interface Lasting {
   onVip: () => void;
 }
 
-function awaitService(member: Member, lasting: Lasting, listensLater: boolean): Promise<void> {
-  const { isMonitored, isCalledOff } = lasting;
-  return listensLater
+/** About as long as the first clients take to be hung up, for which the processor is left alone. */
+const HANG_UP_MILLISECONDS = 50;
+
+async function awaitService(member: Member, lasting: Lasting, listensLater: boolean): Promise<void> {
+  const { isMonitored, isCalledOff, onVip } = lasting;
+  await (listensLater
     ? listenOnArrival(member, isCalledOff)
-    : awaitVip(member, () => isMonitored() || isCalledOff());
+    : awaitVip(member, () => isMonitored() || isCalledOff()));
+  onVip();
+  await member.clock.sleep(HANG_UP_MILLISECONDS);
 }
 
 export async function promoteLocked(member: Member, lasting?: Lasting): Promise<void> {
@@ -199,7 +207,6 @@ export async function promoteLocked(member: Member, lasting?: Lasting): Promise<
   }
   const time = member.clock.now();
   if (lasting) await awaitService(member, lasting, listensLater);
-  lasting?.onVip();
   noteVacancy(member, taken.observed, time);
   noteEvent(member, { ...event, time: new Date(time).toISOString(), result: `master in term ${taken.term}` });
   if (lasting?.isCalledOff()) return;

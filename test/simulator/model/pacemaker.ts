@@ -145,7 +145,10 @@ function finish(world: World, node: Node, kind: Operation, exit: Ocf, reason: st
 function begin(world: World, node: Node, kind: Operation, hasSuccessor = false): void {
   const operation = (node.operation = { kind, hasSuccessor });
   if (kind !== 'monitor') world.note(node, `${kind}-begun`);
+  const began = world.now;
   launch(world, node, kind, (exit, reason) => {
+    if (kind === 'monitor' && world.now - began > 500)
+      world.seen.add(world.now - began > 4000 ? 'monitor-waited' : 'monitor-slow');
     if (node.operation === operation) finish(world, node, kind, exit, reason);
   });
 }

@@ -249,7 +249,7 @@ export function openProxies(process: Process): Proxies {
       };
       const act = () => {
         proxiesOf(node).set(key, proxy);
-        process.onExit.push(proxy.close);
+        process.onExit.push(() => proxy.close());
         world.note(node, 'proxy', `of ${key}`);
       };
       return call(process, { name: 'proxies.start', changes: true, Failure: Error }, { act });

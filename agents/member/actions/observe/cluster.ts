@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Floor } from '../../../../schemas/floor';
 import { Lagging } from '../../../../schemas/lagging';
 import type { MasterNote } from '../../../../schemas/master-note';
 import { MemberReport } from '../../../../schemas/member-report';
@@ -163,6 +164,8 @@ const LastObservation = z.object({
   address: z.optional(z.string()),
   /** This member's own record. */
   lagging: z.optional(Lagging),
+  /** Only on the master, which alone writes it, and only if its record is sound. */
+  floor: z.optional(Floor),
   peers: z.array(
     z.object({
       node: z.string(),
@@ -179,7 +182,14 @@ const fileOf = (member: Member): string => runFile(member, 'last-survey');
 /** `serving` is the position in this member's note, if it has answered as the master. */
 export function saveObservation(
   member: Member,
-  { node, peers, published: { report }, lagging }: Pick<Observed, 'node' | 'peers' | 'published' | 'lagging'>,
+  {
+    node,
+    peers,
+    published: { report },
+    lagging,
+    floor,
+    floorRecord,
+  }: Pick<Observed, 'node' | 'peers' | 'published' | 'lagging' | 'floor' | 'floorRecord'>,
   serving: Position | undefined,
 ): void {
   const observation: LastObservation = {
@@ -188,6 +198,7 @@ export function saveObservation(
     at: serving ?? Object.values(report?.databases ?? {})[0]?.position,
     address: report?.address,
     lagging: lagging?.[node],
+    floor: serving && !floorRecord ? floor : undefined,
     peers: peers.map(({ node, eligible, votes, report }) => ({ node, eligible, votes, report })),
   };
   const [file, text] = [fileOf(member), JSON.stringify(observation)];

@@ -105,7 +105,7 @@ describe('the floor can wait for the VIP', () => {
     [false, 'if a backup runs a Baton that expects it', { floor: spareFloor(['b'], ['b', 'c', 'me']) }],
   ] as const)('%s %s', ([expected, , changes]) => {
     const { floor, peers, followers, holders, position } = { ...usual, ...changes };
-    const observed = serving(position, [...followers], { floor: floor as never, peers: [...peers] });
+    const observed = serving(position, [...followers], { floor, peers: [...peers] });
     const seal = { nb: at('3.3s'), sb: at('3.3s') };
     expect(mayFloorWait(observed, observed.databases, seal, [...holders])).toBe(expected);
   });
