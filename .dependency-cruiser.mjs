@@ -46,7 +46,7 @@ export default {
       // Replacing the data is one thing under Pacemaker, and quite another on RAFT.
       {
         path: under('orchestrator/operations', ['update', 'restore', 'salvage']),
-        pathNot: '/restore\\.ts$|/(restore|salvage)/(decide/)?raft\\.ts$',
+        pathNot: '/restore\\.ts$|/(restore|salvage)/(decide/)?raft[\\w-]*\\.ts$',
       },
       { path: ['^orchestrator/backends/', '^agents/lib/cib/'] },
     ),

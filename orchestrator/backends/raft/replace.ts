@@ -106,7 +106,7 @@ export function stopAll<T>(repair: Repair, seen: RaftView, prepare: () => Promis
   });
 }
 
-export const adviseReturn = (node: string): string =>
+const adviseReturn = (node: string): string =>
   `${node} was away, and still has the old cluster: once it is back run baton member reseed ${node}, or else baton member forget ${node}`;
 
 /** Gives what is still amiss once the new cluster serves. */

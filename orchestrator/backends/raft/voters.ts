@@ -4,7 +4,9 @@ import type { RaftDatabase, Voter } from '../../../schemas/raft';
 import { DONE, type Done, type Wait, wait } from '../../core/decide/progress';
 import { type Limits, runOperation } from '../../core/operation';
 import type { RaftBackend } from './backend';
+import { recordAwaited } from './decide/seats';
 import type { RaftView } from './observe';
+import type { RecordChange } from './store';
 
 const KICK = 'ovs-appctl -T 10 -t "$1" cluster/kick "$2" "$3"';
 
@@ -62,3 +64,13 @@ export function removeVoters(
       ),
   });
 }
+
+/** Keeps a member in view while it is no voter, or ends that. */
+export const putAwaited = (
+  { cluster }: RaftView,
+  change: Parameters<typeof recordAwaited>[2],
+): RecordChange[] =>
+  Object.entries(recordAwaited(cluster, cluster.raft.records, change)).map(([key, text]) => ({
+    key,
+    edit: () => text,
+  }));

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { chooseBackend } from '../../backends/choose';
 import { forget } from '../../operations/member/forget';
-import { forgetRaft, reseedRaft } from '../../operations/member/raft';
+import { forgetRaft } from '../../operations/member/raft-forget';
+import { reseedRaft } from '../../operations/member/raft-reseed';
 import { reseed, type ReseedOptions } from '../../operations/member/reseed';
 import { RESOURCE, timeoutOption, YES } from '../options';
 import { addMemberCommandOptions } from './update-options';
