@@ -51,6 +51,9 @@ function describeSchemaMove(
     return ['schema_upgrade is manual: the schema stays until baton schema upgrade.'];
   return [
     `New schemas go live in ${step}, after a rehearsal. Until then, going back costs nothing.`,
+    ...(cluster.backend === 'raft' && record.kind !== 'schema-upgrade'
+      ? ['A new northd that becomes the active one before that step may wire no new port until then.']
+      : []),
     'Afterwards, baton rollback converts back, and drops what only the new schemas can hold.',
   ];
 }
