@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { describeEnd, lastLines, Tail } from '../core/terminal/last-lines';
 import { afterMark, MARK, MarkFilter } from './framing';
-import { noteStreamed } from './garbage';
+import { noteStreamed } from '../../agents/lib/system/garbage';
 import { SSH_FAILED } from './ssh';
 
 /** The node could not be asked, which says nothing of what is on it. */

@@ -1,23 +1,22 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import * as z from 'zod/mini';
 import { formatJson } from '../../../schemas/json';
-import { Deadline } from '../system/deadline';
-import { type Endpoint, withSession } from './json-rpc';
-import type { JsonVisitor } from './json-stream';
+import type { Table } from '../../../schemas/ovsdb-schema';
+import { noteStreamed } from '../system/garbage';
 import type { Operation } from './transact';
 
 // A server answers no one while it builds a monitor's first reply, which takes seconds for a large database. So that
 // reply is put together from many small selects. They see different moments, but a monitor that was opened before
 // them tells of every row that has changed since, whole, and its word replaces theirs.
 
-const ROWS_PER_BATCH = 500;
+const SLICES = 32;
+const ROWS_PER_BATCH = 250;
 /** Of the packed rows and the changes together. 200,000 logical flows take about a sixth of it. */
 const MOST_BYTES = 40e6;
-const SILENCE_MILLISECONDS = 60_000;
 const UUID_LENGTH = 36;
-const LONGEST_ERROR = 200;
 
 const Row = z.record(z.string(), z.unknown());
+const Listed = z.array(z.object({ rows: z.array(z.unknown()) }));
 const Selected = z.array(z.object({ rows: z.array(Row) }));
 const Changes = z.record(z.string(), z.record(z.string(), z.object({ new: z.optional(Row) })));
 
@@ -27,31 +26,42 @@ export interface Batch {
   uuids: string;
 }
 
-/** On a connection of its own, and streamed. A row that comes or goes meanwhile is the monitor's to tell of. */
-export async function listBatches(source: Endpoint, database: string, table: string): Promise<Batch[]> {
-  const batches: Batch[] = [];
-  const uuids: string[] = [];
-  const close = (): number => batches.push({ table, uuids: uuids.splice(0).join('') });
-  let [row, result] = ['', ''];
-  const visitor: JsonVisitor = {
-    depth: 2,
-    text(path, chunk, start, end) {
-      if (path.length === 2) row += chunk.toString('latin1', start, end);
-      else if (result.length < LONGEST_ERROR) result += chunk.toString('latin1', start, end);
-    },
-    member() {
-      const [uuid] = /[-\da-f]{36}/.exec(row) ?? [];
-      if (uuid !== undefined && uuids.push(uuid) === ROWS_PER_BATCH) close();
-      row = '';
-    },
-  };
-  const select = { op: 'select', table, where: [], columns: ['_uuid'] };
-  await withSession(source, Deadline.after(SILENCE_MILLISECONDS), (session) =>
-    session.stream('transact', [database, select], visitor, SILENCE_MILLISECONDS),
+/** The column that cuts a table into the most even slices, as far as its schema tells: the narrowest integer. */
+function findSlicer({ columns }: Table): { column: string; min: number; max: number } | undefined {
+  const bounded = Object.entries(columns).flatMap(([column, { key, value, min, max }]) =>
+    key.type === 'integer' && !value && min === 1 && max === 1 && key.max !== undefined
+      ? { column, min: Number(key.min ?? 0), max: Number(key.max) }
+      : [],
   );
-  if (!result.startsWith('{"rows":')) throw new Error(`cannot list ${table}: ${result}`);
-  if (uuids.length > 0) close();
-  return batches;
+  return bounded
+    .sort((a, b) => a.max - a.min - (b.max - b.min))
+    .find(({ min, max }) => max - min >= SLICES / 2);
+}
+
+/** Selects that together list every row of a table. */
+export function selectUuids(table: string, schema: Table | undefined): Operation[] {
+  const select = (where: unknown[]): Operation => ({ op: 'select', table, where, columns: ['_uuid'] });
+  const slicer = schema && findSlicer(schema);
+  if (!slicer) return [select([])];
+  const { column, min, max } = slicer;
+  const boundOf = (slice: number): number => min + slice * Math.ceil((max - min + 1) / SLICES);
+  return Array.from({ length: SLICES }, (_, slice) =>
+    select([
+      ...(slice > 0 ? [[column, '>=', boundOf(slice)]] : []),
+      ...(slice < SLICES - 1 && boundOf(slice + 1) <= max ? [[column, '<', boundOf(slice + 1)]] : []),
+    ]),
+  ).filter((_, slice) => boundOf(slice) <= max);
+}
+
+/** `results` are those of one of `selectUuids`. */
+export function listBatches(table: string, results: unknown): Batch[] {
+  const [listed] = z.safeParse(Listed, results).data ?? [];
+  if (!listed) throw new Error(`cannot list the rows of ${table}`);
+  const uuids = (listed.rows as { _uuid: string[] }[]).map(({ _uuid }) => _uuid[1]);
+  return Array.from({ length: Math.ceil(uuids.length / ROWS_PER_BATCH) }, (_, at) => ({
+    table,
+    uuids: uuids.slice(at * ROWS_PER_BATCH, (at + 1) * ROWS_PER_BATCH).join(''),
+  }));
 }
 
 const splitUuids = ({ uuids }: Batch): string[] => uuids.match(/.{36}/g) ?? [];
@@ -106,6 +116,7 @@ export class PacedCopy {
       for (const rows of this.listRows(table)) {
         const text = rows.filter(Boolean).join(',');
         if (text === '') continue;
+        noteStreamed(text.length);
         yield comma + text;
         comma = ',';
       }

@@ -2,19 +2,22 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
+import { setFlagsFromString } from 'node:v8';
 import * as z from 'zod/mini';
 import { formatJson, parseJson } from '../../../schemas/json';
-import type { RawSchema } from '../../../schemas/ovsdb-schema';
+import { type OvsdbSchema, type RawSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
 import { codeOf } from '../system/errors';
+import { noteStreamed } from '../system/garbage';
 import { dial, type Endpoint } from './json-rpc';
 import { JsonStream } from './json-stream';
-import { listBatches, PacedCopy, selectBatch } from './paced-copy';
+import { listBatches, PacedCopy, selectBatch, selectUuids } from './paced-copy';
+import type { Operation } from './transact';
 
 const FOLLOWER_MILLISECONDS = 30_000;
 /** Once the follower has its copy, no message is held, and any length passes. */
 const LONGEST_MESSAGE = 8e6;
 const HUNG_UP = ['ERR_STREAM_PREMATURE_CLOSE', 'ECONNRESET', 'EPIPE'];
-const BATCH_ID = 'baton-batch';
+const OWN_ID = 'baton';
 
 const Message = z.object({
   id: z.optional(z.unknown()),
@@ -40,6 +43,7 @@ export interface SchemaProxy {
 /** One session of the follower. It asks for schemas and then for monitors, and from then on only listens. */
 class Translation {
   private columns: Record<string, string[]> | undefined;
+  private served: OvsdbSchema | undefined;
   private monitorId: unknown;
   private isCopied = false;
 
@@ -72,6 +76,7 @@ class Translation {
       if (z.safeParse(Schema, result).data?.name === this.proxy.database) {
         this.claim();
         const schema = this.proxy.replaceSchema(result);
+        this.served = reduceSchema(result);
         const tables = Object.entries(schema.tables);
         this.columns = Object.fromEntries(tables.map(([name, { columns }]) => [name, Object.keys(columns)]));
         yield formatJson({ id, result: schema, error: null });
@@ -85,44 +90,47 @@ class Translation {
     let held = 0;
     for await (const chunk of chunks) {
       const whole = this.isCopied && !stream.isInObject ? [chunk] : stream.push(chunk);
+      noteStreamed(chunk.length);
       held = whole.length > 0 ? 0 : held + chunk.length;
-      if (held > LONGEST_MESSAGE) throw new Error('a transaction is too large to pass during the copy');
+      if (held > LONGEST_MESSAGE)
+        throw new Error('a transaction, or the list of a table, is too long to hold');
       yield* whole;
     }
   }
 
-  /** A server sends a monitor's changes before any reply, so none that a select has seen is still to come. */
   private async *copy(messages: AsyncGenerator<string | Buffer>): AsyncGenerator<string> {
-    const { proxy, columns = {} } = this;
+    // V8 would let the garbage of the batches grow to several times the size of what is kept.
+    setFlagsFromString('--optimize-for-size');
     const copy = new PacedCopy();
-    for (const [table, names] of Object.entries(columns)) {
-      for (const batch of await listBatches(proxy.source, proxy.database, table)) {
-        const params = [proxy.database, ...selectBatch(batch, names)];
-        this.source.write(formatJson({ id: BATCH_ID, method: 'transact', params }));
-        yield* this.awaitBatch(messages, copy, (results) => copy.addBatch(batch, results));
-      }
+    const transact = (operations: Operation[]): AsyncGenerator<string, unknown> =>
+      this.call(messages, copy, [this.proxy.database, ...operations]);
+    for (const [table, names] of Object.entries(this.columns ?? {})) {
+      for (const select of selectUuids(table, this.served?.tables[table]))
+        for (const batch of listBatches(table, yield* transact([select])))
+          copy.addBatch(batch, yield* transact(selectBatch(batch, names)));
     }
-    // A row that was deleted before it could be listed must not be deleted again.
-    this.source.write(formatJson({ id: BATCH_ID, method: 'echo', params: [] }));
-    yield* this.awaitBatch(messages, copy, () => undefined);
     yield `{"id":${formatJson(this.monitorId)},"error":null,"result":`;
     yield* copy.format();
     yield '}';
     this.isCopied = true;
   }
 
-  /** Gives what else comes meanwhile, such as the source's probes. */
-  private async *awaitBatch(
+  /**
+   * Gives what else comes meanwhile, such as the source's probes, and returns the results. A server sends a monitor's
+   * changes before any reply, so none that a select has seen is still to come.
+   */
+  private async *call(
     messages: AsyncGenerator<string | Buffer>,
     copy: PacedCopy,
-    take: (results: unknown) => void,
-  ): AsyncGenerator<string> {
+    transaction: unknown[],
+  ): AsyncGenerator<string, unknown> {
+    this.source.write(formatJson({ id: OWN_ID, method: 'transact', params: transaction }));
     for (;;) {
       const next = await messages.next();
       if (next.done) throw new Error('the source hung up during the copy');
       const text = String(next.value);
       const { id, method, params = [], result } = readMessage(text);
-      if (id === BATCH_ID) return take(result);
+      if (id === OWN_ID) return result;
       if (method === 'update' && params[0] === this.proxy.database) copy.addChanges(params[1]);
       else yield text;
     }

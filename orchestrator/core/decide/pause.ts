@@ -39,7 +39,7 @@ const PASSES: Range = [1.5, 4];
 const RESTART_MILLISECONDS = 1000;
 /** A rehearsal of 63 MB takes 8.9 s. */
 const REHEARSAL_MILLISECONDS_PER_MB = 140;
-/** For the proxy's copy, the master lists the rows of its largest table in one answer. 58 MB take up to 1.5 s. */
+/** For the proxy's copy, the master lists rows in slices. If one slice held all of 58 MB, that would take 1.5 s. */
 const LISTING_MILLISECONDS_PER_MB = 26;
 
 /**

@@ -13,7 +13,7 @@ import type { JsonVisitor } from '../../../agents/lib/ovsdb/json-stream';
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { formatJson } from '../../../schemas/json';
 import { type OvsdbSchema, reduceSchema } from '../../../schemas/ovsdb-schema';
-import { noteStreamed } from '../../nodes/garbage';
+import { noteStreamed } from '../../../agents/lib/system/garbage';
 import { readPlainFile } from './copy';
 
 // `ovsdb-client backup` gives the same rows, but holds them all in memory, at many times their size.

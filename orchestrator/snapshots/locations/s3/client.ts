@@ -7,7 +7,7 @@ import { readXml, type XmlElement } from '../../../../agents/lib/system/xml';
 import type { S3Location } from '../../../../schemas/location';
 import { type Credentials, hideCredentials } from '../decide/credentials';
 import { locateBucket } from '../decide/status';
-import { noteStreamed } from '../../../nodes/garbage';
+import { noteStreamed } from '../../../../agents/lib/system/garbage';
 import { readPast } from '../store';
 import { loadCredentials, readLocationFile } from './credentials';
 import { explainFailure, explainReply, S3Error } from './errors';

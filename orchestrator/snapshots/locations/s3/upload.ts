@@ -1,5 +1,5 @@
 import { element, type Markup } from '../../../../agents/lib/system/xml';
-import { noteStreamed } from '../../../nodes/garbage';
+import { noteStreamed } from '../../../../agents/lib/system/garbage';
 import type { Bytes } from '../store';
 import type { S3Client } from './client';
 import { hasCode, textOf } from './errors';

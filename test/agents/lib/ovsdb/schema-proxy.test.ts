@@ -116,6 +116,7 @@ const SERVERS = [
   ["the host's server", () => ['ovsdb-server']] as const,
   ...(hasDebian13 ? [['OVS 3.5', onDebian13] as const] : []),
 ];
+const SLOT = { type: { key: { type: 'integer', minInteger: 0, maxInteger: 40 } } };
 const PART = { type: { key: { type: 'uuid', refTable: 'Part' }, min: 0, max: 1 } };
 const insert = (row) => ({ op: 'insert', table: 'Item', row });
 
@@ -156,12 +157,18 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
 
   test('a copy that is taken in batches while rows come, change and go ends with the same rows', async () => {
     const tables = buildSchema({
-      Item: { isRoot: true, indexes: [['name']], columns: { name: { type: 'string' }, part: PART } },
+      Item: {
+        isRoot: true,
+        indexes: [['name']],
+        columns: { name: { type: 'string' }, part: PART, slot: SLOT },
+      },
       Part: { columns: { size: { type: 'integer' } } },
     });
     const numbers = Array.from({ length: 4000 }, (_, at) => at + 1);
     const many = {
-      Item: Object.fromEntries(numbers.map((at) => [id(at), { name: `${at}`, part: ref(at + 10_000) }])),
+      Item: Object.fromEntries(
+        numbers.map((at) => [id(at), { name: `${at}`, part: ref(at + 10_000), slot: at % 41 }]),
+      ),
       Part: Object.fromEntries(numbers.map((at) => [id(at + 10_000), { size: 2n ** 62n + BigInt(at) }])),
     };
     many.Item[id(4000)].name = 'first';
@@ -169,7 +176,7 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
     // Each swaps two names, which the index would refuse in a copy that had only one of the changes.
     const change = (at) => [
       { op: 'update', table: 'Item', where: where(at), row: { name: `${3999 - at}` } },
-      { op: 'update', table: 'Item', where: where(3999 - at), row: { name: `${at}` } },
+      { op: 'update', table: 'Item', where: where(3999 - at), row: { name: `${at}`, slot: (at * 7) % 41 } },
       { op: 'delete', table: 'Item', where: where(at + 1) },
       { op: 'insert', table: 'Part', 'uuid-name': 'part', row: { size: at } },
       insert({ name: `new ${at}`, part: ['named-uuid', 'part'] }),
