@@ -166,7 +166,8 @@ test('a container whose ovn-ctl the hold cannot reach is refused', async () => {
 test.skipIf(!hasDebian13 || !hostIsDebian12)(
   'by reboots from OVS 3.1 to 3.5, whose log of a conversion 3.1 cannot read, and back (needs a Debian 12 host, and scripts/debian-system.mjs)',
   async () => {
-    const lab = await labForTest({ raft: true, system: HOST_SYSTEM, nextSystem: DEBIAN_13 });
+    // 25.03's northd writes a DHCPv6_Options row that blocks the way back.
+    const lab = await labForTest({ raft: true, northd: false, system: HOST_SYSTEM, nextSystem: DEBIAN_13 });
     const ledger = await ledgerForTest(lab);
     const common = '--via n1 --reboot --yes --sync-timeout 40s';
     const run = ['--run', lab.switchTo('next')];
