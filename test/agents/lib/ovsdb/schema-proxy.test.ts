@@ -56,8 +56,13 @@ function readRows(file) {
     .sort();
 }
 
+interface Options {
+  meanwhile?: (endpoint, isCopied: () => boolean) => Promise<number>;
+  command?: string[];
+}
+
 /** A server on `next`, which follows one on `old` through the proxy. */
-async function follow(old, next, rows, { meanwhile, command = ['ovsdb-server'] } = {} as never) {
+async function follow(old, next, rows, { meanwhile, command = ['ovsdb-server'] }: Options = {}) {
   const folder = folderForTest();
   const [source, file, schema, path, socket] = ['old.db', 'new.db', 'new.ovsschema', 'proxy', 'new.ctl'].map(
     (name) => join(folder, name),
@@ -174,7 +179,7 @@ describe.skipIf(!HAS_OVSDB)('the proxy', () => {
     many.Item[id(4000)].name = 'first';
     const where = (at) => [['_uuid', '==', ref(at)]];
     // Each swaps two names, which the index would refuse in a copy that had only one of the changes.
-    const change = (at) => [
+    const change = (at: number) => [
       { op: 'update', table: 'Item', where: where(at), row: { name: `${3999 - at}` } },
       { op: 'update', table: 'Item', where: where(3999 - at), row: { name: `${at}`, slot: (at * 7) % 41 } },
       { op: 'delete', table: 'Item', where: where(at + 1) },

@@ -2,11 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { hashReported } from '../../../../../orchestrator/core/update/decide/installed';
 import { advance, haltRecord } from '../../../../../orchestrator/operations/update/decide/next-record';
 import { nextStep } from '../../../../../orchestrator/operations/update/decide/next-step';
-import { buildCluster, buildReport } from '../../../observed';
+import { buildCluster, buildReport, HEALTHY } from '../../../observed';
 import { Model, spellStep } from './model';
 
 /** An update whose backups are done, and whose conversion has just been rehearsed. */
-function beforeHandOver({ members = undefined, baton = '0.2.0', large = false } = {}) {
+function beforeHandOver({ members = HEALTHY as Record<string, string>, baton = '0.2.0', large = false } = {}) {
   const model = new Model(buildCluster(members));
   expect(model.call({ allowNoBackup: true })).toBeUndefined();
   for (;;) {
@@ -22,12 +22,12 @@ function beforeHandOver({ members = undefined, baton = '0.2.0', large = false } 
   return {
     model,
     reportOf,
-    next() {
+    next: () => {
       const step = nextStep(cluster, model.record);
       if (step.kind !== 'wait') model.record = advance(model.record, step, cluster);
       return spellStep(step);
     },
-    arrive(node, source) {
+    arrive: (node, source) => {
       const { databases } = buildReport({}, { installed: 'new', live: 'new' });
       Object.assign(reportOf(node), { databases, source, ahead: true, schemaMove: 'same' });
     },
