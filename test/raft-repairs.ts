@@ -53,17 +53,17 @@ export async function siteForTest(options?: RaftOptions) {
         .split(/\s+/)
         .filter(Boolean)
         .sort(),
-    listKept(node: string): string[] {
+    listKept: (node: string): string[] => {
       const shelf = join(dirname(site.file(node, 'nb')), 'baton/set-aside');
       return existsSync(shelf) ? readdirSync(shelf).map((name) => join(shelf, name)) : [];
     },
-    async powerOff(...nodes: string[]): Promise<void> {
+    powerOff: async (...nodes: string[]): Promise<void> => {
       for (const node of nodes) {
         site.stopSsh(node);
         await site.stop(node, 'SIGKILL');
       }
     },
-    async powerOn(...nodes: string[]): Promise<void> {
+    powerOn: async (...nodes: string[]): Promise<void> => {
       for (const node of nodes) await Promise.all([site.startSsh(node), site.start(node)]);
     },
   };

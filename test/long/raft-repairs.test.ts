@@ -116,7 +116,8 @@ describe('baton member', () => {
       await site.start(node);
       await site.awaitConnected(node);
     }
-    for (const _ of [1, 2]) await wipe('n3', 'n1');
+    await wipe('n3', 'n1');
+    await wipe('n3', 'n1');
     expect((await status('n2')).problems.filter(({ code }) => code === 'stale-voter')).toHaveLength(4);
     await expectExit(repair('n2', 'member', 'reseed', 'n1'), 0, 'n1 is in sync');
     expect([await listVoters('n2'), listKept('n1').length]).toEqual([ALL, 2]);
