@@ -66,7 +66,13 @@ export function addAccess(program: Command): void {
   for (const command of listDescendants(program)) {
     const name = pathOf(command).slice(program.name().length + 1);
     if (command.commands.length === 0 && FROM_OUTSIDE.test(name)) addLogin(name, command);
-    const why = NOT_ON_RAFT[name];
+  }
+}
+
+/** Call it after `addAccess`, since it asks the gateway. */
+export function addRaftRefusals(program: Command): void {
+  for (const command of program.commands) {
+    const why = NOT_ON_RAFT[command.name()];
     if (why !== undefined) command.hook('preAction', () => requirePacemaker(command, why));
   }
 }

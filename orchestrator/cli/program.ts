@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { BATON_VERSION } from '../../agents/lib/system/version';
 import { stripControls } from '../core/terminal/print';
-import { addAccess } from './access';
+import { addAccess, addRaftRefusals } from './access';
 import { addAdopt } from './commands/adopt';
 import { addChassisCommand } from './commands/chassis';
 import { addCompletion } from './commands/completion';
@@ -56,6 +56,7 @@ export function buildProgram(): Command {
   addLab(program);
   addDemo(program);
   addAccess(program);
+  addRaftRefusals(program);
   addCompletion(program);
   addLicenses(program);
 

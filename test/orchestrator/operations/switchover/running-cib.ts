@@ -9,8 +9,8 @@ const started = (resource: string, agent: string, operation: string) =>
     <lrm_rsc_op id="${resource}_last_0" operation_key="${resource}_${operation}_0" operation="${operation}" call-id="2" rc-code="0" op-status="0" interval="0" transition-key="1:1:0:x" transition-magic="0:0;1:1:0:x"/>
   </lrm_resource>`;
 
-function buildState(node: string, isMaster: boolean, score: string | undefined) {
-  const report = buildReport(isMaster ? { role: 'master' } : { sync: 'in-sync', source: 'n1' });
+function buildState(node: string, isMaster: boolean, score: string | undefined, term: number) {
+  const report = buildReport(isMaster ? { role: 'master' } : { sync: 'in-sync', source: 'n1' }, { term });
   const pairs = Object.entries({ 'baton-report-ovn': JSON.stringify(report), 'master-ovn': score })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => element('nvpair', { id: `${node}-${name}`, name, value }).xml);
@@ -22,7 +22,13 @@ function buildState(node: string, isMaster: boolean, score: string | undefined) 
 }
 
 /** A CIB file in which n1 is the master, with the VIP, and n2 and n3 are in sync. */
-export function useRunningCib({ stickiness = '0', constraints = '', records = {}, schema = '3.7' } = {}) {
+export function useRunningCib({
+  stickiness = '0',
+  constraints = '',
+  records = {},
+  schema = '3.7',
+  term = 1,
+} = {}) {
   const vip = `<primitive id="vip" class="ocf" provider="heartbeat" type="IPaddr2">
     <instance_attributes id="vip-p"><nvpair id="vip-ip" name="ip" value="192.0.2.10"/></instance_attributes>
     <meta_attributes id="vip-m"><nvpair id="vip-s" name="resource-stickiness" value="${stickiness}"/></meta_attributes>
@@ -31,9 +37,9 @@ export function useRunningCib({ stickiness = '0', constraints = '', records = {}
     resources: buildClone('ovn') + vip,
     constraints: `<rsc_colocation id="with" rsc="vip" with-rsc="ovn-clone" with-rsc-role="Master" score="INFINITY"/>${constraints}`,
     states: {
-      n1: buildState('n1', true, '1000'),
-      n2: buildState('n2', false, '100'),
-      n3: buildState('n3', false, '100'),
+      n1: buildState('n1', true, '1000', term),
+      n2: buildState('n2', false, '100', term),
+      n3: buildState('n3', false, '100', term),
     },
     records,
     schema,

@@ -17,10 +17,10 @@ vi.mock('../../../../orchestrator/backends/pacemaker/live', async (original) => 
 async function run(json: boolean): Promise<string> {
   const past = { [historyKey('ovn', 'n1')]: { format: 1, events: buildPromotion('n1', 2, 1000, 5000) } };
   const atTerm = (term: number) => ({ [floorKey('ovn')]: { format: 1, term, positions: {}, holders: [] } });
-  useRunningCib({ records: { ...past, ...atTerm(2) } });
+  useRunningCib({ term: 2, records: { ...past, ...atTerm(2) } });
   vi.mocked(followClaim).mockImplementation(() => {
     const history = { format: 1, events: buildPromotion('n2', 3, 9000, 9420) };
-    useRunningCib({ records: { ...past, ...atTerm(3), [historyKey('ovn', 'n2')]: history } });
+    useRunningCib({ term: 3, records: { ...past, ...atTerm(3), [historyKey('ovn', 'n2')]: history } });
     return Promise.resolve({ outcome: 'done', code: 'serving', why: 'n2 is the master, and takes writes' });
   });
   const output = vi.spyOn(process.stdout, 'write').mockReturnValue(true);

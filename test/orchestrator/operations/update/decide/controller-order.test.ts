@@ -35,7 +35,11 @@ function jumpOf(
   const databases = Object.fromEntries(
     Object.entries(before.schemas).map(([key, id]) => [key, { live: id, installed: id }]),
   );
-  const member = { node: 'n1', role: 'master', report: { databases, installed: before.versions } };
+  const member = {
+    node: 'n1',
+    role: 'master',
+    report: { databases, installed: before.versions, running: {} },
+  };
   const entry = {
     node: 'n2',
     before: installation(...old),
