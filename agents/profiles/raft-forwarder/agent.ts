@@ -34,7 +34,10 @@ const listRoutes = (given: ForwarderParameters): (Route & { ownPort: number })[]
   }));
 
 /** In one transaction. Without `given`, it leaves no table. */
-async function setRedirection({ invocation, deadline }: ActionContext, given?: ForwarderParameters): Promise<void> {
+async function setRedirection(
+  { invocation, deadline }: ActionContext,
+  given?: ForwarderParameters,
+): Promise<void> {
   const lines = ['ip', 'ip6'].flatMap((family) => {
     const table = `table ${family} baton-${escapeId(invocation.resource)}`;
     const removal = [`add ${table}`, `delete ${table}`];
@@ -90,7 +93,9 @@ export const forwarder: Agent<ForwarderParameters> = {
   },
 
   async background(_, given) {
-    const servers = listRoutes(given).map((route) => createForwarder(route).listen(route.ownPort, given.master_ip));
+    const servers = listRoutes(given).map((route) =>
+      createForwarder(route).listen(route.ownPort, given.master_ip),
+    );
     await Promise.all(servers.map((server) => once(server, 'close')));
   },
 };

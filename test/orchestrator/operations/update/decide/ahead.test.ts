@@ -6,11 +6,7 @@ import { buildCluster, buildReport, HEALTHY } from '../../../observed';
 import { Model, spellStep } from './model';
 
 /** An update whose backups are done, and whose conversion has just been rehearsed. */
-function beforeHandOver({
-  members = HEALTHY as Record<string, string>,
-  baton = '0.2.0',
-  large = false,
-} = {}) {
+function beforeHandOver({ members = HEALTHY, baton = '0.2.0', large = false } = {}) {
   const model = new Model(buildCluster(members));
   expect(model.call({ allowNoBackup: true })).toBeUndefined();
   for (;;) {
