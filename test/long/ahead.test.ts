@@ -96,7 +96,9 @@ test('a master that dies while the chain is ahead is succeeded on the new schema
   await eventually(async () =>
     expect((await status(lab)).members.filter(({ sync }) => sync === 'in-sync')).toHaveLength(2),
   );
-  await expectExit(baton(lab, backup, 'update --resume --yes'), 0);
+  // Pacemaker remembers the dead server for two minutes.
+  await expectExit(baton(lab, backup, 'update --resume --yes'), 4, '[failed-action]');
+  await sh(lab, backup, 'pcs resource cleanup');
   await expectRelease(lab, to);
   await expectNothingLost(ledger);
 });
