@@ -13,6 +13,8 @@ export const Ahead = z.object({
 });
 export type Ahead = z.infer<typeof Ahead>;
 
+export const converts = ({ from, to }: Ahead): boolean => from !== to;
+
 /** All that an agent reads of an update's record. */
 export const AheadRecord = z.object({
   format: z.literal(1),

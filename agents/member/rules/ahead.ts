@@ -1,4 +1,4 @@
-import type { Ahead } from '../../../schemas/ahead';
+import { type Ahead, converts } from '../../../schemas/ahead';
 import { leadsTo, type MemberReport } from '../../../schemas/member-report';
 import { hashSchemas } from '../../../schemas/schema-consent';
 import type { Observed, Peer } from '../../lib/protocol/observed';
@@ -38,8 +38,6 @@ const hasSpare = ({ peers }: Observed, master: Peer): boolean =>
   peers.some(
     ({ node, report }) => report?.sync === 'in-sync' && !report.ahead && leadsTo(peers, node, master.node),
   );
-
-export const converts = ({ from, to }: Ahead): boolean => from !== to;
 
 function explainUnable(observed: Observed, request: Ahead): string | undefined {
   const { node, attempt, databases, disk } = observed;

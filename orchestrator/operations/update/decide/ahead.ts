@@ -1,4 +1,4 @@
-import type { Ahead } from '../../../../schemas/ahead';
+import { type Ahead, converts } from '../../../../schemas/ahead';
 import { findMaster, type Member, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findMember } from '../../../core/decide/members';
@@ -20,8 +20,6 @@ const liveSetOf = (member: Member | undefined): string | undefined =>
 
 const isFollowed = (cluster: Observed, node: string): boolean =>
   listBackups(cluster).some(({ report }) => report?.source === node);
-
-const converts = ({ from, to }: Ahead): boolean => from !== to;
 
 const isInForce = (cluster: Observed, { from, until }: Ahead): boolean =>
   until > cluster.now && from === liveSetOf(findMaster(cluster));

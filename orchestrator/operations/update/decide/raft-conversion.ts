@@ -1,6 +1,7 @@
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { RaftDatabase } from '../../../../schemas/raft';
 import type { SetMove, UpdateRecord } from '../../../../schemas/update-record';
+import { LONGEST_TIMER } from '../../../core/decide/election-timer';
 import { isRunning } from '../../../core/decide/members';
 import { halt, type Wait, wait } from '../../../core/decide/progress';
 import { listPresent } from '../../../core/update/decide/entries';
@@ -11,9 +12,6 @@ import type { ServerAction, Step } from './step';
 
 // A conversion blocks the leader, and then each follower. If that outlasts the election timer, the leader is
 // voted out and the conversion may be lost. So: rehearse, raise the timers, convert, and lower them again.
-
-/** ovsdb-server takes no longer one. */
-const LONGEST_TIMER = 600_000;
 
 /**
  * A leader blocks for somewhat more than the processor time that was rehearsed, and its last heartbeat may be a third

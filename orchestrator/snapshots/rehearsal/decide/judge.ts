@@ -3,6 +3,7 @@ import type { Problem } from '../../../../schemas/member-report';
 import { DatabaseRehearsal, type Rehearsal } from '../../../../schemas/rehearsal';
 import { warnOfSchemaJump } from '../../../core/decide/ovn-releases';
 import { formatBytes } from '../../../core/decide/bytes';
+import { LONGEST_TIMER } from '../../../core/decide/election-timer';
 import { estimatePause, type Site } from '../../../core/decide/pause';
 
 /** An allowance for a hand-over that converts nothing: demote, promote and moving the VIP. */
@@ -17,8 +18,6 @@ const MARGIN = 2;
 
 /** How many times the rehearsal's time a clustered server takes no write, at the least and at the most. */
 const STALL = [0.3, 4] as const;
-/** ovsdb-server takes no longer one. */
-const LONGEST_TIMER = 600_000;
 
 export interface Finding extends DatabaseRehearsal {
   /** Why promote would keep the old file. */
