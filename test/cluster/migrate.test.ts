@@ -8,6 +8,8 @@ test("the guide's round trip keeps every row, every write and the configuration"
   const lab = await labForTest();
   await deploy(lab);
   await sh(lab, 'n1', 'pcs constraint location ovndb_servers-clone prefers n1=1 n2=1 n3=1');
+  // Beside the fence device, from which Pacemaker would move a VIP that nothing holds.
+  if ((await findVipNode(lab)) !== 'n1') await sh(lab, 'n1', 'baton switchover --to n1 --yes');
   await sh(lab, 'hub', `ovn-nbctl --db=tcp:${lab.vip}:6641 --wait=sb ls-add old -- lsp-add old port`);
   const readConfiguration = async () =>
     (await sh(lab, 'n1', 'pcs resource config; pcs constraint --full')).split('\n').sort();

@@ -56,11 +56,18 @@ export function listPairSets(cib: Cib, scope: Scope): PairSet[] {
   );
 }
 
-/** The change that gives a property `value` in the set `setId`. Undefined removes it, and the set with its last pair. */
+/** Removes a pair from the set `setId`, and the set with its last pair. */
+export function removingPair(cib: Cib, scope: Scope, setId: string, name: string): Change[] {
+  const set = listPairSets(cib, scope).find(({ id }) => id === setId);
+  const pair = set?.pairs.find((each) => each.name === name);
+  return set && pair ? [deletion(set.pairs.length === 1 ? set : pair)] : [];
+}
+
+/** The change that gives a property `value` in the set `setId`. Undefined removes it. */
 export function settingProperty(cib: Cib, setId: string, name: string, value: string | undefined): Change[] {
+  if (value === undefined) return removingPair(cib, 'cluster', setId, name);
   const set = listPairSets(cib, 'cluster').find(({ id }) => id === setId);
   const pair = set?.pairs.find((each) => each.name === name);
-  if (value === undefined) return set && pair ? [deletion(set.pairs.length === 1 ? set : pair)] : [];
   if (pair) return pair.value === value ? [] : [modification(pair, 'value', value)];
   if (set) return [creation(set, definePair(`${setId}-${name}`, name, value))];
   return [addition(cib, 'crm_config', defineSet('cluster_property_set', setId, { [name]: value }))];

@@ -1,7 +1,12 @@
-import { addition, type Change, deletion, formatPatch } from '../../../agents/lib/cib/changes';
+import { addition, type Change, creation, deletion, formatPatch } from '../../../agents/lib/cib/changes';
 import type { Cib } from '../../../agents/lib/cib/cib';
 import { deletingLocation, hasLocation } from '../../../agents/lib/cib/constraints';
-import { defineLocation, definePrimitive, invitationId } from '../../../agents/lib/cib/decide/definitions';
+import {
+  defineLocation,
+  definePrimitive,
+  defineSet,
+  invitationId,
+} from '../../../agents/lib/cib/decide/definitions';
 import { isOptIn } from '../../../agents/lib/cib/eligibility';
 import {
   defineBan,
@@ -17,7 +22,9 @@ import {
   listLineage,
   listLineageIds,
   listPrimitives,
+  readStickiness,
 } from '../../../agents/lib/cib/resources';
+import { removingPair } from '../../../agents/lib/cib/settings';
 import { messageOf } from '../../../agents/lib/system/errors';
 import { CONTROLLER, FORWARDER } from '../../../agents/node/profiles';
 import { SHARED_WITH_FORWARDER } from '../../../schemas/forwarder-parameters';
@@ -36,6 +43,7 @@ type Named = Pick<Migration, 'resource' | 'parameters' | 'balanced'>;
 /** By its beginning it counts as temporary, so the nodes that it bans stay members. */
 const banId = ({ resource }: Named): string => `baton-keep-out-for-migration-${resource}`;
 const pinId = ({ resource }: Named): string => `baton-migration-pin-${resource}`;
+const stickinessId = ({ resource }: Named): string => `baton-stickiness-${resource}`;
 export const forwarderId = ({ resource }: Named): string => `${resource}-forwarder`;
 
 export const isBanned = (cib: Cib, record: Named): boolean => hasLocation(cib, banId(record));
@@ -120,8 +128,7 @@ function addingForwarder(cib: Cib, record: Migration): Change[] {
       ...Object.fromEntries(passed),
       members: record.members.map(({ address }) => address).join(' '),
     },
-    // Its stickiness holds the VIP too, which would hang up every client by going back to a node that has returned.
-    meta: { ...PRIMITIVE_META, 'migration-threshold': '3', 'resource-stickiness': '100' },
+    meta: { ...PRIMITIVE_META, 'migration-threshold': '3' },
     operations: FORWARDER.actions
       .filter(({ name }) => ['start', 'stop', 'monitor'].includes(name))
       .map((action) => spellOperation(cib, id, action)),
@@ -144,12 +151,23 @@ function removingForwarder(cib: Cib, record: Migration): Change[] {
   return [forwarder, ...own, ...shared].map(deletion);
 }
 
+/**
+ * With no master to follow, the VIP would hang up every client whenever another node has fewer resources. The
+ * stickiness is its own, since the forwarder's would count only while that runs.
+ */
+function makingVipSticky(cib: Cib, record: Migration): Change[] {
+  const vip = findVipOf(cib, record);
+  if (!vip || readStickiness(vip) > 0) return [];
+  const pairs = { 'resource-stickiness': '100' };
+  return [creation(vip, defineSet('meta_attributes', stickinessId(record), pairs, 'INFINITY'))];
+}
+
 /** Once the clone is gone, Pacemaker never starts a member again. */
 export function leavingPacemaker(cib: Cib, record: Migration): Amendment {
   const { leaving, parked } = findLeaving(cib, record);
   return {
     record: { ...record, parked: merge(parked, record.parked) },
-    changes: [...leaving.map(deletion), ...addingForwarder(cib, record)],
+    changes: [...leaving.map(deletion), ...makingVipSticky(cib, record), ...addingForwarder(cib, record)],
   };
 }
 
@@ -160,6 +178,7 @@ export const enteringPacemaker = (cib: Cib, record: Migration): Change[] => [
   ...deletingLocation(cib, banId(record)),
   ...unpinning(cib, record),
   ...removingForwarder(cib, record),
+  ...removingPair(cib, 'resource', stickinessId(record), 'resource-stickiness'),
   ...reviving(cib, record.parked),
 ];
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type Cib, listIds } from '../../../../agents/lib/cib/cib';
 import { withParameter } from '../../../../agents/lib/cib/parking';
+import { readStickiness, requirePrimitive } from '../../../../agents/lib/cib/resources';
 import { patchCib, readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { readMigration } from '../../../../orchestrator/backends/pacemaker/migration';
 import { observe } from '../../../../orchestrator/backends/pacemaker/observe';
@@ -96,6 +97,20 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
   ])('what else refers to the resource is refused: %j', async (parts) => {
     useCib(buildCib({ resources: RESOURCES, ...parts }));
     await expect(step(leavingPacemaker)).rejects.toThrow(/theirs must go first.*\[entangled\]/);
+  });
+
+  test.each([
+    ['', 100],
+    [buildSet('meta_attributes', 'theirs', { 'resource-stickiness': '0' }), 100],
+    [buildSet('meta_attributes', 'theirs', { 'resource-stickiness': '5' }), 5],
+  ])('on RAFT the VIP has a stickiness of its own, and only there, case %#', async (meta, expected) => {
+    useCib(buildCib({ resources: RESOURCES.replace('type="IPaddr2">', `$&${meta}`) }));
+    const read = async () => readStickiness(requirePrimitive(await readCib(), 'vip'));
+    const before = await read();
+    await step(leavingPacemaker);
+    expect(await read()).toBe(expected);
+    await step(enter);
+    expect(await read()).toBe(before);
   });
 
   test("a load balancer's address gets no forwarder", async () => {
