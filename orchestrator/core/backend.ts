@@ -83,6 +83,8 @@ export interface Converter {
   convert(seen: View, node: string, key: string): Promise<void>;
   /** Leaves the member's files in a form that older software can read. */
   prepareDowngrade(seen: View, node: string): Promise<void>;
+  /** Does nothing where no northd runs. A restart resumes it too. */
+  tellNorthd(seen: View, node: string, command: 'pause' | 'resume'): Promise<void>;
 }
 
 /** The rows that clients are served, and who those clients are. */

@@ -164,6 +164,26 @@ test('a container whose ovn-ctl the hold cannot reach is refused', async () => {
 });
 
 test.skipIf(!hasDebian13 || !hostIsDebian12)(
+  "25.03's northd stands back while 23.03's schemas are live (needs a Debian 12 host, and scripts/debian-system.mjs)",
+  async () => {
+    const lab = await labForTest({ raft: true, system: HOST_SYSTEM, nextSystem: DEBIAN_13 });
+    const readPaused = () =>
+      Promise.all(lab.nodes.map((node) => sh(lab, node, 'ovn-appctl -t ovn-northd is-paused')));
+    const update = (line: string) =>
+      baton(lab, 'hub', `update --via n3 --yes ${line}`, '--run', lab.switchTo('next'));
+    await expectExit(update('--reboot --sync-timeout 40s --order n1,n2,n3 --pause-before-master'), 0);
+    // Whoever else wants its lock gets it.
+    await sh(lab, 'n3', 'ovn-appctl -t ovn-northd pause; sleep 1; ovn-appctl -t ovn-northd resume');
+    await ctl(lab, 'nb', '--wait=sb ls-add meanwhile');
+    expect(await readPaused()).toEqual(['true', 'true', 'false']);
+
+    await expectExit(update('--resume'), 0);
+    expect(await readPaused()).toEqual(['false', 'false', 'false']);
+    await ctl(lab, 'nb', '--wait=sb ls-add afterwards');
+  },
+);
+
+test.skipIf(!hasDebian13 || !hostIsDebian12)(
   'by reboots from OVS 3.1 to 3.5, whose log of a conversion 3.1 cannot read, and back (needs a Debian 12 host, and scripts/debian-system.mjs)',
   async () => {
     // 25.03's northd writes a DHCPv6_Options row that blocks the way back.

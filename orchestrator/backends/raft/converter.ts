@@ -5,6 +5,7 @@ import { type Converter, requireMember } from '../../core/backend';
 import { Halted } from '../../core/exit';
 import { isAtLeast, writesDiffs } from '../../core/update/decide/raft';
 import { PASS_HOLD, RELEASE_LIMIT, scriptHold, scriptReach, scriptRelease } from './hold';
+import { onMember } from './node-script';
 import type { Observer, RaftView } from './observe';
 
 /** Seconds for a leader to answer. */
@@ -15,6 +16,8 @@ const WORK_LIMIT = 30 * 60_000;
 const SET_TIMER = `ovs-appctl -T ${ANSWER_LIMIT} -t "$1" cluster/change-election-timer "$2" "$3"`;
 const CONVERT = `${PASS_HOLD} ovsdb-client convert "unix:$1" "$2"`;
 const COMPACT = 'for control; do ovs-appctl -t "$control" ovsdb-server/compact || exit; done';
+const TELL_NORTHD = `{ read -r pid <"$run/ovn-northd.pid"; } 2>/dev/null && [ -S "$run/ovn-northd.$pid.ctl" ] || exit 0
+ovs-appctl -T ${ANSWER_LIMIT} -t "$run/ovn-northd.$pid.ctl" "$1"`;
 
 function locate(cluster: ObservedRaft, node: string, key: string): ServerPaths & Pick<RaftDatabase, 'name'> {
   const paths = requireMember(cluster, node).raft?.servers[key]?.paths;
@@ -78,6 +81,9 @@ export function openConverter(observer: Observer): Converter {
       await run(seen, node, COMPACT, listControls(seen.cluster, node), WORK_LIMIT).catch(
         haltAs('stop-failed', `cannot compact the files of ${node} for an older Open vSwitch`),
       );
+    },
+    async tellNorthd(seen: RaftView, node, command) {
+      await observer.read(seen, node, onMember(TELL_NORTHD, [command]));
     },
   };
 }

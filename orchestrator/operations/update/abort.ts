@@ -8,10 +8,10 @@ import { findEntry } from '../../core/update/decide/entries';
 import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import { listRaftAdditions, recallSettings, undoOnRaft, warnOfRelease } from './abort-raft';
-import { steerNewNorthd } from './chassis/new-northd';
 import { restorePins } from './chassis/pins';
 import { forgetCommands } from './kept-commands';
 import { awaitMajority } from './raft-actions';
+import { steerNorthds } from './new-northd';
 import type { Call } from './start';
 
 function listAdditions(cluster: Observed): string[] {
@@ -78,12 +78,12 @@ export async function abort(call: Call): Promise<void> {
   const shown = findUnfinished(first);
   const entry = { resource, what: 'baton update --abort', why: 'to give the update up' };
   await store.recordOutcome(entry, async () => {
-    if (shown?.chassis) {
+    if (shown?.chassis?.changedPins) {
       const earlier = { ...shown.settings, ...request.typed };
       const context = { backend, nodes: new Nodes(earlier), journal, settings: earlier };
-      if (shown.chassis.changedPins) journal.warn(...(await restorePins(context, view, shown.chassis)));
-      journal.warn(...(await steerNewNorthd(context.nodes, first, shown, 'resume')));
+      journal.warn(...(await restorePins(context, view, shown.chassis)));
     }
+    if (shown) await steerNorthds(call, view, shown, []);
     const lease = settings && (await undoOnRaft(call, view, dead, settings));
     await store
       .change(resource, (seen) => {

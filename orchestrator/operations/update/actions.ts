@@ -10,6 +10,7 @@ import { MOVED_UNASKED } from '../../core/update/decide/raft-findings';
 import { findUser } from '../../nodes/tools';
 import { advance } from './decide/next-record';
 import type { Action, ServerAction } from './decide/step';
+import { steerNorthds } from './new-northd';
 import { checkHealth, runCommand } from './node-command';
 import { rehearseConversion } from './rehearse';
 import type { Run } from './run';
@@ -57,6 +58,10 @@ export async function perform(run: Run, seen: View, action: Exclude<Action, Serv
     await lease.amend((latest) => ({ record: advance(latest, done, cluster) }), timeout);
     return true;
   };
+
+  // Before the step is on record, so that a kill cannot skip it.
+  if (kind === 'keep-out' || kind === 'accept')
+    await steerNorthds(run, seen, advance(record, action, cluster));
 
   switch (action.kind) {
     case 'keep-out':

@@ -10,11 +10,11 @@ import { findOvn, readFleet } from '../../../inspect/chassis/read';
 import { judgeFleet } from '../../../inspect/chassis/status';
 import { findJump, findLiveRelease, type Jump } from '../decide/controller-order';
 import type { Action } from '../decide/step';
+import { steerNorthds } from '../new-northd';
 import type { Run } from '../run';
 import { askChassis, awaitAnswers } from './ask';
 import { awaitWhole, haltIf, noteProgress, updateChassis } from './batches';
 import { listConcerned } from './decide/batches';
-import { steerNewNorthd } from './new-northd';
 import { pinChassis, restorePins } from './pins';
 import { checkUnattended, readScope, reviewChassis, type Scope } from './plan';
 
@@ -27,25 +27,18 @@ const EXPOSING: Action['kind'][] = ['keep-out', 'convert-ahead', 'consent', 'han
 const MARGIN = 1000;
 
 /** Makes the chassis ready for the central nodes to go on: updated, or else pinned. */
-async function prepare(
-  run: Run,
-  { cluster }: View,
-  record: UpdateRecord,
-  jump: Jump,
-): Promise<ChassisProgress> {
-  const { nodes, journal, settings } = run;
+async function prepare(run: Run, seen: View, record: UpdateRecord, jump: Jump): Promise<ChassisProgress> {
   const { order, from, to } = jump;
-  const lookAgain = async (): Promise<Scope> => readScope(await awaitWhole(run), settings, false);
+  const lookAgain = async (): Promise<Scope> => readScope(await awaitWhole(run), run.settings, false);
   let progress = record.chassis ?? (await noteProgress(run, { order, from, to }));
   if (!progress.allPinned && !progress.allUpdated) {
-    journal.warn(...(await steerNewNorthd(nodes, cluster, record, 'pause')));
+    await steerNorthds(run, seen, { ...record, chassis: progress });
     progress = await (order === 'first'
       ? updateChassis(run, progress)
       : pinChassis(run, progress, (await lookAgain()).hosts));
   }
   // The command, or the schemas that were given, may not have been of the release that the nodes get.
   if (order === 'first') haltIf(await checkUnattended(run, await lookAgain(), jump));
-  journal.warn(...(await steerNewNorthd(nodes, cluster, record, 'resume')));
   return progress;
 }
 

@@ -7,6 +7,7 @@ import { describeUpdate } from '../../../../../orchestrator/core/update/decide/d
 import { findRaftUpdateFindings } from '../../../../../orchestrator/core/update/decide/raft-findings';
 import { beginCommand } from '../../../../../orchestrator/operations/update/decide/next-record';
 import { nextStep, nextStepToStop } from '../../../../../orchestrator/operations/update/decide/next-step';
+import { listPausedNorthds } from '../../../../../orchestrator/operations/update/decide/raft-northd';
 import {
   judgeAfter,
   judgeBefore,
@@ -72,6 +73,35 @@ describe('scenarios', () => {
     }
     if (scenario.live) expect(model.live).toEqual({ nb: scenario.live, sb: scenario.live });
   });
+});
+
+describe('northd on the updated members', () => {
+  /** Who is paused after each member's stop and acceptance. */
+  function listPauses({ brings = 'new', northd = true, chassis = undefined as object | undefined } = {}) {
+    const model = new Model();
+    model.happen(`brings ${brings}`);
+    model.call();
+    const pauses: string[] = [];
+    for (let turn = 0; turn < 200 && model.record!.finished === undefined; turn++) {
+      const { kind } = model.take(nextStep(model.cluster, model.record!));
+      if (kind === 'wait') model.tick();
+      if (kind !== 'keep-out' && kind !== 'accept') continue;
+      const { cluster } = model;
+      if (northd) for (const { report } of cluster.members) if (report) report.running.northd = '23.03.1';
+      pauses.push(String(listPausedNorthds(cluster, { ...model.record!, chassis }).length));
+    }
+    return pauses.join(' ');
+  }
+
+  test("is paused from each one's acceptance until the last one's turn, where the schemas differ", () =>
+    expect(listPauses()).toBe('0 1 1 2 0 0'));
+  test('is left alone where they do not', () => expect(listPauses({ brings: 'old' })).toBe('0 0 0 0 0 0'));
+  test('is paused while the chassis are not ready', () => {
+    expect(listPauses({ brings: 'old', chassis: { order: 'last' } })).toBe('0 1 1 2 0 0');
+    expect(listPauses({ brings: 'old', chassis: { order: 'last', allPinned: true } })).toBe('0 0 0 0 0 0');
+  });
+  test('is left alone where no other would serve', () =>
+    expect(listPauses({ northd: false })).toBe('0 0 0 0 0 0'));
 });
 
 /** It runs too often for `expect`. */
