@@ -1,5 +1,6 @@
 import type { DatabaseSpec, MemberSpec } from '../../lib/protocol/spec';
 import { type Deadline, TimeoutError } from '../../lib/system/deadline';
+import { settleAll } from '../../lib/system/settle';
 import type { ActionContext } from '../../ocf/agent';
 import type { MemberPorts } from '../ports/ports';
 
@@ -26,9 +27,7 @@ export async function forDatabases<T>(
   act: (database: DatabaseSpec) => Promise<T>,
 ): Promise<T[]> {
   const chosen = spec.databases.filter(({ key }) => keys === 'all' || keys.includes(key));
-  const acts = chosen.map(act);
-  await Promise.allSettled(acts);
-  return Promise.all(acts);
+  return settleAll(chosen.map(act));
 }
 
 export async function whileLocked<T>(

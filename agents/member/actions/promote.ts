@@ -3,6 +3,7 @@ import type { Listener, Observed } from '../../lib/protocol/observed';
 import { decideSchemaMove, hashSchemaSet } from '../../lib/protocol/schema-move';
 import { MASTER_SCORE } from '../../lib/protocol/successor';
 import { messageOf } from '../../lib/system/errors';
+import { settleAll } from '../../lib/system/settle';
 import { isAheadOfData } from '../rules/ahead';
 import { nextPeerListenerStep } from '../rules/copying';
 import { followersOf, namesOf } from '../rules/peers';
@@ -86,8 +87,7 @@ async function reserve(member: Member, observed: Observed, term: number, scoresN
       : store.writeFloor(reserveTerm(observed, term), deadline),
   ];
   // A failure withdraws the score, and must not be overtaken by this write of it.
-  await Promise.allSettled(writes);
-  await Promise.all(writes);
+  await settleAll(writes);
 }
 
 /** Gives the member as it then serves. */

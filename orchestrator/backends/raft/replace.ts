@@ -1,4 +1,5 @@
 import { messageOf } from '../../../agents/lib/system/errors';
+import { settleAll } from '../../../agents/lib/system/settle';
 import type { Problem, SchemaId } from '../../../schemas/member-report';
 import type { Member, ObservedRaft } from '../../../schemas/observed';
 import { type MemberCommands, requireMember } from '../../core/backend';
@@ -93,8 +94,7 @@ export function stopAll<T>(repair: Repair, seen: RaftView, prepare: () => Promis
   const nodes = listPresent(seen.cluster);
   async function stop(): Promise<T> {
     say(`Stopping ${nodes.join(', ')}.`);
-    const stops = await Promise.allSettled(nodes.map((node) => backend.stopMember(seen, node, commands)));
-    for (const each of stops) if (each.status === 'rejected') throw each.reason;
+    await settleAll(nodes.map((node) => backend.stopMember(seen, node, commands)));
     const prepared = await prepare();
     haltIfAborted(signal);
     return prepared;

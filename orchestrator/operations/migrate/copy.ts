@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { settleAll } from '../../../agents/lib/system/settle';
 import {
   DEFAULT_ELECTION_TIMER,
   findEnd,
@@ -43,12 +44,6 @@ const listSeats = ({ members }: Migration, { key, peerPort, tls }: DatabaseSpec)
 /** A run that was taken over may still be staging, so each has names of its own. */
 const inTurn = ({ turn }: Run, seats: Seat[]): Seat[] =>
   seats.map((seat) => ({ ...seat, file: nameForTurn(seat.file, turn) }));
-
-/** Like `Promise.all`, but nothing is still at work when it fails. */
-export async function settleAll<T>(work: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
-}
 
 async function fetchFile({ shell, interruption }: Run, { node, file }: Seat, to: string): Promise<void> {
   const job = await shell.start(node, { text: 'exec cat -- "$1"', args: [file] });

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { settleAll } from '../../../agents/lib/system/settle';
 import { raiseFloor } from '../../../agents/lib/protocol/floor';
 import { locationsKey } from '../../../schemas/location';
 import type { Migration } from '../../../schemas/migration';
@@ -11,7 +12,7 @@ import { DONE } from '../../core/decide/progress';
 import { Halted } from '../../core/exit';
 import { haltIfAborted, runOperation } from '../../core/operation';
 import { banning, enteringPacemaker, isBanned, leavingPacemaker } from './configuration';
-import { copyToPacemaker, copyToRaft, settleAll, startHistory } from './copy';
+import { copyToPacemaker, copyToRaft, startHistory } from './copy';
 import { nextStopStep, type Seal } from './decide/next-step';
 import { stopRaft } from './node-steps';
 import { amend, listChanges, requireTurn, type Run } from './run';

@@ -1,5 +1,6 @@
 import { Deadline } from '../../../agents/lib/system/deadline';
 import { messageOf } from '../../../agents/lib/system/errors';
+import { settleAll } from '../../../agents/lib/system/settle';
 import type { Backend, Converter, MemberCommands, View } from '../../core/backend';
 import { findMember } from '../../core/decide/members';
 import { DONE, type Wait, wait } from '../../core/decide/progress';
@@ -88,11 +89,7 @@ export async function actOnServers(
     case 'hold':
     case 'release': {
       // None is left at work behind the back of a halt.
-      const results = await Promise.allSettled(
-        action.nodes.map((node) => converter[action.kind](seen, node)),
-      );
-      const failure = results.find((result) => result.status === 'rejected');
-      if (failure) throw failure.reason;
+      await settleAll(action.nodes.map((node) => converter[action.kind](seen, node)));
       const what = kind === 'hold' ? 'holding conversion back' : 'removed the hold on conversion';
       journal.tell(kind, `${action.nodes.join(', ')}: ${what}`, fields);
       return undefined;
