@@ -11,9 +11,9 @@ import type { Results } from './results';
 
 const RESTART = 'systemctl restart ovn-ovsdb-server-sb ovn-ovsdb-server-nb';
 const LIVE = 'ovsdb-client -t 5 get-schema-version unix:/run/ovn/ovnsb_db.sock OVN_Southbound';
-/** Stands for any work that keeps a server from answering for longer than ovn-ctl's one second. */
+/** Stands for any work that keeps a server from answering for longer than the 4 s after which ovn-ctl sends SIGTERM. */
 const BUSY =
-  'pid=$(cat /run/ovn/ovnsb_db.pid); kill -STOP $pid; (sleep 1.5; kill -CONT $pid) >/dev/null 2>&1 &';
+  'pid=$(cat /run/ovn/ovnsb_db.pid); kill -STOP $pid; (sleep 4.5; kill -CONT $pid) >/dev/null 2>&1 &';
 /** Twice the time that ovn-ctl gives a conversion. */
 const STOCK_CONVERSION = 60_000;
 
