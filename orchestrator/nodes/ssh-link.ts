@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describeEnd, Tail } from '../core/terminal/last-lines';
 import { afterMark, buildCallLine, MARK, MarkFilter } from './framing';
-import { buildSsh, type Login } from './ssh';
+import { buildSsh, findAddress, type Login } from './ssh';
 import { execute, type ToolCall, type ToolResult } from './tool-call';
 
 const LOGIN_LIMIT = 30_000;
@@ -117,7 +117,7 @@ export class SshLink {
 const links = new Map<string, Promise<SshLink>>();
 
 export async function holdLink(node: string, login: Login): Promise<SshLink> {
-  const key = JSON.stringify([node, login.sshUser, login.sudo]);
+  const key = JSON.stringify([findAddress(node), login.sshUser, login.sudo]);
   const held = links.get(key);
   const link = await held?.catch(() => undefined);
   if (link?.isOpen) return link;

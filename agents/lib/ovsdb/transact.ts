@@ -4,8 +4,11 @@ import { type JsonRpc, RefusedError } from './json-rpc';
 
 export type Operation = { op: string } & Record<string, unknown>;
 
+/** Not `z.record`, which would copy each of thousands of rows. */
+const Row = z.custom<Record<string, unknown>>((row) => typeof row === 'object' && row !== null);
+
 const Result = z.object({
-  rows: z.optional(z.array(z.record(z.string(), z.unknown()))),
+  rows: z.optional(z.array(Row)),
   uuid: z.optional(z.tuple([z.literal('uuid'), z.string()])),
   count: z.optional(z.number()),
   error: z.optional(z.string()),

@@ -4,7 +4,7 @@ import { type Operation, readSet, TransactionError } from '../../../agents/lib/o
 import type { DatabaseSpec } from '../../../agents/lib/protocol/spec';
 import type { Backend, View } from '../../core/backend';
 import { byText, type Chassis, type Fleet } from './decide/fleet';
-import { type Probe, PROBES } from './decide/release-probes';
+import { PROBES } from './decide/release-probes';
 
 const ANSWER_LIMIT = 30_000;
 
@@ -57,10 +57,14 @@ const NamedRow = z.object({ name: z.string() });
 const SouthboundRow = z.object({ nb_cfg: Counter, options: Pairs });
 const NorthboundRow = z.object({ sb_cfg: Counter, sb_cfg_timestamp: z.optional(Counter) });
 
-export const readRows = <T>(row: z.ZodMiniType<T>, rows: unknown[] = []): T[] =>
-  rows.map((each) => z.parse(row, each));
+export const readRows = <T>(row: z.ZodMiniType<T>, rows: unknown[] = []): T[] => z.parse(z.array(row), rows);
 
-async function selectChassis(ovn: Ovn, probes: Probe[]): Promise<unknown[][]> {
+/** How much is read of each chassis. Each takes longer than the one before. */
+type Detail = 'reports' | 'hosts' | 'releases';
+
+async function selectChassis(ovn: Ovn, detail: Detail): Promise<unknown[][]> {
+  const probes = detail === 'releases' ? PROBES : [];
+  const isRemote = ['other_config', 'includes', ['map', [['is-remote', 'true']]]];
   const global = select('SB_Global', ['nb_cfg', 'options']);
   const columns = ['_uuid', 'name', 'hostname'];
   try {
@@ -68,9 +72,9 @@ async function selectChassis(ovn: Ovn, probes: Probe[]): Promise<unknown[][]> {
       ovn,
       'sb',
       global,
-      select('Chassis', columns),
+      select('Chassis', columns, ...(detail === 'reports' ? [isRemote] : [])),
       select('Chassis_Private', ['_uuid', 'name', 'nb_cfg', 'nb_cfg_timestamp']),
-      select('Chassis', ['name'], ['other_config', 'includes', ['map', [['is-remote', 'true']]]]),
+      select('Chassis', ['name'], isRemote),
       ...probes.map(({ where }) => select('Chassis', ['name'], ...where)),
     );
   } catch (error) {
@@ -80,9 +84,8 @@ async function selectChassis(ovn: Ovn, probes: Probe[]): Promise<unknown[][]> {
   }
 }
 
-/** Without `releases`, no chassis has its range of them. */
-export async function readFleet(ovn: Ovn, { releases = false } = {}): Promise<Fleet> {
-  const [globals, rows, reports, remotes, ...probed] = await selectChassis(ovn, releases ? PROBES : []);
+export async function readFleet(ovn: Ovn, detail: Detail = 'hosts'): Promise<Fleet> {
+  const [globals, rows, reports, remotes, ...probed] = await selectChassis(ovn, detail);
   const remote = new Set(readRows(NamedRow, remotes).map(({ name }) => name));
   const found = new Map<string, Chassis>();
   for (const { _uuid, name, hostname } of readRows(ChassisRow, rows))

@@ -99,8 +99,9 @@ async function beforeUpdate(call: Call & TurnCall): Promise<HookOutcome> {
   const changed = !isKeptOut(first, node);
   if (!lease) {
     const record = findUnfinished(first) ?? beginRecord(first, call.request);
-    await checkChassis(call, await backend.observe(resource), record);
-    if (call.snapshot && !findUnfinished(first)) await checkSnapshotLocation(resource, call);
+    const seen = await backend.observe(resource);
+    await checkChassis(call, seen, record);
+    if (call.snapshot && !findUnfinished(first)) await checkSnapshotLocation(seen, call);
     const handOver = findMaster(first)?.node === node ? 'the master would be handed over, and ' : '';
     return { outcome: 'ready', changed, code: 'dry-run', why: `${handOver}${node} would be kept out` };
   }

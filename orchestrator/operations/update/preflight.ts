@@ -35,8 +35,11 @@ export async function checkOwnNode(check: NodeCheck, node: string): Promise<void
 
 /** On RAFT: refuses where a start would convert the cluster in spite of the hold. */
 export async function checkHolds({ converter }: Backend, seen: View): Promise<void> {
-  for (const { node } of seen.cluster.members.filter(({ report }) => report)) {
-    if (!converter || (await converter.canHold(seen, node))) continue;
+  if (!converter) return;
+  const nodes = seen.cluster.members.filter(({ report }) => report).map(({ node }) => node);
+  const held = await Promise.all(nodes.map((node) => converter.canHold(seen, node)));
+  const node = nodes[held.indexOf(false)];
+  if (node !== undefined) {
     const why = `on ${node}, ovn-ctl runs in a container, where Baton cannot keep it from converting the cluster; give it --no-db-cluster-schema-upgrade with run_nb_ovsdb and run_sb_ovsdb, or mount the host's /usr/local/sbin there`;
     throw new Refusal({ code: 'cannot-hold', why });
   }

@@ -34,10 +34,9 @@ function refuseOrWarn(seen: View, journal: Journal, error: unknown): void {
 }
 
 /** For a dry run. From outside the cluster, the location is the gateway's to judge. */
-export async function checkSnapshotLocation(resource: string, options: Options): Promise<void> {
+export async function checkSnapshotLocation(seen: View, options: Options): Promise<void> {
   if (isRemote()) return;
   const { journal, sshUser, sudo } = options;
-  const seen = await options.backend.observe(resource);
   try {
     await requireWritable(seen, { sshUser, sudo });
   } catch (error) {

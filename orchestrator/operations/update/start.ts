@@ -215,7 +215,7 @@ export async function startUpdate(given: Call): Promise<void> {
   const snapshotOptions = { ...shown.settings, backend: call.backend, journal };
   if (takesSnapshot) journal.say('A snapshot is taken first.');
   if (call.dryRun) {
-    if (takesSnapshot) await checkSnapshotLocation(resource, snapshotOptions);
+    if (takesSnapshot) await checkSnapshotLocation(seen, snapshotOptions);
     journal.finish('Nothing stands in the way. This was a dry run, and nothing was changed.');
     return;
   }

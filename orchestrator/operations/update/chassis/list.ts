@@ -53,7 +53,7 @@ interface Request {
 /** One that is named may be in the middle of its restart, and is waited for. Otherwise no frozen one is. */
 async function makeRequest(ovn: Ovn, { words, timeout }: ListOptions): Promise<Request | undefined> {
   async function readComplete(): Promise<Fleet | undefined> {
-    const found = await readFleet(ovn);
+    const found = await readFleet(ovn, words.length > 0 ? 'hosts' : 'reports');
     return listMissing(found, words).length === 0 ? found : undefined;
   }
   const fleet = (await Deadline.after(timeout).poll(readComplete, 500)) ?? (await readFleet(ovn));
@@ -92,7 +92,7 @@ export async function listFleet(
 ): Promise<{ list: ChassisList; problems: Finding[] }> {
   const { words, ask } = options;
   const request = ask ? await makeRequest(ovn, options) : undefined;
-  const whole = await readFleet(ovn, { releases: true });
+  const whole = await readFleet(ovn, 'releases');
   if (whole.silenced !== undefined && whole.chassis.length > 0)
     warn(`no chassis reports, since ${whole.silenced}`);
   const standings = judgeFleet(whole);

@@ -46,7 +46,7 @@ export async function readScope(
   settings: Pick<UpdateSettings, 'excludeChassis'>,
   whole = true,
 ): Promise<Scope> {
-  const fleet = await readFleet(ovn, { releases: true });
+  const fleet = await readFleet(ovn, 'releases');
   const chassis = listConcerned(fleet.chassis, settings.excludeChassis);
   const groups = whole && chassis.length > 0 ? await readGroups(ovn) : [];
   return { fleet, chassis, hosts: listHosts(chassis, groups, ovn.seen.cluster) };

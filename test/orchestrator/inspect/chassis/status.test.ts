@@ -114,7 +114,7 @@ describe.skipIf(!HAS_CHASSIS)('with a real northd and real ovn-controllers (need
       ];
     });
     await site.cluster.ctl('sb', ...commands);
-    const { chassis } = await readFleet(await site.look(), { releases: true });
+    const { chassis } = await readFleet(await site.look(), 'releases');
     const ranges = sets
       .map((_, at) => chassis.find(({ name }) => name === `set${at}`)!)
       .map(({ atLeast, olderThan }) => ({ atLeast, olderThan }));
