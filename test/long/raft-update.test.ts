@@ -7,7 +7,15 @@ import { readRelease } from '../../orchestrator/lab/release';
 import { findSchemaFolder, HOST_SYSTEM } from '../../orchestrator/lab/system';
 import { expectChanged, offerRelease, openSite, UPDATE_TASKS } from '../cluster/ansible';
 import { expectLive, expectNothingLeft, listFields, stagePackage, stillOn } from '../cluster/raft-updating';
-import { converged, expectNothingLost, formatPause, labForTest, ledgerForTest, sh } from '../cluster/steps';
+import {
+  converged,
+  eventually,
+  expectNothingLost,
+  formatPause,
+  labForTest,
+  ledgerForTest,
+  sh,
+} from '../cluster/steps';
 import { baton, expectExit, signalAt } from '../cluster/updating';
 import { hasReleases, releaseFolder } from '../shared-data';
 import { DEBIAN_13, hasDebian13, hostIsDebian12 } from './systems';
@@ -167,6 +175,11 @@ test.skipIf(!hasDebian13 || !hostIsDebian12)(
   "25.03's northd stands back while 23.03's schemas are live (needs a Debian 12 host, and scripts/debian-system.mjs)",
   async () => {
     const lab = await labForTest({ raft: true, system: HOST_SYSTEM, nextSystem: DEBIAN_13 });
+    async function expectWired(port: string) {
+      await ctl(lab, 'nb', `ls-add ${port}s -- lsp-add ${port}s ${port}`);
+      const find = `--bare --columns=logical_port find Port_Binding logical_port=${port}`;
+      await eventually(async () => expect(await ctl(lab, 'sb', find)).toBe(port), 20_000);
+    }
     const readPaused = () =>
       Promise.all(lab.nodes.map((node) => sh(lab, node, 'ovn-appctl -t ovn-northd is-paused')));
     const update = (line: string) =>
@@ -174,12 +187,12 @@ test.skipIf(!hasDebian13 || !hostIsDebian12)(
     await expectExit(update('--reboot --sync-timeout 40s --order n1,n2,n3 --pause-before-master'), 0);
     // Whoever else wants its lock gets it.
     await sh(lab, 'n3', 'ovn-appctl -t ovn-northd pause; sleep 1; ovn-appctl -t ovn-northd resume');
-    await ctl(lab, 'nb', '--wait=sb ls-add meanwhile');
+    await expectWired('meanwhile');
     expect(await readPaused()).toEqual(['true', 'true', 'false']);
 
     await expectExit(update('--resume'), 0);
     expect(await readPaused()).toEqual(['false', 'false', 'false']);
-    await ctl(lab, 'nb', '--wait=sb ls-add afterwards');
+    await expectWired('afterwards');
   },
 );
 

@@ -16,7 +16,10 @@ const WORK_LIMIT = 30 * 60_000;
 const SET_TIMER = `ovs-appctl -T ${ANSWER_LIMIT} -t "$1" cluster/change-election-timer "$2" "$3"`;
 const CONVERT = `${PASS_HOLD} ovsdb-client convert "unix:$1" "$2"`;
 const COMPACT = 'for control; do ovs-appctl -t "$control" ovsdb-server/compact || exit; done';
-const TELL_NORTHD = `{ read -r pid <"$run/ovn-northd.pid"; } 2>/dev/null && [ -S "$run/ovn-northd.$pid.ctl" ] || exit 0
+/** After a boot, northd starts a moment later than the servers. */
+const TELL_NORTHD = `listens() { { read -r pid <"$run/ovn-northd.pid"; } 2>/dev/null && [ -S "$run/ovn-northd.$pid.ctl" ]; }
+end=$(($(date +%s) + ${ANSWER_LIMIT}))
+until listens; do [ "$1" = pause ] && [ "$(date +%s)" -lt "$end" ] || exit 0; sleep 0.1; done
 ovs-appctl -T ${ANSWER_LIMIT} -t "$run/ovn-northd.$pid.ctl" "$1"`;
 
 function locate(cluster: ObservedRaft, node: string, key: string): ServerPaths & Pick<RaftDatabase, 'name'> {
