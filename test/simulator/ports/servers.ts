@@ -49,7 +49,7 @@ function change(
     deadline,
     isSent: true,
     isReady() {
-      const [first] = server.unread.add(options);
+      const [first] = server.unread;
       return (!server.alive || (!server.frozen && first === options)) && server.unread.delete(options);
     },
     act() {
@@ -60,7 +60,10 @@ function change(
       if (world.dice.oneIn(3)) writeTo(server);
     },
   };
-  return call(process, { name, changes: true, Failure: ConnectionError }, options);
+  const answer = call(process, { name, changes: true, Failure: ConnectionError }, options);
+  // Its turn is fixed now, even if it stalls: a server reads every session before it answers anyone twice.
+  if (process.alive) server.unread.add(options);
+  return answer;
 }
 
 function openSession(process: Process, server: Server): Session {
