@@ -15,6 +15,8 @@ const KEPT = ['ovn-central', 'ovn-common'];
 /** Debian 11 is there for its Pacemaker 2.0. It has no OVN, and its Node.js is too old. */
 const BORROWED = { bullseye: { from: 'bookworm', packages: /^(ovn|openvswitch)-/ } };
 const HAS_OLD_NODE = ['bullseye', 'bookworm'];
+/** A lab's hub, where Ansible runs, has the newer of its two systems. */
+const FOR_NEWER = ['ansible-core', 'nodejs'];
 /** Marks a folder as this script's, which it may therefore replace. */
 const STAMP = '.baton-lab-system';
 
@@ -73,7 +75,7 @@ const draft = `${folder}.part`;
 const packages = [
   ...Object.keys(FOR_LAB),
   ...(isServer ? FOR_SERVER : FOR_TESTS),
-  ...(HAS_OLD_NODE.includes(suite) ? [] : ['nodejs']),
+  ...(HAS_OLD_NODE.includes(suite) ? [] : FOR_NEWER),
 ].sort();
 const borrowed = packages.filter((name) => BORROWED[suite]?.packages?.test(name));
 const own = packages.filter((name) => !borrowed.includes(name));
