@@ -35,10 +35,9 @@
   roles:
     - baton.ha.update
   tasks:
-    # On RAFT, any change of leader could make it the active one.
+    # On RAFT, any change of leader could make it the active one. The other nodes' hooks resume it when it may serve.
     - name: Pause its northd until the chassis are ready for it
       ansible.builtin.command: ovn-appctl -T 10 -t ovn-northd pause
-      register: _baton_paused
       changed_when: true
       when: >-
         baton_after_update.left | default([]) | length > 0 and baton_status.backend | default('') == 'raft'
@@ -62,16 +61,6 @@
   ansible.builtin.import_playbook: plays/chassis_batches.yml
   vars:
     _baton_turn: first
-
-- name: Let the first node's northd serve again
-  hosts: "baton_line_{{ baton_hosts | default('ovn_dbs') | hash }}[0]"
-  become: true
-  gather_facts: false
-  tasks:
-    - name: Resume it # noqa: no-handler
-      ansible.builtin.command: ovn-appctl -T 10 -t ovn-northd resume
-      changed_when: true
-      when: _baton_paused is changed
 
 - name: Update the other nodes, one at a time
   hosts: "baton_line_{{ baton_hosts | default('ovn_dbs') | hash }}[1:]"
