@@ -1,8 +1,11 @@
-import { readResults } from '../../../agents/lib/ovsdb/transact';
+import { withSession } from '../../../agents/lib/ovsdb/json-rpc';
+import { readResults, transact } from '../../../agents/lib/ovsdb/transact';
+import { Deadline } from '../../../agents/lib/system/deadline';
 import { parseConnections } from '../../../agents/lib/system/sockets';
 import { parseJson } from '../../../schemas/json';
 import type { DataAccess } from '../../core/backend';
 import type { Observer, RaftView } from './observe';
+import { HERE } from './survey';
 
 /** A follower passes a write on to its leader. */
 const TRANSACT = 'exec ovsdb-client -t "$1" --no-leader-only transact "unix:$2" "$3"';
@@ -16,6 +19,13 @@ export function openDataAccess(observer: Observer): DataAccess {
       const member = current.find(({ node }) => node === raft.own) ?? current[0];
       const socket = member?.raft?.servers[key]?.paths.socket;
       if (!member || socket === undefined) throw new Error(`no server of ${name} is in sync with a leader`);
+      // ovsdb-client would parse and print megabytes of rows once more.
+      if (seen.nodes[member.node]?.route === HERE && process.geteuid?.() === 0) {
+        const deadline = Deadline.after(limit);
+        return withSession({ path: socket }, deadline, (session) =>
+          transact(session, name, operations, deadline),
+        );
+      }
       const args = [String(Math.ceil(limit / 1000)), socket, JSON.stringify([name, ...operations])];
       const said = await observer.read(seen, member.node, { text: TRANSACT, args });
       return readResults(parseJson(said), name, member.node);
