@@ -230,7 +230,7 @@ export interface Proxies {
     schema: unknown,
     onEnd: (error?: unknown) => void,
   ): Promise<void>;
-  isOpen(database: DatabaseSpec, deadline: Deadline): Promise<boolean>;
+  isOpen(database: DatabaseSpec): Promise<boolean>;
 }
 
 /** What one member reads from the cluster and writes to it. Attributes reach the CIB a moment later. */

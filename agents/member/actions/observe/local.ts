@@ -54,7 +54,7 @@ async function askServer(member: Member, spec: DatabaseSpec): Promise<Server> {
     Promise.all([server.syncStatus(spec.name), server.remotes(), server.version()]),
   );
   const proxied = !status.writable && status.target === member.proxies.targetOf(spec);
-  const isCutOff = proxied && !(await member.proxies.isOpen(spec, deadline));
+  const isCutOff = proxied && !(await member.proxies.isOpen(spec));
   return withDatabase(member, spec, async (session) => {
     const { note, address, baton } = await session.readHelper(deadline);
     const { live, copy } = await session.readDatabase(deadline);
