@@ -1,27 +1,13 @@
 import type { Undo } from '../../../schemas/adoption';
 import { descendants, element, select, type XmlElement } from '../system/xml';
 import type { Bundle } from './bundle';
-import { type Change, creation, deletion, modification } from './changes';
-import { type Cib, listIds, readScore } from './cib';
-import {
-  defineOperation,
-  definePair,
-  type Definition,
-  findFreeId,
-  type OperationSettings,
-} from './decide/definitions';
+import { addition, type Change, creation, deletion, modification } from './changes';
+import { type Cib, readScore } from './cib';
+import { defineOperation, definePair, type Definition, type OperationSettings } from './decide/definitions';
 import type { ConfiguredResource } from './resources';
+import { copyShared, moveSharers, type TakeId, takingIds } from './shared-operations';
 import { findPairs, listSets, readValues } from './xml/attribute-sets';
-import {
-  copyElement,
-  ELEMENT,
-  idOf,
-  itemOf,
-  listChildren,
-  listConfigured,
-  listSharers,
-  parentOf,
-} from './xml/tree';
+import { ELEMENT, idOf, itemOf, listConfigured, parentOf } from './xml/tree';
 
 /** Undefined removes one. */
 type Pairs = Record<string, string | undefined>;
@@ -30,14 +16,14 @@ type Pairs = Record<string, string | undefined>;
 export class Edits {
   readonly changes: Change[] = [];
   readonly undo: Undo = { added: [], changed: [] };
-  private readonly ids: string[];
+  private readonly takeId: TakeId;
 
   /** The sets of pairs whose ids `isReserved` accepts are left alone. */
   constructor(
     private readonly cib: Cib,
     private readonly isReserved: (id: string) => boolean = () => false,
   ) {
-    this.ids = listIds(cib);
+    this.takeId = takingIds(cib);
   }
 
   setProvider(primitive: ConfiguredResource, provider: string): void {
@@ -54,8 +40,8 @@ export class Edits {
   }
 
   /**
-   * Sets `timeouts`, by the operations' ids, and adds `operations`. A list that an `id-ref` shares is another
-   * resource's too, so the reference becomes a copy first, which a revert leaves. Says whether one did.
+   * Sets `timeouts`, by the operations' ids, and adds `operations`. A list that is shared is copied first, which a
+   * revert leaves. Says whether one was.
    */
   changeOperations(
     { [ELEMENT]: primitive }: ConfiguredResource,
@@ -73,14 +59,17 @@ export class Edits {
       this.copyOperations(primitive, timeouts, fresh);
       return true;
     }
-    const sharers = listSharers(list);
-    for (const sharer of sharers) this.copyOperations(sharer, new Map(), []);
+    const move = moveSharers(list, this.takeId);
+    if (move) {
+      this.changes.push(addition(this.cib, 'resources', move.template));
+      for (const sharer of move.sharers) this.replaceOperations(sharer, move.reference);
+    }
     for (const op of select(list, 'op')) {
       const timeout = timeouts.get(idOf(op));
       if (timeout !== undefined) this.set(op, 'timeout', timeout);
     }
     for (const op of fresh) this.add(list, op);
-    return sharers.length > 0;
+    return move !== undefined;
   }
 
   setContainerOptions({ container }: Bundle, options: string): void {
@@ -109,22 +98,17 @@ export class Edits {
 
   /** A patch cannot change what it creates, so the copy is made with `timeouts` and `fresh` in it. */
   private copyOperations(owner: XmlElement, timeouts: Map<string, string>, fresh: Definition[]): void {
-    const copy = (op: XmlElement): Definition =>
-      copyElement(op, (original) => {
-        const id = this.takeId(`${idOf(owner)}-${idOf(original)}`);
-        const [was, now] = [original.attributes.timeout, timeouts.get(idOf(original))];
-        if (now !== undefined) this.undo.changed.push({ id, attribute: 'timeout', was, now });
-        return { id, timeout: now ?? was };
-      });
-    const shared = listChildren(owner, 'operations').flatMap((list) => select(list, 'op'));
-    for (const reference of select(owner, 'operations')) this.remove(reference);
-    this.add(owner, element('operations', {}, ...shared.map(copy), ...fresh));
+    const copies = copyShared(owner, this.takeId, (original, id) => {
+      const [was, now] = [original.attributes.timeout, timeouts.get(idOf(original))];
+      if (now !== undefined) this.undo.changed.push({ id, attribute: 'timeout', was, now });
+      return { timeout: now ?? was };
+    });
+    this.replaceOperations(owner, element('operations', {}, ...copies, ...fresh));
   }
 
-  private takeId(wanted: string): string {
-    const id = findFreeId(wanted, this.ids);
-    this.ids.push(id);
-    return id;
+  private replaceOperations(owner: XmlElement, list: Definition): void {
+    for (const reference of select(owner, 'operations')) this.remove(reference);
+    this.add(owner, list);
   }
 
   /** For something that a revert removes. */

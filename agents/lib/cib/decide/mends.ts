@@ -31,15 +31,8 @@ export const toAddOperation = (resource: string, settings: OperationSettings): s
 export const toReplaceOperations = (owner: string, list: Definition): string[] =>
   withXml(['--replace', '--xpath', `${owner}/operations`], list);
 
-/** A template that no resource is made from, and so a place for operations that belong to none. */
-export function toAddTemplate(id: string, operations: Definition): string[] {
-  const template = element(
-    'template',
-    { id, class: 'ocf', provider: 'pacemaker', type: 'Dummy' },
-    operations,
-  );
-  return withXml(['--modify', '--scope', 'resources'], element('resources', {}, template));
-}
+export const toAddTemplate = (template: Definition): string[] =>
+  withXml(['--modify', '--scope', 'resources'], element('resources', {}, template));
 
 export const toMakePromotable = (bundle: string, engine: string): string[] =>
   modify(element('bundle', { id: bundle }, element(engine, { 'promoted-max': '1' })));

@@ -16,7 +16,7 @@ import {
   listRestarted,
   leavingMaintenance,
 } from '../../../../orchestrator/operations/adopt/clone/maintenance';
-import { buildCib, buildSet, HAS_PACEMAKER, useCib } from '../../cib-file';
+import { buildCib, buildSet, HAS_PACEMAKER, readGraph, useCib } from '../../cib-file';
 
 const stock = (inside = '', meta = '') => `<clone id="c">
   <primitive id="ovn" class="ocf" provider="ovn" type="ovndb-servers">
@@ -131,6 +131,7 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
       <op id="stop" name="stop" interval="0" timeout="90s" on-fail="block"/>
       <op id="watch" name="monitor" interval="10s">${buildSet('meta_attributes', 'w', { timeout: '70s' })}</op>
     </operations>`;
+    const NO_FENCING = buildSet('cluster_property_set', 'no-fencing', { 'stonith-enabled': 'false' });
     const REFERENCE = '<operations id-ref="ops"/>';
     async function readOperations(id) {
       const primitive = requirePrimitive(await readCib(), id);
@@ -157,6 +158,18 @@ describe.skipIf(!HAS_PACEMAKER)('on a saved CIB', () => {
 
       await patch((cib, resource) => planStockConfiguration(cib, resource, 'ovn', plan.undo).changes);
       expect([await readOperations('other'), await readOperations('ovn')]).toEqual([before, before]);
+    });
+
+    test("one that is made from a template does not gain the template's operations", async () => {
+      const template = `<template id="kind" class="ocf" provider="pacemaker" type="Dummy">
+        <operations><op id="often" name="monitor" interval="7s" role="Stopped"/></operations></template>`;
+      const other = `<primitive id="other" template="kind">${REFERENCE}</primitive>`;
+      useCib(buildCib({ resources: template + other + stock(LIST), properties: NO_FENCING }));
+      const listMonitors = () =>
+        [...new Set(readGraph().match(/(?<=operation_key=")other_monitor_\d+/g))].sort();
+      expect(listMonitors()).toEqual(['other_monitor_0', 'other_monitor_10000']);
+      await patch((cib, resource) => planConfiguration(cib, resource, {}).changes);
+      expect(listMonitors()).toEqual(['other_monitor_0', 'other_monitor_10000']);
     });
   });
 
