@@ -269,3 +269,20 @@ test.skipIf(!hasReleases)(
     );
   },
 );
+
+test.skipIf(!hasReleases)(
+  "a rollback takes Baton's pins back, and a schema upgrade refuses to go past an old chassis",
+  async () => {
+    const lab = await deployed('raft', { chassis: 1 });
+    const install = lab.stageRelease('far', releaseFolder('25.03.0'));
+    const line =
+      'update --yes --no-snapshot --schemas /run/baton-lab/releases/far --run false --chassis-run true';
+    await expectExit(baton(lab, 'n1', line), 1, '[command-failed]');
+    expect(await readPins(lab)).toEqual([`baton-own-ovn-match-northd-version=unset ${PINNED}`]);
+    await expectExit(baton(lab, 'n2', 'rollback --yes --no-snapshot --run true'), 0);
+    expect(await readPins(lab)).toEqual(['']);
+
+    for (const node of lab.nodes) await sh(lab, node, install);
+    await expectExit(baton(lab, 'n1', 'schema upgrade --yes'), 3, 'chassis-hv1 on hv1', '[chassis-behind]');
+  },
+);
