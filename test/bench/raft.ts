@@ -100,9 +100,12 @@ const readTerm = async (lab: Lab) =>
     ),
   );
 
-/** Every node has the new schemas already, so that only the conversion is measured. */
+/**
+ * Every node has the new schemas already, so that only the conversion is measured. With the default timer, a leader
+ * loses its place while it gives a joining member so large a copy.
+ */
 const runLarge = (results: Results, among: string[]) =>
-  withLab({ prepare: (lab: Lab) => plantFlows(lab, ['n1'], 200_000) }, async (lab) => {
+  withLab({ electionTimer: 10_000, prepare: (lab: Lab) => plantFlows(lab, ['n1'], 200_000) }, async (lab) => {
     const ways = {
       async baton() {
         console.error(await sh(lab, 'n1', 'baton schema upgrade --yes --no-snapshot || test $? = 4'));
