@@ -41,7 +41,7 @@ export async function measureMonitor(lab: Lab, contender: Contender, northd: boo
   };
   const variables = [
     `OCF_ROOT=/usr/lib/ocf OCF_RESOURCE_INSTANCE=${RESOURCE} OCF_RESKEY_crm_feature_set=3.16.2`,
-    `OCF_RESKEY_master_ip=${lab.vip} ${northd ? 'OCF_RESKEY_manage_northd=yes' : ''} HA_LOGFACILITY=none HA_LOGFILE=/dev/null`,
+    `OCF_RESKEY_master_ip=${lab.vip} OCF_RESKEY_manage_northd=${northd ? 'yes' : 'no'} HA_LOGFACILITY=none HA_LOGFILE=/dev/null`,
     ...Object.entries(meta).map(([name, value]) => `OCF_RESKEY_CRM_meta_${name}=${value}`),
   ];
   return timeCalls(lab, master, `${variables.join(' ')} ${AGENT_FILES[contender]} monitor`, 8);
