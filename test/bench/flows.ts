@@ -3,8 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Deadline } from '../../agents/lib/system/deadline';
 import { formatDatabaseFile } from '../../agents/lib/ovsdb/database-file';
 import { withSession } from '../../agents/lib/ovsdb/json-rpc';
+import { OVN_DATABASES } from '../../agents/lib/ovsdb/ovn-layout';
 import { transact } from '../../agents/lib/ovsdb/transact';
 import type { Lab } from '../../orchestrator/lab/lab';
+import { findLeader } from '../../orchestrator/lab/raft';
 import { parseJson } from '../../schemas/json';
 
 const FLOWS_PER_DATAPATH = 200;
@@ -57,4 +59,19 @@ export function replaceFlows(lab: Lab, master: string, count: number): Promise<v
         await transact(session, 'OVN_Southbound', operations.splice(0, ROWS_PER_TRANSACTION), deadline);
     },
   );
+}
+
+/** With the default timer, a leader would lose its place while it gives a joining member so large a copy. */
+export const LARGE_RAFT = {
+  raft: true,
+  northd: false,
+  electionTimer: 10_000,
+  prepare: (lab: Lab) => void plantFlows(lab, ['n1'], 200_000),
+};
+
+export async function useDefaultTimer(lab: Lab) {
+  for (const { key, name } of OVN_DATABASES) {
+    const change = ['-t', `/run/ovn/ovn${key}_db.ctl`, 'cluster/change-election-timer', name, '1000'];
+    await lab.exec((await findLeader(lab, key))!, ['ovs-appctl', ...change]);
+  }
 }

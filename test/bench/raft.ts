@@ -6,7 +6,7 @@ import { startLedger } from '../../orchestrator/lab/ledger/ledger';
 import { awaitRaft, findLeader } from '../../orchestrator/lab/raft';
 import { readRelease } from '../../orchestrator/lab/release';
 import { sh } from './contenders';
-import { plantFlows } from './flows';
+import { LARGE_RAFT, useDefaultTimer } from './flows';
 import type { Results } from './results';
 
 const RESTART = 'systemctl restart ovn-ovsdb-server-sb ovn-ovsdb-server-nb';
@@ -100,12 +100,10 @@ const readTerm = async (lab: Lab) =>
     ),
   );
 
-/**
- * Every node has the new schemas already, so that only the conversion is measured. With the default timer, a leader
- * loses its place while it gives a joining member so large a copy.
- */
+/** Every node has the new schemas already, so that only the conversion is measured. */
 const runLarge = (results: Results, among: string[]) =>
-  withLab({ electionTimer: 10_000, prepare: (lab: Lab) => plantFlows(lab, ['n1'], 200_000) }, async (lab) => {
+  withLab(LARGE_RAFT, async (lab) => {
+    await useDefaultTimer(lab);
     const ways = {
       async baton() {
         console.error(await sh(lab, 'n1', 'baton schema upgrade --yes --no-snapshot || test $? = 4'));

@@ -5,6 +5,7 @@ import type { Lab } from '../../orchestrator/lab/lab';
 import { RELEASES } from '../../orchestrator/lab/layout';
 import { readRelease } from '../../orchestrator/lab/release';
 import { findSchemaFolder, HOST_SYSTEM } from '../../orchestrator/lab/system';
+import { LARGE_RAFT, useDefaultTimer } from '../bench/flows';
 import { expectChanged, offerRelease, openSite, UPDATE_TASKS } from '../cluster/ansible';
 import { expectLive, expectNothingLeft, listFields, stagePackage, stillOn } from '../cluster/raft-updating';
 import {
@@ -112,6 +113,15 @@ test('an abort from another member starts the stopped one, lowers the timer and 
   await expectNothingLeft(lab, 700);
   await expectExit(baton(lab, 'n3', 'schema upgrade --yes'), 0, 'converted OVN_Southbound');
   await finish(lab, ledger, to, 700);
+});
+
+test('200,000 logical flows are updated and converted, with the default election timer', async () => {
+  const lab = await labForTest(LARGE_RAFT);
+  await useDefaultTimer(lab);
+  await converged(lab);
+  const ledger = await ledgerForTest(lab);
+  await expectExit(baton(lab, 'n2', 'update --yes --run', stagePackage(lab, 'next', to)), 0);
+  await finish(lab, ledger, to);
 });
 
 test('the hooks, all at once, and the Ansible roles', async () => {
