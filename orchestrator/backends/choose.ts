@@ -1,8 +1,9 @@
+import type { Cib } from '../../agents/lib/cib/cib';
 import { RAFT_RESOURCE } from '../../schemas/raft';
 import { Refusal, UsageError } from '../core/exit';
 import { Nodes } from '../nodes/nodes';
 import type { Login } from '../nodes/ssh';
-import { ToolError } from '../nodes/tool-call';
+import { NOT_INSTALLED, ToolError } from '../nodes/tool-call';
 import { findGateway, isLive, isRemote, runTool, setMembership } from '../nodes/tools';
 import { pacemaker } from './pacemaker/backend';
 import { readCib } from './pacemaker/cib';
@@ -39,23 +40,20 @@ function describeMissing(): string {
 }
 
 /** Whatever else is wrong with Pacemaker, the command says in its own way. */
-async function requireResource(name: string | undefined): Promise<void> {
+async function requireResource(reading: Promise<Cib>, name: string | undefined): Promise<void> {
   try {
-    const cib = await readCib();
+    const cib = await reading;
     if (listResources(cib).length === 0) findResource(cib, name);
   } catch (error) {
-    if (!(
-      error instanceof UsageError ||
-      (error instanceof Error && error.message.includes('is not installed'))
-    ))
+    if (!(error instanceof UsageError || (error instanceof ToolError && error.exitCode === NOT_INSTALLED)))
       return;
     error.message += `. Also, ${describeMissing()}`;
     throw error;
   }
 }
 
-const hasResource = (): Promise<boolean> =>
-  readCib().then(
+const hasResource = (reading: Promise<Cib>): Promise<boolean> =>
+  reading.then(
     (cib) => listResources(cib).length > 0,
     () => false,
   );
@@ -67,12 +65,13 @@ const hasResource = (): Promise<boolean> =>
 export async function chooseBackend(access: Access): Promise<AnyBackend> {
   setMembership(undefined);
   if (!isLive()) return pacemaker;
-  const isNamed = access.resource === RAFT_RESOURCE;
+  const reading = readCib();
+  const isManaged = hasResource(reading);
   if (!(await hasClusteredDatabase(access))) {
-    await requireResource(access.resource);
+    await requireResource(reading, access.resource);
     return pacemaker;
   }
-  if (!isNamed && (await hasResource())) return pacemaker;
+  if (access.resource !== RAFT_RESOURCE && (await isManaged)) return pacemaker;
   const raft = openRaft(access);
   setMembership(raft);
   return raft;
@@ -80,6 +79,6 @@ export async function chooseBackend(access: Access): Promise<AnyBackend> {
 
 /** For a command that means nothing on RAFT. `why` says so, and what to do instead. */
 export async function refuseRaft(access: Access, why: string): Promise<void> {
-  if (!isLive() || !(await hasClusteredDatabase(access)) || (await hasResource())) return;
+  if (!isLive() || !(await hasClusteredDatabase(access)) || (await hasResource(readCib()))) return;
   throw new Refusal({ code: 'raft-cluster', why: `this is a RAFT cluster, and ${why}` });
 }

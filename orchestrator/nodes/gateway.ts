@@ -166,7 +166,7 @@ function explain({ tool }: ToolCall, host: string, result: ToolResult): ToolErro
     return new ToolError(`cannot reach Pacemaker on ${host}: ${need}`, undefined, stdout);
   }
   if (exitCode === NOT_INSTALLED && !result.stderr.includes('sudo')) {
-    return new ToolError(`${tool} is not installed on ${host}: --via needs a node of the cluster`, undefined);
+    return new ToolError(`${tool} is not installed on ${host}: --via needs a node of the cluster`, exitCode);
   }
   if (exitCode === SSH_FAILED && !timedOut)
     return new ToolError(`lost the connection to ${host}: ${describeExit(result)}`, undefined);

@@ -3,7 +3,7 @@ import { hostname, tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Gateway } from './gateway';
 import type { Login } from './ssh';
-import { describeExit, execute, type ToolCall, ToolError } from './tool-call';
+import { describeExit, execute, NOT_INSTALLED, type ToolCall, ToolError } from './tool-call';
 
 const TIMEOUT = 60_000;
 
@@ -47,7 +47,7 @@ async function runHere(call: ToolCall): Promise<string> {
   if (result.exitCode === 0 && !result.timedOut) return result.stdout;
   if (result.code === 'ENOENT') {
     const advice = 'run baton on a node of the cluster, or name one with --via';
-    throw new ToolError(`${call.tool} is not installed: ${advice}`, undefined);
+    throw new ToolError(`${call.tool} is not installed: ${advice}`, NOT_INSTALLED);
   }
   throw new ToolError(`${call.tool} failed: ${describeExit(result)}`, result.exitCode, result.stdout);
 }

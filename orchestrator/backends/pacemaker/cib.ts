@@ -10,7 +10,13 @@ import { findGateway, isLive, runTool } from '../../nodes/tools';
 
 const BUSY_CIB_PATIENCE = 30_000;
 
-const queryCib = async (): Promise<Cib> => parseCib(await runTool('cibadmin', ['--query']));
+/** One that has not changed is not parsed again. */
+let latest: Cib | undefined;
+
+async function queryCib(): Promise<Cib> {
+  const text = await runTool('cibadmin', ['--query']);
+  return (latest = latest?.text === text ? latest : parseCib(text));
+}
 
 async function readCibFile(file: string): Promise<Cib> {
   try {
