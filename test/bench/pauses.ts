@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { deriveRelease } from '../../orchestrator/demo/releases';
 import type { Lab } from '../../orchestrator/lab/lab';
 import { startLedger } from '../../orchestrator/lab/ledger/ledger';
+import { formatReport } from '../../orchestrator/lab/ledger/report';
 import { readRelease } from '../../orchestrator/lab/release';
 import { awaitSync, CLONE, type Contender, findMaster, sh, waitFor } from './contenders';
 import { countAborts, measureLossAndFencing } from './logs';
@@ -13,7 +14,12 @@ const MONITOR_MILLISECONDS = 10_000;
 /** What an agent does in the wake of one run must not fall into the next. */
 const QUIET_MILLISECONDS = 2500;
 
-async function underLedger(lab: Lab, contender: Contender, disturb: (master: string) => Promise<unknown>) {
+async function underLedger(
+  lab: Lab,
+  contender: Contender,
+  disturb: (master: string) => Promise<unknown>,
+  { audit = false } = {},
+) {
   const master = await awaitSync(lab, contender);
   const ledger = await startLedger(lab);
   try {
@@ -24,6 +30,8 @@ async function underLedger(lab: Lab, contender: Contender, disturb: (master: str
   } finally {
     await ledger.stop();
   }
+  const report = audit ? await ledger.finish() : undefined;
+  if (report && (report.lost > 0 || !report.members.equal)) throw new Error(formatReport(report));
   return { pause: ledger.longestPauseMs / 1000, deafness: ledger.longestDeafnessMs / 1000 };
 }
 
@@ -103,13 +111,18 @@ export async function measureUpdate(lab: Lab) {
   const install = lab.stageRelease(`bench-${release.sb.schema.version}`, release);
   let seconds = 0;
   let range;
-  const pause = await underLedger(lab, 'baton', async () => {
-    const began = performance.now();
-    const lines = (await sh(lab, 'n1', `baton update --yes --json --run '${install}' || test $? = 4`)).split(
-      '\n',
-    );
-    range = lines.map((line) => JSON.parse(line)).findLast(({ rehearsal }) => rehearsal).rehearsal.pause;
-    seconds = (performance.now() - began) / 1000;
-  });
+  const pause = await underLedger(
+    lab,
+    'baton',
+    async () => {
+      const began = performance.now();
+      const lines = (
+        await sh(lab, 'n1', `baton update --yes --json --run '${install}' || test $? = 4`)
+      ).split('\n');
+      range = lines.map((line) => JSON.parse(line)).findLast(({ rehearsal }) => rehearsal).rehearsal.pause;
+      seconds = (performance.now() - began) / 1000;
+    },
+    { audit: true },
+  );
   return { ...pause, seconds, aborts: await countAborts(lab), held: holds(range, pause) };
 }

@@ -6,6 +6,9 @@ import type { Copy } from './decide/compare';
 import { readUuid } from './rows';
 import { readStanding } from './standing';
 
+/** Three servers may each have 200,000 flows to give, on two cores. */
+const COPY_LIMIT = 120_000;
+
 /** Reads all of a database in one transaction. */
 export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
   const deadline = Deadline.after(20_000);
@@ -17,7 +20,8 @@ export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
       where: [],
       columns: ['_uuid', ...Object.keys(columns).filter((name) => !columns[name]?.ephemeral)],
     }));
-    const results = await transact(session, database, selects, deadline);
+    const copied = Deadline.after(COPY_LIMIT);
+    const results = await transact(session, database, selects, copied);
     const tables: Copy['tables'] = new Map();
     for (const [at, { table, columns }] of selects.entries()) {
       // A server gives a row's columns in no fixed order.
@@ -26,7 +30,7 @@ export function readCopy(endpoint: Endpoint, database: string): Promise<Copy> {
       );
       tables.set(table, new Map(rows));
     }
-    const { clustered, connected, leader } = await readStanding(session, database, deadline);
+    const { clustered, connected, leader } = await readStanding(session, database, copied);
     return { schema: identifySchema(schema), tables, leads: clustered && connected && leader };
   });
 }
