@@ -26,7 +26,17 @@ test('status is not healthy without the VIP or with northd paused, and an update
     add rule inet wall in ip saddr ${lab.address(backup)} tcp dport { 6641, 6642 } drop'`;
   await sh(lab, master, wall);
   expect(await ask(backup)).toMatchObject({ health: 'healthy', notes: [{ code: 'vip-unchecked' }] });
-  await sh(lab, master, 'nft delete table inet wall; ovn-appctl -t ovn-northd pause');
+  await sh(lab, master, 'nft delete table inet wall');
+
+  // As where the master listens on every address. No firewall takes a connection and then stays silent.
+  const alias = `nft 'add table ip alias; add chain ip alias in { type nat hook prerouting priority -100; }
+    add rule ip alias in ip daddr ${lab.address(master)} tcp dport { 6641, 6642 } dnat to ${lab.vip}'`;
+  await sh(lab, master, `${alias}; kill -STOP "$(cat /run/ovn/ovnsb_db.pid)"`);
+  expect(await ask(backup)).toMatchObject({ health: 'degraded', problems: [{ code: 'vip-unreachable' }] });
+  await sh(lab, master, 'kill -CONT "$(cat /run/ovn/ovnsb_db.pid)"; nft delete table ip alias');
+  await converged(lab);
+
+  await sh(lab, master, 'ovn-appctl -t ovn-northd pause');
   await mendUntilHealthy(
     await eventually(async () => {
       const state = await status(lab);

@@ -16,7 +16,7 @@ export async function confirmHealth(seen: Observation, status: Status): Promise<
 
   // A firewall may let only the clients in. It would then keep this node from the master's own address too.
   const control = address === undefined ? undefined : await probeWrites(seen, address);
-  if (control !== undefined && !/refused/i.test(control)) {
+  if (control !== undefined && !/refused|did not answer/i.test(control)) {
     const why = `the VIP was not tried from a client's side, since this node may not reach the master's client ports`;
     return { ...status, notes: [...status.notes, finding('vip-unchecked', why)] };
   }
