@@ -15,6 +15,8 @@ export function noteStreamed(bytes: number): void {
   if (streamed < ALLOWANCE) return;
   streamed = 0;
   if (!collect) {
+    // Each collection would count towards a larger young generation, which the rest of the command then fills.
+    setFlagsFromString('--semi-space-growth-factor=1');
     setFlagsFromString('--expose-gc');
     collect = runInNewContext('gc') as NonNullable<typeof collect>;
   }
