@@ -73,7 +73,8 @@ function openProcesses(process: Process, context: ActionContext, clock: Clock): 
     find: (name) => findDaemon(node, name)?.pid,
     list,
     isDaemon: (pid, name) => findDaemon(node, name)?.pid === pid,
-    ticksOf: () => world.pids++,
+    ticksOf: (pid) =>
+      [...node.servers.values()].some((each) => each.pid === pid && each.frozen) ? 0 : world.pids++,
     end: (pids) => end('processes.end', pids),
     startCompanion: (name, { pidfile }, deadline) =>
       run('processes.startCompanion', {

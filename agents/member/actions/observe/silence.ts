@@ -21,6 +21,10 @@ export function noteSlowness(member: Member): void {
   if (!member.files.exists(slowFile(member))) member.files.write(slowFile(member), '');
 }
 
+export function renewSlowness(member: Member): void {
+  if (member.files.exists(slowFile(member))) member.files.write(slowFile(member), '');
+}
+
 /** For how long the member has left a monitor's questions unanswered, if it has. */
 export function measureSlowness(member: Member): number | undefined {
   const since = member.files.statIfThere(slowFile(member))?.mtimeMs;
