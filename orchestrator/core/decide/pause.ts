@@ -19,7 +19,7 @@ export type Conversion = 'none' | 'ahead' | 'unrehearsed' | { milliseconds: numb
 /** The least and the most. */
 type Range = [number, number];
 
-/** Milliseconds, at any size. A clone takes 350 to 1,180, and 260 with an agent that does nothing. */
+/** Milliseconds, at any size. A clone takes 290 to 1,200, and 260 with an agent that does nothing. */
 const CLONE: Range = [250, 1500];
 /** It takes 5,600 to 6,800 on a busy machine. */
 const BUNDLE: Range = [2000, 10_000];
@@ -43,10 +43,10 @@ const REHEARSAL_MILLISECONDS_PER_MB = 140;
 const LISTING_MILLISECONDS_PER_MB = 26;
 
 /**
- * A server gives one copy at a time, and no write is answered meanwhile. That measures at 11 to 33 for a client that
+ * A server gives one copy at a time, and no write is answered meanwhile. That measures at about 70 for a client that
  * monitors everything. The 2, for clients that monitor little, are an assumption.
  */
-const COPY_MILLISECONDS_PER_MB: Range = [2, 35];
+const COPY_MILLISECONDS_PER_MB: Range = [2, 75];
 /** The benchmark's own writers and listeners add nothing that it can measure. */
 const FREE_CLIENTS = 5;
 /** The agent hangs the first ones up before it knows what they cost, and the backups take their copies too. */

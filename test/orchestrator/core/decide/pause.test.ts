@@ -28,8 +28,8 @@ test.each<[string, Site, Conversion, number[], string]>([
   ['small, converting', buildSite(0.03), { milliseconds: 40 }, [0.83, 1.47], '0.3s to 2.7s'],
   ['large, converting', buildSite(58), { milliseconds: 8900 }, [16, 22], '13.6s to 38.1s'],
   ['large, before a rehearsal', buildSite(58), 'unrehearsed', [16, 22], '12.4s to 35s'],
-  ['50 clients', buildSite(5.8, 52), 'none', [5, 6.2], '0.2s to 8.6s'],
-  ['50 clients, large', buildSite(58, 52), 'none', [33], '0.3s to 1m35s'],
+  ['50 clients', buildSite(5.8, 52), 'none', [0.65, 0.93, 7.7], '0.2s to 19.5s'],
+  ['50 clients, large', buildSite(58, 52), 'none', [33, 91], '0.3s to 3m24s'],
   ['a bundle', { ...buildSite(0.03), isBundle: true }, 'none', [5.6, 6.8], '2s to 10s'],
 ])('the range holds what was measured: %s', (_, site, conversion, measured, range) => {
   const { leastMilliseconds, mostMilliseconds } = estimatePause(site, conversion)!;
@@ -41,8 +41,8 @@ test.each<[string, Site, Conversion, number[], string]>([
 test('a long probe leaves more clients to be paced', () => {
   const withProbe = (megabytes: number, probeMilliseconds: number) =>
     estimatePause({ ...buildSite(megabytes, 52), probeMilliseconds }, 'none')?.mostMilliseconds;
-  expect([5000, 60_000, 0].map((probe) => withProbe(5.8, probe))).toEqual([8600, 3600, 3600]);
-  expect([60_000, 0].map((probe) => withProbe(58, probe))).toEqual([67_000, 21_800]);
+  expect([5000, 60_000, 0].map((probe) => withProbe(5.8, probe))).toEqual([19_500, 5900, 5900]);
+  expect([60_000, 0].map((probe) => withProbe(58, probe))).toEqual([176_000, 45_000]);
 });
 
 test('slow hand-overs raise the range, until five quick ones have followed', () => {
