@@ -129,7 +129,7 @@ async function addMemory(lab: Lab, flows: number) {
     'n1',
     'baton status || test $? = 4; baton doctor || true; baton snapshot create; baton snapshot verify latest',
   );
-  await sh(lab, 'n1', 'baton snapshot restore latest --yes');
+  await sh(lab, 'n1', 'baton snapshot restore latest --yes || test $? = 4');
   await awaitSync(lab, 'baton');
   const peaks = [...(await readPeaks(lab))].sort(([, a], [, b]) => b - a);
   console.error(peaks.map(([name, peak]) => `${name} ${peak.toFixed(0)}`).join(', '));
