@@ -5,7 +5,7 @@ import { type JsonRpc, RefusedError } from './json-rpc';
 export type Operation = { op: string } & Record<string, unknown>;
 
 /** Not `z.record`, which would copy each of thousands of rows. */
-const Row = z.custom<Record<string, unknown>>((row) => typeof row === 'object' && row !== null);
+const Row = z.custom<Record<string, unknown>>((row: unknown) => typeof row === 'object' && row !== null);
 
 const Result = z.object({
   rows: z.optional(z.array(Row)),
