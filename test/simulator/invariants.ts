@@ -36,20 +36,31 @@ export const SET_ASIDE = `${DATA_FOLDER}/baton/set-aside/`;
 export const findServing = ({ nodes }: World) =>
   nodes.find(({ servers }) => servers.size === KEYS.length && [...servers.values()].every(takesWrites));
 
-/** Whole, at the floor or beyond it, and not named as one that the last master's writes had stopped reaching. */
+const positionOn = ({ disk: { files } }: Node, key: string) =>
+  (contentOf(files.get(fileOf(key)))?.record ?? contentOf(files.get(previousFileOf(key)))?.record)?.at;
+
+/**
+ * Whole, at the floor or beyond it, and not named as one that the last master's writes had stopped reaching. One
+ * that is behind such a copy lacks at least as much.
+ */
 function isGood(world: World, node: Node): boolean {
   const { floor, lagging = {} } = readCibView(world);
-  const { files } = node.disk;
   return KEYS.every((key) => {
-    const mark = floor?.positions[key];
-    const at = (
-      contentOf(files.get(fileOf(key)))?.record ?? contentOf(files.get(previousFileOf(key)))?.record
-    )?.at;
-    if (!mark || at?.history !== mark.history || files.has(`${DATA_FOLDER}/baton/${key}.db.damaged`))
+    const [mark, at] = [floor?.positions[key], positionOn(node, key)];
+    if (
+      !mark ||
+      at?.history !== mark.history ||
+      node.disk.files.has(`${DATA_FOLDER}/baton/${key}.db.damaged`)
+    )
       return false;
+    const isAhead = (other = at) => sameTerm(other, at) && other.step > at.step && !other.sealed;
+    const alike = world.nodes.filter(
+      (each) => each === node || (each.role === 'unpromoted' && isAhead(positionOn(each, key))),
+    );
     const isNamed = Object.values(lagging).some(
       (each) =>
-        each.nodes.includes(node.name) && (sameTerm(at, each.at) ? !at.sealed : at.term < each.at.term),
+        alike.some(({ name }) => each.nodes.includes(name)) &&
+        (sameTerm(at, each.at) ? !at.sealed : at.term < each.at.term),
     );
     return !isNamed && (at.term > mark.term || (sameTerm(at, mark) && at.step >= mark.step));
   });
