@@ -194,6 +194,11 @@ test('a new master that is left running in maintenance with its peer listener cl
   await expectToHold({ size: 3, large: false, firstStart: false, histories });
 });
 
+test.each([
+  [13193, 'a master that is reset wipes no backup whose report is held up'],
+  [2427, "a killed watcher's stalled write does not overtake the seal"],
+])('seed %i: %s', (seed) => expectToHold(drawRun(seed)));
+
 test('a new master whose watcher still waits for the dead one shuts its clients out in time', async () => {
   // These dice have the watcher ask the dead master just before the promotion.
   const histories = [

@@ -136,11 +136,26 @@ export function waitForBusySource({ databases, peers }: Observed): Step | undefi
   return busy && { kind: 'wait', code: 'source-busy', why: `${busy.node} is slow to answer` };
 }
 
+/** It has copied from someone since its last report, which therefore does not tell where it points. */
+function hasOutrunReport(peer: Peer): boolean {
+  return Object.entries(peer.report?.role === 'backup' ? peer.report.databases : {}).some(
+    ([key, { position }]) => {
+      const held = positionOf(remoteOf(peer, key)?.copy);
+      return held !== undefined && !sameTerm(held, position);
+    },
+  );
+}
+
 /** Whoever still points here would reconnect and wipe itself, with no agent there to keep its file. */
-export function nextPeerListenerStep({ node, databases, peers }: Observed): Step | undefined {
+export function nextPeerListenerStep(observed: Observed): Step | undefined {
+  const { node, databases, peers } = observed;
   if (databases.every(({ open }) => open.peer)) return undefined;
   if (databases.some(({ copy, damaged }) => copy.kind === 'empty' || damaged)) return undefined;
-  const pointing = namesOf(peers.filter(({ report }) => report?.source === node));
+  // With no other master, this member may have been the last, and have lost the end of its files with its power.
+  const mayHaveLed = !findMaster(observed);
+  const pointing = namesOf(
+    peers.filter((peer) => peer.report?.source === node || (mayHaveLed && hasOutrunReport(peer))),
+  );
   if (pointing.length > 0) {
     return {
       kind: 'wait',

@@ -92,6 +92,13 @@ test.for([
     { code: 'listener-closed' },
     'parked',
   ],
+  [
+    'that someone may point at, who has copied since its last report',
+    { copy: now, open: CLOSED },
+    [{ ...answering('b', now), report: reporting('b', placed('1.3s'), { source: 'a' }).report }],
+    { code: 'listener-closed' },
+    'parked',
+  ],
   ['with nothing to offer', { open: CLOSED }, [], { kind: 'rest' }, 'parked'],
   [
     'that listens for clients',
