@@ -26,6 +26,11 @@ const SHORTCUTS = [
     'export function readRecord<',
     'export const readRecord = shortcuts.memoize(parseRecord); function parseRecord<',
   ),
+  shortcut(
+    'schemas/ovsdb-schema.ts',
+    'export function shortHash(',
+    'export const shortHash = shortcuts.memoize(hashText); function hashText(',
+  ),
   shortcut('schemas/record.ts', 'z.parse(definition,', 'z.parse(shortcuts.compile(definition),'),
   shortcut(
     'agents/member/actions/steps/publish.ts',
