@@ -106,6 +106,8 @@ export interface Backend {
 
   /** `name` is what `--resource` gave, if anything. */
   observe(name: string | undefined): Promise<View>;
+  /** A look that is enough for `data.transact`. It may leave the other members out. */
+  observeData(name: string | undefined): Promise<View>;
   /** The databases, files, ports and keys, as a member has them. */
   specify(seen: View): MemberSpec;
   checkNode(seen: View, commands?: MemberCommands): NodeCheck;

@@ -77,6 +77,7 @@ export const pacemaker = {
   store,
   data: dataAccess,
   observe,
+  observeData: observe,
   specify: ({ resource }: Observation) => specifyResource(resource),
   checkNode,
   isLive,

@@ -59,6 +59,7 @@ export function openRaft(login: Login): RaftBackend {
     data: openDataAccess(observer),
     converter: openConverter(observer),
     observe: (name) => observer.observe(name),
+    observeData: (name) => observer.observeEntry(name),
     specify,
     checkNode: (_, commands) => checkNode(commands),
     isLive: () => true,

@@ -10,8 +10,15 @@ import { UsageError } from '../../core/exit';
 import type { Script } from '../../nodes/nodes';
 import { type Login, setAddress } from '../../nodes/ssh';
 import { findGateway, setGateway } from '../../nodes/tools';
-import { findConsensus, listHosts } from './decide/consensus';
-import { type Agreed, describeCluster, type Look, readKeptOut, UPDATE_KEY } from './decide/describe-cluster';
+import { findConsensus, listHosts, servesByOwnWord } from './decide/consensus';
+import {
+  type Agreed,
+  describeCluster,
+  type Look,
+  type Named,
+  readKeptOut,
+  UPDATE_KEY,
+} from './decide/describe-cluster';
 import { nameNodes, Names, NAMES_KEY } from './decide/names';
 import { pickRecords } from './decide/node-answer';
 import { HERE, type Reached, Survey } from './survey';
@@ -44,6 +51,14 @@ function readRow(nodes: Reached[], { key, cid }: Agreed): GlobalRow | undefined 
 const listLiveSchemas = ({ answer }: Reached): Record<string, string | undefined> =>
   Object.fromEntries(Object.entries(answer?.servers ?? {}).map(([key, { liveSchema }]) => [key, liveSchema]));
 
+const agree = (nodes: Reached[]): Agreed[] =>
+  OVN_DATABASES.map(({ key, name }) => ({ key, name, ...findConsensus(nodes, key) }));
+
+function checkName(name: string | undefined): void {
+  if (name !== undefined && name !== RAFT_RESOURCE)
+    throw new UsageError(`this is a RAFT cluster, which has no resource named ${JSON.stringify(name)}`);
+}
+
 /** Looks at one cluster, again and again. */
 export class Observer {
   readonly survey: Survey;
@@ -56,8 +71,7 @@ export class Observer {
   }
 
   async observe(name?: string): Promise<RaftView> {
-    if (name !== undefined && name !== RAFT_RESOURCE)
-      throw new UsageError(`this is a RAFT cluster, which has no resource named ${JSON.stringify(name)}`);
+    checkName(name);
     let { reached, agreed, records } = await this.gather([]);
     const stored = valueOf(readRecord(Names, records?.[NAMES_KEY])) ?? {};
     // A member that is being replaced is no voter for a while.
@@ -82,18 +96,20 @@ export class Observer {
       this.names[host] = node;
       if (host !== HERE) setAddress(node, route === HERE ? host : route);
     }
-    const own = nodes[0]?.node ?? '';
-    this.latest = {
-      cluster: describeCluster({ nodes, own, agreed, records, now: Date.now() }),
-      resource: { parameters: {} },
-      login: this.login,
-      row: records && this.row,
-      nodes: Object.fromEntries(
-        nodes.map((each) => [each.node, { route: each.route, liveSchemas: listLiveSchemas(each) }]),
-      ),
-    };
-    if (nodes[0]?.answer === undefined) this.avoid(own);
+    this.latest = this.describe(nodes, agreed, records);
+    if (nodes[0]?.answer === undefined) this.avoid(this.latest.cluster.raft.own);
     return this.latest;
+  }
+
+  /** Of this member or the gateway alone, with no login to another, if its own word will do. Otherwise a whole look. */
+  async observeEntry(name?: string): Promise<RaftView> {
+    checkName(name);
+    const entry = await this.survey.askEntry();
+    if (!OVN_DATABASES.every(({ key }) => servesByOwnWord(entry.answer?.servers[key]))) return this.observe();
+    const seen = this.describe(nameNodes([entry], {}, this.names), agree([entry]), undefined);
+    for (const { raft } of seen.cluster.members)
+      for (const server of Object.values(raft?.servers ?? {})) server.inSync = true;
+    return seen;
   }
 
   /** The last look, or a first. */
@@ -120,9 +136,22 @@ export class Observer {
     if (route !== undefined && findGateway() === nodes[node]?.route) setGateway(route, this.login);
   }
 
+  /** The entry comes first. */
+  private describe(nodes: (Reached & Named)[], agreed: Agreed[], records: Look['records']): RaftView {
+    return {
+      cluster: describeCluster({ nodes, own: nodes[0]?.node ?? '', agreed, records, now: Date.now() }),
+      resource: { parameters: {} },
+      login: this.login,
+      row: records && this.row,
+      nodes: Object.fromEntries(
+        nodes.map((each) => [each.node, { route: each.route, liveSchemas: listLiveSchemas(each) }]),
+      ),
+    };
+  }
+
   private async gather(more: string[]): Promise<Pick<Look, 'agreed' | 'records'> & { reached: Reached[] }> {
     const reached = await this.survey.look(more);
-    const agreed = OVN_DATABASES.map(({ key, name }) => ({ key, name, ...findConsensus(reached, key) }));
+    const agreed = agree(reached);
     const [northbound] = agreed;
     const row = northbound && readRow(reached, northbound);
     if (row) this.remember(row);

@@ -43,6 +43,10 @@ export class Survey {
     return this.files.get(route) ?? KEYS.map(() => '');
   }
 
+  askEntry(): Promise<Reached> {
+    return this.ask(this.entry);
+  }
+
   /** The entry comes first. `more` are hosts to ask although no server lists them. */
   async look(more: string[] = []): Promise<Reached[]> {
     const known = this.last.slice(1).map(({ route }) => route);

@@ -51,7 +51,7 @@ async function showChassis(words: string[], options: Options): Promise<void> {
   if (!plan && (options.excludeChassis ?? options.chassisBatch))
     throw new UsageError('--exclude-chassis and --chassis-batch need --plan');
   const backend = await chooseBackend(options);
-  const seen = await backend.observe(options.resource);
+  const seen = await (plan ? backend.observe(options.resource) : backend.observeData(options.resource));
   backend.requireLive('a look at the chassis');
   const ovn = findOvn(backend, seen);
   if (!ovn) throw new UsageError(`${seen.cluster.resource} does not hold OVN's Northbound and Southbound`);

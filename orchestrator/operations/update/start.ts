@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import { settleAll } from '../../../agents/lib/system/settle';
 import type { Problem } from '../../../schemas/member-report';
 import type { Observed } from '../../../schemas/observed';
 import type { Rehearsal } from '../../../schemas/rehearsal';
@@ -22,7 +23,7 @@ import { exitCodeOf } from '../../inspect/status/read';
 import { Nodes } from '../../nodes/nodes';
 import { isRemote } from '../../nodes/tools';
 import { LOGINS_AT_ONCE } from './chassis/hosts';
-import { type Review, reviewChassis } from './chassis/plan';
+import { readForReview, type Review, reviewChassis } from './chassis/plan';
 import { findJump, type Jump } from './decide/controller-order';
 import { expectsAhead } from './decide/ahead';
 import { intendAnew, intendResume, type Intent, mayReplace, type UpdateRequest } from './decide/intent';
@@ -70,11 +71,13 @@ async function planChassis(
   seen: View,
   { record, settings }: Proposal,
   { backend, journal, dryRun }: Call,
+  reading: ReturnType<typeof readForReview>,
   rehearsal?: Rehearsal,
 ): Promise<Review | undefined> {
   const context = { backend, nodes: new Nodes(settings), journal, settings };
   const jump = findJump(seen.cluster, record, rehearsal?.databases);
-  const review = await reviewChassis(context, seen, record, jump, dryRun ? LOGINS_AT_ONCE : Infinity);
+  const logins = dryRun ? LOGINS_AT_ONCE : Infinity;
+  const review = await reviewChassis(context, seen, record, jump, { logins, reading });
   const isBegun = findCurrent(seen.cluster, record) ?? findUpdateClaim(seen.cluster) ?? record.timers;
   return review.problem && isBegun ? undefined : review;
 }
@@ -105,6 +108,18 @@ async function rehearseBeforehand(
   return rehearseConversion(context, seen, conversion);
 }
 
+async function checkMembers(seen: View, proposal: Proposal, backend: Backend): Promise<void> {
+  const { record, settings } = proposal;
+  const nodes = listNodes(proposal);
+  const reachable = nodes.filter((node) => listOnline(seen.cluster).includes(node));
+  const logsIn = runsCommand(record.kind) || settings.healthCommand !== undefined || backend.name === 'raft';
+  const mayBeAhead = runsCommand(record.kind) || seen.cluster.members.some(findMove);
+  await settleAll([
+    ...(logsIn ? [checkNodes(backend.checkNode(seen, settings), new Nodes(settings), reachable)] : []),
+    ...(mayBeAhead && nodes.length > 0 ? [checkHolds(backend, seen)] : []),
+  ]);
+}
+
 /** Gives what the chassis were judged by. */
 async function showProposal(seen: View, proposal: Proposal, call: Call): Promise<Jump | undefined> {
   const { backend, journal } = call;
@@ -128,14 +143,11 @@ async function showProposal(seen: View, proposal: Proposal, call: Call): Promise
     const why = `this process ends when ${hostname()} reboots: then run baton update --resume, or use --via from outside`;
     journal.warn({ code: 'reboots-own-node', why });
   }
-  if (runsCommand(record.kind) || settings.healthCommand !== undefined || backend.name === 'raft') {
-    const reachable = nodes.filter((node) => listOnline(seen.cluster).includes(node));
-    await checkNodes(backend.checkNode(seen, settings), new Nodes(settings), reachable);
-  }
-  const mayBeAhead = runsCommand(record.kind) || seen.cluster.members.some(findMove);
-  if (mayBeAhead && nodes.length > 0) await checkHolds(backend, seen);
+  // Thousands of chassis take as long to read as the logins take.
+  const reading = readForReview({ backend, settings }, seen, record);
+  await checkMembers(seen, proposal, backend);
   const { rehearsal, problem } = await rehearseBeforehand(seen, proposal, call);
-  const review = await planChassis(seen, proposal, call, rehearsal);
+  const review = await planChassis(seen, proposal, call, reading, rehearsal);
   refuseIf(problem ?? review?.problem);
   return review?.jump;
 }

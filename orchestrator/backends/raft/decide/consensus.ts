@@ -130,6 +130,13 @@ export function follows({ cid, best, voters, hasMajority }: Consensus, server: S
   );
 }
 
+/** What OVN's own clients go by. The only voter of a cluster may have founded it by mistake, which only the others show. */
+export const servesByOwnWord = (server: ServerAnswer | undefined): boolean =>
+  server?.connected === true &&
+  !server.isInconsistent &&
+  server.status?.membership === 'member' &&
+  server.status.peers.length > 1;
+
 /** How far a server must have applied to be in sync. A leader applies what it has committed before it serves again. */
 export const findMark = ({ best }: Consensus): number =>
   best?.status.role === 'leader' ? best.status.commitIndex : Infinity;

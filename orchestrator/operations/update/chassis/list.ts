@@ -98,7 +98,10 @@ export async function listFleet(
   const standings = judgeFleet(whole);
   const shown = whole.chassis.filter((each) => words.length === 0 || isNamed(each, words));
   if (request) for (const [each, standing] of standings) standings.set(each, revise(standing, each, request));
-  const { states, problems } = await takeCensus(ovn, { ...whole, chassis: shown }, standings);
+  // Any member may have a frozen chassis's connection.
+  const isAnyFrozen = shown.some((each) => standings.get(each) === 'frozen');
+  const seen = isAnyFrozen ? await ovn.backend.observe(ovn.seen.cluster.resource) : ovn.seen;
+  const { states, problems } = await takeCensus({ ...ovn, seen }, { ...whole, chassis: shown }, standings);
   const list = {
     northd: whole.northd ?? null,
     nbCfg: whole.nbCfg,

@@ -95,19 +95,29 @@ export interface Review {
   problem?: Problem;
 }
 
+/** Gives why the chassis could not be read, or undefined if this update does not concern them. */
+export async function readForReview(
+  { backend, settings }: Pick<Context, 'backend' | 'settings'>,
+  seen: View,
+  { kind }: UpdateRecord,
+): Promise<Scope | string | undefined> {
+  const ovn = kind === 'restart' || kind === 'rollback' ? undefined : findOvn(backend, seen);
+  return ovn && readScope(ovn, settings, settings.chassisRun !== undefined).catch(messageOf);
+}
+
 /** `logins` is how many of the hosts that are still to be updated are tried. */
 export async function reviewChassis(
   context: Context,
   seen: View,
   record: UpdateRecord,
   given: Jump,
-  logins = 0,
+  { logins = 0, reading = readForReview(context, seen, record) } = {},
 ): Promise<Review> {
-  const { backend, nodes, journal, settings } = context;
-  const ovn = record.kind === 'restart' || record.kind === 'rollback' ? undefined : findOvn(backend, seen);
+  const { nodes, journal, settings } = context;
+  const scope = await reading;
   const attended = settings.chassisRun !== undefined;
   const unchecked = (why: string): Problem => ({ code: 'chassis-unchecked', why });
-  if (!ovn)
+  if (scope === undefined)
     return {
       jump: given,
       problem: attended ? unchecked('--chassis-run is only for an update of OVN') : undefined,
@@ -121,11 +131,8 @@ export async function reviewChassis(
       ...fields,
     });
 
-  let scope: Scope;
-  try {
-    scope = await readScope(ovn, settings, attended);
-  } catch (error) {
-    const problem = unchecked(`the chassis could not be read: ${messageOf(error)}`);
+  if (typeof scope === 'string') {
+    const problem = unchecked(`the chassis could not be read: ${scope}`);
     if (attended) return { jump: given, problem };
     show(given, describeUnattended(given, [], []));
     journal.warn(problem);

@@ -47,6 +47,27 @@ test('a member finds the cluster with no configuration, and names the others', a
   expect(await new Nodes({}).ask('n3', 'echo $ADDRESS')).toEqual({ said: site.address('n3') });
 });
 
+test('a follower reads and writes with no login, and one that is stopped goes through the others', async () => {
+  const raft = site.enter('n3');
+  async function insertRow() {
+    const seen = await raft.observeData(undefined);
+    const insert = { op: 'insert', table: 'DHCP_Options', row: { type: 'bool' } };
+    const select = { op: 'select', table: 'DHCP_Options', where: [['type', '==', 'bool']] };
+    const [, found] = await raft.data.transact(
+      seen,
+      raft.specify(seen).databases[1]!,
+      [insert, select],
+      20_000,
+    );
+    return [found?.rows?.length, ...seen.cluster.members.map(({ node }) => node)];
+  }
+  expect(await insertRow()).toEqual([1, 'n3']);
+  await site.stop('n3', undefined, ['sb']);
+  expect(await insertRow()).toEqual([2, 'n1', 'n2', 'n3']);
+  await site.start('n3');
+  await awaitSync(raft);
+});
+
 test('followers are in sync under steady writes', async () => {
   const raft = site.enter('n1');
   const deadline = Deadline.after(30_000);

@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
 import { parseClusterStatus } from '../../../../../orchestrator/backends/raft/decide/cluster-status';
-import { type Asked, findConsensus } from '../../../../../orchestrator/backends/raft/decide/consensus';
+import {
+  type Asked,
+  findConsensus,
+  servesByOwnWord,
+} from '../../../../../orchestrator/backends/raft/decide/consensus';
 import { nameNodes } from '../../../../../orchestrator/backends/raft/decide/names';
 import { readNodeAnswer } from '../../../../../orchestrator/backends/raft/decide/node-answer';
 import { hostOf } from '../../../../../schemas/raft';
@@ -83,6 +87,18 @@ test('a leader without power is gone once its heartbeats are, with its connectio
   };
   expect(after(9000)).toMatchObject({ leader: addressOf(1), hasMajority: true });
   expect(after(12_000)).toMatchObject({ leader: undefined, goneLeader: addressOf(1), hasMajority: false });
+});
+
+test("a server's own word does not do without a leader, or where it is the only voter", () => {
+  const serverOf = (leader: number) => ask(1, { term: 4, leader }).answer!.servers.nb!;
+  const founder = serverOf(1);
+  founder.status!.peers.length = 1;
+  expect([serverOf(1), serverOf(2), serverOf(0), founder].map(servesByOwnWord)).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
 });
 
 test.each([
