@@ -10,6 +10,7 @@ import {
   shrink,
   tell,
 } from './histories';
+import { SHRUNK } from './shrunk';
 
 const RUNS = 40;
 /** One more run each, for what so few runs seldom reach. */
@@ -177,47 +178,4 @@ test.for([0, 1])('no monitor waits long for a frozen server, %i nodes from the m
   expect(coverage['monitor-waited']).toBeUndefined();
 });
 
-test('a new master that is left running in maintenance with its peer listener closed gets no rival', async () => {
-  // These dice have a backup still point at it when it is promoted again.
-  const histories = [
-    [
-      { ...event('move', 4, 3, 220), dice: 844164488 },
-      { ...event('trap', 0, 2, 0), dice: 480183851 },
-    ],
-    [
-      { ...event('reboot', 4, 0, 800), dice: 1494814157 },
-      { ...event('move', 0, 3, 145), dice: 1347403033 },
-      { ...event('reboot', 0, 5, 771), dice: 776231222 },
-      { ...event('maintenance', 0, 2, 215), dice: 1195632483 },
-    ],
-  ];
-  await expectToHold({ size: 3, large: false, firstStart: false, histories });
-});
-
-test.each([
-  [13193, 'a master that is reset wipes no backup whose report is held up'],
-  [2427, "a killed watcher's stalled write does not overtake the seal"],
-])('seed %i: %s', (seed) => expectToHold(drawRun(seed)));
-
-test('a new master whose watcher still waits for the dead one shuts its clients out in time', async () => {
-  // These dice have the watcher ask the dead master just before the promotion.
-  const histories = [
-    [
-      { ...event('update', 0, 7), pause: 293, dice: 1803676332 },
-      { ...event('update', 0, 10), dice: 1724338812 },
-      { ...event('reboot', 1, 6, 0), dice: 716533941 },
-    ],
-    [
-      { ...event('powerCut', 1, 2, 56), dice: 197630767 },
-      { ...event('stopPacemaker', 3, 7, 657), dice: 1771525534 },
-      { ...event('rewindCib', 0, 6, 900), dice: 370469595 },
-    ],
-    [{ ...event('standby', 0, 8), pause: 757, dice: 207781459 }],
-    [{ ...event('blackout', 4, 8, 93), dice: 10631531 }],
-    [
-      { ...event('partition', 0, 2, 2830), dice: 1668646785 },
-      { ...event('partition', 0, 7), dice: 1813416969 },
-    ],
-  ];
-  await expectToHold({ size: 3, large: false, firstStart: true, histories });
-});
+test.for(SHRUNK)('$name', (run) => expectToHold(run));

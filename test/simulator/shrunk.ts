@@ -1,0 +1,100 @@
+import type { EventKind } from './events';
+import type { Event, Run } from './histories';
+
+// Runs that once broke an invariant, and only with these very dice, as `simulate.mjs --replay` has shrunk them.
+
+const event = (kind: EventKind, target: number, pick: number, pause: number, dice: number): Event => ({
+  kind,
+  target,
+  pick,
+  pause,
+  dice,
+  rests: false,
+});
+const rest = (last: Event): Event => ({ ...last, rests: true });
+
+export const SHRUNK: (Run & { name: string })[] = [
+  {
+    // A backup still points at it when it is promoted again.
+    name: 'a new master that is left running in maintenance with its peer listener closed gets no rival',
+    size: 3,
+    large: false,
+    firstStart: false,
+    histories: [
+      [event('move', 4, 3, 220, 844164488), event('trap', 0, 2, 0, 480183851)],
+      [
+        event('reboot', 4, 0, 800, 1494814157),
+        event('move', 0, 3, 145, 1347403033),
+        event('reboot', 0, 5, 771, 776231222),
+        event('maintenance', 0, 2, 215, 1195632483),
+      ],
+    ],
+  },
+  {
+    // The watcher asks the dead master just before the promotion.
+    name: 'a new master whose watcher still waits for the dead one shuts its clients out in time',
+    size: 3,
+    large: false,
+    firstStart: true,
+    histories: [
+      [
+        rest(event('update', 0, 7, 293, 1803676332)),
+        rest(event('update', 0, 10, 0, 1724338812)),
+        event('reboot', 1, 6, 0, 716533941),
+      ],
+      [
+        event('powerCut', 1, 2, 56, 197630767),
+        event('stopPacemaker', 3, 7, 657, 1771525534),
+        event('rewindCib', 0, 6, 900, 370469595),
+      ],
+      [rest(event('standby', 0, 8, 757, 207781459))],
+      [event('blackout', 4, 8, 93, 10631531)],
+      [event('partition', 0, 2, 2830, 1668646785), rest(event('partition', 0, 7, 0, 1813416969))],
+    ],
+  },
+  {
+    name: 'a master that is reset wipes no backup whose report is held up',
+    size: 3,
+    large: false,
+    firstStart: false,
+    histories: [
+      [rest(event('update', 0, 11, 682, 923600775))],
+      [event('standby', 2, 3, 3804, 1545141239)],
+      [event('blackout', 1, 4, 0, 2002238525)],
+      [
+        event('lateAttributes', 4, 5, 148, 1064435489),
+        event('salvage', 0, 10, 440, 1241158333),
+        event('standby', 0, 3, 292, 1485429589),
+        event('lateAttributes', 0, 8, 1077, 1030334035),
+        event('reboot', 0, 0, 0, 1779353743),
+      ],
+    ],
+  },
+  {
+    name: "a killed watcher's stalled write does not overtake the seal",
+    size: 2,
+    large: false,
+    firstStart: false,
+    histories: [
+      [
+        event('trap', 0, 3, 0, 476503632),
+        event('killWatcher', 1, 9, 441, 1352343321),
+        event('update', 4, 10, 0, 1007372675),
+        rest(event('update', 0, 6, 506, 166503585)),
+        event('killWatcher', 0, 5, 405, 2077864475),
+      ],
+      [
+        event('trap', 0, 4, 0, 1952539482),
+        event('cut', 1, 7, 971, 1019656907),
+        rest(event('cut', 0, 11, 90, 1681128376)),
+      ],
+      [
+        event('trap', 0, 1, 0, 2140679312),
+        event('convertAhead', 2, 5, 2363, 954214747),
+        event('convertAhead', 4, 3, 0, 144373934),
+        event('trap', 2, 2, 0, 1717189227),
+        event('convertAhead', 4, 10, 168, 1415752855),
+      ],
+    ],
+  },
+];
