@@ -58,7 +58,12 @@ describe.skipIf(!hasReleases || !existsSync('/usr/bin/podman'))(
       expect((await converged(lab)).master).toBe(target);
 
       const newer = await addRelease(lab, 'next', next());
-      const said = await expectExit(baton(lab, 'n1', 'update --yes --run', retag('next')), 0);
+      const said = await expectExit(
+        baton(lab, 'n1', 'update --yes --run', retag('next')),
+        0,
+        'converting ahead',
+      );
+      expect(said).not.toContain('cannot copy ahead');
       expect(said).toContain(`image ${image} -> ${newer}`);
       await expectRelease(lab, next());
       expect(await imagesOf(lab)).toEqual([newer, newer, newer]);

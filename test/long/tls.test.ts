@@ -19,6 +19,7 @@ import {
   servingWithout,
   sh,
 } from '../cluster/steps';
+import { baton, expectExit } from '../cluster/updating';
 import { defaultKeyFiles, makeAuthority, placeKeys } from '../pki';
 import { attempt, change, connections, ledgerWith, problemShown, setUp, switchOver } from './parameters';
 
@@ -125,6 +126,31 @@ test('ssl covers clients, peers, commands and an empty member, and certificates 
   });
   await sh(lab, other, `pcs node unstandby ${other}`);
   await switchOver(lab);
+  await expectNothingLost(ledger);
+});
+
+test('an update converts ahead over ssl', async () => {
+  const lab = await labForTest();
+  for (const node of lab.nodes) {
+    const keys = authority.issue(node);
+    for (const key of ['nb', 'sb']) placeKeys(lab, node, keys, defaultKeyFiles(key));
+  }
+  const tls = placeKeys(lab, 'hub', authority.issue('client'), keysIn('/etc/client'));
+  await setUp(lab, vipOptions(lab), { nb_master_protocol: 'ssl', sb_master_protocol: 'ssl' });
+  await converged(lab, 90_000);
+  const ledger = await ledgerWith(lab, {
+    databases: Object.values(OVN_LEDGER).map((each) => ({ ...each, tls })),
+  });
+
+  const { to } = chooseReleases({});
+  await expectExit(
+    baton(lab, 'n1', 'update --yes --run', lab.stageRelease('next', to)),
+    0,
+    'converting ahead',
+  );
+  const { master, members } = await converged(lab);
+  for (const { databases } of members) expect(databases.sb?.live?.version).toBe(to.sb.schema.version);
+  expect(await sh(lab, master, 'cat /var/log/pacemaker/pacemaker.log')).not.toMatch(/converted (nb|sb)/);
   await expectNothingLost(ledger);
 });
 
