@@ -17,9 +17,7 @@ export const BackendName = z.enum(['pacemaker', 'raft']);
 export type BackendName = z.infer<typeof BackendName>;
 
 export const PacemakerRole = z.enum(['master', 'backup', 'active', 'stopped', 'failed', 'offline']);
-/** A `leader` leads at least one database, and a member is `stopped` only if all of its servers are. */
-export const RaftRole = z.enum(['leader', 'follower', 'stopped', 'offline']);
-
+/** On RAFT, a `leader` leads at least one database, and a member is `stopped` only if all of its servers are. */
 export const Role = z.enum([...PacemakerRole.options, 'leader', 'follower']);
 export type Role = z.infer<typeof Role>;
 

@@ -11,7 +11,7 @@ import { Refusal } from '../core/exit';
 import { formatBytes } from '../core/decide/bytes';
 import { withScratch } from './files/scratch';
 import { nameSnapshot } from './decide/names';
-import { holdingsOf } from './backends/choose';
+import { snapshotBackendOf } from './backends/choose';
 import { placeOf } from './list';
 import { type LocationChoice, openLocation } from './locations/open';
 import type { Store } from './locations/store';
@@ -57,7 +57,7 @@ export async function createSnapshot(seen: View, options: CreateOptions): Promis
       for (const { file } of databases)
         await draft.put(file, createReadStream(join(folder, file), { signal }));
       const about = { resource, created, reason, by: findUser(), baton: BATON_VERSION, source };
-      const clusterId = isRaft(seen.cluster) ? holdingsOf(seen).history : undefined;
+      const clusterId = isRaft(seen.cluster) ? snapshotBackendOf(seen).history : undefined;
       const manifest: Manifest = { format: 1, ...about, clusterId, databases };
       const { nodes, warnings } = await draft.commit(`${JSON.stringify(manifest, undefined, 2)}\n`);
       return {

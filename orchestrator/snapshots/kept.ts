@@ -8,7 +8,7 @@ import type { Login } from '../nodes/ssh';
 import { joinKept, type Kept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
-import { holdingsOf } from './backends/choose';
+import { snapshotBackendOf } from './backends/choose';
 import { EXPLAINED } from '../nodes/stream';
 import { Nodes } from '../nodes/nodes';
 import type { Host } from './locations/decide/status';
@@ -104,13 +104,13 @@ function describeSet(shell: Nodes, node: string, shelf: string, files: KeptFile[
 }
 
 export async function findKept(seen: View, access: Login): Promise<{ found: Found[]; problems: Problem[] }> {
-  const holdings = holdingsOf(seen);
+  const backend = snapshotBackendOf(seen);
   const shell = new Nodes(access, await findThisNode());
   const problems: Problem[] = [];
   const look = async ({ node, online }: Host): Promise<Found[]> => {
     try {
       if (!online) throw new Error('it is offline');
-      const { databases } = holdings.specify(node);
+      const { databases } = backend.specify(node);
       const text = scriptLocate(databases) + LIST;
       const said = await shell.read(node, { text, args: databases.map(pathOf), patience: LIST_LIMIT });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
@@ -125,6 +125,6 @@ export async function findKept(seen: View, access: Login): Promise<{ found: Foun
       return [];
     }
   };
-  const found = await Promise.all((holdings.specify().hasFiles ? listHosts(seen) : []).map(look));
+  const found = await Promise.all((backend.specify().hasFiles ? listHosts(seen) : []).map(look));
   return { found: found.flat(), problems };
 }

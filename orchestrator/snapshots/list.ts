@@ -5,7 +5,7 @@ import { ListedSnapshot, type SnapshotList } from '../../schemas/snapshot';
 import type { View } from '../core/backend';
 import { Refusal, UsageError } from '../core/exit';
 import { warn } from '../core/terminal/print';
-import { holdingsOf } from './backends/choose';
+import { snapshotBackendOf } from './backends/choose';
 import { readManifest } from './decide/manifest';
 import { LATEST, newestFirst, readStamp } from './decide/names';
 import { chooseLatest, isOwn } from './decide/ownership';
@@ -92,7 +92,7 @@ export async function readCatalogue(seen: View, scope: Scope): Promise<Catalogue
     found: parts.flatMap(({ found }) => found).sort(newestFirst),
     problems: parts.flatMap(({ problems }) => problems),
     stores,
-    history: holdingsOf(seen).history,
+    history: snapshotBackendOf(seen).history,
   };
 }
 

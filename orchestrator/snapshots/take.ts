@@ -5,7 +5,7 @@ import { findMaster } from '../../schemas/observed';
 import type { Manifest, SnapshotDatabase } from '../../schemas/snapshot';
 import type { View } from '../core/backend';
 import { Refusal } from '../core/exit';
-import { holdingsOf } from './backends/choose';
+import { snapshotBackendOf } from './backends/choose';
 import { describeFile } from './check';
 import { findStaleness, type Source } from './decide/sources';
 import { scanFile } from './files/scan';
@@ -24,13 +24,13 @@ interface TakeOptions {
  * The room that taking them needs. This node's own files are the best guess at the size of another's, and a served
  * database's rows are on the disk twice while their file is put together.
  */
-export const guessBytes = (seen: View): number => 2 * guessSize(holdingsOf(seen).specify().databases);
+export const guessBytes = (seen: View): number => 2 * guessSize(snapshotBackendOf(seen).specify().databases);
 
 export async function findSources(seen: View): Promise<Source[]> {
-  const holdings = holdingsOf(seen);
-  const sources = holdings.listSources(holdings.specify().hasFiles ? await findThisNode() : undefined);
+  const backend = snapshotBackendOf(seen);
+  const sources = backend.listSources(backend.specify().hasFiles ? await findThisNode() : undefined);
   if (sources.length > 0) return sources;
-  throw new Refusal(holdings.noSource);
+  throw new Refusal(backend.noSource);
 }
 
 async function takeDatabase(
@@ -42,7 +42,7 @@ async function takeDatabase(
   const { seen, signal } = options;
   const file = `${key}.db`;
   const path = join(options.folder, file);
-  await holdingsOf(seen).copy({ source, database: spec, to: path, signal });
+  await snapshotBackendOf(seen).copy({ source, database: spec, to: path, signal });
   const scan = await scanFile(path, spec, signal);
   if (scan.schema.name !== name) throw new Error(`it holds ${scan.schema.name}`);
   const database = describeFile({ key, name, file, table, column: positionColumnOf(spec) }, scan);
@@ -56,7 +56,7 @@ export async function takeDatabases(
   options: TakeOptions,
   sources: Source[],
 ): Promise<Pick<Manifest, 'source' | 'databases'>> {
-  const { databases: all } = holdingsOf(options.seen).specify();
+  const { databases: all } = snapshotBackendOf(options.seen).specify();
   const wanted = all.filter(({ name }) => options.only?.includes(name) ?? true);
   const failures: string[] = [];
   for (const source of sources) {

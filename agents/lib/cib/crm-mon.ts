@@ -1,4 +1,4 @@
-import type { Fates } from '../protocol/observed';
+import type { Departures } from '../protocol/observed';
 import { descendants, readXml, select, type XmlElement } from '../system/xml';
 import { readScore } from './cib';
 import { idOf } from './xml/tree';
@@ -68,7 +68,7 @@ export interface CrmMon {
   bundles: Map<string, ShownResource[][]>;
   bans: ShownBan[];
   failures: ShownFailure[];
-  fencings: Fates['fencings'];
+  fencings: Departures['fencings'];
 }
 
 function findError(root: XmlElement): string | undefined {
@@ -168,7 +168,7 @@ export function readCrmMon(text: string): CrmMon {
 }
 
 /** The CIB does not tell a node that was fenced from one that was shut down. */
-export function readFates(text: string): Fates {
+export function readDepartures(text: string): Departures {
   const { nodes, fencings } = readCrmMon(text);
   const lost = nodes.filter(({ online, unclean, expectedUp }) => !online && (unclean || expectedUp));
   return { lost: lost.map(({ name }) => name), fencings };

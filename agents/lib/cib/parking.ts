@@ -56,7 +56,7 @@ export function park({ [ELEMENT]: source }: Item): Parked {
 export const idOfParked = (parked: Parked): string => idOf(readParked(parked));
 
 /** Adds those that the CIB lacks. */
-export function reviving(cib: Cib, parked: Parked[]): Change[] {
+export function unparking(cib: Cib, parked: Parked[]): Change[] {
   const taken = listIds(cib);
   return parked.flatMap((each) =>
     taken.includes(idOfParked(each)) ? [] : addition(cib, each.section, copy(readParked(each))),
@@ -93,7 +93,7 @@ export const defineBan = (id: string, resource: string): Definition =>
   );
 
 /** `resource` runs where `first` does, and starts after it. */
-export const defineCompanionship = (resource: string, first: string): Definition[] => [
+export const defineColocatedAfter = (resource: string, first: string): Definition[] => [
   element('rsc_colocation', {
     id: `${resource}-with-vip`,
     rsc: resource,

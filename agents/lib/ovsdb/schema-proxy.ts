@@ -138,7 +138,7 @@ class Translation {
 }
 
 /** `claim` is called if this session is the one for the database. */
-async function relay(follower: Socket, proxy: SchemaProxy, claim: () => void): Promise<void> {
+async function forward(follower: Socket, proxy: SchemaProxy, claim: () => void): Promise<void> {
   const source = await dial(proxy.source);
   try {
     // Nothing is sent to a server whose certificate has not been checked.
@@ -179,7 +179,7 @@ export async function startSchemaProxy(proxy: SchemaProxy): Promise<void> {
   async function serve(socket: Socket): Promise<void> {
     sessions.add(socket);
     try {
-      await relay(socket, proxy, () => {
+      await forward(socket, proxy, () => {
         if (carrier) throw new Error('the follower has asked for a second copy');
         carrier = socket;
         clearTimeout(unused);

@@ -129,7 +129,7 @@ export interface Observed extends Local {
 }
 
 /** What Pacemaker says of the nodes. */
-export interface Fates {
+export interface Departures {
   /** Those that are away without having left in good order. */
   lost: string[];
   /** Only those that succeeded. `asker` is absent where Pacemaker itself asked. */

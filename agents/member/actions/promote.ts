@@ -22,7 +22,7 @@ import { startCompanion } from './daemons/companion';
 import { control, restartOutdated, setListeners, writeConnections, writeNotes } from './daemons/servers';
 import { forgetDamage } from './files/database-files';
 import { noteEvent } from './history/events';
-import { noteVacancy } from './history/incidents';
+import { noteNoMaster } from './history/incidents';
 import { forDatabases, type Member, whileLocked } from './member';
 import { observeLocal } from './observe/local';
 import {
@@ -207,7 +207,7 @@ export async function promoteLocked(member: Member, lasting?: Lasting): Promise<
   }
   const time = member.clock.now();
   if (lasting) await awaitService(member, lasting, listensLater);
-  noteVacancy(member, taken.observed, time);
+  noteNoMaster(member, taken.observed, time);
   noteEvent(member, { ...event, time: new Date(time).toISOString(), result: `master in term ${taken.term}` });
   if (lasting?.isCalledOff()) return;
   await publish(member, reportMaster(taken.serving), {

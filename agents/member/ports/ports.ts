@@ -15,7 +15,7 @@ import type { Identity } from '../../lib/ovsdb/helper-database';
 import type { NetworkEndpoint } from '../../lib/ovsdb/json-rpc';
 import type * as wipes from '../../lib/ovsdb/wipes';
 import type { Ruling } from '../../lib/protocol/arbiter';
-import type { Disk, Fates, RemoteDatabase } from '../../lib/protocol/observed';
+import type { Disk, Departures, RemoteDatabase } from '../../lib/protocol/observed';
 import type { Records } from '../../lib/protocol/rewind';
 import type { CompanionSpec, DatabaseSpec, MemberSpec } from '../../lib/protocol/spec';
 import type { Deadline } from '../../lib/system/deadline';
@@ -244,7 +244,7 @@ export interface Store {
   /** When Pacemaker last saved the CIB on this node, and the records in that. A container sees neither. */
   savedAt(): number | undefined;
   readSaved(): Pick<CibView, 'configured' | 'records'> | undefined;
-  readFates(deadline: Deadline): Promise<Fates>;
+  readDepartures(deadline: Deadline): Promise<Departures>;
   writeReport(report: MemberReport, deadline: Deadline): Promise<void>;
   writeScore(score: string, deadline: Deadline): Promise<void>;
   clearReseed(deadline: Deadline): Promise<void>;

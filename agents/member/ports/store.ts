@@ -18,7 +18,7 @@ import { type Cib, parseCib } from '../../lib/cib/cib';
 import { readCibView } from '../../lib/cib/cib-view';
 import { TO_CHANGE_NOTHING, toClearDegraded, toDeleteLocations, toStoreRecord } from '../../lib/cib/cibadmin';
 import { enacting } from '../../lib/cib/claims';
-import { readFates } from '../../lib/cib/crm-mon';
+import { readDepartures } from '../../lib/cib/crm-mon';
 import { guardByQuorum } from '../../lib/cib/quorum';
 import { readRecords, readStored, replacingRecords } from '../../lib/cib/records';
 import { findById } from '../../lib/cib/resources';
@@ -32,7 +32,7 @@ import type { Store } from './ports';
 /** Pacemaker writes it after each change to the configuration. */
 const CIB_FILE = '/var/lib/pacemaker/cib/cib.xml';
 
-const readersOf = (resource: string): Pick<Store, 'savedAt' | 'readSaved' | 'readFates'> => ({
+const readersOf = (resource: string): Pick<Store, 'savedAt' | 'readSaved' | 'readDepartures'> => ({
   savedAt: () => statSync(CIB_FILE, { throwIfNoEntry: false })?.mtimeMs,
   readSaved() {
     const text = readIfReadable(CIB_FILE);
@@ -40,7 +40,7 @@ const readersOf = (resource: string): Pick<Store, 'savedAt' | 'readSaved' | 'rea
     const cib = parseCib(text, CIB_FILE);
     return { configured: findById(cib, resource) !== undefined, records: readRecords(cib, resource) };
   },
-  readFates: async (deadline) => readFates(await runTool('crm_mon', ['--output-as=xml'], deadline)),
+  readDepartures: async (deadline) => readDepartures(await runTool('crm_mon', ['--output-as=xml'], deadline)),
 });
 
 const queryCib = async (deadline: Deadline): Promise<Cib> =>

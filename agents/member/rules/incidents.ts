@@ -3,7 +3,7 @@ import type { NewEvent } from '../../../schemas/history';
 import { formatTime } from '../../../schemas/time';
 import type { Observed, Peer } from '../../lib/protocol/observed';
 import { isRunning, namesOf } from './peers';
-import { type Fates } from '../../lib/protocol/observed';
+import { type Departures } from '../../lib/protocol/observed';
 
 // What one member sees happen to the others, for the history. Times are milliseconds since 1970.
 
@@ -40,12 +40,17 @@ export function listGone({ seen }: Memory, { node, peers }: View): string[] {
   return namesOf(peers.filter((peer) => !peer.report && peer.node in seen));
 }
 
-function followGone(memory: Memory, view: View, fates: Fates, now: number): [Memory['gone'], NewEvent[]] {
+function followGone(
+  memory: Memory,
+  view: View,
+  departures: Departures,
+  now: number,
+): [Memory['gone'], NewEvent[]] {
   const gone: Memory['gone'] = {};
   const events: NewEvent[] = [];
   for (const node of listGone(memory, view)) {
     // A fencing's time may be in whole seconds.
-    const fencing = fates.fencings.find(
+    const fencing = departures.fencings.find(
       (each) => each.node === node && each.time + 1000 > (memory.seen[node] ?? 0),
     );
     if (fencing) {
@@ -56,7 +61,7 @@ function followGone(memory: Memory, view: View, fates: Fates, now: number): [Mem
       continue;
     }
     const { since = now, told = false } = memory.gone[node] ?? {};
-    const lost = fates.lost.includes(node);
+    const lost = departures.lost.includes(node);
     if (lost || now - since < VERDICT_MILLISECONDS) gone[node] = { since, told: told || lost };
     if (told || !lost) continue;
     const [why, result] = [`${node} was lost`, 'it is not fenced yet'];
@@ -89,14 +94,14 @@ function followBackups(
   return [detached, events];
 }
 
-/** `fates` is needed only if `listGone` names a node. */
+/** `departures` is needed only if `listGone` names a node. */
 export function findIncidents(
   memory: Memory,
   view: View,
-  fates: Fates,
+  departures: Departures,
   now: number,
 ): { memory: Memory; events: NewEvent[] } {
-  const [gone, ofNodes] = followGone(memory, view, fates, now);
+  const [gone, ofNodes] = followGone(memory, view, departures, now);
   const seen = Object.fromEntries([
     ...view.peers.filter(({ report }) => report).map(({ node }) => [node, now] as const),
     ...Object.entries(memory.seen).filter(([node]) => node in gone),
@@ -116,7 +121,7 @@ export function findIncidents(
  * The time with no master that a promotion ends `now`. Only a demote tells when it began; a crash came some time
  * after this member `lastHeard` the master.
  */
-export function describeVacancy(
+export function describeNoMaster(
   { floor, databases = [] }: Pick<Partial<Observed>, 'floor' | 'databases'>,
   lastHeard: number | undefined,
   now: number,

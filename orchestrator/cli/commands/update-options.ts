@@ -9,7 +9,8 @@ import { findUser } from '../../nodes/tools';
 import { abort } from '../../operations/update/abort';
 import { Stopped } from '../../operations/update/halt';
 import { Journal } from '../../operations/update/journal';
-import { type Call, startUpdate } from '../../operations/update/start';
+import type { Call } from '../../operations/update/proposal';
+import { startUpdate } from '../../operations/update/start';
 import { durationOption, parseDuration, RESOURCE, timeoutOption, YES } from '../options';
 
 // What update, rollback, restart and schema upgrade have in common.

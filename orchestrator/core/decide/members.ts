@@ -33,7 +33,7 @@ export const listOnline = ({ members }: Observed): string[] =>
 export const listKeptOut = ({ constraints }: Observed): OwnConstraint[] =>
   constraints.filter(({ kind }) => kind === 'keep-out');
 
-export const isVipAstray = ({ vip }: Observed, master: string): boolean =>
+export const isVipElsewhere = ({ vip }: Observed, master: string): boolean =>
   vip !== undefined && vip.node !== master;
 
 export const listFailureKeys = ({ failures }: Observed): string[] => failures.map(({ key }) => key);

@@ -72,7 +72,7 @@ done`;
 }
 
 /** What looks after the volumes and the certificates, and so can mend them. */
-export const scriptKeepers = (spec: NodeSpec | undefined): string[] => [
+export const scriptManagers = (spec: NodeSpec | undefined): string[] => [
   'lvs --noheadings -o lv_dm_path | while read -r device; do echo "lvm:$device"; done',
   ...(spec?.certificates ?? []).map(
     ({ onHost }, index) =>
@@ -90,7 +90,7 @@ export function scriptFacts(resource: Resource, spec: NodeSpec | undefined): str
     `sed -n 's/.*<resource-agent .* version="\\([^"]*\\)".*/agent:\\1/p' /usr/lib/ocf/resource.d/baton/ovndb-servers`,
     NETWORK,
     SELINUX,
-    ...scriptKeepers(spec),
+    ...scriptManagers(spec),
     // The first answer counts, and a mend needs the host's name for the mount.
     ...(spec?.mappedFiles ?? []).map((file, index) => `file=${joinWords([file])}; ${scriptVolume(index)}`),
     ...(files ? [resource.parent.kind === 'bundle' ? inContainer(resource.parent.id, files) : files] : []),

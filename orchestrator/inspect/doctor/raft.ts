@@ -13,7 +13,7 @@ import type { CheckInput, Examination, Verdict } from './decide/check';
 import { checkDisk } from './decide/disk';
 import type { NodeFacts } from './decide/facts';
 import * as checks from './decide/raft';
-import { listCertificates, type NodeSpec, scriptFiles, scriptKeepers } from './node-script';
+import { listCertificates, type NodeSpec, scriptFiles, scriptManagers } from './node-script';
 import { readFacts } from './read-facts';
 
 /** Its arguments are the units that a boot must start. */
@@ -84,7 +84,7 @@ async function visit(raft: RaftBackend, seen: RaftView, member: Member): Promise
   const units = Object.values(servers).flatMap(
     ({ unit }) => unit?.replace(/^ovn-ovsdb-server-.*/, 'ovn-central') ?? [],
   );
-  const script = ['exec 2>/dev/null', UNITS, ...scriptKeepers(spec), scriptFiles(spec, true)].join('\n');
+  const script = ['exec 2>/dev/null', UNITS, ...scriptManagers(spec), scriptFiles(spec, true)].join('\n');
   const answers = splitAnswers(
     await raft.read(seen, member.node, onMember(script, [...new Set(units)], 45_000)),
   );

@@ -10,11 +10,11 @@ import {
 import { isOptIn } from '../../../agents/lib/cib/eligibility';
 import {
   defineBan,
-  defineCompanionship,
+  defineColocatedAfter,
   findTies,
   idOfParked,
   park,
-  reviving,
+  unparking,
 } from '../../../agents/lib/cib/parking';
 import {
   type ConfiguredResource,
@@ -135,7 +135,7 @@ function addingForwarder(cib: Cib, record: Migration): Change[] {
   });
   const invited = isOptIn(cib) ? record.members : [];
   const constraints = [
-    ...defineCompanionship(id, vip),
+    ...defineColocatedAfter(id, vip),
     ...invited.map(({ node }) => defineLocation(invitationId(id, node), id, node, '0')),
   ];
   return [
@@ -179,7 +179,7 @@ export const enteringPacemaker = (cib: Cib, record: Migration): Change[] => [
   ...unpinning(cib, record),
   ...removingForwarder(cib, record),
   ...removingPair(cib, 'resource', stickinessId(record), 'resource-stickiness'),
-  ...reviving(cib, record.parked),
+  ...unparking(cib, record.parked),
 ];
 
 /** Has Pacemaker validate on a copy what it will be given while nothing serves. */

@@ -22,7 +22,7 @@ import { findNodeName, isRemote, setMembership } from '../../nodes/tools';
 import { createSnapshot, describeCreated } from '../../snapshots/create';
 import { isConfigured, requireLocations } from '../../snapshots/locations/registry';
 import { banning } from './configuration';
-import { refuseUnwell } from './decide/checks';
+import { refuseUnhealthy } from './decide/checks';
 import { chooseOpening } from './decide/next-step';
 import { adviseClients, formatAdvice, listSteps, TITLES } from './describe';
 import { discardCopies } from './node-steps';
@@ -137,14 +137,14 @@ async function begin(
     await pacemaker.store.change(first.resource, (view) => {
       const { cib, cluster } = view as Observation;
       requireSameRecord(cib, earlier);
-      refuseIf(refuseUnwell(cluster));
+      refuseIf(refuseUnhealthy(cluster));
       return listChanges(cib, banning(cib, first, cluster.vip?.node));
     });
     await go();
   } else {
     const raft = openRaft(options);
     await withRepairLock(raft, await raft.observe(), 'baton migrate', async () => {
-      refuseIf(refuseUnwell((await raft.observe()).cluster));
+      refuseIf(refuseUnhealthy((await raft.observe()).cluster));
       await editCib((cib) => {
         requireSameRecord(cib, earlier);
         return listChanges(cib, { record: first });

@@ -25,7 +25,7 @@ import type { Login } from '../../nodes/ssh';
 import { findNodeName, findUser } from '../../nodes/tools';
 import { withScratch } from '../../snapshots/files/scratch';
 import { enteringPacemaker, findVipOf, leavingPacemaker, tryOut } from './configuration';
-import { refuseNode, refuseToRaft, refuseUnwell } from './decide/checks';
+import { refuseNode, refuseToRaft, refuseUnhealthy } from './decide/checks';
 import { deriveParameters } from './decide/listeners';
 import { examineNode, readListening, refuseUnreached } from './examine';
 import { specify } from './run';
@@ -182,7 +182,7 @@ export async function planToPacemaker(
   const raft = openRaft(options);
   const seen = await raft.observe();
   const { cluster } = seen;
-  refuseIf(refuseUnwell(cluster));
+  refuseIf(refuseUnhealthy(cluster));
   const [shell, mon] = [new Nodes(options), await runCrmMon(cib)];
   const examined = await Promise.all(
     cluster.members.map(async ({ node: host, raft: { address = '', servers = {} } = {} }) => {

@@ -11,7 +11,7 @@ import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
 import { formatCommands } from './format-plan';
 import { recallCommands } from './kept-commands';
 import { launchMember, requireConverter, restoreTimers } from './raft-actions';
-import type { Call } from './start';
+import type { Call } from './proposal';
 
 // On RAFT an abort has work to do on the nodes. The record goes last, so one that is killed can be run again.
 

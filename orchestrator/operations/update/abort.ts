@@ -12,7 +12,7 @@ import { restorePins } from './chassis/pins';
 import { forgetCommands } from './kept-commands';
 import { awaitMajority } from './raft-actions';
 import { steerNorthds } from './new-northd';
-import type { Call } from './start';
+import type { Call } from './proposal';
 
 function listAdditions(cluster: Observed): string[] {
   const record = findUnfinished(cluster);

@@ -21,7 +21,7 @@ import { copyDatabase, withPeer } from '../peer';
 import { PrivateRecord } from '../private-record';
 import { judge } from '../rehearsal/decide/judge';
 import { measureRoom } from '../rehearsal/room';
-import type { Holdings, Order, Stage } from './holdings';
+import type { SnapshotBackend, Order, Stage } from './backend';
 
 /** The schema that a running member reports as installed. */
 async function fetchSchema(
@@ -109,7 +109,7 @@ function openStage(seen: Observation): Stage {
   };
 }
 
-export function openPacemaker(seen: Observation): Holdings {
+export function openPacemaker(seen: Observation): SnapshotBackend {
   const { cib, cluster, resource } = seen;
   const name = locationsKey(resource.id);
   return {

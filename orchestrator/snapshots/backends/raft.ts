@@ -23,7 +23,7 @@ import { appendOwnKeys } from '../files/position';
 import { scanFile } from '../files/scan';
 import { judgeRaft } from '../rehearsal/decide/judge';
 import { measureRoom } from '../rehearsal/room';
-import type { Holdings, Order, Stage } from './holdings';
+import type { SnapshotBackend, Order, Stage } from './backend';
 
 const LOCATIONS_KEY = 'locations';
 const NO_MAJORITY = { code: 'no-master', why: 'there is no majority, so no copy is known to be current' };
@@ -95,7 +95,7 @@ const openStage = (seen: RaftView): Stage => ({
     Promise.resolve(judgeRaft(databases, measureRoom(specify(seen).databases, here, true))),
 });
 
-export function openRaft(seen: RaftView): Holdings {
+export function openRaft(seen: RaftView): SnapshotBackend {
   const { cluster } = seen;
   const { databases, records } = cluster.raft;
   return {

@@ -8,7 +8,7 @@ import { isRemote } from '../../nodes/tools';
 import { Refusal, UsageError } from '../../core/exit';
 import { confirm } from '../../core/terminal/confirm';
 import { print, printResult, warn } from '../../core/terminal/print';
-import { holdingsOf } from '../backends/choose';
+import { snapshotBackendOf } from '../backends/choose';
 import { EditError, planAddition, planChange, planRemoval, type LocationOptions } from './decide/edit';
 import { formatPlace } from './decide/status';
 import { formatLocations } from './format';
@@ -50,7 +50,7 @@ async function store(backend: Backend, resource: string, plan: Plan, what: strin
     { resource, what: `baton snapshot location ${what}`, why: '' },
     async () => {
       await backend.store.change(resource, (seen) =>
-        holdingsOf(seen).putLocations(applyPlan(plan, requireLocations(seen))),
+        snapshotBackendOf(seen).putLocations(applyPlan(plan, requireLocations(seen))),
       );
       return 'done';
     },
@@ -112,7 +112,7 @@ export async function remove(name: string, options: Options): Promise<void> {
   try {
     const observation = await backend.observe(resource);
     for (const node of listOnline(observation))
-      await holdingsOf(observation).openValidations(name)?.write(node, undefined);
+      await snapshotBackendOf(observation).openValidations(name)?.write(node, undefined);
   } catch {
     // A validation that is left behind is never shown, unless the very same location is added again.
   }

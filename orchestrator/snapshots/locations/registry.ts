@@ -12,7 +12,7 @@ import { readStored } from '../../../agents/lib/cib/records';
 import type { View } from '../../core/backend';
 import { refuseUnreadableRecord } from '../../core/decide/progress';
 import { Refusal, UsageError } from '../../core/exit';
-import { holdingsOf } from '../backends/choose';
+import { snapshotBackendOf } from '../backends/choose';
 
 export const UNCONFIGURED: Locations = {
   format: 1,
@@ -27,10 +27,11 @@ const orUnconfigured = (stored: Stored<Locations>): Locations | undefined =>
 export const readLocations = (cib: Cib, resource: string): Locations | undefined =>
   orUnconfigured(readStored(cib, Locations, locationsKey(resource)));
 
-export const isConfigured = (seen: View): boolean => holdingsOf(seen).locations.stored.kind !== 'absent';
+export const isConfigured = (seen: View): boolean =>
+  snapshotBackendOf(seen).locations.stored.kind !== 'absent';
 
 export function requireLocations(seen: View): Locations {
-  const { name, stored } = holdingsOf(seen).locations;
+  const { name, stored } = snapshotBackendOf(seen).locations;
   const record = orUnconfigured(stored);
   if (!record) throw new Refusal(refuseUnreadableRecord(name));
   return record;

@@ -15,12 +15,12 @@ import { Unreached } from '../../nodes/stream';
 import { listHosts, listOnline, openStore } from './open';
 import { requireLocations } from './registry';
 import type { Store } from './store';
-import { holdingsOf } from '../backends/choose';
+import { snapshotBackendOf } from '../backends/choose';
 
 const LONGEST_REASON = 400;
 
 async function readValidations(observation: View, location: Location): Promise<Validations> {
-  const found = await holdingsOf(observation).openValidations(location.name)?.read();
+  const found = await snapshotBackendOf(observation).openValidations(location.name)?.read();
   return keepCurrent(found ?? new Map<string, Validation>(), location);
 }
 
@@ -57,7 +57,7 @@ export async function validate(observation: View, store: Store, create = false):
   const { location } = store;
   const validations = await probeStore(store, listOnline(observation), create);
   try {
-    const record = holdingsOf(observation).openValidations(location.name);
+    const record = snapshotBackendOf(observation).openValidations(location.name);
     for (const [node, validation] of validations) await record?.write(node, validation);
   } catch (error) {
     warn(`the phase of location ${location.name} was not recorded: ${messageOf(error)}`);

@@ -13,7 +13,7 @@ import type { Finding } from './decide/judge';
 import type { Source } from '../decide/sources';
 import { compact } from '../files/copy';
 import { guessSize, withScratch } from '../files/scratch';
-import type { Stage } from '../backends/holdings';
+import type { Stage } from '../backends/backend';
 
 interface Task {
   stage: Stage;

@@ -7,7 +7,7 @@ import { refuseIf } from '../../core/exit';
 import { pickSchema, readSchemaSet } from '../../core/schemas/files';
 import { callGateway } from '../../nodes/baton';
 import { guessNodeName, isRemote } from '../../nodes/tools';
-import { holdingsOf } from '../backends/choose';
+import { snapshotBackendOf } from '../backends/choose';
 import type { Finding } from './decide/judge';
 import { rehearseDatabase } from './rehearse-database';
 import { readTarget, type Target } from './targets';
@@ -18,7 +18,7 @@ const GATEWAY_LIMIT = 3_600_000;
 async function rehearseOnGateway(seen: View, given: Target, signal?: AbortSignal): Promise<Rehearsal> {
   const target: Target =
     'folder' in given
-      ? { schemas: await readSchemaSet(given.folder, holdingsOf(seen).specify().databases) }
+      ? { schemas: await readSchemaSet(given.folder, snapshotBackendOf(seen).specify().databases) }
       : given;
   // A RAFT member asks the others over ssh.
   const { sshUser, sudo } = isRaft(seen.cluster) ? (seen as RaftView).login : {};
@@ -55,9 +55,9 @@ export async function rehearse(seen: View, target: Target, signal?: AbortSignal)
   if (isRemote()) return rehearseOnGateway(seen, target, signal);
   const here = await guessNodeName();
   const schemas = await readTarget(seen, target, here, signal);
-  const holdings = holdingsOf(seen);
-  const stage = holdings.rehearsal;
-  const tasks = holdings
+  const backend = snapshotBackendOf(seen);
+  const stage = backend.rehearsal;
+  const tasks = backend
     .specify()
     .databases.map((database) => ({ database, target: stage.adapt(pickSchema(schemas, database.name)) }));
 

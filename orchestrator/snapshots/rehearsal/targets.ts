@@ -1,6 +1,6 @@
 import type { View } from '../../core/backend';
 import { readSchemaSet, type SchemaText } from '../../core/schemas/files';
-import { holdingsOf } from '../backends/choose';
+import { snapshotBackendOf } from '../backends/choose';
 
 /** The schemas to convert to: in a folder or a package, installed on a member's node or on this one, or already read. */
 export type Target =
@@ -13,7 +13,7 @@ export async function readTarget(
   signal?: AbortSignal,
 ): Promise<SchemaText[]> {
   if ('schemas' in target) return target.schemas;
-  const holdings = holdingsOf(seen);
-  if ('folder' in target) return readSchemaSet(target.folder, holdings.specify().databases);
-  return holdings.rehearsal.readInstalled('node' in target ? target.node : here, here, signal);
+  const backend = snapshotBackendOf(seen);
+  if ('folder' in target) return readSchemaSet(target.folder, backend.specify().databases);
+  return backend.rehearsal.readInstalled('node' in target ? target.node : here, here, signal);
 }

@@ -94,8 +94,8 @@ export function openStore(process: Process): Store {
       configured: true,
       records: readSaved().records,
     })),
-    readFates: (deadline) =>
-      runTool('crm_mon', 'store.readFates', deadline, { act: () => ({ lost: [], fencings: [] }) }),
+    readDepartures: (deadline) =>
+      runTool('crm_mon', 'store.readDepartures', deadline, { act: () => ({ lost: [], fencings: [] }) }),
     writeReport: (report, deadline) => setAttribute('store.writeReport', deadline, { report }),
     writeScore: (score, deadline) => setAttribute('store.writeScore', deadline, { score }),
     clearReseed: (deadline) => setAttribute('store.clearReseed', deadline, { reseed: undefined }),

@@ -2,7 +2,7 @@ import { readRecord, valueOf } from '../../../../schemas/record';
 import type { Observed } from '../../../lib/protocol/observed';
 import { messageOf } from '../../../lib/system/errors';
 import { runFile } from '../../../lib/system/run-folder';
-import { describeVacancy, findIncidents, listGone, Memory, NOTHING_SEEN } from '../../rules/incidents';
+import { describeNoMaster, findIncidents, listGone, Memory, NOTHING_SEEN } from '../../rules/incidents';
 import { findMaster } from '../../rules/peers';
 import type { Member } from '../member';
 import type { Observation } from '../observe/cluster';
@@ -31,11 +31,11 @@ export async function noteIncidents(member: Member, observation: Observation, ti
   try {
     if (hearsMaster(observation)) member.files.write(heardFile(member), String(time));
     const asks = listGone(readMemory(member), cluster).length > 0;
-    const fates = asks
-      ? await member.store.readFates(member.deadline.within(PATIENCE_MILLISECONDS))
+    const departures = asks
+      ? await member.store.readDepartures(member.deadline.within(PATIENCE_MILLISECONDS))
       : { lost: [], fencings: [] };
     // Recalled anew, since a monitor and the watcher's own look may both be here.
-    const { memory, events } = findIncidents(readMemory(member), cluster, fates, time);
+    const { memory, events } = findIncidents(readMemory(member), cluster, departures, time);
     member.files.write(memoryFile(member), JSON.stringify(memory));
     for (const event of events) noteEvent(member, event);
   } catch (error) {
@@ -43,10 +43,10 @@ export async function noteIncidents(member: Member, observation: Observation, ti
   }
 }
 
-/** `observed` is from before the promotion that ended the vacancy at `time`. */
-export function noteVacancy(member: Member, observed: Observed, time: number): void {
+/** `observed` is from before the promotion that ended the time with no master at `time`. */
+export function noteNoMaster(member: Member, observed: Observed, time: number): void {
   try {
-    const event = describeVacancy(observed, Number(member.files.read(heardFile(member))) || undefined, time);
+    const event = describeNoMaster(observed, Number(member.files.read(heardFile(member))) || undefined, time);
     if (event) noteEvent(member, event);
   } catch (error) {
     complain(member, error);

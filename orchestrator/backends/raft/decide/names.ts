@@ -19,12 +19,12 @@ export function nameNodes<T extends Asked>(
   fixed: Names,
   remembered: Names,
 ): (T & { node: string })[] {
-  const wished = nodes.map(
+  const preferred = nodes.map(
     ({ host, answer }) => fixed[host] ?? [answer?.hostname, remembered[host]].find(isUsable) ?? host,
   );
   return nodes.map((asked, at) => {
-    const name = wished[at] ?? asked.host;
-    const isShared = wished.indexOf(name) !== wished.lastIndexOf(name);
+    const name = preferred[at] ?? asked.host;
+    const isShared = preferred.indexOf(name) !== preferred.lastIndexOf(name);
     return { ...asked, node: isShared && fixed[asked.host] === undefined ? asked.host : name };
   });
 }

@@ -9,7 +9,7 @@ import {
   type ObservedRaft,
 } from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
-import { isRunning, isVipAstray } from '../../../core/decide/members';
+import { isRunning, isVipElsewhere } from '../../../core/decide/members';
 import { describeClaims } from './claim-findings';
 import { describeUpdate } from '../../../core/update/decide/describe';
 import { findRaftUpdateFindings } from '../../../core/update/decide/raft-findings';
@@ -53,7 +53,7 @@ function isConverged(cluster: Observed): boolean {
   return (
     master?.report?.role === 'master' &&
     cluster.quorum &&
-    !isVipAstray(cluster, master.node) &&
+    !isVipElsewhere(cluster, master.node) &&
     cluster.members.every((member) => member === master || member.sync === 'in-sync') &&
     cluster.failures.length === 0 &&
     cluster.constraints.length === 0

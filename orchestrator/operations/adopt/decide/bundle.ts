@@ -3,7 +3,7 @@ import {
   describeFailedAction,
   findMember,
   isRunning,
-  isVipAstray,
+  isVipElsewhere,
   listKeptOut,
 } from '../../../core/decide/members';
 import { DONE, failed, type Progress, refuse, type Refused, waiting } from '../../../core/decide/progress';
@@ -63,6 +63,6 @@ export function judgeArrival(
     const unfit = member?.role === 'backup' ? member.report?.unfit?.why : undefined;
     return waiting(`${node} is not the ${role} yet${unfit === undefined ? '' : `: ${unfit}`}`);
   }
-  if (role === 'master') return isVipAstray(cluster, node) ? waiting(`the VIP is not on ${node}`) : DONE;
+  if (role === 'master') return isVipElsewhere(cluster, node) ? waiting(`the VIP is not on ${node}`) : DONE;
   return cluster.agent === 'stock' || member.sync === 'in-sync' ? DONE : waiting(`${node} is not in sync`);
 }

@@ -4,7 +4,7 @@ import {
   explainDown,
   findMember,
   isRunning,
-  isVipAstray,
+  isVipElsewhere,
 } from '../../../core/decide/members';
 import { DONE, failed, type Progress, waiting } from '../../../core/decide/progress';
 
@@ -81,5 +81,5 @@ export function judgeOutcome(cluster: Observed): Progress {
       pending ?? (role !== 'master' && (role !== 'backup' || (agent === 'baton' && sync !== 'in-sync'))),
   );
   if (behind) return waiting(`${behind.node} is not in sync`);
-  return isVipAstray(cluster, master.node) ? waiting(`the VIP is not on ${master.node}`) : DONE;
+  return isVipElsewhere(cluster, master.node) ? waiting(`the VIP is not on ${master.node}`) : DONE;
 }

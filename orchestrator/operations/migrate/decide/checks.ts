@@ -4,7 +4,7 @@ import { findMaster, type Observed } from '../../../../schemas/observed';
 import type { Answers } from '../../../core/decide/answers';
 import {
   explainUnmanaged,
-  isVipAstray,
+  isVipElsewhere,
   refuseFor,
   refuseRestoring,
   refuseStockAgent,
@@ -34,7 +34,7 @@ function explainUnwell(cluster: Observed): string | undefined {
   const master = findMaster(cluster);
   const behind = cluster.members.find((member) => member !== master && member.sync !== 'in-sync');
   if (!cluster.quorum) return 'the cluster has no quorum';
-  if (!cluster.raft && (!master || isVipAstray(cluster, master.node))) return 'no master serves';
+  if (!cluster.raft && (!master || isVipElsewhere(cluster, master.node))) return 'no master serves';
   if (behind) return `${behind.node} is not in sync`;
   if (cluster.constraints.length > 0) return 'a member is kept out, or the master is moving';
   const unasked = cluster.members.find(({ report }) => !report);
@@ -42,7 +42,7 @@ function explainUnwell(cluster: Observed): string | undefined {
 }
 
 /** For either backend, as the old side. */
-export function refuseUnwell(cluster: Observed): Refused | undefined {
+export function refuseUnhealthy(cluster: Observed): Refused | undefined {
   const unwell = explainUnwell(cluster);
   const skewed = cluster.members.find(({ report }) =>
     Object.values(report?.databases ?? {}).some(({ live, installed }) => live?.hash !== installed?.hash),
@@ -80,7 +80,7 @@ export function refuseToRaft(cluster: Observed, spec: MemberSpec, own: string): 
   const foreign = members.find(({ report }) => report?.address?.includes(':') === !spec.vip.includes(':'));
   if (foreign)
     return refuse('unsupported', `the VIP and the peer_address of ${foreign.node} are not of one IP version`);
-  return refuseUnwell(cluster);
+  return refuseUnhealthy(cluster);
 }
 
 /** `answers` are what `examineNode` gave. */

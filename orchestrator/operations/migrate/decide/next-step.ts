@@ -3,7 +3,7 @@ import type { Migration } from '../../../../schemas/migration';
 import { findMaster, type Observed, type ObservedRaft } from '../../../../schemas/observed';
 import type { Position } from '../../../../schemas/position';
 import { majorityOf } from '../../../../schemas/raft';
-import { describeFailedAction, findMember, isVipAstray } from '../../../core/decide/members';
+import { describeFailedAction, findMember, isVipElsewhere } from '../../../core/decide/members';
 import { type Done, DONE, type Halt, halt, type Wait, wait } from '../../../core/decide/progress';
 
 // The old side stops for good before the new one starts, so two copies never take writes at once. One change of the
@@ -99,7 +99,8 @@ function nextOnPacemaker({ placed }: Migration, cluster: Observed): Wait | undef
   const hint = failure ? `: ${describeFailedAction(failure)}` : '';
   if (master?.report?.role !== 'master' || master.pending)
     return wait('no-master', `no master serves yet${hint}`);
-  if (isVipAstray(cluster, master.node)) return wait('vip-astray', 'the VIP has not started on the master');
+  if (isVipElsewhere(cluster, master.node))
+    return wait('vip-astray', 'the VIP has not started on the master');
   const behind = cluster.members.find(
     ({ node, role, sync }) =>
       placed.includes(node) && role !== 'offline' && role !== 'master' && sync !== 'in-sync',

@@ -14,7 +14,7 @@ import {
   findMember,
   findPromotionBlock,
   isRunning,
-  isVipAstray,
+  isVipElsewhere,
   refuseFor,
   refuseRestoring,
   refuseStockAgent,
@@ -114,7 +114,7 @@ export function judgeServing(cluster: Observed, node: string, history: string, k
     !master.pending &&
     positions.every((at) => at?.history === history)
   ) {
-    return isVipAstray(cluster, master.node) ? waiting('the VIP has not started') : DONE;
+    return isVipElsewhere(cluster, master.node) ? waiting('the VIP has not started') : DONE;
   }
   if (Object.values(cluster.floor?.positions ?? {}).some((at) => at.history !== history))
     return failed('another restore has followed this one');

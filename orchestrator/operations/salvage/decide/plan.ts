@@ -8,7 +8,7 @@ import {
   findMember,
   findPromotionBlock,
   isRunning,
-  isVipAstray,
+  isVipElsewhere,
   refuseFor,
   refuseStockAgent,
 } from '../../../core/decide/members';
@@ -119,7 +119,7 @@ export function judgeSalvage(cluster: Observed, before: Observed, consent: Conse
   if (master) {
     if (master.pending || master.report?.role !== 'master' || floor?.salvage)
       return waiting(`${node} is being promoted`);
-    return isVipAstray(cluster, node) ? waiting(`the VIP has not started on ${node}`) : DONE;
+    return isVipElsewhere(cluster, node) ? waiting(`the VIP has not started on ${node}`) : DONE;
   }
   if (chosen.pending || chosen.report?.role !== 'backup') return waiting(`${node} is being promoted`);
   if (floor?.salvage?.node !== node) return failed('someone else has changed the floor');

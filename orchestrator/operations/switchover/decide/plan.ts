@@ -4,7 +4,7 @@ import { wouldConvert } from '../../../../agents/lib/protocol/successor';
 import type { ClaimRequest } from '../../../../schemas/claims';
 import { findMaster, type Observed } from '../../../../schemas/observed';
 import { findOverruling, findVerdict, refuseFiling, withClaim } from '../../../core/decide/claims';
-import { isVipAstray, refuseStockAgent } from '../../../core/decide/members';
+import { isVipElsewhere, refuseStockAgent } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 
 export interface Request {
@@ -76,7 +76,7 @@ export function judgeMove(cluster: Observed, wanted: ClaimRequest): MoveProgress
   const master = findMaster(cluster)?.node;
   if (master !== undefined && admits(wanted, master) && target === undefined && findSettledMaster(cluster)) {
     if (remove.length > 0) return waiting("the hand-over's constraints are still there");
-    if (isVipAstray(cluster, master))
+    if (isVipElsewhere(cluster, master))
       return waiting(`${master} is the master, but the VIP has not started there`);
     return { kind: 'arrived', master };
   }

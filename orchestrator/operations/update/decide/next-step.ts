@@ -2,7 +2,7 @@ import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
 import { findUpdateClaim } from '../../../core/decide/claims';
-import { findMember, isRunning, isVipAstray } from '../../../core/decide/members';
+import { findMember, isRunning, isVipElsewhere } from '../../../core/decide/members';
 import { DONE, type Halt, halt, wait } from '../../../core/decide/progress';
 import {
   findCurrent,
@@ -48,7 +48,7 @@ function beginNext(cluster: Observed, record: UpdateRecord, turn: string | undef
   );
   if (lagging)
     return withdrawOverdue(cluster, record) ?? wait('not-in-sync', describeState(cluster, lagging));
-  if (isVipAstray(cluster, master.node)) return wait('vip-astray', `the VIP is not on ${master.node} yet`);
+  if (isVipElsewhere(cluster, master.node)) return wait('vip-astray', `the VIP is not on ${master.node} yet`);
 
   const first = checkEarly(cluster, record) ?? moveSchema(cluster, record, master);
   if (first) return first;

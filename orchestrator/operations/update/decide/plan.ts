@@ -1,7 +1,7 @@
 import { findSettledMaster } from '../../../../agents/lib/protocol/arbiter';
 import { INFINITY, type Observed } from '../../../../schemas/observed';
 import type { UpdateRecord } from '../../../../schemas/update-record';
-import { findMember, isVipAstray, listKeptOut } from '../../../core/decide/members';
+import { findMember, isVipElsewhere, listKeptOut } from '../../../core/decide/members';
 import { refuse, type Refused } from '../../../core/decide/progress';
 import {
   amendEntry,
@@ -43,7 +43,7 @@ function checkMembers(cluster: Observed, record: UpdateRecord, master: string): 
     if (node !== master && sync !== 'in-sync')
       return refuse('not-in-sync', `every member must be in sync, and ${describeState(cluster, member)}`);
   }
-  if (isVipAstray(cluster, master)) return refuse('vip-astray', `the VIP is not on the master, ${master}`);
+  if (isVipElsewhere(cluster, master)) return refuse('vip-astray', `the VIP is not on the master, ${master}`);
   return undefined;
 }
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { judgeHealth } from '../../../../agents/lib/protocol/health';
-import { describeVacancy, findIncidents, NOTHING_SEEN } from '../../../../agents/member/rules/incidents';
-import type { Fates, Peer } from '../../../../agents/lib/protocol/observed';
-import { readFates } from '../../../../agents/lib/cib/crm-mon';
+import { describeNoMaster, findIncidents, NOTHING_SEEN } from '../../../../agents/member/rules/incidents';
+import type { Departures, Peer } from '../../../../agents/lib/protocol/observed';
+import { readDepartures } from '../../../../agents/lib/cib/crm-mon';
 import { backup, floorAt, offline, placed, reporting } from './build';
 
 const up = (node, more = {}) => reporting(node, placed('1.0'), { sync: 'in-sync', ...more });
@@ -10,12 +10,12 @@ const cutOff = (node) => up(node, { sync: 'detached', problems: [{ code: 'x', wh
 const fenced = (node, second) => ({ fencings: [{ node, action: 'reboot', time: second * 1000 }] });
 
 /** What the member on b tells of looks that are 10 s apart. */
-function tell(looks: [Peer[], Partial<Fates>?][], role = 'master', apart = 10_000) {
+function tell(looks: [Peer[], Partial<Departures>?][], role = 'master', apart = 10_000) {
   let memory = NOTHING_SEEN;
   const published = { report: up('b', { role }).report };
-  return looks.flatMap(([peers, fates], index) => {
+  return looks.flatMap(([peers, departures], index) => {
     const view = { node: 'b', peers, published };
-    const found = findIncidents(memory, view, { lost: [], fencings: [], ...fates }, index * apart);
+    const found = findIncidents(memory, view, { lost: [], fencings: [], ...departures }, index * apart);
     memory = found.memory;
     return found.events.map(({ what, why, result }) => `${what}: ${why}; ${result}`);
   });
@@ -67,18 +67,18 @@ test.each([
   [9500, 1000, `there was no master from ${AT_9} to ${AT_9}, 0.0 s`],
   [undefined, undefined, `there was no master until ${AT_9}`],
 ])('a master demoted at %s and last heard at %s: %s', (demoted, heard, result) => {
-  expect(describeVacancy({ floor: { ...floorAt('1.0'), demoted } }, heard, 9000)).toMatchObject({ result });
+  expect(describeNoMaster({ floor: { ...floorAt('1.0'), demoted } }, heard, 9000)).toMatchObject({ result });
 });
 
 test('the first master ends no vacancy', () => {
-  expect(describeVacancy({}, undefined, 9000)).toBeUndefined();
+  expect(describeNoMaster({}, undefined, 9000)).toBeUndefined();
 });
 
 test.each(['2026-01-01 12:00:00Z', '2026-01-01 07:00:00 -05:00', '2026-01-01 13:00:00.000123 +01:00'])(
   "Pacemaker's fencings are read, with the time %s",
   (completed) => {
     const event = (more) => `<fence_event target="c" origin="a" completed="${completed}" ${more}/>`;
-    const fates = readFates(`<pacemaker-result>
+    const departures = readDepartures(`<pacemaker-result>
       <nodes><node name="c" online="false" expected_up="true"/><node name="d" online="false" expected_up="false"/></nodes>
       <fence_history>
         ${event('action="reboot" client="pacemaker-controld.59" status="success"')}
@@ -87,7 +87,7 @@ test.each(['2026-01-01 12:00:00Z', '2026-01-01 07:00:00 -05:00', '2026-01-01 13:
         ${event('action="off" client="stonith_admin.7" status="failed"')}
       </fence_history></pacemaker-result>`);
     const time = Date.UTC(2026, 0, 1, 12);
-    expect(fates).toEqual({
+    expect(departures).toEqual({
       lost: ['c'],
       fencings: [
         { node: 'c', action: 'reboot', time },

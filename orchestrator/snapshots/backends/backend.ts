@@ -31,7 +31,7 @@ export interface Stage {
 }
 
 /** All that snapshots need of a backend, as of one look at its cluster. */
-export interface Holdings {
+export interface SnapshotBackend {
   /** With their files where `node` has them, or else this node. Without `hasFiles`, only a container sees those. */
   specify(node?: string): { databases: DatabaseSpec[]; hasFiles: boolean };
   /** Tells this cluster's snapshots from another's. A restore begins a new one. */
