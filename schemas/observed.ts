@@ -16,9 +16,17 @@ export const INFINITY = 1_000_000;
 export const BackendName = z.enum(['pacemaker', 'raft']);
 export type BackendName = z.infer<typeof BackendName>;
 
-export const PacemakerRole = z.enum(['master', 'backup', 'active', 'stopped', 'failed', 'offline']);
 /** On RAFT, a `leader` leads at least one database, and a member is `stopped` only if all of its servers are. */
-export const Role = z.enum([...PacemakerRole.options, 'leader', 'follower']);
+export const Role = z.enum([
+  'master',
+  'backup',
+  'active',
+  'stopped',
+  'failed',
+  'offline',
+  'leader',
+  'follower',
+]);
 export type Role = z.infer<typeof Role>;
 
 export interface Member {

@@ -115,7 +115,8 @@ export function formatJson(folder) {
     if (kind === 'array') return around('list of ', describe(first, `${path}[]`));
     if (kind === 'record') return around('map of ', describe(second, `${path}.KEY`));
     if (kind === 'literal') return { type: code(first.text) };
-    if (kind === 'enum') return { type: codes(first.elements.map(({ text }) => text)) };
+    if (kind === 'enum' && first.elements.every(ts.isStringLiteral))
+      return { type: codes(first.elements.map(({ text }) => text)) };
     if (kind === 'union') {
       const parts = first.elements.map((each) => describe(each, path));
       return { ...parts[0], type: parts.map(({ type }) => type).join(', ') };

@@ -1,9 +1,11 @@
 import type { Holdings } from '../../../../schemas/controller';
 import { type LocationStatus, Phase } from '../../../../schemas/location';
 import { Sync } from '../../../../schemas/member-report';
-import { PacemakerRole } from '../../../../schemas/observed';
+import { Role } from '../../../../schemas/observed';
 import type { MemberStatus, Status } from '../../../../schemas/status';
 import { parseTime } from '../../../../schemas/time';
+
+const PACEMAKER_ROLES = Role.options.filter((role) => role !== 'leader' && role !== 'follower');
 
 /** Each metric with its help. What is unknown has no sample, and is never given as 0. */
 export const METRICS = {
@@ -58,7 +60,7 @@ export function sampleStatus({ converged, quorum, problems, members, agent, chas
   for (const [state, count] of Object.entries(chassis ?? {}))
     samples.push(['baton_chassis', { state }, count]);
   for (const { node, role, sync, unfit, databases } of members) {
-    samples.push(...oneOf('baton_member_role', { node }, 'role', PacemakerRole.options, role));
+    samples.push(...oneOf('baton_member_role', { node }, 'role', PACEMAKER_ROLES, role));
     if (sync !== null)
       samples.push(...oneOf('baton_member_sync', { node }, 'state', [...Sync.options, 'unknown'], sync));
     const served = Object.entries(databases).filter(([, { live }]) => live);
