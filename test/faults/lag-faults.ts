@@ -1,7 +1,7 @@
 // A backup that the master's writes no longer reach looks as good as any, since they do not move the position.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { memberOf, status } from '../cluster/steps';
+import { eventually, memberOf, sh, status } from '../cluster/steps';
 import type { Fault, Scene } from './harness';
 import {
   becomes,
@@ -31,6 +31,28 @@ async function crashPast(scene: Scene, hinder: () => Promise<unknown>, release: 
     await release();
     await newMaster(scene);
   });
+}
+
+/** The master loses power with both backups behind it, and no one is promoted, whatever happens `meanwhile`. */
+async function waitForMaster(scene: Scene, meanwhile: () => Promise<unknown>) {
+  const { stage, lab, master, backups } = scene;
+  await Promise.all(backups.map((node) => cutReplication(lab, node)));
+  await lagTooLong();
+  await cutPower(stage, [master]);
+  // Until then, the kernel could still deliver what the old stream holds.
+  await becomes(lab, master, { role: 'offline' });
+  await Promise.all(backups.map((node) => mend(lab, node)));
+  const awaitUnfit = async () => {
+    for (const node of backups) await becomes(lab, node, { sync: 'parked', unfit: expect.anything() });
+  };
+  await awaitUnfit();
+  await meanwhile();
+  await awaitUnfit();
+  const waiting = await status(lab);
+  expect(waiting.master).toBeNull();
+  for (const node of backups) expect(memberOf(waiting, node).unfit?.code).toMatch(/lagging|below-floor/);
+  await powerBack(lab, master);
+  await newMaster(scene);
 }
 
 export const LAG_FAULTS: Fault[] = [
@@ -79,20 +101,23 @@ export const LAG_FAULTS: Fault[] = [
   {
     name: 'both backups are cut off, and 2 s later the master loses power',
     crash: true,
+    inject: (scene) => waitForMaster(scene, () => Promise.resolve()),
+  },
+  {
+    name: 'while both backups lag behind a dead master, the CIB of before the cut is put back',
+    crash: true,
     async inject(scene) {
-      const { stage, lab, master, backups } = scene;
-      await Promise.all(backups.map((node) => cutReplication(lab, node)));
-      await lagTooLong();
-      await cutPower(stage, [master]);
-      // Until then, the kernel could still deliver what the old stream holds.
-      await becomes(lab, master, { role: 'offline' });
-      await Promise.all(backups.map((node) => mend(lab, node)));
-      for (const node of backups) await becomes(lab, node, { sync: 'parked', unfit: expect.anything() });
-      const waiting = await status(lab);
-      expect(waiting.master).toBeNull();
-      for (const node of backups) expect(memberOf(waiting, node).unfit?.code).toMatch(/lagging|below-floor/);
-      await powerBack(lab, master);
-      await newMaster(scene);
+      const { lab, backup } = scene;
+      const since = new Date().toISOString();
+      await sh(lab, backup, 'cibadmin --query --scope resources >/tmp/old.xml');
+      await waitForMaster(scene, async () => {
+        await sh(lab, backup, 'cibadmin --replace --scope resources --xml-file /tmp/old.xml');
+        await eventually(async () => {
+          const { notes } = await status(lab);
+          const fresh = notes.filter(({ code, why }) => code === 'records-restored' && why > `at ${since}`);
+          expect(fresh.map(({ why }) => why).join()).toMatch(/lagging/);
+        });
+      });
     },
   },
 ];
