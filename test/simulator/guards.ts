@@ -198,7 +198,7 @@ export const GUARDS: Guard[] = [
     'rule 7, fault: a file with a rotten byte is served',
     'write-lost',
     ['rot'],
-    edit('member/actions/start', 'if (readable === undefined) return;', 'return;'),
+    edit('member/actions/daemons/servers', 'if (readable === undefined) return;', 'return;'),
   ),
   guard(
     'rule 7, fault: lost writes are not reported',

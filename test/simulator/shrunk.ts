@@ -97,4 +97,38 @@ export const SHRUNK: (Run & { name: string })[] = [
       ],
     ],
   },
+  {
+    name: 'a previous file that has rotted is not served, which would cut off what was set aside',
+    size: 3,
+    large: false,
+    firstStart: false,
+    histories: [
+      [
+        event('partition', 0, 10, 240, 1297725231),
+        rest(event('reboot', 1, 0, 627, 1061999139)),
+        event('rot', 4, 11, 679, 586149737),
+        event('rot', 2, 8, 0, 2136599662),
+      ],
+    ],
+  },
+  {
+    name: "what a chain's head is wiped of, with no Pacemaker there, is kept",
+    size: 3,
+    large: true,
+    firstStart: true,
+    histories: [
+      [
+        event('standby', 4, 7, 0, 1761009092),
+        rest(event('claim', 1, 3, 0, 1328095034)),
+        event('trap', 0, 0, 0, 2071269696),
+        event('update', 0, 7, 0, 210447764),
+      ],
+      [event('update', 0, 8, 691, 1054306985)],
+      [
+        rest(event('maintenance', 1, 9, 252, 107181699)),
+        event('maintenance', 4, 4, 547, 1985252969),
+        rest(event('reboot', 0, 2, 90, 1568447308)),
+      ],
+    ],
+  },
 ];

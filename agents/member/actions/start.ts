@@ -4,7 +4,7 @@ import { describeFailure } from '../../ocf/ending';
 import { Ocf, OcfError } from '../../ocf/exit-codes';
 import { isServerRunning, startServer, writeEmptyFile } from './daemons/servers';
 import { unheldSealFile } from './demote';
-import { keepReadablePart, readPrevious, restorePrevious, archiveFile } from './files/database-files';
+import { readPrevious, restorePrevious, archiveFile } from './files/database-files';
 import { noteEvent } from './history/events';
 import { forDatabases, type Member, whileLocked } from './member';
 import { observeLocal } from './observe/local';
@@ -35,19 +35,6 @@ function prepareFile(member: Member, database: DatabaseSpec): void {
     );
 }
 
-/** Rule 7: whatever position such a file shows, it lacks the writes after the damage. */
-function checkRecords(member: Member, database: DatabaseSpec): void {
-  const readable = member.storage.findDamage(database.file);
-  if (readable === undefined) return;
-  const result = `kept ${keepReadablePart(member, database, readable)}`;
-  noteEvent(member, {
-    who: 'agent',
-    what: 'set-aside',
-    why: `${database.file} is damaged at byte ${readable}`,
-    result,
-  });
-}
-
 /** A promote that comes in the same transition must find this copy offered, and its report published. */
 async function offerCopy(member: Member): Promise<void> {
   for (;;) {
@@ -71,7 +58,6 @@ async function startLocked(member: Member): Promise<void> {
   const down = member.spec.databases.filter((_, index) => !running[index]).map(({ key }) => key);
   await forDatabases(member, down, async (database) => {
     prepareFile(member, database);
-    checkRecords(member, database);
     await startServer(member, database);
   });
   noteSilence(member, false);

@@ -10,7 +10,8 @@ import type { DatabaseSpec } from '../../../lib/protocol/spec';
 import { runFile } from '../../../lib/system/run-folder';
 import type { ServerControl, Session } from '../../ports/ports';
 import { remoteFor } from '../../ports/remotes';
-import { freshFile, restorePrevious } from '../files/database-files';
+import { freshFile, keepReadablePart, restorePrevious } from '../files/database-files';
+import { noteEvent } from '../history/events';
 import { forDatabases, type Member } from '../member';
 
 export async function useSession<T>(
@@ -56,8 +57,18 @@ export async function isServerRunning(member: Member, database: DatabaseSpec): P
   );
 }
 
+/** Rule 7: a server would pass over a bad record and all that follows in silence, and then overwrite them. */
+function checkRecords(member: Member, database: DatabaseSpec): void {
+  const readable = member.storage.findDamage(database.file);
+  if (readable === undefined) return;
+  const result = `kept ${keepReadablePart(member, database, readable)}`;
+  const why = `${database.file} is damaged at byte ${readable}`;
+  noteEvent(member, { who: 'agent', what: 'set-aside', why, result });
+}
+
 /** Starts parked, listening on local sockets only. */
 export async function startServer(member: Member, database: DatabaseSpec): Promise<void> {
+  checkRecords(member, database);
   for (const file of [sourceFile(member, database), positionFile(member, database)])
     member.files.remove(file);
   await member.servers.start(database, member.deadline);

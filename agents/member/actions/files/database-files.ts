@@ -104,6 +104,7 @@ export function keepAsPrevious(host: FileHost, database: DatabaseSpec, copy: Cop
   host.files.remove(link);
 }
 
+/** It holds the inode of the part that was left. */
 const damageMark = (database: DatabaseSpec): string => besideFile(database, 'damaged');
 
 /** Whether the copy that this member holds is only the beginning of a damaged file. */
@@ -117,9 +118,9 @@ export const forgetDamage = (host: FileHost, database: DatabaseSpec): void =>
 /** Sets a damaged file aside, and leaves its first `bytes` in its place, for a salvage. Gives the name that it is kept under. */
 export function keepReadablePart(host: FileHost, database: DatabaseSpec, bytes: number): string {
   const part = freshFile(host, database);
-  host.files.writeDurably(damageMark(database), '');
   host.files.copy(database.file, part);
   host.files.truncate(part, bytes);
+  host.files.writeDurably(damageMark(database), String(host.files.stat(part).ino));
   const [copy, time] = [{ kind: 'unplaced', hasContent: true } as const, new Date(host.clock.now())];
   const kept = setAsideSuspect(host, database, database.file, copy, time, 'damaged');
   host.files.moveDurably(part, database.file);
@@ -147,9 +148,10 @@ export function dropPrevious(
 ): string | undefined {
   const previous = previousFile(database);
   host.files.flush(database.file);
-  const wasReplaced = host.files.stat(previous).ino !== host.files.stat(database.file).ino;
+  const { ino } = host.files.stat(database.file);
+  const wasReplaced = host.files.stat(previous).ino !== ino;
   const kept = setAside && wasReplaced ? setPreviousAside(host, database, suspect) : undefined;
-  if (wasReplaced) forgetDamage(host, database);
+  if (wasReplaced && host.files.read(damageMark(database)) !== String(ino)) forgetDamage(host, database);
   host.files.remove(previous);
   host.files.remove(labelFile(database));
   return kept;

@@ -10,6 +10,7 @@ import {
   dropPrevious,
   freshFile,
   isConverting,
+  isDamaged,
   keepAsPrevious,
   markConverting,
   readPrevious,
@@ -109,6 +110,9 @@ export async function convert(
   } catch (error) {
     await undoConversion(member);
     for (const snapshot of snapshots) member.files.remove(snapshot);
+    const whole = specs.filter(({ key }) => !databases.some((each) => each.key === key && each.damaged));
+    const damaged = whole.find((spec) => isDamaged(member, spec));
+    if (damaged) throw new Error(`not promoted: ${damaged.file} is damaged`, { cause: error });
     return messageOf(error);
   }
   markConverting(member, member.spec, false);
