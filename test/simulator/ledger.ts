@@ -3,7 +3,7 @@ import type { ClientList } from '../../schemas/master-note';
 import type { Position } from '../../schemas/position';
 import { type Content, contentOf, type Writes } from './model/disk';
 import { isWrittenTo, type Server, takesWrites } from './model/ovsdb';
-import { FIRST_RELEASE, isOlder, KEYS } from './model/releases';
+import { FIRST_RELEASE, isOlder, KEYS, schemaOf } from './model/releases';
 import { DATA_FOLDER, fileOf, type Node, VIP, type World } from './model/world';
 
 // The ledger goes by the writes and the release that a copy truly holds, which the agent never sees. Every
@@ -33,6 +33,11 @@ function heldBy({ disk: { files } }: Node): Writes {
   return held;
 }
 
+const runsOneRelease = ({ servers }: Node): boolean =>
+  [...servers.values()].some(({ data: { release } }) =>
+    [...servers].every(([key, { data }]) => schemaOf(data.release, key).hash === schemaOf(release, key).hash),
+  );
+
 export class Ledger {
   private next = 1n;
   /** By database key. */
@@ -56,6 +61,8 @@ export class Ledger {
   /** A client that only listens, to the `socket` that it once connected to. */
   listener: { port: number; socket: object | undefined; isHungUp: boolean } | undefined;
 
+  /** A database whose every copy was destroyed has begun anew, on another release than the other is on. */
+  private hasMixedSchemas = false;
   /** An operator has put an older CIB back, or has dropped the records. */
   wasRewound = false;
   /** By history and term. */
@@ -89,6 +96,7 @@ export class Ledger {
     const { node, key, data } = server;
     if (!isWrittenTo(server)) return;
     this.master = node;
+    this.hasMixedSchemas ||= this.mayWait && !runsOneRelease(node);
     for (const other of world.nodes) {
       if (other !== node && [...other.servers.values()].some(takesWrites))
         world.violate('two-masters', `${other.name} and ${node.name} both take writes`);
@@ -109,6 +117,8 @@ export class Ledger {
   /** Called when a file, or a server's data, has been replaced or removed. A file that is set aside counts as a copy. */
   checkKept(node: Node, gone: Pick<Content, 'writes'> | undefined): void {
     let erased = gone?.writes ?? 0n;
+    // The file of a backup that was wiped unasked still has them, and is checked once its watcher has had its time.
+    for (const writes of this.wiped.values()) erased &= ~writes;
     for (const { disk, servers } of this.world.nodes) {
       if (!erased) return;
       for (const { data } of servers.values()) erased &= ~data.writes;
@@ -125,8 +135,9 @@ export class Ledger {
 
   /** With every fault mended. */
   checkWipesKept(): void {
-    for (const [node, writes] of this.wiped) this.checkKept(node, { writes });
+    const wiped = [...this.wiped];
     this.wiped.clear();
+    for (const [node, writes] of wiped) this.checkKept(node, { writes });
   }
 
   /** Only destroyed copies or records can hide that a term has been taken. */
@@ -139,8 +150,9 @@ export class Ledger {
 
   checkConversion(node: Node, key: string, { record, release, served = 0 }: Content): void {
     // Which of two releases with mixed versions is older shows only once the data has been served with it.
-    if (release === FIRST_RELEASE + 1 && node.installed === FIRST_RELEASE && !(served & (1 << FIRST_RELEASE)))
-      this.owedRelease = {};
+    const isMixed =
+      this.hasMixedSchemas || (release === FIRST_RELEASE + 1 && node.installed === FIRST_RELEASE);
+    if (isMixed && !(served & (1 << node.installed))) this.owedRelease = {};
     else if (record && isOlder(key, node.installed, release))
       this.world.violate(
         'schema-moved-back',
@@ -201,6 +213,7 @@ export class Ledger {
       this.owedRelease[key] = data.release;
     }
     Object.assign(this, { excused: 0n, recent: [], unbounded: false, wasRewound: false });
+    this.hasMixedSchemas &&= !runsOneRelease(master);
     this.crashed.clear();
     this.torn.clear();
   }
