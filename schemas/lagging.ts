@@ -12,5 +12,7 @@ export const Lagging = z.object({
   at: Position,
   /** A master's word holds for the rest of its term, and a backup's until the next step. */
   master: z.boolean(),
+  /** Grows with each write, so that an older CIB shows. */
+  serial: z.number(),
 });
 export type Lagging = z.infer<typeof Lagging>;

@@ -27,7 +27,7 @@ export async function forgetWhenDue(seen: Observation, settings: ControllerSetti
     const due = since + settings.forget_grace;
     if (findTraces(cib, resource, node).some(({ warning }) => warning)) {
       notes.push(
-        `${node} was deleted, but is the floor's last holder, so only baton member forget forgets it`,
+        `${node} was deleted, but is the last holder of some writes, so only baton member forget forgets it`,
       );
     } else if (due > cluster.now) {
       notes.push(`${node} was deleted, and will be forgotten at ${new Date(due).toISOString()}`);

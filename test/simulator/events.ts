@@ -2,6 +2,7 @@ import { addClaim } from '../../agents/lib/protocol/claim-rank';
 import { WATCHER_ACTION } from '../../agents/ocf/watcher';
 import { commandsKey } from '../../schemas/command-history';
 import { addEvents, COMMANDS_KEPT, History } from '../../schemas/history';
+import { laggingKey } from '../../schemas/lagging';
 import { readRecord, valueOf } from '../../schemas/record';
 import { hashSchemas } from '../../schemas/schema-consent';
 import { updateKey } from '../../schemas/update-record';
@@ -113,17 +114,19 @@ export function salvage(world: World, { name, role, attributes: { report } }: No
   world.note(undefined, 'salvage', name);
 }
 
-/** Whether each node's own copy of the records has the CIB's floor. */
-function isFloorKept({ nodes, cib }: World): boolean {
+/** Whether each node's own copy of the records has the CIB's floor, and its lists of those that lag. */
+function areRecordsKept({ nodes, cib }: World): boolean {
+  const names = [FLOOR_KEY, ...nodes.map(({ name }) => laggingKey(RESOURCE, name))];
   return nodes.every(({ disk }) => {
     const inode = disk.files.get(`${DATA_FOLDER}/baton/nb.db.records.json`);
-    return inode && JSON.parse(stateOf(inode) as string).records[FLOOR_KEY] === cib.records[FLOOR_KEY];
+    const kept = inode && JSON.parse(stateOf(inode) as string).records;
+    return kept && names.every((name) => kept[name] === cib.records[name]);
   });
 }
 
 function replaceCib(world: World, cib: Partial<World['cib']>): void {
   if (hasOrphan(world)) return;
-  if (!isFloorKept(world)) world.ledger.excuseAll();
+  if (!areRecordsKept(world)) world.ledger.excuseAll();
   world.ledger.liftBounds();
   world.ledger.wasRewound = true;
   changeCib(world, undefined, cib);
@@ -403,7 +406,7 @@ export const EVENTS = {
   dropRecords: kind(
     1,
     () => "a new CIB lacks Baton's records",
-    (world) => replaceCib(world, { records: {}, lagging: {} }),
+    (world) => replaceCib(world, { records: {} }),
   ),
 };
 

@@ -118,6 +118,11 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[event('freezeServer', 0, 4, 9000), event('powerCut', 0)]],
   },
   {
+    name: 'an old CIB lets no backup be promoted that lagged behind a dead master',
+    size: 3,
+    histories: [[event('cut', 0, 0, 3500), event('powerCut', 0), event('rewindCib', 0)]],
+  },
+  {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],

@@ -1,10 +1,10 @@
 import { Floor } from '../../../schemas/floor';
 import { LastSeen, seenKey } from '../../../schemas/installation';
-import { Lagging, laggingKey } from '../../../schemas/lagging';
 import { MemberReport } from '../../../schemas/member-report';
 import { floorKey, reportAttribute, reseedAttribute, scoreAttribute } from '../../../schemas/names';
 import { readRecord, valueOf } from '../../../schemas/record';
 import { consentKey, SchemaConsent } from '../../../schemas/schema-consent';
+import { readLagging } from '../protocol/lagging';
 import { deriveFloor } from '../protocol/floor';
 import type { Observed } from '../protocol/observed';
 import type { Records } from '../protocol/rewind';
@@ -118,19 +118,15 @@ export function readCibView(text: string, resource: string): CibView {
       };
     });
   const board = readBoard(cib, ids, nodes);
+  const records = readRecords(cib, resource);
   return {
     configured: primitive !== undefined,
     ...deriveFloor(
       readStored(cib, Floor, floorKey(resource)),
       nodes.map(({ name, report }) => ({ name, report, exitReason: reasons.get(name) })),
     ),
-    records: readRecords(cib, resource),
-    lagging: Object.fromEntries(
-      nodes.flatMap(({ name }) => {
-        const record = valueOf(readStored(cib, Lagging, laggingKey(resource, name)));
-        return record ? [[name, record]] : [];
-      }),
-    ),
+    records,
+    lagging: readLagging(records, resource),
     consent: valueOf(readStored(cib, SchemaConsent, consentKey(resource))),
     stockMaster: primitive?.type === 'ovndb-servers' ? readProperty(cib, 'OVN_REPL_INFO') : undefined,
     inquorate: runsWithoutQuorum(cib) || undefined,

@@ -1,5 +1,4 @@
 import type * as z from 'zod/mini';
-import { laggingKey } from '../../../schemas/lagging';
 import { escapeId, recordsId } from '../../../schemas/names';
 import { formatRecord, readRecord, type Stored } from '../../../schemas/record';
 import { element, select, type XmlElement } from '../system/xml';
@@ -85,18 +84,14 @@ export function deletingRecord(cib: Cib, name: string): Change[] {
   return present ? [deletion(present)] : [];
 }
 
-/** Who lags is true only of the moment, and its writers put it right themselves. */
-const listLasting = (cib: Cib, resource: string): StoredRecord[] =>
-  listStored(cib, resource).filter(({ name }) => !name.startsWith(laggingKey(resource, '')));
-
-/** One resource's lasting records. */
+/** One resource's records. */
 export const readRecords = (cib: Cib, resource: string): Texts =>
-  Object.fromEntries(listLasting(cib, resource).map(({ name, text = '' }) => [name, text]));
+  Object.fromEntries(listStored(cib, resource).map(({ name, text = '' }) => [name, text]));
 
-/** The changes that leave just `texts` as the resource's lasting records. */
+/** The changes that leave just `texts` as the resource's records. */
 export function replacingRecords(cib: Cib, resource: string, texts: Texts): Change[] {
   const present = readRecords(cib, resource);
-  const changed = listLasting(cib, resource).flatMap((record) => {
+  const changed = listStored(cib, resource).flatMap((record) => {
     const text = texts[record.name];
     if (text === record.text) return [];
     return text === undefined ? deletion(record) : modification(record, 'value', text);

@@ -1,12 +1,15 @@
 import { commandsKey } from '../../../schemas/command-history';
 import { Floor } from '../../../schemas/floor';
 import { addEvents, COMMANDS_KEPT, History, type HistoryEvent } from '../../../schemas/history';
+import { Lagging, laggingKey } from '../../../schemas/lagging';
 import { floorKey, historyKey } from '../../../schemas/names';
 import { formatRecord, readRecord, valueOf } from '../../../schemas/record';
+import { isInForce, readLagging } from './lagging';
 import { isAhead } from './positions';
 
 // Rule 6. Two records only ever grow: the floor, and the list of commands, which every change by an operator
 // lengthens. If the CIB has less of either than this node has seen, someone has put an older CIB in its place.
+// The lists of lagging members count by themselves, since a master that has died cannot write its list again.
 
 /** The texts of a resource's records, by name. */
 export type Records = Record<string, string>;
@@ -27,8 +30,7 @@ const isLower = (floor: Floor, than: Floor): boolean =>
   floor.term < than.term ||
   Object.entries(than.positions).some(([key, position]) => isAhead(position, floor.positions[key]));
 
-/** Whether `found`, in the CIB, is older than what this node has `kept`. */
-export function isRewound(found: Records, kept: Records, resource: string): boolean {
+function lacksFloorOrCommands(found: Records, kept: Records, resource: string): boolean {
   const [floor, keptFloor] = [readFloor(found, resource), readFloor(kept, resource)];
   const [commands, last] = [readCommands(found, resource), readCommands(kept, resource)?.at(-1)];
   const hasEarlier = commands?.some(({ time }) => last !== undefined && time <= last.time) ?? false;
@@ -51,9 +53,35 @@ export function isRewound(found: Records, kept: Records, resource: string): bool
   return missing.includes(floorKey(resource)) && missing.length > 1;
 }
 
-/** What the CIB should hold after a rewind: this node's copy, but for a floor or events that have been added since. */
+/** The kept lists that still bar a member, and that the CIB lacks or has an earlier one of. */
+function findLostLagging(found: Records, kept: Records, resource: string): Records {
+  const lost: Records = {};
+  for (const [node, record] of Object.entries(readLagging(kept, resource))) {
+    const name = laggingKey(resource, node);
+    if (found[name] === kept[name]) continue;
+    const present = readRecord(Lagging, found[name]);
+    if (present.kind === 'unreadable' || (valueOf(present)?.serial ?? 0) >= record.serial) continue;
+    const floors = [found, kept].flatMap((records) => readFloor(records, resource) ?? []);
+    if (floors.every((floor) => isInForce(record, floor))) lost[name] = kept[name] ?? '';
+  }
+  return lost;
+}
+
+/** Whether `found`, in the CIB, is older than what this node has `kept`. */
+export const isRewound = (found: Records, kept: Records, resource: string): boolean =>
+  lacksFloorOrCommands(found, kept, resource) ||
+  Object.keys(findLostLagging(found, kept, resource)).length > 0;
+
+/** What the CIB should hold after a rewind: this node's copy, but for a floor, events or lists that have been added since. */
 export function mergeRecords(found: Records, kept: Records, resource: string): Records {
+  if (!lacksFloorOrCommands(found, kept, resource))
+    return { ...found, ...findLostLagging(found, kept, resource) };
   const merged = { ...kept };
+  const keptLagging = readLagging(kept, resource);
+  for (const [node, { serial }] of Object.entries(readLagging(found, resource))) {
+    const name = laggingKey(resource, node);
+    if (serial >= (keptLagging[node]?.serial ?? 0)) merged[name] = found[name] ?? '';
+  }
   const [floor, keptFloor] = [readFloor(found, resource), readFloor(kept, resource)];
   const text = found[floorKey(resource)];
   const isNewer = !floor || !keptFloor || (historyOf(floor) !== undefined && !isLower(floor, keptFloor));

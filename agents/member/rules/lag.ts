@@ -1,7 +1,6 @@
-import type { Lagging } from '../../../schemas/lagging';
 import type { Position } from '../../../schemas/position';
+import { hasMissed } from '../../lib/protocol/lagging';
 import type { Observed, Peer } from '../../lib/protocol/observed';
-import { isAhead, sameTerm } from '../../lib/protocol/positions';
 
 // Rule 6. Clients' writes do not move a position, so a backup that they no longer reach looks as good as any.
 // Its source therefore names it in the CIB, and it is not promoted while it is named.
@@ -9,14 +8,7 @@ import { isAhead, sameTerm } from '../../lib/protocol/positions';
 /** Of 200 ms each. The kernel's own patience and the write to the CIB take the rest of two seconds. */
 export const LAGGING_ROUNDS = 5;
 
-/** Whether the record says that `node`'s copy, at `position`, has missed writes. */
-function hasMissed({ nodes, at, master }: Lagging, node: string, position: Position): boolean {
-  if (!nodes.includes(node) || position.history !== at.history) return false;
-  if (!sameTerm(position, at)) return position.term < at.term;
-  return !position.sealed && (master || !isAhead(position, at));
-}
-
-/** The source that says so, if any does. */
+/** The source that says that `node`'s copy has missed writes, if any does. */
 export const findLagReporter = (
   { lagging = {} }: Pick<Observed, 'lagging'>,
   node: string,

@@ -6,9 +6,10 @@ import { deletingLocation } from '../../../agents/lib/cib/constraints';
 import { readOwnConstraints } from '../../../agents/lib/cib/own-constraints';
 import { deletingRecord, readStored, storing } from '../../../agents/lib/cib/records';
 import { listPairSets } from '../../../agents/lib/cib/settings';
+import { isInForce } from '../../../agents/lib/protocol/lagging';
 import { commandsKey } from '../../../schemas/command-history';
 import { seenKey } from '../../../schemas/installation';
-import { laggingKey } from '../../../schemas/lagging';
+import { Lagging, laggingKey } from '../../../schemas/lagging';
 import {
   floorKey,
   historyKey,
@@ -34,7 +35,14 @@ export interface Trace {
 const findRecord = (cib: Cib, name: string, summary: string): Trace[] =>
   deletingRecord(cib, name).map((change) => ({ summary, change }));
 
-/** The positions stay: forgetting a node must not let a worse copy be promoted. */
+/** Whether the node's list of the backups that lagged behind it still keeps one from being promoted. */
+function barsBackups(cib: Cib, resource: string, node: string): boolean {
+  const floor = requireReadableFloor(cib, resource);
+  const record = valueOf(readStored(cib, Lagging, laggingKey(resource, node)));
+  return floor !== undefined && record !== undefined && isInForce(record, floor);
+}
+
+/** The positions stay, as does such a list: forgetting a node must not let a worse copy be promoted. */
 function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
   const floor = requireReadableFloor(cib, resource);
   if (!floor) return [];
@@ -44,12 +52,14 @@ function findInFloor(cib: Cib, resource: string, node: string): Trace[] {
   if (!held && !chosen) return [];
   const salvage = chosen ? undefined : floor.salvage;
   const parts = [held && "its place among the floor's holders", chosen && 'the salvage that chose it'];
-  const last = `${node} was the last holder of the floor, which stays where it is. If the cluster waits for that copy, run baton salvage`;
+  const advice = 'If the cluster waits for that copy, run baton salvage';
+  const last = `${node} was the last holder of the floor, which stays where it is. ${advice}`;
+  const ahead = `${node} had writes that some backups lack, and its list of those stays. ${advice}`;
   return [
     {
       summary: parts.filter(Boolean).join(', and '),
       change: storing(cib, resource, floorKey(resource), { ...floor, holders, salvage }),
-      warning: held && holders.length === 0 ? last : undefined,
+      warning: held && holders.length === 0 ? last : barsBackups(cib, resource, node) ? ahead : undefined,
     },
   ];
 }
@@ -109,7 +119,9 @@ export function findTraces(cib: Cib, resource: Resource, node: string): Trace[] 
     ...findInFloor(cib, id, node),
     ...findRecord(cib, seenKey(id, node), 'what it last had installed'),
     // The master rewrites its own list without a node that is gone.
-    ...findRecord(cib, laggingKey(id, node), 'its list of the backups that lagged behind it'),
+    ...(barsBackups(cib, id, node)
+      ? []
+      : findRecord(cib, laggingKey(id, node), 'its list of the backups that lagged behind it')),
     ...findInUpdate(cib, id, node),
     ...findClaims(cib, id, node),
     ...findConstraints(cib, resource, node),

@@ -1,11 +1,11 @@
 import type { CibView, Steering } from '../../../agents/lib/cib/cib-view';
 import { deriveFloor } from '../../../agents/lib/protocol/floor';
+import { readLagging } from '../../../agents/lib/protocol/lagging';
 import type { Records } from '../../../agents/lib/protocol/rewind';
 import type { Board } from '../../../agents/lib/protocol/successor';
 import { type Claim, Claims, claimsKey } from '../../../schemas/claims';
 import { Floor } from '../../../schemas/floor';
 import { LastSeen, seenKey } from '../../../schemas/installation';
-import type { Lagging } from '../../../schemas/lagging';
 import { leadsTo } from '../../../schemas/member-report';
 import { floorKey } from '../../../schemas/names';
 import type { OwnConstraint } from '../../../schemas/observed';
@@ -17,7 +17,6 @@ import { type Attributes, EPOCH, type Node, RESOURCE, type World } from './world
 /** The configuration. Each change makes a new one. */
 export interface Cib {
   readonly records: Records;
-  readonly lagging: Record<string, Lagging>;
   readonly constraints: OwnConstraint[];
   readonly version: number;
 }
@@ -93,6 +92,7 @@ const parsed = new WeakMap<Records, ReturnType<typeof parseRecords>>();
 const parseRecords = ({ nodes }: World, records: Records) => ({
   floor: readRecord(Floor, records[FLOOR_KEY]),
   claims: valueOf(readRecord(Claims, records[claimsKey(RESOURCE)]))?.claims ?? [],
+  lagging: readLagging(records, RESOURCE),
   lastSeen: nodes.map(({ name }) => valueOf(readRecord(LastSeen, records[seenKey(RESOURCE, name)]))),
 });
 
@@ -140,7 +140,7 @@ export function readBoard(world: World, reader?: Node): Board {
 
 export function readCibView(world: World, reader?: Node): CibView {
   const cib = cibOf(world, reader);
-  const { floor, claims, lastSeen } = readRecords(world, cib);
+  const { floor, claims, lagging, lastSeen } = readRecords(world, cib);
   const nodes = world.nodes.map((node, at) => {
     const isSeen = sees(reader, node);
     const { report, score, reseed } = isSeen ? node.attributes : {};
@@ -165,7 +165,7 @@ export function readCibView(world: World, reader?: Node): CibView {
     configured: true,
     ...deriveFloor(floor, nodes),
     records: cib.records,
-    lagging: cib.lagging,
+    lagging,
     nodes,
     steering: hasClaims ? ({ cib, board: readBoard(world, reader) } as unknown as Steering) : undefined,
   };

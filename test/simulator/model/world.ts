@@ -129,7 +129,7 @@ export class World {
   readonly ledger = new Ledger(this);
   pids = 0;
 
-  cib: Cib = { records: {}, lagging: {}, constraints: [], version: 0 };
+  cib: Cib = { records: {}, constraints: [], version: 0 };
   /** Every earlier configuration, for an operator to put back. */
   oldCibs: Cib[] = [];
   quorate = true;

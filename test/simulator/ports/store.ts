@@ -5,6 +5,7 @@ import type { Store } from '../../../agents/member/ports/ports';
 import { Ocf } from '../../../agents/ocf/exit-codes';
 import { addEvents } from '../../../schemas/history';
 import { seenKey } from '../../../schemas/installation';
+import { laggingKey } from '../../../schemas/lagging';
 import { historyKey } from '../../../schemas/names';
 import { formatPosition } from '../../../schemas/position';
 import {
@@ -140,7 +141,7 @@ export function openStore(process: Process): Store {
       }),
     writeLagging: (record, deadline) =>
       write('store.writeLagging', deadline, () => {
-        changeCib(world, node, { lagging: { ...cibOf(world, node).lagging, [node.name]: record } });
+        storeRecord(world, node, laggingKey(RESOURCE, node.name), record);
         world.note(node, 'names-as-lagging', record.nodes.join(', ') || 'no one');
       }),
     replaceRecords: (seen, records, deadline) =>

@@ -136,6 +136,7 @@ export function guardAgainstLag(): Check {
   let term: { at: Position; master: boolean; trackers: LagTracker[] } | undefined;
   /** What was last written, until an observation has had the time to show it. */
   let written: { nodes: string[]; fresh: Deadline } | undefined;
+  let serial = 0;
   const write = oneAtATime('name the members that lag');
   const observeAgain = oneAtATime('look at the cluster', OBSERVE_MILLISECONDS);
   const close = (): void => {
@@ -174,8 +175,9 @@ export function guardAgainstLag(): Check {
       if (!isDeepStrictEqual(nodes, named)) {
         write(member, async () => {
           member.log.info(`the members that lag behind this one: ${nodes.join(', ') || 'none'}`);
+          serial = Math.max(serial, observation.lagging?.serial ?? 0) + 1;
           await member.store.writeLagging(
-            { format: 1, nodes, at, master },
+            { format: 1, nodes, at, master, serial },
             member.clock.after(WRITE_MILLISECONDS),
           );
           written = { nodes, fresh: member.clock.after(PATIENCE_MILLISECONDS) };

@@ -55,6 +55,33 @@ test('a repair keeps what was written since, and brings back nothing that had be
   });
 });
 
+const LAGGING = 'baton-lagging-r.a';
+const lagging = (serial: number, ...nodes: string[]) => ({
+  [LAGGING]: JSON.stringify({ format: 1, nodes, at: at('3.1', 'h'), master: true, serial }),
+});
+
+test.for([
+  ['none', {}, true],
+  ['an earlier one', lagging(1), true],
+  ['none, and a later command', { [COMMANDS]: events(10, 13) }, true],
+  ['a later one', lagging(3), false],
+  ["a later Baton's", { [LAGGING]: '{later' }, false],
+  ['none, and the floor of a later term', { [FLOOR]: floor('4.0') }, false],
+] as const)('a kept list of lagging members, in a CIB that has %s', ([, changes, rewound]) => {
+  const [found, own] = [
+    { ...kept, [CLAIMS]: 'changed since', ...changes },
+    { ...kept, ...lagging(2, 'b') },
+  ];
+  expect(isRewound(found, own, 'r')).toBe(rewound);
+  if (rewound) expect(mergeRecords(found, own, 'r')).toEqual({ ...found, ...lagging(2, 'b') });
+});
+
+test('a repair of all the records takes the later list of lagging members', () => {
+  const own = { ...kept, ...lagging(2, 'b') };
+  expect(mergeRecords(lagging(1), own, 'r')).toEqual(own);
+  expect(mergeRecords(lagging(3, 'c'), own, 'r')).toEqual({ ...kept, ...lagging(3, 'c') });
+});
+
 test('no one is promoted on a rewound floor', () => {
   const observed = backup({ copy: placed('2.0') }, { floor: floorAt('2.0'), floorRecord: 'rewound' });
   expect(judgeFitness(observed)).toMatchObject({ fit: false, code: 'records-rewound' });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readCibView } from '../../../../agents/lib/cib/cib-view';
 import { readClaims } from '../../../../agents/lib/cib/claims';
 import { readCib } from '../../../../orchestrator/backends/pacemaker/cib';
 import { readFloor } from '../../../../orchestrator/backends/pacemaker/records';
@@ -13,11 +14,12 @@ const floor = buildFloor('3.1', 'gone');
 const event = { time: '2026-01-01T00:00:00.000Z', node: 'gone', who: 'ada', what: 'x', why: '', result: '' };
 const awkward = `<"it's" & gone-2>`;
 
-function useCibWithGone(changes = {}) {
+function useCibWithGone(changes = {}, records = {}) {
   const { text } = buildCib({
     resources: buildClone('ovn'),
     constraints: '<rsc_location id="baton-keep-out-ovn-gone" rsc="ovn-clone" node="gone" score="-INFINITY"/>',
     records: {
+      ...records,
       'baton-floor-ovn': { ...floor, salvage: { node: 'gone', by: 'ada', positions: {} }, ...changes },
       'baton-claims-ovn': {
         format: 1,
@@ -54,6 +56,22 @@ describe.skipIf(!HAS_PACEMAKER)("on a CIB file (needs Pacemaker's tools)", () =>
     ]);
     expect(readFileSync(file, 'utf8')).toContain(' epoch="2"');
     expect(readFileSync(file, 'utf8')).not.toMatch(/baton-keep-out|master-ovn|baton-history-ovn.gone/);
+  });
+
+  test.each([
+    [3, ['gone']],
+    [2, []],
+  ])('its list of lagging members from term %i stays only if it bars them', async (term, left) => {
+    const at = { ...Object.values(floor.positions)[0], term };
+    const record = { format: 1, nodes: ['n1', 'n2'], at, master: true, serial: 1 };
+    useCibWithGone({ holders: ['gone', 'n1'] }, { 'baton-lagging-ovn.gone': record });
+    const errors = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+    onTestFinished(() => errors.mockRestore());
+    await forget('gone', { yes: true });
+    expect(errors.mock.calls.filter(([text]) => String(text).includes('baton salvage'))).toHaveLength(
+      left.length,
+    );
+    expect(Object.keys(readCibView((await readCib()).text, 'ovn').lagging)).toEqual(left);
   });
 
   test.each([
