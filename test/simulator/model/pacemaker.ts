@@ -11,6 +11,8 @@ export type Operation = 'probe' | 'monitor' | 'start' | 'stop' | 'promote' | 'de
 export const MONITOR_MILLISECONDS = 10_000;
 /** Until Corosync gives up on a node. */
 const TOKEN_MILLISECONDS = 2000;
+/** No Pacemaker is back sooner after it has left. */
+const RESTART_MILLISECONDS = 1000;
 
 /** Two nodes have `wait_for_all`: one alone keeps quorum, but never gains it. */
 function countVotes(world: World): void {
@@ -69,6 +71,12 @@ export function cutPower(world: World, node: Node): void {
 export function join(world: World, node: Node): void {
   node.stopping = undefined;
   if (node.powered && node.membership !== 'offline') return;
+  const due = node.left + RESTART_MILLISECONDS;
+  if (node.powered && world.now < due) {
+    world.faultsEnd = Math.max(world.faultsEnd, due);
+    world.scheduler.after(due - world.now, () => node.powered && !node.stopping && join(world, node));
+    return;
+  }
   if (!node.powered) noticeLosses(world);
   forget(node);
   if (!node.powered) Object.assign(node, { role: 'stopped', powered: true, isolated: false });
@@ -82,6 +90,7 @@ export function join(world: World, node: Node): void {
 function leave(world: World, node: Node): void {
   const { lastFailure, role } = node;
   forget(node);
+  node.left = world.now;
   node.leftPromoted = role === 'promoted';
   for (const server of node.servers.values()) server.wasLeftRunning = true;
   Object.assign(node, { lastFailure, membership: 'offline', votes: node.stopping === 'pacemaker' });

@@ -99,6 +99,8 @@ export class Node {
   lastFailure: { action: string; exit: number; reason: string } | undefined;
   /** What its history showed when Pacemaker stopped there. */
   leftPromoted = false;
+  /** When that was. */
+  left = -Infinity;
   standby = false;
   maintenance = false;
   /** Pacemaker is being stopped here, or has been, and Corosync with it or not. */
