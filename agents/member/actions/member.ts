@@ -27,7 +27,8 @@ export async function forDatabases<T>(
   act: (database: DatabaseSpec) => Promise<T>,
 ): Promise<T[]> {
   const chosen = spec.databases.filter(({ key }) => keys === 'all' || keys.includes(key));
-  return settleAll(chosen.map(act));
+  // If one throws at once, the failures of those before it must still be caught.
+  return settleAll(chosen.map(async (database) => await act(database)));
 }
 
 export async function whileLocked<T>(
