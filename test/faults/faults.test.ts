@@ -119,3 +119,39 @@ test("a backup that was left running in maintenance keeps the writes that a powe
   ]);
   expect(await sh(lab, master, `baton snapshot diff ${reported[0]!.set} || :`)).toContain('name="torn"');
 });
+
+test('a stale master that an old CIB has let in goes on in a later term, and what it passed over is reported', async () => {
+  const lab = await labForTest();
+  await setStage(lab, 1);
+  const before = await converged(lab);
+  const [{ master }, backups] = [before, backupsOf(before)];
+  const [witness] = backups;
+  const awaitMaster = () =>
+    eventually(async () => {
+      const { master: found } = await status(lab);
+      expect(found).not.toBeNull();
+      return found;
+    });
+  await sh(lab, witness, 'cibadmin --query --scope resources >/tmp/old.xml');
+  await sh(lab, witness, `pcs node standby ${backups.join(' ')} --wait=60`);
+  for (let round = 0; round < 2; round++)
+    await sh(lab, master, `pcs node standby ${master} --wait=60; pcs node unstandby ${master} --wait=60`);
+  await awaitMaster();
+  await sh(lab, master, 'ovn-nbctl ls-add passed; sync');
+  const { term } = await readFloor(lab, master);
+  await lab.powerOff(master);
+  await becomes(lab, master, { role: 'offline' });
+
+  await sh(lab, witness, 'cibadmin --replace --scope resources --xml-file /tmp/old.xml');
+  await sh(lab, witness, `pcs node unstandby ${backups.join(' ')} --wait=60`);
+  const stale = await awaitMaster();
+  await sh(lab, stale, 'ovn-nbctl ls-add since');
+  await powerBack(lab, master);
+  await eventually(async () =>
+    expect((await readFloor(lab, stale)).positions.nb?.term).toBeGreaterThan(term),
+  );
+  expect(await converged(lab)).toMatchObject({ master: stale });
+  expect(await sh(lab, master, 'ovn-nbctl --bare --columns=name list Logical_Switch')).toBe('since');
+  const [lost] = await awaitLostWrites(lab);
+  expect(await sh(lab, stale, `baton snapshot diff ${lost?.set} || :`)).toContain('name="passed"');
+});

@@ -123,6 +123,22 @@ const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, '
     histories: [[event('cut', 0, 0, 3500), event('powerCut', 0), event('rewindCib', 0)]],
   },
   {
+    name: 'a master that lost records have let pass a later term does not fight over the floor',
+    size: 3,
+    histories: [
+      [
+        ...[event('standby', 1), event('standby', 2), event('killServer', 0), event('killServer', 0)],
+        ...[event('powerCut', 0), event('dropRecords', 0, 0, 0)],
+        ...[event('standby', 0, 0, 0), event('standby', 1, 0, 0), event('standby', 2)],
+      ],
+    ],
+  },
+  {
+    name: 'a member that is cut off in the middle of its promotion takes no term',
+    size: 5,
+    histories: [[event('cut', 4, 0, 0), event('standby', 0, 0, 2500), event('partition', 1)]],
+  },
+  {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],

@@ -24,6 +24,8 @@ export type Action =
   /** `setAside` keeps the file that goes out of use. */
   | { kind: 'restore-previous'; key: string; setAside?: boolean }
   | { kind: 'advance-step'; followers: string[] }
+  /** A serving master takes the term that `floor` reserves. */
+  | { kind: 'new-term'; floor: Floor }
   | { kind: 'note-followers'; followers: string[] }
   | { kind: 'write-connection' }
   | { kind: 'write-floor'; floor: Floor };

@@ -35,7 +35,7 @@ import {
 } from './observe/cluster';
 import { convert } from './steps/convert';
 import { publish } from './steps/publish';
-import { takeStep } from './steps/take-step';
+import { takeStep, writeReservation } from './steps/take-step';
 
 /** Part of promote, since the watcher may get no turn before the next demote. It never fails it. */
 async function cancelFailedHandOver(
@@ -84,7 +84,7 @@ async function reserve(member: Member, observed: Observed, term: number, scoresN
     ...(scoresNow ? [store.writeScore(MASTER_SCORE, deadline)] : []),
     isSpare(observed, term)
       ? store.requireQuorum(deadline)
-      : store.writeFloor(reserveTerm(observed, term), deadline),
+      : writeReservation(member, reserveTerm(observed, term)),
   ];
   // A failure withdraws the score, and must not be overtaken by this write of it.
   await settleAll(writes);

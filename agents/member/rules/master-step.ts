@@ -1,5 +1,5 @@
 import type { Floor } from '../../../schemas/floor';
-import type { Position } from '../../../schemas/position';
+import { formatPosition, type Position } from '../../../schemas/position';
 import { nextFileStep, nextPeerListenerStep } from './copying';
 import { DISK_FULL, RECORDS_REWOUND } from './fitness';
 import type { Observed, Peer } from '../../lib/protocol/observed';
@@ -65,13 +65,31 @@ function nextPositionStep(observed: Observed, positions: Positions): Step | unde
   return { kind: 'note-followers', followers, code: 'backup-joined', why: `${joined.join(', ')} joined` };
 }
 
+/**
+ * An old CIB has let this member be promoted past a later term, which has since come to light. Only a still later term
+ * puts what it has served ahead of that.
+ */
+function nextTermStep({ floor, peers }: Observed, positions: Positions): Step | undefined {
+  const passed = Object.entries(floor?.positions ?? {}).find(([key, mark]) => {
+    const own = positions[key];
+    return own?.history === mark.history && own.term <= mark.term && !sameTerm(own, mark);
+  });
+  if (!floor || !passed) return undefined;
+  const reason = {
+    code: 'floor-ahead',
+    why: `the floor is at ${formatPosition(passed[1])}, in a term that this master has not seen`,
+  };
+  if (peers.some(({ report }) => report?.role === 'master')) return { kind: 'wait', ...reason };
+  return { kind: 'new-term', floor: { ...floor, term: floor.term + 1, spare: undefined }, ...reason };
+}
+
 /** Rule 6: the floor follows the data, but is not raised past the last backup that could take over. */
-function nextFloorStep(
-  { node, floor, floorRecord, peers }: Observed,
-  positions: Positions,
-): Step | undefined {
+function nextFloorStep(observed: Observed, positions: Positions): Step | undefined {
+  const { node, floor, floorRecord, peers } = observed;
   if (floorRecord === 'unreadable') return undefined;
   if (floorRecord === 'rewound') return { kind: 'wait', ...RECORDS_REWOUND };
+  const newTerm = nextTermStep(observed, positions);
+  if (newTerm) return newTerm;
   const holding = peers.filter((peer) => peer.report?.role === 'backup' && reportsHolding(peer, positions));
   const holders = [node, ...namesOf(holding)];
   const own = Math.max(...Object.values(positions).map(({ term }) => term));

@@ -1,8 +1,9 @@
+import type { Floor } from '../../../../schemas/floor';
 import { connectTarget } from '../../../lib/ovsdb/targets';
 import type { Observed } from '../../../lib/protocol/observed';
 import type { Step } from '../../../lib/protocol/step';
 import { isSuspect } from '../../rules/forks';
-import { advanceStep } from '../../rules/promotion';
+import { advanceStep, openTerm } from '../../rules/promotion';
 import {
   control,
   follow,
@@ -80,6 +81,22 @@ async function reclaim(
   if (reseed) await member.store.clearReseed(member.deadline);
 }
 
+/** A node that has just been cut off still seems to have quorum, until a write has failed to go round the ring. */
+export async function writeReservation({ store, deadline }: Member, floor: Floor): Promise<void> {
+  await store.writeFloor(floor, deadline);
+  await store.requireQuorum(deadline);
+}
+
+async function takeNewTerm(member: Member, { databases }: Observed, floor: Floor): Promise<void> {
+  await writeReservation(member, floor);
+  const term = { term: floor.term, tag: member.randomHex(4), newHistory: '', schemaSets: [] };
+  await writeNotes(
+    member,
+    databases,
+    (database) => database.note && { ...database.note, record: openTerm(database, databases, term) },
+  );
+}
+
 /** Carries out one step. Each may be cut short anywhere: the next observation shows what is left to do. */
 export async function takeStep(member: Member, observed: Observed, step: Step): Promise<void> {
   if (step.kind === 'rest' || step.kind === 'wait' || step.kind === 'resign') return;
@@ -135,6 +152,9 @@ export async function takeStep(member: Member, observed: Observed, step: Step): 
         const record = step.kind === 'advance-step' ? advanceStep(note.record, false) : note.record;
         return { ...note, record, followers: step.followers };
       });
+      return;
+    case 'new-term':
+      await takeNewTerm(member, observed, step.floor);
       return;
     case 'write-connection':
       await writeConnections(member);

@@ -77,6 +77,20 @@ test.for([
   ['whose backup has confirmed', ['b'], floorAt('2.0'), [b('2.1')], raised(['b', 'me'])],
   ['with no backup left', [], floorAt('2.0'), [offline('b')], raised(['me'])],
   ['whose only backup is empty', ['b'], floorAt('2.0'), [reporting('b', EMPTY)], raised(['me'])],
+  [
+    'that has passed a later term',
+    [],
+    floorAt('4.1'),
+    [],
+    { kind: 'new-term', floor: { ...floorAt('4.1'), term: 5 } },
+  ],
+  [
+    'that a rival has passed',
+    [],
+    floorAt('4.1'),
+    [b('4.1', { role: 'master' })],
+    { kind: 'wait', code: 'floor-ahead' },
+  ],
   ['whose floor was lost', ['b'], undefined, [b('2.1')], raised(['b', 'me'])],
 ] as const)('a master at 2.1 %s', ([, followers, floor, peers, step]) => {
   expect(nextMasterStep(serving('2.1', [...followers], { floor, peers: [...peers] }))).toMatchObject(step);
