@@ -7,6 +7,7 @@ import { readRecord, valueOf } from '../../schemas/record';
 import { hashSchemas } from '../../schemas/schema-consent';
 import { updateKey } from '../../schemas/update-record';
 import { findServing } from './invariants';
+import { previousFileOf } from './ledger';
 import {
   changeCib,
   FLOOR_KEY,
@@ -63,8 +64,12 @@ function wipe(world: World, node: Node): void {
 
 /** Damage in the last record cannot be told from a torn tail, so a good one follows. */
 function rot(world: World, node: Node, key: string): void {
-  const inode = node.disk.files.get(fileOf(key));
-  if (!inode || inode.states.length < 3) return;
+  const inodes = [fileOf(key), previousFileOf(key)].flatMap((path) => {
+    const found = node.disk.files.get(path);
+    return found && found.states.length >= 3 ? found : [];
+  });
+  const inode = inodes.length > 1 ? world.dice.pick(inodes) : inodes[0];
+  if (!inode) return;
   const last = inode.states.length - 2;
   inode.readable = Math.min(
     inode.readable ?? last,

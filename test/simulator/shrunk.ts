@@ -98,20 +98,6 @@ export const SHRUNK: (Run & { name: string })[] = [
     ],
   },
   {
-    name: 'a previous file that has rotted is not served, which would cut off what was set aside',
-    size: 3,
-    large: false,
-    firstStart: false,
-    histories: [
-      [
-        event('partition', 0, 10, 240, 1297725231),
-        rest(event('reboot', 1, 0, 627, 1061999139)),
-        event('rot', 4, 11, 679, 586149737),
-        event('rot', 2, 8, 0, 2136599662),
-      ],
-    ],
-  },
-  {
     name: "what a chain's head is wiped of, with no Pacemaker there, is kept",
     size: 3,
     large: true,

@@ -199,4 +199,21 @@ test.for([0, 1])('no monitor waits long for a frozen server, %i nodes from the m
   expect(coverage['monitor-waited']).toBeUndefined();
 });
 
+test('a rotten byte is noticed at any moment of a copy, in the previous file too', async () => {
+  const coverage: Coverage = {};
+  const pauses = [630, 650, 670, 690, 710];
+  for (const pause of pauses) {
+    const events = [
+      event('mend', 0, 0, 3000),
+      event('standby', 1),
+      event('standby', 1, 0, pause),
+      event('rot', 1, 1),
+    ];
+    const histories = [events.map((each) => ({ ...each, dice: 1 }))];
+    await expectToHold({ size: 2, large: false, firstStart: false, histories }, coverage);
+  }
+  expect(coverage['restore-previous']).toBeGreaterThan(0);
+  expect(coverage.damaged).toBe(pauses.length);
+});
+
 test.for(SHRUNK)('$name', (run) => expectToHold(run));
