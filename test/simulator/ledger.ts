@@ -33,10 +33,15 @@ function heldBy({ disk: { files } }: Node): Writes {
   return held;
 }
 
-const runsOneRelease = ({ servers }: Node): boolean =>
-  [...servers.values()].some(({ data: { release } }) =>
-    [...servers].every(([key, { data }]) => schemaOf(data.release, key).hash === schemaOf(release, key).hash),
+/** Before the conversion that is under way. A half-made copy, or a database that began anew, can mix two. */
+function holdsOneRelease({ disk: { files } }: Node): boolean {
+  const held = KEYS.map(
+    (key) => contentOf(files.get(previousFileOf(key)) ?? files.get(fileOf(key)))!.release,
   );
+  return held.some((release) =>
+    KEYS.every((key, at) => schemaOf(held[at]!, key).hash === schemaOf(release, key).hash),
+  );
+}
 
 export class Ledger {
   private next = 1n;
@@ -61,8 +66,6 @@ export class Ledger {
   /** A client that only listens, to the `socket` that it once connected to. */
   listener: { port: number; socket: object | undefined; isHungUp: boolean } | undefined;
 
-  /** A database whose every copy was destroyed has begun anew, on another release than the other is on. */
-  private hasMixedSchemas = false;
   /** An operator has put an older CIB back, or has dropped the records. */
   wasRewound = false;
   /** By history and term. */
@@ -96,7 +99,6 @@ export class Ledger {
     const { node, key, data } = server;
     if (!isWrittenTo(server)) return;
     this.master = node;
-    this.hasMixedSchemas ||= this.mayWait && !runsOneRelease(node);
     for (const other of world.nodes) {
       if (other !== node && [...other.servers.values()].some(takesWrites))
         world.violate('two-masters', `${other.name} and ${node.name} both take writes`);
@@ -151,7 +153,7 @@ export class Ledger {
   checkConversion(node: Node, key: string, { record, release, served = 0 }: Content): void {
     // Which of two releases with mixed versions is older shows only once the data has been served with it.
     const isMixed =
-      this.hasMixedSchemas || (release === FIRST_RELEASE + 1 && node.installed === FIRST_RELEASE);
+      !holdsOneRelease(node) || (release === FIRST_RELEASE + 1 && node.installed === FIRST_RELEASE);
     if (isMixed && !(served & (1 << node.installed))) this.owedRelease = {};
     else if (record && isOlder(key, node.installed, release))
       this.world.violate(
@@ -213,7 +215,6 @@ export class Ledger {
       this.owedRelease[key] = data.release;
     }
     Object.assign(this, { excused: 0n, recent: [], unbounded: false, wasRewound: false });
-    this.hasMixedSchemas &&= !runsOneRelease(master);
     this.crashed.clear();
     this.torn.clear();
   }
