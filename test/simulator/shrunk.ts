@@ -117,4 +117,29 @@ export const SHRUNK: (Run & { name: string })[] = [
       ],
     ],
   },
+  {
+    name: "a new master's first writes count, although it takes no more",
+    size: 3,
+    large: false,
+    firstStart: true,
+    histories: [
+      [event('move', 2, 4, 0, 340960352)],
+      [event('convertAhead', 4, 7, 0, 1116585876)],
+      [
+        event('breakTools', 4, 3, 2644, 878458119),
+        event('mend', 4, 4, 877, 155387252),
+        rest(event('mend', 0, 0, 76, 951553889)),
+        event('breakTools', 0, 1, 766, 116053073),
+      ],
+      [event('powerCut', 4, 10, 406, 2099055922)],
+      [event('convertAhead', 0, 2, 204, 1134033764)],
+      [
+        event('update', 3, 2, 66, 2014309015),
+        event('rot', 3, 8, 727, 563214967),
+        event('trap', 0, 4, 0, 1664881870),
+        rest(event('update', 4, 11, 0, 1985527975)),
+      ],
+      [event('reboot', 0, 3, 3912, 650743905), rest(event('powerCut', 0, 8, 187, 1926708288))],
+    ],
+  },
 ];

@@ -45,8 +45,10 @@ class LagTracker {
     member: Member,
     private readonly database: DatabaseSpec,
     named: string[],
+    isMaster: boolean,
   ) {
-    this.stamp = member.files.stamp(database.file);
+    // A master may have taken writes before the first round.
+    this.stamp = isMaster ? undefined : member.files.stamp(database.file);
     this.missedRounds = Object.fromEntries(named.map((node) => [node, LAGGING_ROUNDS]));
   }
 
@@ -162,7 +164,7 @@ export function guardAgainstLag(): Check {
       const { trackers } = (term ??= {
         at,
         master,
-        trackers: member.spec.databases.map((database) => new LagTracker(member, database, named)),
+        trackers: member.spec.databases.map((database) => new LagTracker(member, database, named, master)),
       });
       const ports = member.spec.databases.map(({ peerPort }) => peerPort);
       let read: Promise<Connection[]> | undefined;
