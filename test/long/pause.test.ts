@@ -31,7 +31,9 @@ test("a pause is estimated from the site's own facts, and told afterwards", asyn
   const lines = await sh(lab, 'n1', `baton update --yes --json --run '${install}'`);
   const events = lines.split('\n').map((line) => JSON.parse(line));
   const plan = events.find(({ event }) => event === 'plan');
-  expect(plan.convertingPause.mostMilliseconds).toBeGreaterThan(plan.pause.mostMilliseconds);
+  // Converted ahead, so little data adds less than the 100 ms that an estimate is rounded to.
+  expect(plan.convertingPause.why).toBe(`converted ahead, ${plan.pause.why}`);
+  expect([0, 100]).toContain(plan.convertingPause.mostMilliseconds - plan.pause.mostMilliseconds);
   expect(events.at(-1)).toMatchObject({ event: 'done', handOvers: [{ converted: true }] });
 });
 

@@ -107,6 +107,14 @@ async function reconcileOnce(
   return step.kind === 'wait' ? 'waiting' : 'resting';
 }
 
+/** Corosync's defaults take 8 s to give a node up. */
+const VERDICT_MILLISECONDS = 10_000;
+
+const isMasterSilent = ({ cluster }: Observation): boolean =>
+  cluster.peers.some(
+    ({ report, answer }) => report?.role === 'master' && answer?.kind === 'unreachable' && answer.silent,
+  );
+
 export interface Turn {
   /** Something has happened, so the caller begins anew. */
   interrupt: AbortSignal;
@@ -121,6 +129,7 @@ async function reconcileUntilIdle(
   { interrupt, isInCharge, afterLook, lostWrites, handOver }: Turn,
 ): Promise<void> {
   const end = member.clock.after(LONGEST_MILLISECONDS);
+  const verdict = member.clock.after(VERDICT_MILLISECONDS);
   let linger = member.clock.after(LINGER_MILLISECONDS);
   let pause = PAUSE_MILLISECONDS.shortest;
   let copies = 0;
@@ -138,8 +147,10 @@ async function reconcileUntilIdle(
     await noteIncidents(member, observation, time);
     // No monitor may come to write them: the next master's is cancelled while its promote waits for fencing.
     const holdsEvents = wasFresh || hasFreshEvents(member);
-    if (outcome === 'ended' || (outcome === 'resting' && linger.passed && !holdsEvents)) return;
-    if (outcome !== 'resting') linger = member.clock.after(LINGER_MILLISECONDS);
+    // For the same reason, only this can see a silent master's node lost before it is fenced.
+    if (outcome !== 'resting' || (isMasterSilent(observation) && !verdict.passed))
+      linger = member.clock.after(LINGER_MILLISECONDS);
+    if (outcome === 'ended' || (linger.passed && !holdsEvents)) return;
     if (outcome === 'copying') copies++;
     const acted = outcome === 'acted' || outcome === 'copying';
     pause = acted ? PAUSE_MILLISECONDS.shortest : Math.min(pause * 2, PAUSE_MILLISECONDS.longest);
