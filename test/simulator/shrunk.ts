@@ -142,4 +142,17 @@ export const SHRUNK: (Run & { name: string })[] = [
       [event('reboot', 0, 3, 3912, 650743905), rest(event('powerCut', 0, 8, 187, 1926708288))],
     ],
   },
+  {
+    name: 'a promotion that let no one in names no one as lagging',
+    size: 3,
+    large: false,
+    firstStart: true,
+    histories: [
+      [rest(event('partition', 0, 10, 929, 1199640539))],
+      [rest(event('fillDisk', 0, 8, 285, 809983929))],
+      [event('reboot', 3, 9, 168, 2004721801), event('reboot', 4, 4, 823, 471518497)],
+      [rest(event('update', 0, 10, 0, 951728376))],
+      [event('trap', 1, 3, 0, 946025919), rest(event('killServer', 0, 7, 46, 307253149))],
+    ],
+  },
 ];

@@ -19,6 +19,7 @@ import { reportBackup, reportMaster } from '../rules/report';
 import { UNFIT_SCORE } from '../rules/score';
 import { awaitVip, endShutOut, lacksVip, listenOnArrival } from './daemons/clients';
 import { startCompanion } from './daemons/companion';
+import { noteOpening, noteUnopened } from './daemons/opening';
 import { control, restartOutdated, setListeners, writeConnections, writeNotes } from './daemons/servers';
 import { forgetDamage } from './files/database-files';
 import { noteEvent } from './history/events';
@@ -141,6 +142,7 @@ async function takeOver(
     newHistory: `${store.alone ? LONE_HISTORY : ''}${member.randomHex(8)}`,
     schemaSets,
   };
+  noteUnopened(member, newTerm.tag);
   await writeNotes(member, databases, (database) => ({
     format: 1,
     record: openTerm(database, databases, newTerm),
@@ -150,6 +152,7 @@ async function takeOver(
     since: member.clock.now(),
   }));
   await writeConnections(member);
+  noteOpening(member, newTerm.tag);
   await setListeners(member, listeners, true);
   const [local] = await Promise.all([observeLocal(member), startCompanion(member)]);
   const serving = { ...observed, ...local };

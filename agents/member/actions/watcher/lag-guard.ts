@@ -15,6 +15,7 @@ import {
   type Stream,
 } from '../../rules/lag';
 import { isRunning } from '../../rules/peers';
+import { readOpening } from '../daemons/opening';
 import type { Member } from '../member';
 import { peerEndpoint } from '../observe/peers';
 import { type LastObservation, PATIENCE_MILLISECONDS, observeCluster } from '../observe/cluster';
@@ -34,7 +35,6 @@ class LagTracker {
   missedRounds: MissedRounds;
   /** The members whose server answered in the last round. */
   heard: string[] = [];
-  private stamp: string | undefined;
   private readonly answered = new Set<string>();
   private readonly asking = new Set<string>();
   private readonly sessions = new Map<string, Promise<Session>>();
@@ -42,13 +42,10 @@ class LagTracker {
   private ends = new Set<string>();
 
   constructor(
-    member: Member,
     private readonly database: DatabaseSpec,
+    private stamp: string | undefined,
     named: string[],
-    isMaster: boolean,
   ) {
-    // A master may have taken writes before the first round.
-    this.stamp = isMaster ? undefined : member.files.stamp(database.file);
     this.missedRounds = Object.fromEntries(named.map((node) => [node, LAGGING_ROUNDS]));
   }
 
@@ -161,11 +158,15 @@ export function guardAgainstLag(): Check {
         return;
       }
 
-      const { trackers } = (term ??= {
-        at,
-        master,
-        trackers: member.spec.databases.map((database) => new LagTracker(member, database, named, master)),
-      });
+      if (!term) {
+        const opening = master ? readOpening(member, at.tag) : undefined;
+        // A promotion that failed before anyone was let in has taken no write that a backup could lack.
+        if (opening?.length === 0) return;
+        const track = (database: DatabaseSpec, index: number): LagTracker =>
+          new LagTracker(database, opening?.[index] ?? member.files.stamp(database.file), named);
+        term = { at, master, trackers: member.spec.databases.map(track) };
+      }
+      const { trackers } = term;
       const ports = member.spec.databases.map(({ peerPort }) => peerPort);
       let read: Promise<Connection[]> | undefined;
       const connections = (): Promise<Connection[]> =>
