@@ -155,11 +155,12 @@ test('nodes that need no update are passed over, a failed handler keeps its node
   expect(await countRuns(lab, [early, middle, master])).toEqual([1, 2, 2]);
   await expectNothingLost(ledger);
 
-  const [away, here] = backupsOf(await status(lab));
+  // Not the old master, which that update has done, and which would stay so if a hook reopened it.
+  const away = backupsOf(await status(lab)).find((node) => node !== master);
   await lab.stopCluster(away!);
   await servingWithout(lab, away);
   const without = { baton_update_defer: [away], baton_update_hold: '5m', baton_allow_no_backup: true };
-  await expectChanged(updateWith(site, without, `--limit ${hostOf(here!)}`), [here]);
+  await expectChanged(updateWith(site, without, `--limit ${hostOf(master)}`), [master]);
   expect((await status(lab)).update?.nodes).toContainEqual(
     expect.objectContaining({ node: away, state: 'pending' }),
   );
