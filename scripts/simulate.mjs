@@ -20,17 +20,30 @@ const PROGRESS_MILLISECONDS = 30_000;
 
 const SHORTCUTS_FILE = join(root, 'test/simulator/shortcuts.ts');
 const shortcut = (file, remove, insert) => ({ file, remove, insert });
+/** For a pure function. `key` spells its arguments as values that recur, where they are not such themselves. */
+const remember = (file, kind, name, key) =>
+  shortcut(
+    file,
+    `export ${kind} ${name}`,
+    `export const ${name} = shortcuts.memoize${key ? 'By' : ''}((...words) => ${name}Anew(...words), ${key}); ${kind} ${name}Anew`,
+  );
 const SHORTCUTS = [
-  shortcut(
-    'schemas/record.ts',
-    'export function readRecord<',
-    'export const readRecord = shortcuts.memoize(parseRecord); function parseRecord<',
+  remember('schemas/record.ts', 'function', 'readRecord'),
+  remember('agents/lib/system/sockets.ts', 'const', 'normalizeAddress'),
+  remember(
+    'agents/lib/system/run-folder.ts',
+    'const',
+    'runFile',
+    '(host, name) => [host.invocation.resource, name]',
   ),
-  shortcut(
-    'schemas/ovsdb-schema.ts',
-    'export function shortHash(',
-    'export const shortHash = shortcuts.memoize(hashText); function hashText(',
+  remember(
+    'agents/member/actions/files/suspects.ts',
+    'const',
+    'besideFile',
+    '({ file }, ending) => [file, ending]',
   ),
+  remember('agents/member/actions/files/database-files.ts', 'function', 'memberFile'),
+  remember('schemas/schema-consent.ts', 'function', 'hashSchemas', '(schemas) => [].concat(...schemas)'),
   shortcut('schemas/record.ts', 'z.parse(definition,', 'z.parse(shortcuts.compile(definition),'),
   shortcut(
     'agents/member/actions/steps/publish.ts',
@@ -54,7 +67,8 @@ async function load(edits = []) {
   };
   const { outputFiles } = await build({
     stdin: {
-      contents: "export * from './histories'; export * from './events'; export * from './guards';",
+      contents:
+        "export * from './histories'; export * from './events'; export * from './guards'; export * from './kept';",
       resolveDir: join(root, 'test/simulator'),
     },
     plugins: [{ name: 'edits', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, edit) }],
@@ -111,7 +125,7 @@ async function search({ HISTORIES_PER_RUN }, { seed, histories = 1_000_000, jobs
     new Promise((resolve, reject) =>
       new Worker(import.meta.filename, {
         workerData: { seed, runs, job, jobs, kinds },
-        resourceLimits: { maxYoungGenerationSizeMb: 48 },
+        resourceLimits: { maxYoungGenerationSizeMb: 96 },
       })
         .on('message', (result) => receive(job, result))
         .on('error', reject)
@@ -140,13 +154,14 @@ async function replay({ drawRun, play, shrink, tell }, { replay: seed, kinds }) 
 
 /** A finding counts only if it breaks the guard's own invariant, in a run that passes with the guard in place. */
 async function findRemoval(whole, { edits, breaks, kinds }, { seed, histories = 20_000, blind }) {
-  const { drawRun, play, HISTORIES_PER_RUN } = await load(edits);
-  for (let at = 0; at * HISTORIES_PER_RUN < histories; at++) {
-    const run = drawRun(seed + at, blind ? undefined : kinds);
+  const { drawRun, play, HISTORIES_PER_RUN, KEPT, listRuns } = await load(edits);
+  const kept = Array.isArray(kinds) ? undefined : listRuns(KEPT.find(({ name }) => name === kinds));
+  for (let at = 0; at < (kept?.length ?? histories / HISTORIES_PER_RUN); at++) {
+    const run = kept?.[at] ?? drawRun(seed + at, blind ? undefined : kinds);
     const failure = await play(run);
     if (failure?.invariant !== breaks) continue;
     if (!(await whole.play({ ...run, histories: run.histories.slice(0, failure.history + 1) })))
-      return `history ${at * HISTORIES_PER_RUN + failure.history + 1}: ${failure.message}`;
+      return `${kept ? 'its kept history' : `history ${at * HISTORIES_PER_RUN + failure.history + 1}`}: ${failure.message}`;
   }
   return undefined;
 }

@@ -14,8 +14,8 @@ export interface Guard {
   /** What goes wrong without it. */
   name: string;
   breaks: Invariant;
-  /** The events that the search draws on, unless it is blind. */
-  kinds: EventKind[];
+  /** The events that the search draws on, unless it is blind. Or the name of a kept history, if it would take too long. */
+  kinds: EventKind[] | string;
   edits: Edit[];
 }
 
@@ -25,7 +25,7 @@ const edit = (file: string, remove: string, insert?: string): Edit => ({
   insert,
 });
 const never = (file: string, condition: string) => edit(file, `if (${condition})`, 'if (false)');
-const guard = (name: string, breaks: Invariant, kinds: EventKind[], ...edits: Edit[]): Guard => ({
+const guard = (name: string, breaks: Invariant, kinds: Guard['kinds'], ...edits: Edit[]): Guard => ({
   name,
   breaks,
   kinds,
@@ -177,6 +177,24 @@ export const GUARDS: Guard[] = [
     IGNORE_REWIND,
   ),
   guard(
+    'rule 6: an old CIB takes a list of lagging members away',
+    'write-lost',
+    'an old CIB lets no backup be promoted that lagged behind a dead master',
+    edit('lib/protocol/rewind', 'Object.keys(findLostLagging(found, kept, resource)).length > 0', 'false'),
+  ),
+  guard(
+    "rule 6: a new master's first writes are not watched",
+    'not-converged',
+    "a new master's first writes count, although it takes no more",
+    edit('member/actions/watcher/lag-guard', 'opening?.[index] ??'),
+  ),
+  guard(
+    'rule 7: a report that is out of date is believed',
+    'copy-destroyed',
+    'a master that is reset wipes no backup whose report is held up',
+    edit(COPYING, 'mayHaveLed && hasOutrunReport(peer)', 'false'),
+  ),
+  guard(
     'rule 7: the old file is not kept during a copy',
     'copy-destroyed',
     ['cut', 'powerCut'],
@@ -223,6 +241,12 @@ export const GUARDS: Guard[] = [
     'rule 9: a master left running in maintenance is taken for dead if it is silent',
     'two-masters',
     ['maintenance', 'cut'],
+    never(FITNESS, 'unheard'),
+  ),
+  guard(
+    'rule 9: a new master whose peer listener is closed is taken for dead',
+    'two-masters',
+    'a new master that is left running in maintenance with its peer listener closed gets no rival',
     never(FITNESS, 'unheard'),
   ),
   guard(

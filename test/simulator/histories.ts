@@ -19,6 +19,8 @@ export interface Event {
   /** Counted from the master, since most of the danger is there. */
   target: number;
   pick: number;
+  /** In a written history: what the cluster must do first, in this order, as `World.note` names it. */
+  awaits?: string[];
   /** Milliseconds until the next event, in which clients write. */
   pause: number;
   /** Whether the cluster then comes to rest first. */
@@ -144,7 +146,7 @@ const countHolds = (world: World) => readBoard(world).claims.filter(({ kind }) =
 
 async function playHistory(world: World, history: History): Promise<void> {
   let holds = 0;
-  for (const { kind, target, pick, pause, rests, dice } of history) {
+  for (const { kind, target, pick, awaits = [], pause, rests, dice } of history) {
     const node = findTarget(world, target);
     world.dice = new Dice(dice);
     writeAsClient(world);
@@ -152,6 +154,7 @@ async function playHistory(world: World, history: History): Promise<void> {
       `  - ${EVENTS[kind].describe(node.name, pick)}; ${pause} ms pass${rests ? ', and the cluster comes to rest' : ''}`,
     );
     await applyEvent(world, kind, node, pick);
+    for (const what of awaits) await world.awaitNote(what);
     await passTime(world, pause);
     if (
       rests &&

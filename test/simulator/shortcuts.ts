@@ -10,12 +10,16 @@ interface Memo<Result> {
 }
 
 /** Few arguments recur for long, so it forgets all once it has computed `most` results. */
-export function memoize<Words extends unknown[], Result>(compute: (...words: Words) => Result, most = 500) {
+export function memoizeBy<Words extends unknown[], Result>(
+  compute: (...words: Words) => Result,
+  keyOf: (...words: Words) => unknown[],
+  most = 500,
+) {
   let root: Memo<Result> = {};
   let size = 0;
   return (...words: Words): Result => {
     let memo = root;
-    for (const word of words) {
+    for (const word of keyOf(...words)) {
       const next = (memo.next ??= new Map<unknown, Memo<Result>>());
       memo = next.get(word) ?? next.set(word, {}).get(word)!;
     }
@@ -23,6 +27,11 @@ export function memoize<Words extends unknown[], Result>(compute: (...words: Wor
     return (memo.result ??= compute(...words));
   };
 }
+
+export const memoize = <Words extends unknown[], Result>(
+  compute: (...words: Words) => Result,
+  most?: number,
+) => memoizeBy(compute, (...words) => words, most);
 
 export const join = memoize(path.join.bind(path));
 export const dirname = memoize(path.dirname.bind(path));
@@ -37,7 +46,19 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 /** Whether they would be equal after a trip through JSON, which drops what is undefined. */
 export function isSameJson(one: unknown, other: unknown): boolean {
   if (one === other || !isObject(one) || !isObject(other)) return one === other;
-  for (const key in one) if (!isSameJson(one[key], other[key])) return false;
-  for (const key in other) if (other[key] !== undefined && one[key] === undefined) return false;
-  return Array.isArray(one) === Array.isArray(other);
+  if (Array.isArray(one))
+    return (
+      Array.isArray(other) &&
+      one.length === other.length &&
+      one.every((each, at) => isSameJson(each, other[at]))
+    );
+  let unmatched = 0;
+  for (const key in one) {
+    const value = one[key];
+    if (value === undefined) continue;
+    if (!isSameJson(value, other[key])) return false;
+    unmatched++;
+  }
+  for (const key in other) if (other[key] !== undefined) unmatched--;
+  return unmatched === 0 && !Array.isArray(other);
 }

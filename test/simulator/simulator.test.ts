@@ -1,16 +1,7 @@
 import { expect, test } from 'vitest';
 import type { EventKind } from './events';
-import {
-  type Coverage,
-  drawRun,
-  type Event,
-  HISTORIES_PER_RUN,
-  play,
-  type Run,
-  shrink,
-  tell,
-} from './histories';
-import { SHRUNK } from './shrunk';
+import { type Coverage, drawRun, HISTORIES_PER_RUN, play, type Run, shrink, tell } from './histories';
+import { event, KEPT, listRuns, until } from './kept';
 
 const RUNS = 40;
 /** One more run each, for what so few runs seldom reach. */
@@ -68,106 +59,18 @@ test('a seed gives the same run each time', async () => {
   expect(await tell(drawRun(1), true)).toBe(await tell(drawRun(1), true));
 });
 
-/** `target` counts from the master. With no `pause`, the cluster comes to rest. */
-const event = (kind: EventKind, target: number, pick = 0, pause?: number): Omit<Event, 'dice'> => ({
-  kind,
-  target,
-  pick,
-  pause: pause ?? 0,
-  rests: pause === undefined,
+test.for(KEPT)('$name', async (kept) => {
+  for (const run of listRuns(kept)) await expectToHold(run);
 });
 
-/** Each has once broken an invariant. */
-const KEPT: { name: string; size: number; large?: true; histories: Omit<Event, 'dice'>[][] }[] = [
-  {
-    name: "a backup that joins and dies between two of the master's monitors is left behind",
-    size: 3,
-    histories: [
-      [
-        ...[event('cut', 1), event('cut', 1, 0, 1500), event('powerCut', 1)],
-        ...[event('powerCut', 0, 0, 0), event('reboot', 2, 0, 0), event('reboot', 0)],
-      ],
-    ],
-  },
-  {
-    name: 'a backup that its upstream has named as lagging is in sync again once it follows the master',
-    size: 3,
-    large: true,
-    histories: [[event('move', 1)], [event('move', 1)], [{ ...event('cut', 1, 2), pause: 2500 }]],
-  },
-  {
-    name: 'the last backup of a chain is in sync again after its Pacemaker was away',
-    size: 3,
-    large: true,
-    histories: [[{ ...event('maintenance', 2, 1), pause: 2500 }, event('cut', 2, 0, 2500)]],
-  },
-  {
-    name: 'a master that is cut off just as it is promoted shuts its clients out in time',
-    size: 3,
-    histories: [[event('update', 0, 4, 0), event('partition', 0, 0, 4000)]],
-  },
-  {
-    name: 'a master that comes back as a backup does not take back its word on those that lag',
-    size: 3,
-    large: true,
-    histories: [[event('cut', 0, 2, 500), event('dropSessions', 0, 1, 2500), event('reboot', 0, 0, 0)]],
-  },
-  {
-    name: 'a master that was slow just before it lost power is not waited for',
-    size: 2,
-    histories: [[event('freezeServer', 0, 4, 9000), event('powerCut', 0)]],
-  },
-  {
-    name: 'an old CIB lets no backup be promoted that lagged behind a dead master',
-    size: 3,
-    histories: [[event('cut', 0, 0, 3500), event('powerCut', 0), event('rewindCib', 0)]],
-  },
-  {
-    name: 'a master that lost records have let pass a later term does not fight over the floor',
-    size: 3,
-    histories: [
-      [
-        ...[event('standby', 1), event('standby', 2), event('killServer', 0), event('killServer', 0)],
-        ...[event('powerCut', 0), event('dropRecords', 0, 0, 0)],
-        ...[event('standby', 0, 0, 0), event('standby', 1, 0, 0), event('standby', 2)],
-      ],
-    ],
-  },
-  {
-    name: 'a member that is cut off in the middle of its promotion takes no term',
-    size: 5,
-    histories: [[event('cut', 4, 0, 0), event('standby', 0, 0, 2500), event('partition', 1)]],
-  },
-  {
-    name: "a failed demote's seal counts after its node has left",
-    size: 2,
-    histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],
-  },
-  {
-    name: 'a seal that the floor lacks counts although the only backup has lost it with its power',
-    size: 2,
-    histories: [140, 170, 200].map((pause) => [
-      event('breakTools', 0, 1, 2500),
-      event('stopPacemaker', 0, 1, pause),
-      event('reboot', 1),
-    ]),
-  },
-  {
-    name: "a failed demote's seal outlasts the failed start that follows",
-    size: 2,
-    histories: [[event('breakTools', 0, 0, 0), event('cut', 0, 0, 500), event('move', 1)]],
-  },
-  {
-    name: 'a backup that lacks the seal is not promoted for want of hearing from one that has it',
-    size: 3,
-    histories: [[event('cut', 1, 0, 0), event('breakTools', 0, 0, 100), event('move', 1)]],
-  },
-];
-
-test.for(KEPT)('$name', async ({ size, large = false, histories }) => {
-  for (let dice = 1; dice <= 5; dice++) {
-    const seeded = histories.map((events) => events.map((each) => ({ ...each, dice })));
-    await expectToHold({ size, large, firstStart: false, histories: seeded });
+test('a promotion that let no one in names no one as lagging', async () => {
+  const events = [until(event('killServer', 0, 0, 0), 'promote-begun', 'position'), event('killServer', 0)];
+  for (const run of listRuns({ size: 3, histories: [events] })) {
+    const story = await tell(run, true);
+    const untilNextPromote = /a: promote-failed.*?promote-begun/s.exec(story)?.[0];
+    expect(untilNextPromote, story).toContain('a: demote');
+    expect(untilNextPromote).not.toContain('a: names-as-lagging');
+    expect(story).toMatch(/Every invariant holds.$/);
   }
 });
 
@@ -215,5 +118,3 @@ test('a rotten byte is noticed at any moment of a copy, in the previous file too
   expect(coverage['restore-previous']).toBeGreaterThan(0);
   expect(coverage.damaged).toBe(pauses.length);
 });
-
-test.for(SHRUNK)('$name', (run) => expectToHold(run));

@@ -9,6 +9,7 @@ import { isAhead, reportedPosition } from './positions';
 // writes that to the CIB itself, so the backups still learn which writes to wait for. It keeps 128 bytes.
 
 const LEADS = { none: 'only this node holds the seal', some: 'a backup lacks the seal' };
+const UNHELD_SEAL = new RegExp(`^(?:${LEADS.none}|${LEADS.some}) (\\S+)/(\\d+)/(\\S+)(.*)`);
 
 export function formatUnheldSeal(seal: Record<string, Position>, holders: string[] = []): string {
   const { history = '', term = 0, tag = '' } = Object.values(seal)[0] ?? {};
@@ -18,8 +19,7 @@ export function formatUnheldSeal(seal: Record<string, Position>, holders: string
 
 /** The floor as `node`'s demote would have left it; undefined if `reason` tells of nothing above `floor`. */
 export function raiseToUnheldSeal(floor: Floor | undefined, node: string, reason: string): Floor | undefined {
-  const [, history, term, tag = '', steps = ''] =
-    new RegExp(`^(?:${LEADS.none}|${LEADS.some}) (\\S+)/(\\d+)/(\\S+)(.*)`).exec(reason) ?? [];
+  const [, history, term, tag = '', steps = ''] = UNHELD_SEAL.exec(reason) ?? [];
   if (history === undefined) return undefined;
   const above = [...steps.matchAll(/ (\S+)=(\d+);/g)]
     .map(

@@ -150,6 +150,7 @@ export class World {
   faultsEnd = 0;
   /** What has happened in this history. */
   seen = new Set<string>();
+  private awaited: { what: string; resolve: () => void } | undefined;
 
   constructor(
     readonly shape: Shape,
@@ -174,9 +175,17 @@ export class World {
   note(node: Node | undefined, what: string, detail = ''): void {
     this.changed = this.now;
     this.seen.add(what);
+    if (what === this.awaited?.what) this.awaited.resolve();
     if (what === 'demote-begun' || what === 'fenced' || what === 'vip-started')
       this.handingOver = what !== 'vip-started';
     if (this.trace) this.tell(node, `${what} ${detail}`.trimEnd());
+  }
+
+  awaitNote(what: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.awaited = { what, resolve };
+      this.scheduler.after(30_000, () => reject(new Violation('not-converged', `no ${what} comes`)));
+    });
   }
 
   noteCibWrite(): void {

@@ -33,8 +33,10 @@ export function openFiles(process: Process): { files: Files; storage: Storage } 
     const disk = diskOf(path);
     if (disk === node.disk && node.space === 'full') throw systemError('ENOSPC', path);
     const inode = find(path) ?? disk.create(path, world.now);
-    if (disk === node.memory) inode.states = states;
-    else inode.states.push(...states);
+    if (disk !== node.memory) inode.states.push(...states);
+    // An equal text stays, since it is quicker to look up than a new one.
+    else if (states.length !== 1 || inode.states.length !== 1 || states[0] !== inode.states[0])
+      inode.states = states;
     inode.modified = world.now;
     return inode;
   }
