@@ -119,7 +119,8 @@ export async function watch(started: Member): Promise<void> {
       lostWrites,
       handOver,
     }).catch((error: unknown) => started.log.warn(`cannot bring this member to rest: ${messageOf(error)}`));
-    show('resting');
+    // The file may be its successor's by now.
+    if (isInCharge()) show('resting');
   }
   await Promise.all([drain(), guarding]);
 }
