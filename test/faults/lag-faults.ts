@@ -1,7 +1,7 @@
 // A backup that the master's writes no longer reach looks as good as any, since they do not move the position.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { eventually, memberOf, sh, status } from '../cluster/steps';
+import { memberOf, sh, status } from '../cluster/steps';
 import type { Fault, Scene } from './harness';
 import {
   becomes,
@@ -11,6 +11,7 @@ import {
   mend,
   newMaster,
   powerBack,
+  restored,
   signal,
   whilePreferred,
 } from './tools';
@@ -112,11 +113,7 @@ export const LAG_FAULTS: Fault[] = [
       await sh(lab, backup, 'cibadmin --query --scope resources >/tmp/old.xml');
       await waitForMaster(scene, async () => {
         await sh(lab, backup, 'cibadmin --replace --scope resources --xml-file /tmp/old.xml');
-        await eventually(async () => {
-          const { notes } = await status(lab);
-          const fresh = notes.filter(({ code, why }) => code === 'records-restored' && why > `at ${since}`);
-          expect(fresh.map(({ why }) => why).join()).toMatch(/lagging/);
-        });
+        await restored(lab, since, /lagging/);
       });
     },
   },

@@ -1,10 +1,10 @@
 // Tools that write a whole CIB know nothing of Baton's records.
 import { expect } from 'vitest';
 import type { Lab } from '../../orchestrator/lab/lab';
-import { converged, eventually, RESOURCE, sh, status, storedRecord } from '../cluster/steps';
+import { converged, eventually, RESOURCE, sh, storedRecord } from '../cluster/steps';
 import { readFloor } from '../long/recovering';
 import type { Fault, Scene } from './harness';
-import { banMaster, becomes, clearBans, newMaster, standby } from './tools';
+import { banMaster, becomes, clearBans, newMaster, restored, standby } from './tools';
 
 const readWishes = (lab: Lab, node) =>
   Promise.all(['claims', 'locations'].map((kind) => storedRecord(lab, node, `baton-${kind}-${RESOURCE}`)));
@@ -22,12 +22,8 @@ async function outlast({ lab, master, backup }: Scene, replace: string) {
   const wishes = await readWishes(lab, master);
   expect(wishes.join()).toMatch(/pinned.*far/);
   await sh(lab, backup, replace);
-  await eventually(async () => {
-    const { notes } = await status(lab);
-    const fresh = notes.filter(({ code, why }) => code === 'records-restored' && why > `at ${since}`);
-    expect(fresh.map(({ why }) => why).join()).toMatch(/locations/);
-    expect(await readWishes(lab, master)).toEqual(wishes);
-  });
+  await restored(lab, since, /locations/);
+  expect(await readWishes(lab, master)).toEqual(wishes);
   await sh(lab, backup, 'baton snapshot location remove far --yes; baton switchover --release pinned --yes');
   expect(await converged(lab)).toMatchObject({ master, claims: [] });
 }

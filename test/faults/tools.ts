@@ -17,6 +17,14 @@ export async function signal(lab: Lab, node, daemon, name) {
 
 export const until = (lab: Lab, check) => eventually(async () => check(await status(lab)), 150_000);
 
+/** Waits until status tells of such records that were restored after the time `since`. */
+export const restored = (lab: Lab, since: string, records: RegExp) =>
+  eventually(async () => {
+    const { notes } = await status(lab);
+    const fresh = notes.filter(({ code, why }) => code === 'records-restored' && why > `at ${since}`);
+    expect(fresh.map(({ why }) => why).join()).toMatch(records);
+  });
+
 /** Waits for a promotion after the scene began, and gives the new master. */
 export const newMaster = ({ lab, term }: Scene): Promise<string> =>
   until(lab, (state) => {
