@@ -185,8 +185,10 @@ test('of two nodes, the old master serves on if the target dies in mid-hand-over
 
 test('a target whose promote fails is given up, and the cluster serves', async () => {
   const lab = await labForTest();
-  const before = await deploy(lab);
-  const [target] = backupsOf(before);
+  // Of equal scores, Pacemaker chooses the first node's.
+  const target = 'n1';
+  if ((await deploy(lab)).master === target) await switchover(lab, '--to n2');
+  await settledOn(lab, expect.not.stringMatching(target));
   const launcher = '/usr/lib/ocf/resource.d/baton/ovndb-servers';
   await sh(lab, target, `sed -i '1a [ "$1" = promote ] && echo >> /run/promotes && exit 1' ${launcher}`);
   const ledger = await ledgerForTest(lab);

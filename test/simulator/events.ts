@@ -171,7 +171,7 @@ export function mendAll(world: World): void {
   for (const node of world.nodes) if (node.isolated) cutPower(world, node);
   for (const node of world.nodes) {
     Object.assign(node, { cutFrom: [], standby: false, deaf: false, brokenTools: undefined, space: 'ample' });
-    Object.assign(node, { trap: undefined, banned: false, maintenance: false });
+    Object.assign(node, { trap: undefined, brokenPromote: false, banned: false, maintenance: false });
     join(world, node);
   }
 }
@@ -386,6 +386,11 @@ export const EVENTS = {
       world.ledger.liftBounds();
       node.brokenTools = pick % 2 ? 'cibadmin' : 'all';
     },
+  ),
+  breakPromote: kind(
+    1,
+    (name) => `every promote fails on ${name}`,
+    (_, node) => (node.brokenPromote = true),
   ),
   lateAttributes: kind(
     2,

@@ -136,7 +136,7 @@ function tidy(world: World, master: Node): void {
   releaseClaims(world);
   for (const node of world.nodes) {
     for (const path of node.disk.files.keys()) if (path.startsWith(SET_ASIDE)) node.disk.files.delete(path);
-    node.lastFailure = undefined;
+    node.lastFailure = node.failedPromotes = undefined;
   }
   world.ledger.mayWait = false;
   world.ledger.connectListener(master);

@@ -117,6 +117,8 @@ export function launch(world: World, node: Node, kind: Operation, finish: Finish
     else finish(parseInt(text) as Ocf, text.slice(text.indexOf(' ') + 1));
   };
   if (kind === 'monitor') askWatcher(node, kind, (text) => onResult(text ?? ''));
+  else if (kind === 'promote' && node.brokenPromote)
+    world.scheduler.after(5, () => finish(Ocf.genericError, 'promote is broken here'));
   else if (kind === 'promote' || kind === 'demote')
     askWatcher(node, 'ping', (text) =>
       text === undefined ? runOwn() : askWatcher(node, kind, onResult, TIMEOUTS[kind]),

@@ -63,6 +63,21 @@ test.for(KEPT)('$name', async (kept) => {
   for (const run of listRuns(kept)) await expectToHold(run);
 });
 
+test.for([
+  { to: 'an equal one', before: [], move: event('standby', 0), most: 1 },
+  { to: 'one that would convert', before: [event('update', 1, 0)], move: event('standby', 0), most: 3 },
+  { to: 'the others, whatever a hold asks', before: [], move: event('claim', 2, 3), most: 1 },
+])('a member whose promote keeps failing gives way to $to', async ({ before, move, most }) => {
+  const events = [...before, event('breakPromote', 2, 0, 0), until(move, 'vip-started')];
+  const failures: number[] = [];
+  for (const run of listRuns({ size: 3, histories: [events] })) {
+    const story = await tell(run, true);
+    expect(story).toMatch(/Every invariant holds.$/);
+    failures.push(story.split(': promote-failed').length - 1);
+  }
+  expect(Math.max(...failures)).toBe(most);
+});
+
 test('a promotion that let no one in names no one as lagging', async () => {
   const events = [until(event('killServer', 0, 0, 0), 'promote-begun', 'position'), event('killServer', 0)];
   for (const run of listRuns({ size: 3, histories: [events] })) {

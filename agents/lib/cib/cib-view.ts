@@ -19,7 +19,7 @@ import { runsWithoutQuorum } from './quorum';
 import { readRecords, readStored } from './records';
 import { listCloned } from './resources';
 import { readProperty } from './settings';
-import { type ActionResult, findResult, listNodeStates } from './status';
+import { type ActionResult, findResult, listNodeStates, readFailCount } from './status';
 import { listConfigured } from './xml/tree';
 
 /** OCF's exit codes. */
@@ -37,6 +37,8 @@ export interface NodeView {
   reseed?: true;
   /** Whether Pacemaker still shows a degraded monitor there. */
   shownDegraded?: true;
+  /** Those that have not been cleaned up, and the time of the last in milliseconds. */
+  failedPromotes?: { count: number; time: number };
   lastSeen?: LastSeen;
   /** Whether the node is in Corosync's ring, with or without Pacemaker. */
   votes?: true;
@@ -110,6 +112,7 @@ export function readCibView(text: string, resource: string): CibView {
         report: outlived ? undefined : report,
         score: outlived ? undefined : pairs?.get(scoreAttribute(resource)),
         shownDegraded: (state !== undefined && failure?.exitCode === DEGRADED) || undefined,
+        failedPromotes: readFailCount(cib, guest ?? name, resource, 'promote'),
         votes: states.some(({ votes }) => votes) || undefined,
         unmanaged: unmanaged || undefined,
         mayServe: mayServe || undefined,

@@ -70,6 +70,19 @@ export const readTransientAttribute = (cib: Cib, node: string, name: string): st
     .find((state) => state.name === node)
     ?.attributes.get(name);
 
+/** Of an action that does not recur. `time` is the last failure's, in milliseconds. */
+export function readFailCount(
+  cib: Cib,
+  node: string,
+  resource: string,
+  action: string,
+): { count: number; time: number } | undefined {
+  const read = (name: string): number =>
+    Number(readTransientAttribute(cib, node, `${name}-${resource}#${action}_0`));
+  const [count, seconds] = [read('fail-count'), read('last-failure')];
+  return count > 0 && seconds > 0 ? { count, time: seconds * 1000 } : undefined;
+}
+
 function readResult({ attributes }: XmlElement): ActionResult {
   const { id = '', operation = '', operation_key = '', interval } = attributes;
   return {

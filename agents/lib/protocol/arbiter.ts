@@ -207,10 +207,11 @@ export function findClaimWork(board: Board, node: string): Ruling | undefined {
 
 /**
  * The constraints that must go before `node` is promoted. A hand-over that has come back to the master which it
- * pushed off has failed, and its ban would have that master demoted again at once.
+ * pushed off has failed, and its ban would have that master demoted again at once. So has one whose target's promote failed.
  */
-export function findFailedHandOver({ constraints }: Board, node: string): string[] {
+export function findFailedHandOver({ constraints, failures }: Board, node: string): string[] {
   const handOver = constraints.filter(({ kind }) => kind !== 'keep-out');
-  const pushed = handOver.some((each) => each.kind === 'hand-over-from' && each.node === node);
-  return pushed ? handOver.map(({ id }) => id) : [];
+  const hasFailed = failures.some((each) => each.node === node && each.action === 'promote');
+  const isOver = handOver.some((each) => each.node === node && (each.kind === 'hand-over-from' || hasFailed));
+  return isOver ? handOver.map(({ id }) => id) : [];
 }

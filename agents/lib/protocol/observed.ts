@@ -117,11 +117,13 @@ export interface Observed extends Local {
   stockMaster?: string;
   /** There is no quorum, and Pacemaker lets the members run on. */
   inquorate?: boolean;
+  /** How many of this member's promotes have failed, if the last did so lately. */
+  failedPromotes?: number;
   /** The claims ask this member to write to the CIB. */
   hasClaimWork?: boolean;
   /** The claims are moving the master, or are about to. */
   isMoving?: boolean;
-  /** The ids of the constraints to delete if this member is promoted. */
+  /** The ids of the constraints to delete before this member is promoted. */
   failedHandOver?: string[];
   peers: Peer[];
   /** This member's own attributes, as the CIB has them. */

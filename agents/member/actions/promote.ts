@@ -34,20 +34,10 @@ import {
   seemsMaster,
   type ClusterState,
 } from './observe/cluster';
+import { cancelFailedHandOver } from './steps/claims';
 import { convert } from './steps/convert';
 import { publish } from './steps/publish';
 import { takeStep, writeReservation } from './steps/take-step';
-
-/** Part of promote, since the watcher may get no turn before the next demote. It never fails it. */
-async function cancelFailedHandOver(
-  { store, deadline, log }: Member,
-  { failedHandOver = [] }: Observed,
-): Promise<void> {
-  if (failedHandOver.length === 0) return;
-  await store
-    .deleteConstraints(failedHandOver, deadline)
-    .catch((error: unknown) => log.warn(`cannot call the hand-over off: ${messageOf(error)}`));
-}
 
 /** For the steps of every hand-over: each line of the log starts a process, while clients wait. */
 const quietly = (member: Member): Member => ({ ...member, log: { ...member.log, info: member.log.debug } });

@@ -6,10 +6,11 @@ import { isServerRunning, startServer, writeEmptyFile } from './daemons/servers'
 import { unheldSealFile } from './demote';
 import { readPrevious, restorePrevious, archiveFile } from './files/database-files';
 import { noteEvent } from './history/events';
-import { forDatabases, type Member, whileLocked } from './member';
+import { forDatabases, type Member, whileLocked, within } from './member';
 import { observeLocal } from './observe/local';
 import { noteSilence } from './observe/silence';
 import { PATIENCE_MILLISECONDS, review, observeCluster } from './observe/cluster';
+import { cancelFailedHandOver } from './steps/claims';
 import { publish } from './steps/publish';
 import { takeStep } from './steps/take-step';
 
@@ -47,6 +48,9 @@ async function offerCopy(member: Member): Promise<void> {
     ) {
       await takeStep(member, observed, step);
     } else {
+      // Pacemaker would promote it again as soon as it has a score.
+      if (observed.failedPromotes)
+        await cancelFailedHandOver(within(member, PATIENCE_MILLISECONDS), observed);
       await publish(member, attributes);
       return;
     }

@@ -153,6 +153,7 @@ export function readCibView(world: World, reader?: Node): CibView {
       reseed,
       shownDegraded: failure?.exit === 190 || undefined,
       exitReason: node.lastFailure?.reason,
+      failedPromotes: isSeen ? node.failedPromotes : undefined,
       lastSeen: lastSeen[at],
       votes: (reader?.ownCib ? isSeen : node.votes) || undefined,
       unmanaged: (!report && node.maintenance) || undefined,

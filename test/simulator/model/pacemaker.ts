@@ -31,7 +31,13 @@ function forget(node: Node): void {
     banned: false,
     leftPromoted: false,
   });
-  Object.assign(node, { lastFailure: undefined, attributes: {}, attributesDue: 0, ownCib: undefined });
+  Object.assign(node, {
+    lastFailure: undefined,
+    failedPromotes: undefined,
+    attributes: {},
+    attributesDue: 0,
+    ownCib: undefined,
+  });
 }
 
 function noticeLosses(world: World): void {
@@ -110,6 +116,8 @@ export function recordFailure(world: World, node: Node, failure: NonNullable<Nod
   if (isDegraded && node.lastFailure?.exit === Ocf.degraded) return;
   node.lastFailure = { ...failure, reason: failure.reason.slice(0, 128) };
   node.failed ||= !isDegraded;
+  if (failure.action === 'promote')
+    node.failedPromotes = { count: (node.failedPromotes?.count ?? 0) + 1, time: EPOCH + world.now };
   world.note(node, isDegraded ? 'degraded' : `${failure.action}-failed`, failure.reason);
   replan(world);
 }

@@ -79,6 +79,8 @@ export class Node {
   cutFrom: readonly string[] = [];
   /** Which of Pacemaker's tools fail here. */
   brokenTools: 'cibadmin' | 'all' | undefined;
+  /** Every promote fails here before it begins. */
+  brokenPromote = false;
   /** Notifications do not reach it. */
   deaf = false;
   /** Its attributes reach the CIB no sooner. */
@@ -97,6 +99,7 @@ export class Node {
   /** By a failed start, until a cleanup. */
   banned = false;
   lastFailure: { action: string; exit: number; reason: string } | undefined;
+  failedPromotes: { count: number; time: number } | undefined;
   /** What its history showed when Pacemaker stopped there. */
   leftPromoted = false;
   /** When that was. */

@@ -28,6 +28,9 @@ import { askPeerAllowingBusy } from './peers';
 
 export const PATIENCE_MILLISECONDS = 4000;
 
+/** A failure that no one has cleaned up counts for this long. */
+const FAILURE_MILLISECONDS = 5 * 60_000;
+
 export type ClusterState = Omit<Observed, keyof Local>;
 
 /** What the CIB says. */
@@ -38,6 +41,7 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
   const { floor, floorRecord, records, lagging, consent, stockMaster, inquorate, nodes, steering } =
     await store.read(deadline);
   const own = nodes.find(({ name }) => name === store.node);
+  const isRecent = (time = 0): boolean => Math.abs(member.clock.now() - time) < FAILURE_MILLISECONDS;
   return {
     node: store.node,
     alone: store.alone,
@@ -52,6 +56,7 @@ export async function readClusterState(member: Member): Promise<ClusterState> {
     ahead: readAhead(records, invocation.resource, member.clock.now()),
     stockMaster,
     inquorate,
+    failedPromotes: isRecent(own?.failedPromotes?.time) ? own?.failedPromotes?.count : undefined,
     hasClaimWork: steering && findClaimWork(steering.board, store.node) !== undefined,
     isMoving: steering && arbitrate(steering.board).target !== undefined,
     failedHandOver: steering && findFailedHandOver(steering.board, store.node),

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isSameInstallation, readInstallation, readListener } from '../../../../schemas/installation';
 import type { MemberReport } from '../../../../schemas/member-report';
-import { findClaimWork } from '../../../lib/protocol/arbiter';
 import { judgeHealth } from '../../../lib/protocol/health';
 import type { Observed } from '../../../lib/protocol/observed';
 import { messageOf } from '../../../lib/system/errors';
@@ -9,7 +8,7 @@ import { hasMaster } from '../../rules/incidents';
 import { reportFailedStep } from '../../rules/report';
 import { wakeOnArrival } from '../daemons/clients';
 import { restartOutdated } from '../daemons/servers';
-import { flushEvents, hasFreshEvents, noteEvent } from '../history/events';
+import { flushEvents, hasFreshEvents } from '../history/events';
 import { noteIncidents } from '../history/incidents';
 import { type Member, whileLocked } from '../member';
 import { observeLocal } from '../observe/local';
@@ -20,32 +19,12 @@ import {
   type Observation,
   observeCluster,
 } from '../observe/cluster';
+import { enactClaims } from '../steps/claims';
 import { raiseOwedFloor } from '../steps/owed-floor';
 import { holdsBack, publish } from '../steps/publish';
 import { takeStep } from '../steps/take-step';
 import type { HandOver } from './hand-over';
 import type { LostWriteSearch } from './lost-writes';
-
-/** One step towards what the claims ask for. A write that loses to another is tried again at the next look. */
-async function enactClaims(member: Member): Promise<void> {
-  const { store, deadline, log } = member;
-  try {
-    const { steering } = await store.read(deadline);
-    const ruling = steering && findClaimWork(steering.board, store.node);
-    if (!ruling) return;
-    await store.enact(steering, ruling, deadline);
-    const mover = ruling.verdicts.find(({ state }) => state === 'moving')?.claim;
-    if (!mover || ruling.add.length === 0) return;
-    noteEvent(member, {
-      who: mover.by,
-      what: 'hand-over',
-      why: `claim ${mover.name} was not satisfied`,
-      result: `begun, to ${ruling.target ?? ''}`,
-    });
-  } catch (error) {
-    log.info(`the claims are left for the next look: ${messageOf(error)}`);
-  }
-}
 
 /** Keeps what is installed here, and where this member listens, where it can still be read while this node is offline. */
 async function noteInstallation(

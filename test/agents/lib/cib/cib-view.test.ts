@@ -33,6 +33,20 @@ test("reads bans and both forms of presence, and ignores an offline node's attri
   expect(readCibView(CIB, 'absent').configured).toBe(false);
 });
 
+test("reads a node's failed promotes, and no other failures", () => {
+  const failed = (action) =>
+    `<nvpair name="fail-count-db#${action}" value="2"/><nvpair name="last-failure-db#${action}" value="1798709320"/>`;
+  const text = CIB.replace('crmd="online"', '$& uname="a"')
+    .replace('crmd="1700000001"', '$& uname="b"')
+    .replace('value="101"/>', `$&${failed('promote_0')}`)
+    .replace('value="102"/>', `$&${failed('monitor_10000')}`);
+  expect(readCibView(text, 'db').nodes.map(({ failedPromotes }) => failedPromotes)).toEqual([
+    { count: 2, time: 1798709320_000 },
+    undefined,
+    undefined,
+  ]);
+});
+
 test("the seal in a failed demote's reason still raises the floor once its node is offline", () => {
   const seal = { history: 'h', term: 2, tag: 't', step: 7, sealed: true };
   const failure = `<lrm_rsc_op id="db_last_failure_0" rc-code="1" exit-reason="${formatUnheldSeal({ nb: seal })}"/>`;

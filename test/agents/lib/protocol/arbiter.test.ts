@@ -115,7 +115,7 @@ test('the master steers, and a backup only while there is none', () => {
   expect(steerers(buildCluster(HEALTHY, { claims: [claim('a to n1'), claim('b to n2')] }))).toEqual([]);
 });
 
-test('promoting the master that a hand-over pushed off ends that hand-over', () => {
+test("promoting the master that a hand-over pushed off ends that hand-over, as does its target's failed promote", () => {
   const constraints = [
     aimAt('n2'),
     { id: 'from', kind: 'hand-over-from' as const, node: 'n1' },
@@ -125,6 +125,11 @@ test('promoting the master that a hand-over pushed off ends that hand-over', () 
   expect(['n1', 'n2', 'n3'].map((node) => findFailedHandOver(cluster, node))).toEqual([
     ['to-n2', 'from'],
     [],
+    [],
+  ]);
+  const failures = ['n2', 'n3'].map((node) => ({ key: node, node, action: 'promote', reason: '' }));
+  expect(['n2', 'n3'].map((node) => findFailedHandOver({ ...cluster, failures }, node))).toEqual([
+    ['to-n2', 'from'],
     [],
   ]);
 });

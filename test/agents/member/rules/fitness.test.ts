@@ -171,6 +171,14 @@ describe('among members at one position', () => {
     expect(score({ source: 'a' }, [a], first)).toBe(score({ source: 'a' }, [a]));
   });
 
+  test('one whose promote has failed gives way, but moves the schema only after the third time', () => {
+    const after = (failedPromotes) =>
+      Number(reportBackup(backup({ copy: now }, { floor: floorAt('2.1'), failedPromotes })).score);
+    expect(after(1)).toBeLessThan(score({ fromDisk: true }, []));
+    expect(after(2)).toBeGreaterThan(score({ installed: NEW }, []));
+    expect(after(3)).toBe(0);
+  });
+
   test('one that kept running outscores one that was restarted, unless the position is sealed', () => {
     expect(score({ fromDisk: true }, [])).toBeLessThan(score({}, [unreachable(a), inSync]));
     expect(score({ fromDisk: true, copy: placed('2.2s') }, [])).toBe(score({}, []));
