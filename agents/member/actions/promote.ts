@@ -4,10 +4,10 @@ import { decideSchemaMove, hashSchemaSet } from '../../lib/protocol/schema-move'
 import { MASTER_SCORE } from '../../lib/protocol/successor';
 import { messageOf } from '../../lib/system/errors';
 import { settleAll } from '../../lib/system/settle';
-import { isAheadOfData } from '../rules/ahead';
 import { nextPeerListenerStep } from '../rules/copying';
 import { followersOf, namesOf } from '../rules/peers';
 import {
+  explainConversion,
   explainPromotion,
   listClosedForPromotion,
   LONE_HISTORY,
@@ -92,27 +92,9 @@ async function takeOver(
   const { databases, peers } = observed;
   const move = decideSchemaMove(observed);
   const conversionFailure = move.kind === 'convert' ? await convert(member, databases, move.keys) : undefined;
-  if (move.kind === 'convert') {
-    const changes = databases
-      .filter(({ key }) => move.keys.includes(key))
-      .map(({ key, live, installed }) => `${key} ${live.version} to ${installed?.version ?? ''}`);
-    const result = conversionFailure === undefined ? 'converted' : `failed: ${conversionFailure}`;
-    noteEvent(member, {
-      who: 'pacemaker',
-      what: 'schema',
-      why: `newer schemas are installed: ${changes.join(', ')}`,
-      result,
-    });
-  }
-  if (move.kind !== 'convert' && isAheadOfData(observed)) {
-    const versions = databases.map(({ key, live }) => `${key} ${live.version}`).join(', ');
-    noteEvent(member, {
-      who: 'pacemaker',
-      what: 'schema',
-      why: `it already ran ${versions}`,
-      result: 'converted',
-    });
-  }
+  const why = explainConversion(observed);
+  const result = conversionFailure === undefined ? 'converted' : `failed: ${conversionFailure}`;
+  if (why !== undefined) noteEvent(member, { who: 'pacemaker', what: 'schema', why, result });
   const converted = move.kind === 'convert' && conversionFailure === undefined;
   const schemaSets = (converted ? (['installed', 'live'] as const) : (['live'] as const)).map((which) =>
     hashSchemaSet(databases, which),

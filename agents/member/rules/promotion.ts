@@ -1,5 +1,6 @@
 import type { Floor } from '../../../schemas/floor';
 import { formatPosition, type PositionRecord } from '../../../schemas/position';
+import { isAheadOfData } from './ahead';
 import { nextCopyStep, waitForBusySource } from './copying';
 import { findSalvaged, judgeFitness, RECORDS_REWOUND } from './fitness';
 import { isSpareTermFree } from './hand-over';
@@ -87,6 +88,28 @@ export function explainPromotion(observed: Observed): string {
     return `${observed.floor?.salvage?.by ?? ''} salvaged the copy at ${at}`;
   if (positions.length === 0) return 'there was no history yet';
   return `the last master ${positions.every(({ sealed }) => sealed) ? 'handed over' : 'was lost'} at ${at}`;
+}
+
+/** For the history: which schemas this promotion moves, if any. */
+export function explainConversion(observed: Observed): string | undefined {
+  const { databases, peers } = observed;
+  const move = decideSchemaMove(observed);
+  if (move.kind === 'convert') {
+    const changes = databases
+      .filter(({ key }) => move.keys.includes(key))
+      .map(({ key, live, installed }) => `${key} ${live.version} to ${installed?.version ?? ''}`);
+    return `newer schemas are installed: ${changes.join(', ')}`;
+  }
+  if (!isAheadOfData(observed)) return undefined;
+  // The data has only a hash of the schemas that it was served with.
+  const last =
+    peers.find(({ report }) => report?.role === 'master') ??
+    peers.find(({ report }) => report?.role === 'backup' && !report.ahead);
+  const changes = databases.flatMap(({ key, live }) => {
+    const old = last?.report?.databases[key]?.live;
+    return old?.hash === live.hash ? [] : `${key} ${old ? `${old.version} ` : ''}to ${live.version}`;
+  });
+  return `it had converted ahead: ${changes.join(', ')}`;
 }
 
 interface NewTerm {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { nextBackupStep } from '../../../../agents/member/rules/backup-step';
 import { judgeFitness } from '../../../../agents/member/rules/fitness';
+import { explainConversion } from '../../../../agents/member/rules/promotion';
 import { reportBackup } from '../../../../agents/member/rules/report';
 import { hashSchemas } from '../../../../schemas/schema-consent';
 import { answering, backup, floorAt, master, NEW, OLD, placed } from './build';
@@ -105,4 +106,16 @@ test("the end of a chain bypasses its upstream on the master's schemas, and keep
     'in-sync',
   );
   expect(nextBackupStep(observe(direct, { ...more, ahead: askedOf('me') })).kind).toBe('park');
+});
+
+test('the history tells from which schemas a promotion moves, also where it had converted ahead', () => {
+  const moved = `nb ${OLD.version} to ${NEW.version}`;
+  const explain = (own, more = {}) => explainConversion(observe(own, more, { live: OLD, installed: OLD }));
+  expect(explain({ installed: OLD })).toBeUndefined();
+  expect(explain({})).toBe(`newer schemas are installed: ${moved}`);
+  const last = peer('a', { role: 'master', databases: { nb: { live: OLD }, sb: { live: OLD } } });
+  expect(explain({ live: NEW }, { peers: [last] })).toBe(`it had converted ahead: ${moved}`);
+  expect(explain({ live: NEW }, { peers: [] })).toBe(
+    `it had converted ahead: nb to ${NEW.version}, sb to ${OLD.version}`,
+  );
 });
