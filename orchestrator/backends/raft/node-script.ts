@@ -82,11 +82,18 @@ const IN_FILE =
 
 export const LEASE_FILE = '"$run/baton-lease"';
 
-/** Its output is in parts, each under a line `@@ NAME`. The records are read after the index, so they are no older. */
+/**
+ * Its output is in parts, each under a line `@@ NAME`. The records are read after the index, so they are no older. A
+ * server that holds a write which it cannot commit answers no transaction, not even a select, but it does a monitor.
+ */
 export const PROBE = `command -v ovs-appctl >/dev/null || fail 'ovs-appctl is not installed there'
 [ ! -d "$run" ] || [ -w "$run" ] || fail "only root may ask the servers in $run (see --ssh-user, --sudo)"
 part() { printf '\\n@@ %s\\n' "$1"; shift; [ $# = 0 ] || printf '%s\\n' "$@"; }
 query() { ovsdb-client -t ${ANSWER_LIMIT} --no-leader-only query "unix:$sock" "$1"; }
+records() {
+  part records; query '${SELECT_RECORDS}' && return
+  part 'monitored records'; ovsdb-client -t 1 --no-leader-only -f json monitor "unix:$sock" ${OVN_DATABASES[0].name} ${OVN_DATABASES[0].globalTable} external_ids | head -n 1
+}
 probe() {
   locate "$1" "$3"
   part "$1 paths" "$file" "$sock" "$ctl" "$pidfile" "$schemas/ovn-$1.ovsschema"
@@ -108,7 +115,7 @@ probe() {
   0 | 2) part "$1 state" running
     part "$1 version"; ovs-appctl -T ${ANSWER_LIMIT} -t "$ctl" version
     part "$1 storage"; ovs-appctl -T ${ANSWER_LIMIT} -t "$ctl" ovsdb-server/get-db-storage-status "$2"
-    part "$1 row"; query "$4" && { [ "$1" != nb ] || { part records; query '${SELECT_RECORDS}'; }; }
+    part "$1 row"; query "$4" && { [ "$1" != nb ] || records; }
     return ;;
   ${TIMED_OUT}) part "$1 state" busy ;;
   *) ! lives "$pid" || part "$1 state" busy ;;

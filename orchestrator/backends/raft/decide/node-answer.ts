@@ -32,6 +32,7 @@ const ServerRows = z.tuple([
 ]);
 const StringMap = z.tuple([z.literal('map'), z.array(z.tuple([z.string(), z.string()]))]);
 const GlobalRows = z.tuple([z.object({ rows: z.array(z.object({ external_ids: StringMap })) })]);
+const MonitoredRow = z.object({ data: z.tuple([z.tuple([z.string(), z.literal('initial'), StringMap])]) });
 
 /** A cluster keeps every column on disk, and so drops `ephemeral` from the schema that it is given. */
 export function clusterSchema(schema: OvsdbSchema): OvsdbSchema {
@@ -116,6 +117,7 @@ export function readNodeAnswer(
     return at < 0 ? '' : (pieces[at + 1] ?? '').trim();
   };
   const rows = valueOf(readRecord(GlobalRows, part('records')))?.[0].rows;
+  const monitored = valueOf(readRecord(MonitoredRow, part('monitored records')))?.data[0][2];
   const [, token, time] = /^(\w+)\.(\d+)$/.exec(part('heartbeat')) ?? [];
   return {
     hostname: part('host'),
@@ -124,7 +126,7 @@ export function readNodeAnswer(
     ),
     installed: { ovs: readVersion(part('ovs')), northd: readVersion(part('northd')) },
     runningNorthd: readVersion(part('running northd')),
-    externalIds: rows && (rows[0]?.external_ids[1] ?? null),
+    externalIds: rows ? (rows[0]?.external_ids[1] ?? null) : monitored?.[1],
     heartbeat: token === undefined ? undefined : { token, time: Number(time) },
     holdsConversion: part('hold') !== '',
   };

@@ -85,6 +85,8 @@ export function intendAnew(cluster: Observed, request: UpdateRequest): Intent | 
 /** The record's settings stand, but for those typed now. baton.yaml only fills in a command that is missing. */
 export function intendResume(cluster: Observed, request: UpdateRequest): Intent | Refused {
   const old = findUnfinished(cluster);
+  if (cluster.raft && !cluster.raft.records)
+    return refuse('no-quorum', 'no server of the Northbound answers');
   if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
   const kind = nameKind(old);
   if (request.kind !== 'update' && request.kind !== kind) {

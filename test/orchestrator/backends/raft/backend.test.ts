@@ -163,3 +163,23 @@ test('a command is kept in the history', async () => {
     value: { events: [{ what: 'baton x', result: 'z' }] },
   });
 });
+
+test('the records are read from a lone server that holds a write which it cannot commit', async () => {
+  const raft = site.enter('n3');
+  await awaitSync(raft);
+  const seen = await raft.observe();
+  expect(await raft.store.commit(seen, putRecord('test', ['alone']))).toBe(true);
+  const leader = seen.cluster.raft.databases[0]!.leader!;
+  for (const { node } of seen.cluster.members) if (node !== leader) await site.stop(node, 'SIGKILL');
+  const deadline = Deadline.after(500);
+  const writing = withSession({ path: site.socket(leader, 'nb') }, deadline, (session) =>
+    transact(session, 'OVN_Northbound', [{ op: 'insert', table: 'Logical_Switch', row: {} }], deadline),
+  );
+  await expect(writing).rejects.toThrow();
+  expect(await site.appctl(leader, 'nb', 'cluster/status', 'OVN_Northbound')).toMatch(
+    /not yet committed: [1-9]/,
+  );
+
+  const { cluster } = await site.enter(leader).observe();
+  expect(cluster.raft.records?.test).toBe('["alone"]');
+});

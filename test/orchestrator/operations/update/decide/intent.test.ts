@@ -92,3 +92,11 @@ test("a member's commands stay out of the record too, and a resume of any kind t
     recalled: ['stopCommand'],
   });
 });
+
+test('records that no server gives are not taken for no update', () => {
+  const resume = (records) => intendResume({ ...buildCluster(), raft: { records } } as never, wish());
+  expect([resume(undefined), resume({})]).toMatchObject([
+    { code: 'no-quorum' },
+    { code: 'nothing-to-resume' },
+  ]);
+});
