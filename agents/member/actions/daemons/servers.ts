@@ -44,7 +44,8 @@ export function control<T>(
 
 /** Throws if a server that this resource did not start is in its place. */
 export async function isServerRunning(member: Member, database: DatabaseSpec): Promise<boolean> {
-  if (member.processes.find(database.key, database.pidfile) !== undefined) return true;
+  const isOurs = (): boolean => member.processes.find(database.key, database.pidfile) !== undefined;
+  if (isOurs()) return true;
   try {
     // A server of ours that is dying still takes connections for a moment, but answers nothing.
     await control(member, database, (server) => server.version());
@@ -52,6 +53,8 @@ export async function isServerRunning(member: Member, database: DatabaseSpec): P
     if (error instanceof ConnectionError) return false;
     throw error;
   }
+  // A monitor asks without the lock, so the watcher may have started it meanwhile.
+  if (isOurs()) return true;
   throw new Error(
     `an ovsdb-server that Baton did not start serves ${database.name}: stop and mask OVN's own services`,
   );
