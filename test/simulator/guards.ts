@@ -121,6 +121,12 @@ export const GUARDS: Guard[] = [
     edit('member/rules/promotion', 'taken < reserved && isSpareTermFree(observed)', 'taken < reserved'),
   ),
   guard(
+    'rule 5: one of two nodes takes the spare term after it has fenced the other',
+    'write-lost',
+    'one of two nodes that is cut off in its promotion does not outrank the one that fences it',
+    never('member/rules/hand-over', 'peers.length === 1 && !peers[0]?.votes'),
+  ),
+  guard(
     'rule 6: demote leaves the floor where it is',
     'write-lost',
     ['cut', 'killWatcher', 'stopPacemaker'],

@@ -134,6 +134,18 @@ export const KEPT: Kept[] = [
     ]),
   },
   {
+    name: 'one of two nodes that is cut off in its promotion does not outrank the one that fences it',
+    size: 2,
+    histories: [
+      [
+        event('move', 0, 0, 0),
+        until(event('reboot', 0, 0, 0), 'promote-begun'),
+        until(event('partition', 0, 0, 3000), 'fenced', 'vip-started'),
+        ...[event('abortUpdate', 0), event('powerCut', 0)],
+      ],
+    ],
+  },
+  {
     name: "a new master's first writes count, although it takes no more",
     size: 2,
     histories: [

@@ -144,6 +144,8 @@ export class Ledger {
 
   /** Only destroyed copies or records can hide that a term has been taken. */
   checkTerm(node: Node, { history, term, tag }: Position): void {
+    // One of two nodes cannot tell that it is the one that is cut off.
+    if (node.isolated && this.world.nodes.length === 2) return;
     const known = this.tags.get(`${history} ${term}`) ?? tag;
     this.tags.set(`${history} ${term}`, tag);
     if (known !== tag && !this.mayWait && !this.wasRewound)

@@ -105,7 +105,9 @@ test.for([
     const events = [event('mend', 0), event(kind, target, kind === 'claim' ? 2 : 0)];
     const histories = [1, 2, 3].map((dice) => events.map((each) => ({ ...each, dice })));
     await expectToHold({ size, large, calm: true, firstStart: false, histories }, coverage);
-    expect.soft([coverage.promote, coverage.aborted], `${size} nodes, ${large}`).toEqual([3, undefined]);
+    // The last of two nodes must first reserve a term.
+    const aborted = size === 2 && kind === 'powerCut' ? 3 : undefined;
+    expect.soft([coverage.promote, coverage.aborted], `${size} nodes, ${large}`).toEqual([3, aborted]);
   }
 });
 

@@ -19,6 +19,8 @@ export function withSpareTerm(floor: Floor, own: number, { peers }: Pick<Observe
 /** Whether no one has taken the spare term: all others who may have done so answer from the floor's own term. */
 export function isSpareTermFree({ node, databases, peers, floor, floorRecord }: Observed): boolean {
   if (!floor?.spare?.includes(node) || floor.salvage || floorRecord) return false;
+  // One of two nodes keeps quorum when it is cut off, so it may have taken the term after this before it was fenced.
+  if (peers.length === 1 && !peers[0]?.votes) return false;
   const others = floor.spare.filter((name) => name !== node);
   return databases.every(({ key }) => {
     const mark = floor.positions[key];

@@ -72,6 +72,12 @@ describe('promote', () => {
     expect(nextPromoteStep(observe(peer))).toEqual({ kind: 'take-over', term });
   });
 
+  test('of two nodes passes it over once the other has left the ring', () => {
+    const beside = (votes) =>
+      backup({ copy: sealed }, { floor: spareFloor(['me']), peers: [{ ...offline('a'), votes }] });
+    expect([true, undefined].map(beside).map(nextPromoteStep)).toMatchObject([{ term: 4 }, { term: 5 }]);
+  });
+
   test('passes over a term that is kept for others', () => {
     expect(nextPromoteStep(observe(answering('c', sealed), spareFloor(['c'])))).toMatchObject({ term: 5 });
   });
