@@ -20,7 +20,7 @@ import {
 import { Disk, stateOf } from './model/disk';
 import { replicate } from './model/ovsdb';
 import { cutPower, isolate, join, replan } from './model/pacemaker';
-import { findDaemon } from './model/process';
+import { findDaemon, listDaemons } from './model/process';
 import { KEYS, LAST_RELEASE, schemaOf } from './model/releases';
 import { DATA_FOLDER, EPOCH, fileOf, type Node, RESOURCE, type World } from './model/world';
 import { passTime } from './pass-time';
@@ -303,7 +303,8 @@ export const EVENTS = {
     (name) => `the watcher of ${name} is killed`,
     (world, node) => {
       world.ledger.noteTrap(node, node.operation?.kind !== 'demote');
-      findDaemon(node, WATCHER_ACTION)?.kill();
+      // One that has been replaced lingers, and comes first.
+      for (const watcher of listDaemons(node, WATCHER_ACTION)) watcher.kill();
     },
   ),
   trap: kind(

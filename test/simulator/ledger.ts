@@ -93,7 +93,7 @@ export class Ledger {
     return write;
   }
 
-  /** Called after every change to a server. */
+  /** Called after every change to a server, and when northd has started. */
   checkServing(server: Server): void {
     const { world } = this;
     const { node, key, data } = server;

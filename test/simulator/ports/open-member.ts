@@ -80,8 +80,10 @@ function openProcesses(process: Process, context: ActionContext, clock: Clock): 
       run('processes.startCompanion', {
         takes: world.dice.between(5, 30),
         deadline,
-        act: () =>
-          void node.memory.create(pidfile, world.now).states.push(String(new Process(world, node, name).pid)),
+        act() {
+          node.memory.create(pidfile, world.now).states.push(String(new Process(world, node, name).pid));
+          for (const server of node.servers.values()) world.ledger.checkServing(server);
+        },
       }),
     holdSocket(path, onClose, onOpen) {
       const database = world.spec.databases.find(({ controlSocket }) => controlSocket === path);
