@@ -7,6 +7,7 @@ import {
   chooseSuccessor,
   explainBlocked,
   explainNotReady,
+  findFailedPromote,
   sumPlacements,
   wouldConvert,
 } from './successor';
@@ -209,9 +210,9 @@ export function findClaimWork(board: Board, node: string): Ruling | undefined {
  * The constraints that must go before `node` is promoted. A hand-over that has come back to the master which it
  * pushed off has failed, and its ban would have that master demoted again at once. So has one whose target's promote failed.
  */
-export function findFailedHandOver({ constraints, failures }: Board, node: string): string[] {
-  const handOver = constraints.filter(({ kind }) => kind !== 'keep-out');
-  const hasFailed = failures.some((each) => each.node === node && each.action === 'promote');
+export function findFailedHandOver(board: Board, node: string): string[] {
+  const handOver = board.constraints.filter(({ kind }) => kind !== 'keep-out');
+  const hasFailed = findFailedPromote(board, node) !== undefined;
   const isOver = handOver.some((each) => each.node === node && (each.kind === 'hand-over-from' || hasFailed));
   return isOver ? handOver.map(({ id }) => id) : [];
 }

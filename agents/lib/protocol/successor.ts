@@ -1,4 +1,10 @@
-import { INFINITY, type Member, type Observed, type Placement } from '../../../schemas/observed';
+import {
+  type FailedAction,
+  INFINITY,
+  type Member,
+  type Observed,
+  type Placement,
+} from '../../../schemas/observed';
 import type { Reason } from './step';
 
 /** What claims are judged on. An agent fills it from the CIB alone, and the command also from crm_mon. */
@@ -38,6 +44,9 @@ export function findObstacles(board: Board, to: string): Placement[] {
   ];
 }
 
+export const findFailedPromote = ({ failures }: Board, node: string): FailedAction | undefined =>
+  failures.find((each) => each.node === node && each.action === 'promote');
+
 /**
  * Why a hand-over to this member must not go on. Being in sync is not asked for: no one is once the
  * master has been demoted, and promote catches up with the seal.
@@ -45,7 +54,7 @@ export function findObstacles(board: Board, to: string): Placement[] {
 export function explainBlocked(board: Board, member: Member): Reason | undefined {
   const { node, role, report, score = -INFINITY } = member;
   if (member.standby) return { code: 'standby', why: `${node} is in standby` };
-  const failure = board.failures.find((each) => each.node === node && each.action === 'promote');
+  const failure = findFailedPromote(board, node);
   if (failure) return { code: 'promote-failed', why: `promote failed on ${node}: ${failure.reason}` };
   if (role !== 'backup' && role !== 'master') return { code: 'not-a-backup', why: `${node} is ${role}` };
   if (report?.unfit || score < 0)
