@@ -48,6 +48,19 @@ export const Suspect = z.extend(Verdict, {
 });
 export type Suspect = z.infer<typeof Suspect>;
 
+/** The oldest first. A set is of one term, and has one file of each database at most. */
+export function groupSuspects<File extends { key: string; stamp: string; tag: string }>(
+  files: File[],
+): [File, ...File[]][] {
+  const sets: [File, ...File[]][] = [];
+  for (const file of [...files].sort((a, b) => (a.stamp < b.stamp ? -1 : 1))) {
+    const set = sets.find((each) => each.every(({ key, tag }) => tag === file.tag && key !== file.key));
+    if (set) set.push(file);
+    else sets.push([file]);
+  }
+  return sets;
+}
+
 /** Kept on the disk for as long as the file is. */
 export const SuspectLabel = z.extend(Verdict, {
   format: z.literal(1),

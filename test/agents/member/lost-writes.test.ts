@@ -1,7 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { dropPrevious, keepAsPrevious } from '../../../agents/member/actions/files/database-files';
+import {
+  dropPrevious,
+  keepAsPrevious,
+  setAsideSuspect,
+} from '../../../agents/member/actions/files/database-files';
 import { observeSuspects } from '../../../agents/member/actions/files/suspects';
 import type { Member } from '../../../agents/member/actions/member';
 import { searchLostWrites } from '../../../agents/member/actions/watcher/lost-writes';
@@ -100,6 +104,21 @@ test('a set with a lost write stays whole, and the history names it', async () =
     why: expect.stringMatching(/of nb .*Item 1$/),
     result: `kept ${nb!.stamp}-set-aside-me`,
   });
+});
+
+test('later files of the same term that hold nothing more go, and so hide no lost write', async () => {
+  const { member, databases, observed, shelf } = await failOver([insert(2)]);
+  const kept = readdirSync(shelf);
+  for (let later = 1; later <= 11; later++) {
+    for (const database of databases) {
+      const wiped = `${database.file}.wiped-${later}`;
+      writeFileSync(wiped, formatDatabaseFile(SCHEMA, ...SHARED));
+      setAsideSuspect(SYSTEM, database, wiped, OLD, new Date(Date.now() + later * 1000));
+    }
+  }
+  await searchToEnd(member, observed);
+  expect(observeSuspects(SYSTEM, databases[0]!).suspects).toMatchObject([{ holds: 'lost' }]);
+  expect(readdirSync(shelf)).toEqual(kept);
 });
 
 test('a search that a hand-over cancels judges nothing, and the next one does', async () => {

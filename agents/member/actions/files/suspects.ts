@@ -24,7 +24,10 @@ const UNREADABLE: SuspectLabel = {
 };
 
 export interface Labelled {
+  key: string;
   stamp: string;
+  /** Its term's. */
+  tag: string;
   file: string;
   label: SuspectLabel;
 }
@@ -49,12 +52,11 @@ export function listSuspects(host: FileHost, database: DatabaseSpec): Labelled[]
   return listStamps(host, database).flatMap((stamp) => {
     const file = setAsideFile(database, stamp);
     if (!host.files.exists(file)) return [];
-    const label = valueOf(readRecord(SuspectLabel, host.files.read(join(labelFolder(database), stamp))));
-    return { stamp, file, label: label ?? UNREADABLE };
+    const text = host.files.read(join(labelFolder(database), stamp));
+    const label = valueOf(readRecord(SuspectLabel, text)) ?? UNREADABLE;
+    return { key: database.key, stamp, tag: positionOf(label.copy)?.tag ?? stamp, file, label };
   });
 }
-
-export const tagOf = ({ stamp, label }: Labelled): string => positionOf(label.copy)?.tag ?? stamp;
 
 export function writeLabel(host: FileHost, database: DatabaseSpec, stamp: string, label: SuspectLabel): void {
   host.files.makeFolder(labelFolder(database));
@@ -92,12 +94,7 @@ export function observeSuspects(
   const forks = readPromotions(host, database)?.forks ?? [];
   const suspects = listSuspects(host, database)
     .slice(-MOST_REPORTED)
-    .map((each): Suspect => ({
-      stamp: each.stamp,
-      tag: tagOf(each),
-      holds: each.label.holds,
-      rows: each.label.rows,
-    }));
+    .map(({ stamp, tag, label: { holds, rows } }): Suspect => ({ stamp, tag, holds, rows }));
   return {
     forks: forks.length > 0 ? forks : undefined,
     suspects: suspects.length > 0 ? suspects : undefined,

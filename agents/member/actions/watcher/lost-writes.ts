@@ -1,4 +1,4 @@
-import { formatRows, nameKeptSet, type Verdict } from '../../../../schemas/lost-writes';
+import { formatRows, groupSuspects, nameKeptSet, type Verdict } from '../../../../schemas/lost-writes';
 import type { Database, Observed } from '../../../lib/protocol/observed';
 import type { DatabaseSpec } from '../../../lib/protocol/spec';
 import type { Step } from '../../../lib/protocol/step';
@@ -6,14 +6,7 @@ import { codeOf, messageOf } from '../../../lib/system/errors';
 import { approachSuspect } from '../../rules/forks';
 import { hasMaster } from '../../rules/incidents';
 import { lacksVip } from '../daemons/clients';
-import {
-  type Labelled,
-  listSuspects,
-  readPromotions,
-  tagOf,
-  writeLabel,
-  writePromotions,
-} from '../files/suspects';
+import { type Labelled, listSuspects, readPromotions, writeLabel, writePromotions } from '../files/suspects';
 import { noteEvent } from '../history/events';
 import { type Member, whileLocked } from '../member';
 
@@ -61,12 +54,14 @@ async function notePromotion(
   return !Array.isArray(fresh);
 }
 
-const listAll = (member: Member): Labelled[] =>
-  member.spec.databases.flatMap((spec) => listSuspects(member, spec));
+const listSets = (member: Member): Labelled[][] =>
+  groupSuspects(member.spec.databases.flatMap((spec) => listSuspects(member, spec)));
 
-function tell(member: Member, key: string, suspect: Labelled, verdict: Verdict): void {
-  const stamps = listAll(member).flatMap((each) => (tagOf(each) === tagOf(suspect) ? each.stamp : []));
-  const set = nameKeptSet(stamps.sort()[0] ?? suspect.stamp, 'set-aside', member.store.node);
+function tell(member: Member, suspect: Labelled, verdict: Verdict): void {
+  const [first = suspect] =
+    listSets(member).find((set) => set.some(({ file }) => file === suspect.file)) ?? [];
+  const set = nameKeptSet(first.stamp, 'set-aside', member.store.node);
+  const { key } = suspect;
   const rows = formatRows(verdict);
   const why =
     verdict.holds === 'lost'
@@ -102,17 +97,16 @@ async function examine(
         });
   await locked(member, () => {
     writeLabel(member, spec, stamp, { ...label, ...verdict, hadFork });
-    if (verdict.holds !== 'nothing' && verdict.holds !== label.holds)
-      tell(member, spec.key, suspect, verdict);
+    if (verdict.holds !== 'nothing' && verdict.holds !== label.holds) tell(member, suspect, verdict);
   });
   return true;
 }
 
 /** A set stays whole while any of its files must stay, so that it can be restored. */
 function dropCleared(member: Member): boolean {
-  const all = listAll(member);
-  const needed = new Set(all.filter(({ label }) => label.holds !== 'nothing').map(tagOf));
-  const cleared = all.filter((each) => !needed.has(tagOf(each)));
+  const cleared = listSets(member)
+    .filter((set) => set.every(({ label }) => label.holds === 'nothing'))
+    .flat();
   for (const { file } of cleared) {
     member.files.remove(file);
     member.log.info(`dropped ${file}, which holds nothing that the cluster lacks`);

@@ -1,4 +1,4 @@
-import { formatRows, type LostWrites, nameKeptSet } from '../../../../schemas/lost-writes';
+import { formatRows, groupSuspects, type LostWrites, nameKeptSet } from '../../../../schemas/lost-writes';
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { Finding } from '../../../../schemas/status';
 import { isRunning } from '../../../core/decide/members';
@@ -8,16 +8,14 @@ import { finding } from './finding';
 
 /** The oldest first. Only a running member notices that a set has been dismissed. */
 export function listLostWrites(member: Member): LostWrites[] {
-  const files = Object.entries((isRunning(member) && member.report?.databases) || {})
-    .flatMap(([key, { suspects = [] }]) => suspects.map((suspect) => ({ key, ...suspect })))
-    .sort((a, b) => (a.stamp < b.stamp ? -1 : 1));
-  const sets = new Map<string, LostWrites>();
-  for (const { key, stamp, tag, holds, rows } of files) {
-    const set = sets.get(tag) ?? { set: nameKeptSet(stamp, 'set-aside', member.node), databases: {} };
-    sets.set(tag, set);
-    if (holds !== 'nothing') set.databases[key] = { holds, rows };
-  }
-  return [...sets.values()].filter(({ databases }) => Object.keys(databases).length > 0);
+  const files = Object.entries((isRunning(member) && member.report?.databases) || {}).flatMap(
+    ([key, { suspects = [] }]) => suspects.map((suspect) => ({ key, ...suspect })),
+  );
+  return groupSuspects(files).flatMap((set) => {
+    const telling = set.filter(({ holds }) => holds !== 'nothing');
+    const databases = Object.fromEntries(telling.map(({ key, holds, rows }) => [key, { holds, rows }]));
+    return telling.length > 0 ? { set: nameKeptSet(set[0].stamp, 'set-aside', member.node), databases } : [];
+  });
 }
 
 function explain(cluster: Observed, node: string, { set, databases }: LostWrites): Finding {

@@ -42,6 +42,17 @@ test('each set with lost writes is a problem, by the name that list gives it, an
   ]);
 });
 
+test('a second file of one database and term begins another set, as in the list', () => {
+  const { problems } = diagnoseWith({
+    nb: [file('1Z', 'a', 'lost', { ACL: 1 }), file('3Z', 'a', 'lost', { ACL: 4 })],
+    sb: [file('2Z', 'a', 'nothing'), file('4Z', 'a', 'nothing')],
+  });
+  expect(problems).toMatchObject([
+    { why: expect.stringContaining('ACL 1'), mend: 'baton snapshot diff 1Z-set-aside-n2' },
+    { why: expect.stringContaining('ACL 4'), mend: 'baton snapshot diff 3Z-set-aside-n2' },
+  ]);
+});
+
 test('it is not healthy before the files are compared, and is once they hold nothing', () => {
   expect(diagnoseWith({ nb: [file('1Z', 'a', 'pending')] })).toMatchObject({
     health: 'degraded',
