@@ -1,11 +1,11 @@
 import type { Observed } from '../../../schemas/observed';
 import { findUpdateClaim } from '../../core/decide/claims';
 import { listKeptOut } from '../../core/decide/members';
-import { Refusal } from '../../core/exit';
+import { Refusal, refuseIf } from '../../core/exit';
 import { awaitFreeLease } from '../../core/lease';
 import { confirm } from '../../core/terminal/confirm';
 import { findEntry } from '../../core/update/decide/entries';
-import { findUnfinished, nameUpdate } from '../../core/update/decide/record';
+import { findUnfinished, nameUpdate, refuseUnread } from '../../core/update/decide/record';
 import { Nodes } from '../../nodes/nodes';
 import { listRaftAdditions, recallSettings, undoOnRaft, warnOfRelease } from './abort-raft';
 import { restorePins } from './chassis/pins';
@@ -51,8 +51,7 @@ export async function abort(call: Call): Promise<void> {
   );
   const { cluster: first } = view;
   const { resource, raft } = first;
-  if (raft && !raft.records)
-    throw new Refusal({ code: 'no-quorum', why: 'no server of the Northbound answers' });
+  refuseIf(refuseUnread(first));
   const dead = await awaitFreeLease(backend, first);
   const additions = raft ? listRaftAdditions(first) : listAdditions(first);
   if (additions.length === 0) {

@@ -45,6 +45,10 @@ export const runsCommand = (kind: UpdateKind | undefined): boolean =>
 export const refuseRunning = (record: UpdateRecord): Refused =>
   refuse('update-running', `${nameUpdate(record)} is running on ${record.lease?.host ?? 'another host'}`);
 
+/** On RAFT, the record is in the Northbound. */
+export const refuseUnread = ({ raft }: Observed): Refused | undefined =>
+  raft && !raft.records ? refuse('no-quorum', 'no server of the Northbound answers') : undefined;
+
 /** Refuses unless the lease is free, or is still the one that was found `dead`. */
 export function refuseLeased({ update }: Observed, dead: string | undefined): Refused | undefined {
   return update?.record.lease && update.record.lease.token !== dead

@@ -16,6 +16,7 @@ import {
   nameKind,
   nameUpdate,
   refuseRunning,
+  refuseUnread,
   runsCommand,
 } from '../../../core/update/decide/record';
 import { beginRecord, type Request, resumeRecord } from './next-record';
@@ -85,8 +86,8 @@ export function intendAnew(cluster: Observed, request: UpdateRequest): Intent | 
 /** The record's settings stand, but for those typed now. baton.yaml only fills in a command that is missing. */
 export function intendResume(cluster: Observed, request: UpdateRequest): Intent | Refused {
   const old = findUnfinished(cluster);
-  if (cluster.raft && !cluster.raft.records)
-    return refuse('no-quorum', 'no server of the Northbound answers');
+  const unread = refuseUnread(cluster);
+  if (unread) return unread;
   if (!old) return refuse('nothing-to-resume', 'no update is unfinished');
   const kind = nameKind(old);
   if (request.kind !== 'update' && request.kind !== kind) {
