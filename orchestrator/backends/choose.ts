@@ -62,10 +62,10 @@ const hasResource = (reading: Promise<Cib>): Promise<boolean> =>
  * RAFT where this node, or the gateway, has a clustered database and Pacemaker has no resource of databases. Where
  * there are both, as in a migration, it is Pacemaker unless `--resource` names the RAFT cluster.
  */
-export async function chooseBackend(access: Access): Promise<AnyBackend> {
+export async function chooseBackend(access: Access, cib?: Promise<Cib>): Promise<AnyBackend> {
   setMembership(undefined);
   if (!isLive()) return pacemaker;
-  const reading = readCib();
+  const reading = cib ?? readCib();
   const isManaged = hasResource(reading);
   if (!(await hasClusteredDatabase(access))) {
     await requireResource(reading, access.resource);

@@ -125,8 +125,8 @@ function readCluster(cib: Cib, mon: CrmMon, resource: Resource): Observed {
 }
 
 /** `name` is what `--resource` gave, if anything. */
-export async function observe(name: string | undefined): Promise<Observation> {
-  const cib = await readCib();
+export async function observe(name: string | undefined, reading = readCib()): Promise<Observation> {
+  const cib = await reading;
   const resource = findResource(cib, name);
   const [mon, update] = await Promise.all([runCrmMon(cib), readUpdate(cib, resource.id)]);
   return { cib, resource, cluster: { ...readCluster(cib, mon, resource), ...update } };

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { type Access, chooseBackend } from '../../backends/choose';
+import { readCib } from '../../backends/pacemaker/cib';
 import { UsageError } from '../../core/exit';
 import { printJson } from '../../core/terminal/print';
 import { formatStatus } from '../../inspect/status/format';
@@ -18,7 +19,8 @@ async function showStatus(options: StatusOptions, command: Command): Promise<voi
   const { resource, interval, json = false } = options;
   if (options.watch) return watchStatus(options, interval, json);
   if (command.getOptionValueSource('interval') === 'cli') throw new UsageError('--interval needs --watch');
-  const status = await readStatus(await chooseBackend(options), resource);
+  const reading = readCib();
+  const status = await readStatus(await chooseBackend(options, reading), resource, reading);
   if (json) printJson(status);
   else printColoured(formatStatus(status));
   process.exitCode = exitCodeOf(status);

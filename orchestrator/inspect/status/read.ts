@@ -25,16 +25,20 @@ function explainAdoption(cib: Cib, resource: string): string | undefined {
 }
 
 /** `name` is what `--resource` gave, if anything. */
-export async function readStatus(backend: AnyBackend, name: string | undefined): Promise<Status> {
+export async function readStatus(
+  backend: AnyBackend,
+  name: string | undefined,
+  reading = readCib(),
+): Promise<Status> {
   if (backend.name === 'raft') {
     // Most RAFT clusters have no Pacemaker to ask.
     const [view, migration] = await Promise.all([
       backend.observe(name),
-      readCib().then(explainMigration, () => undefined),
+      reading.then(explainMigration, () => undefined),
     ]);
     return addChassis(backend, view, diagnose(view.cluster, undefined, { migration }));
   }
-  const seen = await observe(name);
+  const seen = await observe(name, reading);
   const { cib, cluster, resource } = seen;
   const locations = readLocations(cib, resource.id) ? await readLocationStatuses(seen) : null;
   const adoption = explainAdoption(cib, resource.id);
