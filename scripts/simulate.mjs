@@ -153,9 +153,10 @@ async function replay({ drawRun, play, shrink, tell }, { replay: seed, kinds }) 
 }
 
 /** A finding counts only if it breaks the guard's own invariant, in a run that passes with the guard in place. */
-async function findRemoval(whole, { edits, breaks, kinds }, { seed, histories = 20_000, blind }) {
-  const { drawRun, play, HISTORIES_PER_RUN, KEPT, listRuns } = await load(edits);
-  const kept = Array.isArray(kinds) ? undefined : listRuns(KEPT.find(({ name }) => name === kinds));
+async function findRemoval(whole, guard, { seed, histories = 20_000, blind }) {
+  const { edits, breaks, kinds } = guard;
+  const { drawRun, play, HISTORIES_PER_RUN, listRuns } = await load(edits);
+  const kept = kinds ? undefined : listRuns(guard);
   for (let at = 0; at < (kept?.length ?? histories / HISTORIES_PER_RUN); at++) {
     const run = kept?.[at] ?? drawRun(seed + at, blind ? undefined : kinds);
     const failure = await play(run);
@@ -167,7 +168,7 @@ async function findRemoval(whole, { edits, breaks, kinds }, { seed, histories = 
 }
 
 async function removeGuards(whole, { names, ...settings }) {
-  const guards = whole.GUARDS.filter(
+  const guards = [...whole.GUARDS, ...whole.KEPT].filter(
     ({ name }) => names.length === 0 || names.some((part) => name.includes(part)),
   );
   Error.stackTraceLimit = 0;

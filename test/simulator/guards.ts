@@ -2,6 +2,7 @@ import type { EventKind } from './events';
 import type { Invariant } from './invariants';
 
 // What `scripts/simulate.mjs --guards` takes out of the source, one at a time, as it bundles the simulator.
+// Those that a random search would take too long to find are in kept.ts.
 
 export interface Edit {
   file: string;
@@ -14,18 +15,18 @@ export interface Guard {
   /** What goes wrong without it. */
   name: string;
   breaks: Invariant;
-  /** The events that the search draws on, unless it is blind. Or the name of a kept history, if it would take too long. */
-  kinds: EventKind[] | string;
+  /** The events that the search draws on, unless it is blind. */
+  kinds: EventKind[];
   edits: Edit[];
 }
 
-const edit = (file: string, remove: string, insert?: string): Edit => ({
+export const edit = (file: string, remove: string, insert?: string): Edit => ({
   file: `agents/${file}.ts`,
   remove,
   insert,
 });
-const never = (file: string, condition: string) => edit(file, `if (${condition})`, 'if (false)');
-const guard = (name: string, breaks: Invariant, kinds: Guard['kinds'], ...edits: Edit[]): Guard => ({
+export const never = (file: string, condition: string) => edit(file, `if (${condition})`, 'if (false)');
+const guard = (name: string, breaks: Invariant, kinds: EventKind[], ...edits: Edit[]): Guard => ({
   name,
   breaks,
   kinds,
@@ -121,12 +122,6 @@ export const GUARDS: Guard[] = [
     edit('member/rules/promotion', 'taken < reserved && isSpareTermFree(observed)', 'taken < reserved'),
   ),
   guard(
-    'rule 5: one of two nodes takes the spare term after it has fenced the other',
-    'write-lost',
-    'one of two nodes that is cut off in its promotion does not outrank the one that fences it',
-    never('member/rules/hand-over', 'peers.length === 1 && !peers[0]?.votes'),
-  ),
-  guard(
     'rule 6: demote leaves the floor where it is',
     'write-lost',
     ['cut', 'killWatcher', 'stopPacemaker'],
@@ -171,6 +166,18 @@ export const GUARDS: Guard[] = [
     edit(WATCHER, 'guardAgainstLag(),'),
   ),
   guard(
+    'rule 6: a backup that has left the upstream which named it stays lagging',
+    'not-converged',
+    ['cut', 'dropSessions', 'convertAhead'],
+    edit(MASTER_STEP, ' || hasLeftUpstream(observed, node, positions)'),
+  ),
+  guard(
+    'rule 6: the last backup of a chain stays lagging after its Pacemaker was away',
+    'not-converged',
+    ['cut', 'maintenance'],
+    edit('member/actions/watcher/lag-guard', ' || watched.some(({ node }) => node === report?.source)'),
+  ),
+  guard(
     'rule 6, fault: dropped records go unnoticed',
     'records-lost',
     ['claim', 'dropRecords'],
@@ -181,24 +188,6 @@ export const GUARDS: Guard[] = [
     'write-lost',
     ['cut', 'rewindCib', 'powerCut'],
     IGNORE_REWIND,
-  ),
-  guard(
-    'rule 6: an old CIB takes a list of lagging members away',
-    'write-lost',
-    'an old CIB lets no backup be promoted that lagged behind a dead master',
-    edit('lib/protocol/rewind', 'Object.keys(findLostLagging(found, kept, resource)).length > 0', 'false'),
-  ),
-  guard(
-    "rule 6: a new master's first writes are not watched",
-    'not-converged',
-    "a new master's first writes count, although it takes no more",
-    edit('member/actions/watcher/lag-guard', 'opening?.[index] ??'),
-  ),
-  guard(
-    'rule 7: a report that is out of date is believed',
-    'copy-destroyed',
-    'a master that is reset wipes no backup whose report is held up',
-    edit(COPYING, 'mayHaveLed && hasOutrunReport(peer)', 'false'),
   ),
   guard(
     'rule 7: the old file is not kept during a copy',
@@ -247,12 +236,6 @@ export const GUARDS: Guard[] = [
     'rule 9: a master left running in maintenance is taken for dead if it is silent',
     'two-masters',
     ['maintenance', 'cut'],
-    never(FITNESS, 'unheard'),
-  ),
-  guard(
-    'rule 9: a new master whose peer listener is closed is taken for dead',
-    'two-masters',
-    'a new master that is left running in maintenance with its peer listener closed gets no rival',
     never(FITNESS, 'unheard'),
   ),
   guard(

@@ -1,7 +1,8 @@
 import type { EventKind } from './events';
+import { edit, type Guard, never } from './guards';
 import type { Event, Run } from './histories';
 
-// Histories that are written down. None leans on its dice, which any new call in the agent would shift.
+// Histories that are written down. A new call in the agent may shift one that goes by pauses: `--guards` shows that.
 
 type Written = Omit<Event, 'dice'>;
 
@@ -17,14 +18,15 @@ export const event = (kind: EventKind, target: number, pick = 0, pause?: number)
 /** The next event waits until the cluster has done these things, and then for the pause. */
 export const until = (last: Written, ...awaits: string[]): Written => ({ ...last, awaits });
 
-export interface Kept {
-  name: string;
+interface Script {
   size: number;
   large?: true;
   histories: Written[][];
 }
 
-export const listRuns = ({ size, large, histories }: Omit<Kept, 'name'>): Run[] =>
+type Kept = Script & Omit<Guard, 'kinds'>;
+
+export const listRuns = ({ size, large, histories }: Script): Run[] =>
   [1, 2, 3, 4, 5].map((dice) => ({
     size,
     large: large ?? false,
@@ -32,50 +34,30 @@ export const listRuns = ({ size, large, histories }: Omit<Kept, 'name'>): Run[] 
     histories: histories.map((events) => events.map((each) => ({ ...each, dice }))),
   }));
 
-/** Each has once broken an invariant. */
+/** Each holds, and `breaks` an invariant once its `edits` have taken the guard out. */
 export const KEPT: Kept[] = [
-  {
-    name: "a backup that joins and dies between two of the master's monitors is left behind",
-    size: 3,
-    histories: [
-      [
-        ...[event('cut', 1), event('cut', 1, 0, 1500), event('powerCut', 1)],
-        ...[event('powerCut', 0, 0, 0), event('reboot', 2, 0, 0), event('reboot', 0)],
-      ],
-    ],
-  },
-  {
-    name: 'a backup that its upstream has named as lagging is in sync again once it follows the master',
-    size: 3,
-    large: true,
-    histories: [[event('move', 1)], [event('move', 1)], [{ ...event('cut', 1, 2), pause: 2500 }]],
-  },
-  {
-    name: 'the last backup of a chain is in sync again after its Pacemaker was away',
-    size: 3,
-    large: true,
-    histories: [[{ ...event('maintenance', 2, 1), pause: 2500 }, event('cut', 2, 0, 2500)]],
-  },
   {
     name: 'a master that is cut off just as it is promoted shuts its clients out in time',
     size: 3,
     histories: [[event('update', 0, 4, 0), event('partition', 0, 0, 4000)]],
-  },
-  {
-    name: 'a master that comes back as a backup does not take back its word on those that lag',
-    size: 3,
-    large: true,
-    histories: [[event('cut', 0, 2, 500), event('dropSessions', 0, 1, 2500), event('reboot', 0, 0, 0)]],
+    breaks: 'cut-off-master',
+    edits: [never('member/actions/watcher/quorum-guard', 'peer.votes && !reachable.has(peer.node)')],
   },
   {
     name: 'a master that was slow just before it lost power is not waited for',
     size: 2,
     histories: [[event('freezeServer', 0, 4, 9000), event('powerCut', 0)]],
+    breaks: 'not-converged',
+    edits: [edit('member/actions/observe/peers', ' || isGone')],
   },
   {
     name: 'an old CIB lets no backup be promoted that lagged behind a dead master',
     size: 3,
     histories: [[event('cut', 0, 0, 3500), event('powerCut', 0), event('rewindCib', 0, 1)]],
+    breaks: 'write-lost',
+    edits: [
+      edit('lib/protocol/rewind', 'Object.keys(findLostLagging(found, kept, resource)).length > 0', 'false'),
+    ],
   },
   {
     name: 'a master that lost records have let pass a later term does not fight over the floor',
@@ -87,16 +69,22 @@ export const KEPT: Kept[] = [
         ...[event('standby', 0, 0, 0), event('standby', 1, 0, 0), event('standby', 2)],
       ],
     ],
+    breaks: 'not-converged',
+    edits: [never('member/rules/master-step', 'newTerm')],
   },
   {
     name: 'a member that is cut off in the middle of its promotion takes no term',
     size: 5,
     histories: [[event('cut', 4, 0, 0), event('standby', 0, 0, 2500), event('partition', 1)]],
+    breaks: 'term-reused',
+    edits: [edit('member/actions/steps/take-step', 'await store.requireQuorum(deadline);')],
   },
   {
     name: "a failed demote's seal counts after its node has left",
     size: 2,
     histories: [[event('cut', 0, 0, 500), event('breakTools', 0), event('stopPacemaker', 0)]],
+    breaks: 'write-lost',
+    edits: [edit('lib/protocol/floor', 'raiseToUnheldSeal(floor, name, exitReason) ?? ')],
   },
   {
     name: 'a seal that the floor lacks counts although the only backup has lost it with its power',
@@ -106,16 +94,22 @@ export const KEPT: Kept[] = [
       event('stopPacemaker', 0, 1, pause),
       event('reboot', 1),
     ]),
+    breaks: 'write-lost',
+    edits: [edit('member/actions/demote', 'holders.length < 2', 'holders.length === 0')],
   },
   {
     name: "a failed demote's seal outlasts the failed start that follows",
     size: 2,
     histories: [[event('breakTools', 0, 0, 0), event('cut', 0, 0, 500), event('move', 1)]],
+    breaks: 'write-lost',
+    edits: [edit('member/actions/start', 'if (reason === undefined) throw error;', 'throw error;')],
   },
   {
     name: 'a backup that lacks the seal is not promoted for want of hearing from one that has it',
     size: 3,
     histories: [[event('cut', 1, 0, 0), event('breakTools', 0, 0, 100), event('move', 1)]],
+    breaks: 'write-lost',
+    edits: [edit('member/actions/demote', '(holders.length < 2 || isMissed)', 'holders.length === 0')],
   },
   {
     name: 'a new master that is left running in maintenance with its peer listener closed gets no rival',
@@ -123,6 +117,8 @@ export const KEPT: Kept[] = [
     histories: [
       [event('move', 0, 0, 0), until(event('reboot', 0, 0, 200), 'vip-started'), event('maintenance', 0, 2)],
     ],
+    breaks: 'two-masters',
+    edits: [never('member/rules/fitness', 'unheard')],
   },
   {
     name: 'a master that is reset wipes no backup whose report is held up',
@@ -132,6 +128,8 @@ export const KEPT: Kept[] = [
       until(event('standby', 0, 0, pause), 'vip-started'),
       event('reboot', 0),
     ]),
+    breaks: 'copy-destroyed',
+    edits: [edit('member/rules/copying', 'mayHaveLed && hasOutrunReport(peer)', 'false')],
   },
   {
     name: 'one of two nodes that is cut off in its promotion does not outrank the one that fences it',
@@ -144,6 +142,8 @@ export const KEPT: Kept[] = [
         ...[event('abortUpdate', 0), event('powerCut', 0)],
       ],
     ],
+    breaks: 'write-lost',
+    edits: [never('member/rules/hand-over', 'peers.length === 1 && !peers[0]?.votes')],
   },
   {
     name: "a new master's first writes count, although it takes no more",
@@ -157,5 +157,7 @@ export const KEPT: Kept[] = [
         event('powerCut', 0),
       ],
     ],
+    breaks: 'not-converged',
+    edits: [edit('member/actions/watcher/lag-guard', 'opening?.[index] ??')],
   },
 ];
