@@ -124,7 +124,9 @@ function openSession(process: Process, server: Server): Session {
         if (node.space === 'full') throw new Error('I/O error');
         const { data } = server;
         world.ledger.checkTerm(node, record.at);
-        server.commit({ ...data, record, hasRow: true, served: (data.served ?? 0) | (1 << data.release) });
+        // Only the position tells of earlier schemas, so a term that begins without one knows of none.
+        const known = !data.record && record.at.step === 0 ? 0 : (data.served ?? 0);
+        server.commit({ ...data, record, hasRow: true, served: known | (1 << data.release) });
         flush(server.inode);
         world.note(node, 'position', world.trace && `of ${key} is ${formatPosition(record.at)}`);
       }),
