@@ -23,6 +23,12 @@ function readCommands(records: Records, resource: string): HistoryEvent[] | unde
   return stored.kind === 'absent' ? [] : valueOf(stored)?.events;
 }
 
+/** The names of the commands' history and of the members'. */
+const listHistories = (records: Records, resource: string): string[] => [
+  commandsKey(resource),
+  ...Object.keys(records).filter((name) => name.startsWith(historyKey(resource, ''))),
+];
+
 const historyOf = (floor: Floor | undefined): string | undefined =>
   Object.values(floor?.positions ?? {})[0]?.history;
 
@@ -30,13 +36,24 @@ const isLower = (floor: Floor, than: Floor): boolean =>
   floor.term < than.term ||
   Object.entries(than.positions).some(([key, position]) => isAhead(position, floor.positions[key]));
 
+/** Whether both tell of one event, as those of two clusters do not. */
+function shareEvent(found: Records, kept: Records, resource: string): boolean {
+  const listTimes = (records: Records): string[] =>
+    listHistories(records, resource).flatMap(
+      (name) => valueOf(readRecord(History, records[name]))?.events.map(({ time }) => time) ?? [],
+    );
+  const known = new Set(listTimes(kept));
+  return listTimes(found).some((time) => known.has(time));
+}
+
 function lacksFloorOrCommands(found: Records, kept: Records, resource: string): boolean {
   const [floor, keptFloor] = [readFloor(found, resource), readFloor(kept, resource)];
   const [commands, last] = [readCommands(found, resource), readCommands(kept, resource)?.at(-1)];
   const hasEarlier = commands?.some(({ time }) => last !== undefined && time <= last.time) ?? false;
   const histories = [historyOf(floor), historyOf(keptFloor)];
-  // The node has been moved to another cluster.
-  if (!hasEarlier && !histories.includes(undefined) && histories[0] !== histories[1]) return false;
+  const isOtherData = !histories.includes(undefined) && histories[0] !== histories[1];
+  // The node has been moved to another cluster, unless a command has given this one other data.
+  if (isOtherData && !(last && shareEvent(found, kept, resource))) return false;
 
   if (commands) {
     // By its time, since forgetting a node rewords events.
@@ -87,12 +104,13 @@ export function mergeRecords(found: Records, kept: Records, resource: string): R
   const isNewer = !floor || !keptFloor || (historyOf(floor) !== undefined && !isLower(floor, keptFloor));
   if (text !== undefined && isNewer) merged[floorKey(resource)] = text;
 
-  const isHistory = (name: string): boolean => name.startsWith(historyKey(resource, ''));
-  for (const name of [commandsKey(resource), ...Object.keys(found).filter(isHistory)]) {
+  for (const name of listHistories(found, resource)) {
     const [own, theirs] = [kept, found].map((records) => valueOf(readRecord(History, records[name])));
     const later = theirs?.events.filter(({ time }) => time > (own?.events.at(-1)?.time ?? '')) ?? [];
     if (later.length > 0)
-      merged[name] = formatRecord(addEvents(own, later, isHistory(name) ? undefined : COMMANDS_KEPT));
+      merged[name] = formatRecord(
+        addEvents(own, later, name === commandsKey(resource) ? COMMANDS_KEPT : undefined),
+      );
   }
   return merged;
 }

@@ -14,6 +14,7 @@ const floor = (text, history = 'h') =>
 
 const [FLOOR, COMMANDS, CLAIMS] = ['baton-floor-r', 'baton-commands-r', 'baton-claims-r'];
 const kept = { [FLOOR]: floor('3.1'), [COMMANDS]: events(10, 12), [CLAIMS]: 'hold' };
+const HISTORY = 'baton-history-r.a';
 
 test.for([
   ['the same', kept, false],
@@ -29,10 +30,18 @@ test.for([
   ['no floor, after a command', { [COMMANDS]: events(10, 13) }, false],
   ["a later Baton's floor", { ...kept, [FLOOR]: '{later' }, false],
   ["another cluster's records", { [FLOOR]: floor('1.0', 'other'), [COMMANDS]: events(50, 51) }, false],
+  ["an older cluster's records", { [FLOOR]: floor('1.0', 'other'), [COMMANDS]: events(1, 2) }, false],
   ['those from before a restore', { [FLOOR]: floor('2.0', 'other'), [COMMANDS]: events(10, 11) }, true],
 ] as const)('a CIB that has %s', ([, found, rewound]) => {
   expect(isRewound(found, kept, 'r')).toBe(rewound);
   if (rewound) expect(isRewound(mergeRecords(found, kept, 'r'), kept, 'r')).toBe(false);
+});
+
+test("a CIB from before a restore and before any command is known by a member's history", () => {
+  const own = { ...kept, [HISTORY]: events(1, 5) };
+  const isOld = (history: string) =>
+    isRewound({ [FLOOR]: floor('2.0', 'other'), [HISTORY]: history }, own, 'r');
+  expect([isOld(events(1, 2)), isOld(events(6, 7))]).toEqual([true, false]);
 });
 
 test('without any command, the floor tells', () => {
