@@ -85,9 +85,12 @@ export function checkAvailable(world: World): void {
 }
 
 /** A copy that lacks writes shows that by its position, whatever becomes of the CIB's list of those that lag. */
-export function checkLeftBehind({ nodes }: World, master: Node): void {
+export function checkLeftBehind(world: World, master: Node): void {
+  const named = readCibView(world).lagging?.[master.name]?.nodes ?? [];
   for (const [key, { data }] of master.servers) {
-    for (const { name, disk, memory } of nodes) {
+    for (const { name, disk, memory, role, attributes } of world.nodes) {
+      // If its stop could not tell the cluster, the list is all that bars it.
+      if (role === 'stopped' && attributes.report?.role === 'backup' && named.includes(name)) continue;
       // For a while, a backup takes the silence of a master that was busy for more of the same.
       if ([...memory.files.keys()].some((path) => path.includes('/busy-'))) continue;
       const copy = contentOf(disk.files.get(fileOf(key)));

@@ -12,16 +12,21 @@ const COURTESY_MILLISECONDS = 3000;
 
 type OpenStore = (deadline: Deadline) => Promise<Store>;
 
+const warn =
+  ({ log }: Host, what: string) =>
+  (error: unknown): void =>
+    log.warn(`${what}: ${messageOf(error)}`);
+
 async function withdraw(host: Host, spec: MemberSpec | undefined, openStore: OpenStore): Promise<void> {
   const soon = host.deadline.within(COURTESY_MILLISECONDS);
   const store = await openStore(soon);
-  await raiseOwedFloor({ ...host, deadline: soon.within(soon.left / 2) }, store).catch((error: unknown) =>
-    host.log.warn(`cannot raise the floor: ${messageOf(error)}`),
+  await raiseOwedFloor({ ...host, deadline: soon.within(soon.left / 2) }, store).catch(
+    warn(host, 'cannot raise the floor'),
   );
   // `pcs resource move` overrides a missing score, and would plan a promote before start has judged the copy.
   const [{ nodes, records, configured }] = await Promise.all([
     store.read(soon),
-    store.writeScore(UNFIT_SCORE, soon),
+    store.writeScore(UNFIT_SCORE, soon).catch(warn(host, 'cannot withdraw the score')),
   ]);
   await store.writeReport(reportStopped(nodes.find(({ name }) => name === store.node)?.report), soon);
   // The watcher may not have seen the last demote's floor.
@@ -30,12 +35,11 @@ async function withdraw(host: Host, spec: MemberSpec | undefined, openStore: Ope
 
 /** A failed stop gets the node fenced, so only a process that will not end fails it. */
 export async function stop(host: Host, spec: MemberSpec | undefined, openStore: OpenStore): Promise<void> {
-  const { processes, files, deadline, log } = host;
-  const warn = (what: string) => (error: unknown) => log.warn(`${what}: ${messageOf(error)}`);
+  const { processes, files, deadline } = host;
   const wasRunning = processes.list().length > 0;
   if (wasRunning) {
     await seizeLock(host, deadline.within(2 * COURTESY_MILLISECONDS)).catch(
-      warn('stopping without the lock'),
+      warn(host, 'stopping without the lock'),
     );
     // First whatever could start a server again.
     await processes.killWatcher(deadline);
@@ -43,13 +47,13 @@ export async function stop(host: Host, spec: MemberSpec | undefined, openStore: 
     try {
       for (const { file } of spec?.databases ?? []) files.flush(file);
     } catch (error) {
-      warn('cannot flush the databases')(error);
+      warn(host, 'cannot flush the databases')(error);
     }
   }
   try {
     processes.dropKeys();
   } catch (error) {
-    warn('cannot delete the copies of the keys')(error);
+    warn(host, 'cannot delete the copies of the keys')(error);
   }
-  await withdraw(host, spec, openStore).catch(warn('cannot tell the cluster'));
+  await withdraw(host, spec, openStore).catch(warn(host, 'cannot tell the cluster'));
 }
