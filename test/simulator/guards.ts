@@ -41,11 +41,7 @@ const FITNESS = 'member/rules/fitness';
 const MASTER_STEP = 'member/rules/master-step';
 const SCHEMA_MOVE = 'lib/protocol/schema-move';
 
-const IGNORE_REWIND = edit(
-  'lib/protocol/rewind',
-  'resource: string): boolean {',
-  'resource: string): boolean { return false;',
-);
+const IGNORE_REWIND = edit('lib/protocol/rewind', 'const hasEarlier =', 'return false; const hasEarlier =');
 
 export const GUARDS: Guard[] = [
   guard(
