@@ -3,11 +3,12 @@ import type { Deadline } from '../../../agents/lib/system/deadline';
 import { ToolError } from '../../../agents/lib/system/run-tool';
 import type { Store } from '../../../agents/member/ports/ports';
 import { Ocf } from '../../../agents/ocf/exit-codes';
-import { addEvents } from '../../../schemas/history';
+import { addEvents, History } from '../../../schemas/history';
 import { seenKey } from '../../../schemas/installation';
 import { laggingKey } from '../../../schemas/lagging';
 import { historyKey } from '../../../schemas/names';
 import { formatPosition } from '../../../schemas/position';
+import { readRecord, valueOf } from '../../../schemas/record';
 import {
   changeCib,
   cibOf,
@@ -127,8 +128,9 @@ export function openStore(process: Process): Store {
     addHistory: (events, deadline) =>
       write('store.addHistory', deadline, () => {
         for (const { what } of events) world.seen.add(what);
-        // The last event alone, since every observation parses a copy of all the records.
-        storeRecord(world, node, historyKey(RESOURCE, node.name), addEvents(undefined, events.slice(-1)));
+        const name = historyKey(RESOURCE, node.name);
+        const earlier = valueOf(readRecord(History, cibOf(world, node).records[name]));
+        storeRecord(world, node, name, addEvents(earlier, events));
       }),
     writeFloor: (floor, deadline) =>
       write('store.writeFloor', deadline, () => {
