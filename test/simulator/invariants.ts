@@ -84,15 +84,22 @@ export function checkAvailable(world: World): void {
     );
 }
 
+/** For a while, a backup takes the silence of a master that was busy for more of the same. Its followers wait with it. */
+function isBearingSilence(first: Node): boolean {
+  const chain = new Set([first]);
+  for (const { servers } of chain) for (const { source } of servers.values()) if (source) chain.add(source);
+  return [...chain].some(({ memory }) => [...memory.files.keys()].some((path) => path.includes('/busy-')));
+}
+
 /** A copy that lacks writes shows that by its position, whatever becomes of the CIB's list of those that lag. */
 export function checkLeftBehind(world: World, master: Node): void {
   const named = readCibView(world).lagging?.[master.name]?.nodes ?? [];
   for (const [key, { data }] of master.servers) {
-    for (const { name, disk, memory, role, attributes } of world.nodes) {
+    for (const node of world.nodes) {
+      const { name, disk, role, attributes } = node;
       // If its stop could not tell the cluster, the list is all that bars it.
       if (role === 'stopped' && attributes.report?.role === 'backup' && named.includes(name)) continue;
-      // For a while, a backup takes the silence of a master that was busy for more of the same.
-      if ([...memory.files.keys()].some((path) => path.includes('/busy-'))) continue;
+      if (isBearingSilence(node)) continue;
       const copy = contentOf(disk.files.get(fileOf(key)));
       if (copy && data.writes & ~copy.writes && samePosition(copy.record?.at, data.record?.at))
         throw new Violation(
