@@ -85,9 +85,10 @@ export function checkAvailable(world: World): void {
 }
 
 /** For a while, a backup takes the silence of a master that was busy for more of the same. Its followers wait with it. */
-function isBearingSilence(first: Node): boolean {
+function isBearingSilence(first: Node, master: Node): boolean {
   const chain = new Set([first]);
-  for (const { servers } of chain) for (const { source } of servers.values()) if (source) chain.add(source);
+  for (const { servers } of chain)
+    for (const { source } of servers.values()) if (source && source !== master) chain.add(source);
   return [...chain].some(({ memory }) => [...memory.files.keys()].some((path) => path.includes('/busy-')));
 }
 
@@ -99,7 +100,7 @@ export function checkLeftBehind(world: World, master: Node): void {
       const { name, disk, role, attributes } = node;
       // If its stop could not tell the cluster, the list is all that bars it.
       if (role === 'stopped' && attributes.report?.role === 'backup' && named.includes(name)) continue;
-      if (isBearingSilence(node)) continue;
+      if (isBearingSilence(node, master)) continue;
       const copy = contentOf(disk.files.get(fileOf(key)));
       if (copy && data.writes & ~copy.writes && samePosition(copy.record?.at, data.record?.at))
         throw new Violation(
