@@ -4,8 +4,9 @@ import { DATA_FOLDERS } from '../../agents/lib/ovsdb/ovn-layout';
 import { nameKeptSet } from '../../schemas/lost-writes';
 import type { Problem } from '../../schemas/member-report';
 import type { View } from '../core/backend';
+import { findMember, listSuspectSets } from '../core/decide/members';
 import type { Login } from '../nodes/ssh';
-import { joinKept, type Kept } from './decide/kept-sets';
+import { groupKept, type Kept } from './decide/kept-sets';
 import { readStamp } from './decide/names';
 import type { Found } from './found';
 import { snapshotBackendOf } from './backends/choose';
@@ -55,7 +56,6 @@ done`;
 interface KeptFile extends Kept {
   database: DatabaseSpec;
   shelf: string;
-  stamp: string;
   bytes: number;
 }
 
@@ -114,11 +114,13 @@ export async function findKept(seen: View, access: Login): Promise<{ found: Foun
       const text = scriptLocate(databases) + LIST;
       const said = await shell.read(node, { text, args: databases.map(pathOf), patience: LIST_LIMIT });
       const files = said.split('\n').flatMap((line) => readLine(line, databases));
-      return SHELVES.flatMap((shelf) =>
-        joinKept(files.filter((file) => file.shelf === shelf)).map((set) =>
+      const suspects = listSuspectSets(findMember(seen.cluster, node));
+      return SHELVES.flatMap((shelf) => {
+        const shelved = files.filter((file) => file.shelf === shelf);
+        return groupKept(shelved, shelf === 'set-aside' ? suspects : []).map((set) =>
           describeSet(shell, node, shelf, set),
-        ),
-      );
+        );
+      });
     } catch (error) {
       const why = `the files that ${node} has kept were not looked at: ${messageOf(error)}`;
       problems.push({ code: 'node-unread', why });

@@ -1,4 +1,5 @@
 import type { Claim } from '../../../schemas/claims';
+import { groupSuspects, type Suspect } from '../../../schemas/lost-writes';
 import {
   type FailedAction,
   INFINITY,
@@ -44,6 +45,18 @@ export const describeFailedAction = ({ action, node, reason }: FailedAction): st
 /** The report of a member that is not running tells of the past. */
 export const isRunning = ({ role }: Pick<Member, 'role'>): boolean =>
   ['master', 'backup', 'active', 'leader', 'follower'].includes(role);
+
+type SuspectFile = Suspect & { key: string };
+
+/** The sets of files that may hold lost writes, the oldest first. Only a running member notices that one has been dismissed. */
+export function listSuspectSets(member: Member | undefined): [SuspectFile, ...SuspectFile[]][] {
+  const databases = (member && isRunning(member) && member.report?.databases) || {};
+  return groupSuspects(
+    Object.entries(databases).flatMap(([key, { suspects = [] }]) =>
+      suspects.map((file) => ({ key, ...file })),
+    ),
+  );
+}
 
 const isRestoreBan = ({ resource }: Observed, id: string): boolean => id.startsWith(restoreBanId(resource));
 

@@ -3,6 +3,8 @@ const LONGEST_GAP = 10 * 60_000;
 
 export interface Kept {
   key: string;
+  /** The time with which its name begins. */
+  stamp: string;
   /** When it was kept, and when it was last written, in milliseconds. */
   time: number;
   written: number;
@@ -12,7 +14,7 @@ export interface Kept {
 const outlived = (file: Kept, other: Kept): boolean => file.written <= file.time && file.written > other.time;
 
 /** Joins the files of one shelf into the sets that were kept together: the nearest in time first, one of each database. */
-export function joinKept<File extends Kept>(files: File[]): File[][] {
+function joinKept<File extends Kept>(files: File[]): File[][] {
   const sets = files.toSorted((a, b) => a.time - b.time).map((file) => [file]);
   for (;;) {
     const gaps = sets.slice(1).map((later, index) => {
@@ -27,4 +29,15 @@ export function joinKept<File extends Kept>(files: File[]): File[][] {
     const index = gaps.indexOf(least);
     sets.splice(index, 2, sets.slice(index, index + 2).flat());
   }
+}
+
+type Named = Pick<Kept, 'key' | 'stamp'>;
+
+/** The sets that the member has `reported` stay as they are, since status has the operator compare and delete them by name. */
+export function groupKept<File extends Kept>(files: File[], reported: Named[][]): File[][] {
+  const find = ({ key, stamp }: Named): File[] =>
+    files.filter((file) => file.key === key && file.stamp === stamp);
+  const sets = reported.map((set) => set.flatMap(find)).filter((set) => set.length > 0);
+  const taken = new Set(sets.flat());
+  return [...sets, ...joinKept(files.filter((file) => !taken.has(file)))];
 }

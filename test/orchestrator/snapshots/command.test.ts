@@ -18,7 +18,9 @@ import { describeFile } from '../../../orchestrator/snapshots/check';
 import { readPlainFile } from '../../../orchestrator/snapshots/files/copy';
 import { scanDatabase } from '../../../orchestrator/snapshots/files/scan';
 import { Pruning, SnapshotDiff, SnapshotList, Verification } from '../../../schemas/snapshot';
+import { Status } from '../../../schemas/status';
 import { buildCib, buildClone, HAS_PACEMAKER, useCib } from '../cib-file';
+import { useRunningCib } from '../operations/switchover/running-cib';
 import { folderForTest, id } from './rehearsal/databases';
 import { BATON_FILE } from '../cli/terminal/pty';
 import { PLACE, positioned, SCHEMA } from './databases';
@@ -217,6 +219,34 @@ describe.skipIf(!HAS_PACEMAKER)("in a location (needs Pacemaker's tools)", () =>
     expect(await baton('delete', second, 'whole', '--yes')).toMatchObject({ exitCode: 0 });
     expect((await list()).snapshots).toMatchObject([{ name: first }]);
     expect(readdirSync(join(data, 'baton/set-aside'))).toHaveLength(1);
+  });
+
+  // A file is its database, the second at which it was kept, and its term. Without a term, its member does not report it.
+  test.each([
+    ['two terms', 'nb:10:a sb:11:b', { 10: ['nb'], 11: ['sb'] }],
+    ['a file that is no suspect before one that is', 'nb:10 sb:11:a', { 10: ['nb'], 11: ['sb'] }],
+    ['one term, with another file in between', 'nb:10:a nb:20 sb:21:a', { 10: ['nb', 'sb'], 20: ['nb'] }],
+  ])('with %s, status and the list mean the same files by a name', async (_, spelling, sets) => {
+    const data = folderForTest();
+    const suspects = { nb: [], sb: [] };
+    const nameOf = (second) => `20200101T0000${second}.000Z-set-aside-${hostname()}`;
+    for (const [key, second, tag] of spelling.split(' ').map((file) => file.split(':'))) {
+      const [stamp] = keep(data, Number(second), key, 'junk', 9).split('-');
+      if (tag) suspects[key].push({ stamp, tag, holds: 'lost', rows: { ACL: 1 } });
+    }
+    useRunningCib({ suspects }).edit(/(?<=uname=")n2/g, hostname());
+    vi.stubEnv('OVN_DBDIR', data);
+
+    const listed = Object.fromEntries(
+      (await list()).snapshots.map(({ name, databases }) => [name, databases]),
+    );
+    expect(listed).toEqual(Object.fromEntries(Object.entries(sets).map(([at, keys]) => [nameOf(at), keys])));
+    const status = await execa(process.execPath, [BATON_FILE, 'status', '--json'], { reject: false });
+    const named = Status.parse(JSON.parse(status.stdout)).members.flatMap(({ lostWrites }) => lostWrites);
+    expect(named.flatMap(({ databases }) => Object.keys(databases))).toHaveLength(
+      Object.values(suspects).flat().length,
+    );
+    for (const { set, databases } of named) expect(listed[set]).toEqual(Object.keys(databases));
   });
 
   test.each([

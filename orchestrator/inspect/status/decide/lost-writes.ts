@@ -1,17 +1,14 @@
-import { formatRows, groupSuspects, type LostWrites, nameKeptSet } from '../../../../schemas/lost-writes';
+import { formatRows, type LostWrites, nameKeptSet } from '../../../../schemas/lost-writes';
 import type { Member, Observed } from '../../../../schemas/observed';
 import type { Finding } from '../../../../schemas/status';
-import { isRunning } from '../../../core/decide/members';
+import { listSuspectSets } from '../../../core/decide/members';
 import { forResource } from '../../../core/decide/mends';
 import { joinWords } from '../../../core/decide/shell-words';
 import { finding } from './finding';
 
-/** The oldest first. Only a running member notices that a set has been dismissed. */
+/** The oldest first. */
 export function listLostWrites(member: Member): LostWrites[] {
-  const files = Object.entries((isRunning(member) && member.report?.databases) || {}).flatMap(
-    ([key, { suspects = [] }]) => suspects.map((suspect) => ({ key, ...suspect })),
-  );
-  return groupSuspects(files).flatMap((set) => {
+  return listSuspectSets(member).flatMap((set) => {
     const telling = set.filter(({ holds }) => holds !== 'nothing');
     const databases = Object.fromEntries(telling.map(({ key, holds, rows }) => [key, { holds, rows }]));
     return telling.length > 0 ? { set: nameKeptSet(set[0].stamp, 'set-aside', member.node), databases } : [];

@@ -14,7 +14,7 @@ import {
   stateOf,
 } from '../../../core/update/decide/entries';
 import { mayRegainMajority } from '../../../core/update/decide/raft';
-import { findUnfinished, refuseUnreadable } from '../../../core/update/decide/record';
+import { findUnfinished, refuseUnread, refuseUnreadable } from '../../../core/update/decide/record';
 import { refuseUnfinished } from './intent';
 import { beginRecord, type Request, resumeRecord, skipNodes } from './next-record';
 import { nextStep, nextStepToStop } from './next-step';
@@ -131,7 +131,7 @@ export function judgeBefore(cluster: Observed, request: HookRequest): Turn {
 
 export function judgeAfter(cluster: Observed, { node, skip, settings }: HookRequest): Turn {
   const unfinished = findUnfinished(cluster);
-  const isUnknown = cluster.updateUnreadable ?? (cluster.raft && !cluster.raft.records);
+  const isUnknown = cluster.updateUnreadable ?? refuseUnread(cluster);
   const rival = (unfinished ?? isUnknown) ? checkOtherRuns(cluster) : undefined;
   if (rival ?? !unfinished) return rival ?? rest('no-update', 'no update is under way');
 

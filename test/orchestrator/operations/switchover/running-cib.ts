@@ -9,8 +9,10 @@ const started = (resource: string, agent: string, operation: string) =>
     <lrm_rsc_op id="${resource}_last_0" operation_key="${resource}_${operation}_0" operation="${operation}" call-id="2" rc-code="0" op-status="0" interval="0" transition-key="1:1:0:x" transition-magic="0:0;1:1:0:x"/>
   </lrm_resource>`;
 
-function buildState(node: string, isMaster: boolean, score: string | undefined, term: number) {
+function buildState(node: string, isMaster: boolean, score: string | undefined, term: number, suspects = {}) {
   const report = buildReport(isMaster ? { role: 'master' } : { sync: 'in-sync', source: 'n1' }, { term });
+  for (const key of Object.keys(suspects))
+    report.databases[key] = { ...report.databases[key], suspects: suspects[key] };
   const pairs = Object.entries({ 'baton-report-ovn': JSON.stringify(report), 'master-ovn': score })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => element('nvpair', { id: `${node}-${name}`, name, value }).xml);
@@ -21,13 +23,14 @@ function buildState(node: string, isMaster: boolean, score: string | undefined, 
     </lrm_resources></lrm>`;
 }
 
-/** A CIB file in which n1 is the master, with the VIP, and n2 and n3 are in sync. */
+/** A CIB file in which n1 is the master, with the VIP, and n2 and n3 are in sync. `suspects` are n2's, by database. */
 export function useRunningCib({
   stickiness = '0',
   constraints = '',
   records = {},
   schema = '3.7',
   term = 1,
+  suspects = {},
 } = {}) {
   const vip = `<primitive id="vip" class="ocf" provider="heartbeat" type="IPaddr2">
     <instance_attributes id="vip-p"><nvpair id="vip-ip" name="ip" value="192.0.2.10"/></instance_attributes>
@@ -38,7 +41,7 @@ export function useRunningCib({
     constraints: `<rsc_colocation id="with" rsc="vip" with-rsc="ovn-clone" with-rsc-role="Master" score="INFINITY"/>${constraints}`,
     states: {
       n1: buildState('n1', true, '1000', term),
-      n2: buildState('n2', false, '100', term),
+      n2: buildState('n2', false, '100', term, suspects),
       n3: buildState('n3', false, '100', term),
     },
     records,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { joinKept } from '../../../../orchestrator/snapshots/decide/kept-sets';
+import { groupKept } from '../../../../orchestrator/snapshots/decide/kept-sets';
 import { chooseExpired } from '../../../../orchestrator/snapshots/decide/retention';
 
 const day = (number: number) => new Date(Date.UTC(2026, 0, number)).toISOString();
@@ -51,7 +51,7 @@ test.each([
     return { name, key: name.slice(0, 2), time, written };
   });
   expect(
-    joinKept(files.toReversed())
+    groupKept(files.toReversed(), [])
       .map((set) => set.map(({ name }) => name).join('+'))
       .join(' '),
   ).toBe(sets);

@@ -42,7 +42,7 @@ test('each set with lost writes is a problem, by the name that list gives it, an
   ]);
 });
 
-test('a second file of one database and term begins another set, as in the list', () => {
+test('a second file of one database and term begins another set', () => {
   const { problems } = diagnoseWith({
     nb: [file('1Z', 'a', 'lost', { ACL: 1 }), file('3Z', 'a', 'lost', { ACL: 4 })],
     sb: [file('2Z', 'a', 'nothing'), file('4Z', 'a', 'nothing')],
